@@ -1,0 +1,38 @@
+// The child process that holds the embedding model. The ONNX runtime loads only once per process, and only in its
+// first thread, so it cannot live in a worker pool and is restarted as a process.
+import { basename, dirname } from 'node:path';
+import type { EmbedderMessage, ModelSource } from './embedder.js';
+import { env, pipeline } from './transformers.js';
+
+// The model was trained on at most 256 word pieces; this many characters stay below that in ordinary text.
+const CHUNK = /\S[\s\S]{0,799}(?=\s|$)|\S{1,800}/g;
+
+const source: ModelSource = JSON.parse(process.argv[2] ?? '');
+const send = (message: EmbedderMessage): void => void process.send?.(message);
+process.on('disconnect', () => process.exit());
+
+env.cacheDir = source.cache;
+env.allowLocalModels = source.folder !== undefined;
+env.allowRemoteModels = source.folder === undefined;
+if (source.folder) env.localModelPath = dirname(source.folder);
+
+try {
+  const extract = await pipeline('feature-extraction', source.folder ? basename(source.folder) : source.name, {
+    progress_callback: ({ status, file, progress }: { status: string; file: string; progress: number }) => {
+      if (status === 'progress' && file.endsWith('.onnx')) send({ kind: 'progress', percent: Math.floor(progress) });
+    },
+  });
+  process.on('message', async (text: string) => {
+    // One chunk a call: the model is quantised, so in a batch a text's vector would depend on its neighbours.
+    let sum: number[] = [];
+    for (const chunk of text.match(CHUNK) ?? ['']) {
+      const { data } = await extract(chunk, { pooling: 'mean', normalize: true });
+      sum = Array.from(data as Float32Array, (value, i) => value * (chunk.length + 1) + (sum[i] ?? 0));
+    }
+    const length = Math.hypot(...sum);
+    send({ kind: 'vector', vector: Float32Array.from(sum, (value) => value / length) });
+  });
+  send({ kind: 'ready' });
+} catch (error) {
+  send({ kind: 'failed', problem: error instanceof Error ? error.message : String(error) });
+}
