@@ -1,0 +1,58 @@
+// Every tunable that is not the user's to set. What is theirs is in config.ts.
+
+export const SETTINGS = {
+  // Limits. Past them a request goes live unread.
+  maxRequestBytes: 4 * 2 ** 20,
+  maxMessages: 2000,
+  maxNesting: 64,
+  /** A longer result or message is passed to the model, but no step that follows it is served. */
+  maxTextLength: 200_000,
+
+  // Shim.
+  flushMs: 500,
+  /** A path seen this many times is hot: its steps are flushed at once, and its chain is compiled. */
+  hotCount: 10,
+  segmentBytes: 4 * 2 ** 20,
+  spoolBytes: 256 * 2 ** 20,
+  pollMs: 250,
+  embedDeadlineMs: 250,
+  autostartEveryMs: 5000,
+  rememberedRuns: 10_000,
+
+  // Daemon.
+  leaseMs: 60_000,
+  renewLeaseMs: 10_000,
+  idleExitMs: 3_600_000,
+  compileTimeoutMs: 600_000,
+  /** A prompt template stops growing holes once it has fitted this many runs in a row. */
+  templateSettlesAfter: 20,
+  /** A chain is compiled again when its cases have grown by this share; `sync()` asks for less. */
+  recompileGrowth: 0.1,
+  syncGrowth: 0.03,
+  recompileAfterMs: 300_000,
+  casesPerChain: 6000,
+
+  // Compiler.
+  folds: 5,
+  /** How many tasks must show an action or a literal before a chain may hold it. */
+  tasksPerAction: 3,
+  tasksPerWord: 2,
+  /** The share of a step's own cases that may be turned away for the sake of treating anything new as an alarm. */
+  strictnessCost: { read: 0.1, write: 0.2, reply: 0.2 },
+  /** How far past the numbers seen a step still serves, as a share of their range. */
+  rangeMargin: { read: 1, write: 0.1, reply: 0.1 },
+  safetyCheckShare: 0.9,
+
+  // Certification.
+  confidenceLevel: { read: 0.8, write: 0.95, reply: 0.95 },
+  ownCases: { read: 5, write: 20, reply: 10 },
+  ownTasks: { read: 3, write: 5, reply: 3 },
+  /** A step with fewer cases than this is audited twice as often. */
+  youngCases: 30,
+
+  // Drift, as log-likelihood ratios.
+  /** The share of its right answers that a step is taken to lose when it drifts. */
+  driftSize: 0.3,
+  suspendAt: 1.5,
+  demoteAt: 7.5,
+} as const;

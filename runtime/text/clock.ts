@@ -1,0 +1,33 @@
+// Finds the clock in a system prompt. It is an input from the first request on: a date that changes once a day would
+// otherwise look like fixed text, and every morning like a new version.
+
+const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
+const WEEKDAY = '(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?\\b';
+const DATE = `\\d{4}-\\d\\d-\\d\\d|${MONTH} \\d\\d?(?:st|nd|rd|th)?,? \\d{4}|\\d\\d? ${MONTH},? \\d{4}|\\d\\d?/\\d\\d?/\\d{4}`;
+const TIME = '\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?(?:\\s?[AP]M)?';
+const CUE = "\\b(?:today|now|current(?:ly)?|date|time|datetime|timestamp|it is|it's)\\b[^\\n\\d.]{0,24}?";
+const READING = `(?:${WEEKDAY},? )?(?:${DATE})(?:(?:T|,? | at )${TIME})?|${TIME}|${WEEKDAY}`;
+const CLOCK = new RegExp(`(${CUE})(${READING})`, 'gi');
+const PARTS = [DATE, TIME, WEEKDAY].map((part) => new RegExp(part, 'i'));
+
+export interface Clocked {
+  /** The prompt with a fixed mark where its clock stood. */
+  text: string;
+  /** The clock's wall time, read as if it were UTC. Missing if the prompt gives no date, or an ambiguous one. */
+  clock?: Date;
+}
+
+export function findClock(prompt: string): Clocked {
+  const found: (string | undefined)[] = [];
+  const text = prompt.replace(CLOCK, (whole, cue: string, reading: string) => {
+    const parts = PARTS.map((part) => part.exec(reading)?.[0]);
+    // A prompt has one date, one time and one weekday. Any further one belongs to its instructions.
+    if (parts.some((part, index) => part && found[index])) return whole;
+    for (const [index, part] of parts.entries()) found[index] ??= part;
+    return `${cue}<clock>`;
+  });
+  const [date, time = ''] = found;
+  if (!date || date.includes('/')) return { text };
+  const clock = new Date(`${date.replace(/(?<=\d)(st|nd|rd|th)/, '')} ${time.replace(/\s?([AP]M)/i, ' $1')} UTC`);
+  return Number.isNaN(clock.getTime()) ? { text } : { text, clock };
+}

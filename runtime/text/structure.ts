@@ -1,0 +1,86 @@
+// Reads the structure out of a tool's result: JSON, a Python repr, YAML or `key: value` lines.
+import { createRequire } from 'node:module';
+import { at, isObject, type Json, parseJson } from '../json.js';
+import { memoize } from '../memo.js';
+import { SETTINGS } from '../settings.js';
+import type { Passage } from './tokens.js';
+
+export interface Structure {
+  value: Json;
+  /** Whether the text holds more than `value` shows, so that its words have to be read too. */
+  prose: boolean;
+}
+
+const require = createRequire(import.meta.url);
+const PYTHON = /'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\b(?:True|False|None|nan)\b|,\s*\)|[()]/gs;
+const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null', nan: 'null', '(': '[' };
+const KEY_VALUE = /^\s*(?:[-*] )?(\p{L}[\p{L}\p{N} _-]{0,40}): +(\S.*)$/u;
+const FAILURE = /^\W{0,3}(\w{0,30}(error|exception)|fail(ed|ure)|traceback|timed? ?out|invalid|unable to|could not)\b/i;
+const DENIAL =
+  /^\W{0,3}(denied|rejected)\b|\b(not approved|not found|(user|approval|permission|execution|call)( was)? (denied|rejected|declined)|(denied|rejected|declined) by)\b/i;
+
+function fromPython(text: string): Json | undefined {
+  const json = text.replace(PYTHON, (token) => {
+    if (token[0] !== "'" && token[0] !== '"') return PYTHON_WORDS[token] ?? ']';
+    const escapes: Record<string, string> = { "\\'": "'", '"': '\\"', '\\x': '\\u00' };
+    return `"${token.slice(1, -1).replace(/\\.|"/gs, (found) => escapes[found] ?? found)}"`;
+  });
+  return parseJson(json);
+}
+
+function fromYaml(text: string): Json | undefined {
+  const yaml: typeof import('yaml') = require('yaml');
+  try {
+    const value = yaml.parse(text, { logLevel: 'error', maxAliasCount: 0, uniqueKeys: false });
+    return typeof value === 'object' ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function fromLines(text: string): Json | undefined {
+  const fields = new Map<string, Json[]>();
+  for (const line of text.split(/\r?\n/)) {
+    const [, key, value] = KEY_VALUE.exec(line.trimEnd()) ?? [];
+    if (!key || !value) continue;
+    const values = fields.get(key) ?? [];
+    values.push(String(Number(value)) === value && Number.isFinite(Number(value)) ? Number(value) : value);
+    fields.set(key, values);
+  }
+  if (!fields.size) return undefined;
+  return Object.fromEntries([...fields].map(([key, values]) => [key, values.length > 1 ? values : (values[0] ?? '')]));
+}
+
+export function tooDeep(value: unknown, room: number = SETTINGS.maxNesting): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return room === 0 || Object.values(value).some((item) => tooDeep(item, room - 1));
+}
+
+export function parseStructure(text: string): Structure {
+  const body = text.trim();
+  let value = parseJson(body);
+  if (typeof value === 'string') return parseStructure(value);
+  if (value === undefined && /^[[{(]/.test(body)) value = fromPython(body);
+  const prose = value === undefined;
+  if (prose) value = (/^(- |[\w ]{1,40}:\r?\n[ -])/m.test(body) ? fromYaml(body) : undefined) ?? fromLines(body);
+  return value === undefined || tooDeep(value) ? { value: body, prose: true } : { value, prose };
+}
+
+export const structureOf: (passage: Passage) => Structure = memoize((passage: Passage) => parseStructure(passage.text));
+
+/** Whether a result reports that its call failed, or that the host refused to run it. */
+export function isFailure(result: Passage): boolean {
+  const { value, prose } = structureOf(result);
+  if (prose || !isObject(value)) {
+    const start = (typeof value === 'string' ? value : result.text).slice(0, 120);
+    return FAILURE.test(start) || DENIAL.test(start);
+  }
+  const says = (key: string): boolean => ![undefined, '[]', '{}', 'null', 'false', '""', '0'].includes(text(key));
+  const text = (key: string): string | undefined => JSON.stringify(at(value, [key]));
+  return (
+    ['error', 'errors', 'isError', 'is_error', 'denied'].some(says) ||
+    ['ok', 'success', 'approved'].some((key) => text(key) === 'false') ||
+    text('status') === '"error"' ||
+    text('type') === '"execution-denied"'
+  );
+}

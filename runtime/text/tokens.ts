@@ -1,0 +1,89 @@
+// Splits text into tokens in linear time, and names the shapes by which ids, numbers and addresses are recognised.
+import { memoize } from '../memo.js';
+
+export interface Token {
+  text: string;
+  start: number;
+  end: number;
+  /** Lower case; for an id, a number or an address, its shape in angle brackets. */
+  word: string;
+  /** From the narrowest to the widest. Empty for ordinary words. */
+  shapes: string[];
+}
+
+export interface Passage {
+  text: string;
+}
+
+// Scripts written without spaces give one token a character.
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
+const LETTERS = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED}]{1,200}`;
+const SIGN = String.raw`(?:(?<![\p{L}\p{N}])-(?=\d))?`;
+const JOINER = String.raw`(?:[\-_.@\/:+]|(?<=\d),(?=\d{3}(?!\d)))`;
+const CLITIC = String.raw`(?<=\p{L})['’]\p{L}{1,2}(?!\p{L})`;
+const TOKEN = new RegExp(`${SIGN}${LETTERS}(?:${JOINER}${LETTERS}){0,40}|${CLITIC}|\\S`, 'gv');
+const NUMBER = /^-?\d+(,\d{3})*(\.\d+)?$/;
+
+function pattern(text: string): string {
+  return text.replace(/[\p{L}\p{N}]+/gu, (part) => {
+    if (/^\d+$/.test(part)) return '9';
+    const letter = part === part.toLowerCase() ? 'a' : 'A';
+    return /^\D+$/.test(part) ? letter : /^\D+\d+$/.test(part) ? `${letter}9` : 'X';
+  });
+}
+
+function shapesOf(text: string): string[] {
+  if (text.length > 1 && text.includes('@')) return ['email'];
+  if (!/\d/.test(text)) return /^[A-Z]{5,}$/.test(text) ? [`id of ${text.length}`] : [];
+  if (NUMBER.test(text)) return /^\d+$/.test(text) ? [`${text.length} digits`, 'number'] : ['number'];
+  const prefix = /^\p{L}{1,5}(?=[-_]?\d)/u.exec(text)?.[0];
+  const literal = prefix === undefined ? [] : [`"${prefix}"${pattern(text.slice(prefix.length))}`];
+  return [...literal, pattern(text), `id of ${text.length}`, 'id'];
+}
+
+function wordOf(text: string, shapes: string[]): string {
+  if (shapes.includes('id')) return text.length > 24 || pattern(text).includes('X') ? '<id>' : `<${pattern(text)}>`;
+  const widest = shapes.at(-1);
+  return widest === 'number' || widest === 'email' ? `<${widest}>` : text.toLowerCase().replace('’', "'");
+}
+
+export function tokenize(text: string): Token[] {
+  const tokens: Token[] = [];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const shapes = shapesOf(token);
+    tokens.push({ text: token, start: index, end: index + token.length, word: wordOf(token, shapes), shapes });
+  }
+  return tokens;
+}
+
+export const tokensOf: (passage: Passage) => Token[] = memoize((passage: Passage) => tokenize(passage.text));
+
+/** An id, a number or an address: something to copy, not to understand. */
+export function isValue(token: Token): boolean {
+  return token.word.length > 1 && token.word.startsWith('<');
+}
+
+export function isWord(token: Token): boolean {
+  return /[\p{L}\p{N}]/u.test(token.text);
+}
+
+export function numberIn(text: string): number | undefined {
+  const number = NUMBER.test(text) ? Number(text.replaceAll(',', '')) : Number.NaN;
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
+}
+
+/** The runs of tokens, as [first, past the last], whose text is `value` in any letter case. */
+export function occurrences(passage: Passage, value: string): [number, number][] {
+  const tokens = tokensOf(passage);
+  const wanted = value.toLowerCase();
+  const found: [number, number][] = [];
+  for (const [first, token] of tokens.entries()) {
+    const end = token.start + value.length;
+    if (token.end > end || token.text[0]?.toLowerCase() !== wanted[0]) continue;
+    if (passage.text.slice(token.start, end).toLowerCase() !== wanted) continue;
+    let last = first;
+    while ((tokens[last]?.end ?? end) < end) last += 1;
+    if (tokens[last]?.end === end) found.push([first, last + 1]);
+  }
+  return found;
+}
