@@ -3,9 +3,10 @@
 export const SETTINGS = {
   // Limits. Past them a request goes live unread.
   maxRequestBytes: 4 * 2 ** 20,
+  maxResponseBytes: 16 * 2 ** 20,
   maxMessages: 2000,
   maxNesting: 64,
-  /** A longer result or message is passed to the model, but no step that follows it is served. */
+
   maxTextLength: 200_000,
 
   // Shim.
@@ -13,9 +14,13 @@ export const SETTINGS = {
   /** A path seen this many times is hot: its steps are flushed at once, and its chain is compiled. */
   hotCount: 10,
   segmentBytes: 4 * 2 ** 20,
+  segmentMs: 60_000,
+  flushRecords: 5000,
   spoolBytes: 256 * 2 ** 20,
   pollMs: 250,
   embedDeadlineMs: 250,
+  embeddingSize: 384,
+  syncDeadlineMs: 900_000,
   autostartEveryMs: 5000,
   rememberedRuns: 10_000,
 
@@ -53,6 +58,7 @@ export const SETTINGS = {
   // Drift, as log-likelihood ratios.
   /** The share of its right answers that a step is taken to lose when it drifts. */
   driftSize: 0.3,
+  leastDoubt: 0.003,
   suspendAt: 1.5,
   demoteAt: 7.5,
 } as const;

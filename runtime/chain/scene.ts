@@ -37,8 +37,9 @@ export class Scene {
   readonly latest: Exchange[] = [];
   /** Whether a result has no call, or a call no result. */
   readonly broken: boolean;
-  /** The embedding of `message`, once a step has asked for it. */
+  /** The embedding of `message`. It costs time, so it is supplied only once `wantsVector` is set. */
   vector: Float32Array | undefined;
+  wantsVector = false;
 
   constructor(prompt: PromptInput, messages: Message[]) {
     this.prompt = prompt;
@@ -64,6 +65,11 @@ export class Scene {
 
   get message(): Said {
     return this.said.at(-1) ?? NOTHING_SAID;
+  }
+
+  embedding(): Float32Array | undefined {
+    this.wantsVector = true;
+    return this.vector;
   }
 
   get path(): string[] {

@@ -1,0 +1,56 @@
+// The chain file: what an agent does at one point of its runs, as a tree of branches that ends in guarded steps.
+import * as z from 'zod';
+import { supportSchema } from '../guard/support.js';
+import { actionSchema, layoutSchema } from './action.js';
+import { classifierSchema } from './classifier.js';
+import { type Condition, conditionSchema } from './condition.js';
+import { taggerSchema } from './tagger.js';
+
+export type Node =
+  | { kind: 'if'; condition: Condition; yes: Node; no: Node }
+  /** The step is the label that a classifier gives to the user's messages. An empty label leaves it to the model. */
+  | { kind: 'class'; model: string }
+  | { kind: 'step'; step: string; confidence: number }
+  | { kind: 'live' };
+
+const nodeSchema: z.ZodType<Node> = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('if'), condition: conditionSchema, yes: nodeSchema, no: nodeSchema }),
+    z.object({ kind: z.literal('class'), model: z.string() }),
+    z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
+    z.object({ kind: z.literal('live') }),
+  ]),
+);
+
+const stepSchema = z.object({
+  action: actionSchema,
+  layout: layoutSchema.optional(),
+  /** Of the cases that the action was made for, the share it gets right. Missing if that is all of them. */
+  fit: z.number().optional(),
+  safetyCheck: z.literal(true).optional(),
+  support: supportSchema,
+});
+export type Step = z.infer<typeof stepSchema>;
+
+const programSchema = z.object({
+  root: nodeSchema,
+  /** By an id that stays the same for as long as the step's action does. */
+  steps: z.record(z.string(), stepSchema),
+  models: z.object({
+    classifiers: z.record(z.string(), classifierSchema),
+    taggers: z.record(z.string(), taggerSchema),
+  }),
+});
+export type Program = z.infer<typeof programSchema>;
+
+export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 1 } as const;
+
+export const chainSchema = z.object({
+  format: z.literal(CHAIN_FORMAT.format),
+  version: z.literal(CHAIN_FORMAT.version),
+  id: z.string(),
+  /** Where the chain is entered: `opening`, `message`, or `after TOOL`. A call leads on to the chain after its tool. */
+  anchor: z.string(),
+  program: programSchema,
+});
+export type Chain = z.infer<typeof chainSchema>;

@@ -1,0 +1,40 @@
+// Learned weights as they stand in a chain file: one signed byte each, in base 64.
+import * as z from 'zod';
+import { memoize } from '../memo.js';
+
+export const packedSchema = z.object({ scale: z.number(), bytes: z.string() });
+export type Packed = z.infer<typeof packedSchema>;
+
+export function pack(values: Float32Array): Packed {
+  let largest = 1e-9;
+  for (const value of values) largest = Math.max(largest, Math.abs(value));
+  const scale = largest / 127;
+  const bytes = new Int8Array(values.length);
+  for (let i = 0; i < values.length; i += 1) bytes[i] = Math.round((values[i] as number) / scale);
+  return { scale, bytes: Buffer.from(bytes.buffer).toString('base64') };
+}
+
+export const unpack: (packed: Packed) => Float32Array = memoize(({ scale, bytes }: Packed) => {
+  const values = new Float32Array(new Int8Array(Buffer.from(bytes, 'base64')));
+  for (let i = 0; i < values.length; i += 1) values[i] = (values[i] as number) * scale;
+  return values;
+});
+
+/** The position of each name in a list. */
+export const positions: (names: string[]) => Map<string, number> = memoize(
+  (names: string[]) => new Map(names.map((name, index) => [name, index])),
+);
+
+/** Adds row `row` of a matrix, times `factor`, to `sums`. The matrix is as wide as `sums` is long. */
+export function addRow(sums: Float64Array, matrix: Float32Array, row: number, factor: number): void {
+  const start = row * sums.length;
+  for (let i = 0; i < sums.length; i += 1) sums[i] = (sums[i] as number) + (matrix[start + i] as number) * factor;
+}
+
+/** The product of a vector with row `row` of a matrix. */
+export function dot(matrix: Float32Array, row: number, vector: Float32Array): number {
+  const start = row * vector.length;
+  let sum = 0;
+  for (let i = 0; i < vector.length; i += 1) sum += (matrix[start + i] as number) * (vector[i] as number);
+  return sum;
+}

@@ -1,0 +1,56 @@
+// config.json: the settings that are the user's.
+import { existsSync, readFileSync } from 'node:fs';
+import * as z from 'zod';
+
+const share = z.number().min(0).max(1);
+const budget = z.number().gt(0).lt(1);
+const byKind = (value: z.ZodNumber) => z.strictObject({ read: value, write: value, reply: value }).partial();
+
+const limitSchema = z
+  .strictObject({ min: z.number(), max: z.number(), oneOf: z.array(z.union([z.string(), z.number(), z.boolean()])) })
+  .partial();
+
+const toolSchema = z
+  .strictObject({
+    effect: z.enum(['read', 'write']),
+    serve: z.boolean(),
+    budget,
+    /** By argument; `a.b` names a nested one. */
+    limits: z.record(z.string(), limitSchema),
+  })
+  .partial();
+
+const policySchema = z
+  .strictObject({
+    budget: byKind(budget),
+    audit: byKind(share),
+    serveWrites: z.boolean(),
+    serveSafetyChecks: z.boolean(),
+    maxServedInARow: z.int().min(1),
+    tools: z.record(z.string(), toolSchema),
+  })
+  .partial();
+
+const configSchema = policySchema.extend({
+  version: z.literal(1, 'this release reads version 1').optional(),
+  agents: z.record(z.string(), policySchema).optional(),
+  embeddings: z.boolean().optional(),
+  modelDir: z.string().min(1).optional(),
+});
+
+export type ToolPolicy = z.infer<typeof toolSchema>;
+export type Config = z.infer<typeof configSchema>;
+
+/** A missing or empty file gives the defaults. Any other fault throws, naming the key. */
+export function readConfig(file: string): Config {
+  try {
+    const text = existsSync(file) ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)) : '';
+    return configSchema.parse(JSON.parse(text.trim() || '{}'));
+  } catch (error) {
+    const problems =
+      error instanceof z.ZodError
+        ? error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
+        : [`not readable as JSON in UTF-8 (${(error as Error).message})`];
+    throw new Error(`${file}: ${problems.join('; ')}`);
+  }
+}

@@ -1,0 +1,85 @@
+// What one shim remembers of recent requests. It can only keep a step from being served, so losing it is safe.
+import type { Scene } from '../chain/scene.js';
+import { driftScore } from '../drift.js';
+import type { Standing } from '../home/catalog.js';
+import { canonical, digest } from '../json.js';
+import { Recent } from '../memo.js';
+import { SETTINGS } from '../settings.js';
+import { shapeOf, type Turn } from '../step.js';
+import { hashAfter, type Trace } from '../trace.js';
+
+const SUMMARY =
+  /\b(summary of (the |our )?(\w+ )?(conversation|chat|messages|history|dialog)|(conversation|chat|history) summary|conversation so far|(earlier|previous|older) (messages|turns) (were |have been )?(omitted|removed|truncated|summari[sz]ed))/i;
+
+export class Memory {
+  readonly #paths = new Recent<number>(SETTINGS.rememberedRuns);
+  readonly #turns = new Recent<true>(SETTINGS.rememberedRuns);
+  readonly #histories = new Recent<true>(SETTINGS.rememberedRuns);
+  readonly #runs = new Recent<{ history: string; trimmed: boolean }>(SETTINGS.rememberedRuns);
+  readonly #served = new Recent<true>(SETTINGS.rememberedRuns);
+  readonly #snapshots = new Recent<{ name: string; since: number }>(SETTINGS.rememberedRuns);
+  readonly #drift = new Recent<number>(SETTINGS.rememberedRuns);
+  #lastServed: string | undefined;
+
+  /** Notes a finished step, and gives how often its path has now been taken. */
+  note(trace: Trace, turn: Turn | undefined, served: boolean): number {
+    const { asked, caller, request } = trace;
+    this.#lastServed = served ? requestKey(trace) : undefined;
+    if (this.#lastServed) this.#served.set(this.#lastServed, true);
+    if (caller.run) this.#runs.set(runKey(trace), { history: asked.history, trimmed: this.#shrank(trace) });
+    if (!turn) return 0;
+    this.#turns.set(digest(canonical(turn)), true);
+    this.#histories.set(hashAfter(asked.history, turn), true);
+    const turns = [...request.messages.filter((message) => message.role === 'assistant'), turn];
+    const path = digest(asked.signature + turns.map(shapeOf).join(' '));
+    return this.#paths.set(path, (this.#paths.get(path) ?? 0) + 1);
+  }
+
+  /** Without a run's name or a call's id to go by, only the very next request can be told to be the same run's. */
+  justServed(trace: Trace, scene: Scene): boolean {
+    const key = requestKey(trace);
+    return trace.caller.run || scene.exchanges.length ? this.#served.get(key) === true : this.#lastServed === key;
+  }
+
+  /** Whether the history shows signs of having been windowed, filtered or summarised. */
+  trimmed(trace: Trace, scene: Scene): boolean {
+    const { messages, prompt } = trace.request;
+    if (scene.broken || this.#shrank(trace)) return true;
+    const [first] = messages;
+    if (first?.role === 'assistant' && first.calls.length && scene.said.length) return true;
+    if ([prompt, first?.text, messages[1]?.text].some((text) => text && SUMMARY.test(text))) return true;
+    // A turn that passed through here, but after another history than it has now.
+    const moved = (turn: Turn): boolean =>
+      this.#turns.get(digest(canonical(turn))) === true &&
+      !this.#histories.get(trace.hashes[messages.indexOf(turn)] ?? '');
+    return scene.turns.some(moved);
+  }
+
+  #shrank(trace: Trace): boolean {
+    const before = trace.caller.run ? this.#runs.get(runKey(trace)) : undefined;
+    return before !== undefined && (before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history)));
+  }
+
+  noteSnapshot(signature: string, name: string): void {
+    this.#snapshots.set(signature, { name, since: Date.now() });
+  }
+
+  /** The snapshot last seen, here or by the daemon. */
+  snapshot(signature: string, published: { name: string; since: number } | undefined): string | undefined {
+    const seen = this.#snapshots.get(signature);
+    return seen && seen.since >= (published?.since ?? 0) ? seen.name : published?.name;
+  }
+
+  noteComparison(step: string, standing: Standing, confidence: number, missed: boolean): void {
+    const key = `${step} ${standing.demotions}`;
+    const score = driftScore(this.#drift.get(key) ?? 0, Math.max(1 - confidence, standing.missRate), missed);
+    this.#drift.set(key, Math.min(score, SETTINGS.demoteAt));
+  }
+
+  suspended(step: string, standing: Standing): boolean {
+    return Math.max(standing.drift, this.#drift.get(`${step} ${standing.demotions}`) ?? 0) > SETTINGS.suspendAt;
+  }
+}
+
+const runKey = ({ caller }: Trace): string => `${caller.scope} ${caller.run}`;
+const requestKey = ({ asked, caller }: Trace): string => `${asked.signature} ${caller.run} ${asked.task} ${asked.history}`;

@@ -1,0 +1,57 @@
+// The format of chains/index.json: which chains exist for which version of an agent, and what each step may do.
+// It is small and changes often; the chain files that it names are large and never change.
+import * as z from 'zod';
+
+const standingSchema = z.object({
+  state: z.enum(['shadow', 'promoted', 'demoted']),
+  /** What the step was certified for. If the config has since asked for more, it is not served. */
+  kind: z.enum(['read', 'write', 'reply']),
+  budget: z.number(),
+  threshold: z.number(),
+  /** The share of its cases that it missed. */
+  missRate: z.number(),
+  young: z.boolean(),
+  drift: z.number(),
+  /** How often it was demoted. */
+  demotions: z.number(),
+});
+
+const entrySchema = z.object({
+  id: z.string().regex(/^\w+$/),
+  revision: z.int(),
+  state: z.enum(['shadow', 'promoted', 'demoted']),
+  steps: z.record(z.string(), standingSchema),
+});
+
+const versionSchema = z.object({
+  id: z.string(),
+  signature: z.string(),
+  scope: z.string(),
+  agent: z.string(),
+  snapshot: z.string(),
+  template: z.array(z.string()),
+  /** By anchor. */
+  chains: z.record(z.string(), entrySchema),
+});
+
+export const CATALOG_FORMAT = { format: 'wellworn.index', version: 1 } as const;
+export const LEASE_FORMAT = { format: 'wellworn.lease', version: 1 } as const;
+
+export const catalogSchema = z.object({
+  format: z.literal(CATALOG_FORMAT.format),
+  version: z.literal(CATALOG_FORMAT.version),
+  versions: z.array(versionSchema),
+  /** The snapshot that responses last named, by signature. */
+  snapshots: z.record(z.string(), z.object({ name: z.string(), since: z.number() })),
+});
+
+export const leaseSchema = z.object({ version: z.literal(LEASE_FORMAT.version), until: z.number() });
+
+export type Standing = z.infer<typeof standingSchema>;
+export type ChainEntry = z.infer<typeof entrySchema>;
+export type VersionEntry = z.infer<typeof versionSchema>;
+export type Catalog = z.infer<typeof catalogSchema>;
+
+export function chainFileName({ id, revision }: { id: string; revision: number }): string {
+  return `${id}.${revision}.json`;
+}

@@ -1,0 +1,85 @@
+// The shim's view of the home: config, catalog, lease and chains. Files are looked at again when a request comes and
+// the last look is old, so an idle shim holds no timer and no watcher.
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Chain, chainSchema } from '../chain/chain.js';
+import { type Config, readConfig } from '../config.js';
+import { SETTINGS } from '../settings.js';
+import { type Catalog, type ChainEntry, catalogSchema, chainFileName, leaseSchema, type VersionEntry } from './catalog.js';
+import type { Home } from './home.js';
+
+const readJson = (file: string): unknown => JSON.parse(readFileSync(file, 'utf8'));
+
+function attempt<T>(read: () => T): T | Error {
+  try {
+    return read();
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+export class Library {
+  config: Config | Error = {};
+  /** Set if the catalog is there but cannot be read. */
+  fault: Error | undefined;
+  versions: VersionEntry[] = [];
+  snapshots: Catalog['snapshots'] = {};
+  readonly #home: Home;
+  readonly #stamps = new Map<string, string>();
+  #bySignature = new Map<string, VersionEntry[]>();
+  #chains = new Map<string, { revision: number; chain: Chain | Error }>();
+  #leasedUntil = 0;
+  #lookedAt = -Infinity;
+
+  constructor(home: Home) {
+    this.#home = home;
+  }
+
+  get leased(): boolean {
+    return Date.now() < this.#leasedUntil;
+  }
+
+  refresh(force = false): void {
+    if (!force && performance.now() - this.#lookedAt < SETTINGS.pollMs) return;
+    this.#lookedAt = performance.now();
+    const { config, index, lease } = this.#home;
+    if (this.#changed(config)) this.config = attempt(() => readConfig(config));
+    if (this.#changed(lease)) {
+      const read = attempt(() => leaseSchema.parse(readJson(lease)));
+      this.#leasedUntil = read instanceof Error ? 0 : read.until;
+    }
+    if (this.#changed(index)) this.#adopt(attempt(() => catalogSchema.parse(readJson(index))));
+  }
+
+  versionsOf(signature: string): VersionEntry[] {
+    return this.#bySignature.get(signature) ?? [];
+  }
+
+  chain(entry: ChainEntry): Chain | Error {
+    const loaded = this.#chains.get(entry.id);
+    if (loaded?.revision === entry.revision) return loaded.chain;
+    const chain = attempt(() => chainSchema.parse(readJson(join(this.#home.chains, chainFileName(entry)))));
+    this.#chains.set(entry.id, { revision: entry.revision, chain });
+    return chain;
+  }
+
+  #adopt(catalog: Catalog | Error): void {
+    const unread = !('versions' in catalog);
+    this.fault = unread && (catalog as NodeJS.ErrnoException).code !== 'ENOENT' ? catalog : undefined;
+    ({ versions: this.versions, snapshots: this.snapshots } = unread ? { versions: [], snapshots: {} } : catalog);
+    this.#bySignature = new Map();
+    for (const version of this.versions) {
+      this.#bySignature.set(version.signature, [...this.versionsOf(version.signature), version]);
+    }
+    const listed = new Set(this.versions.flatMap(({ chains }) => Object.values(chains).map(({ id }) => id)));
+    this.#chains = new Map([...this.#chains].filter(([id, { chain }]) => listed.has(id) && 'program' in chain));
+  }
+
+  #changed(file: string): boolean {
+    const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
+    const stamp = !stats || stats instanceof Error ? '' : `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
+    const changed = stamp !== this.#stamps.get(file);
+    this.#stamps.set(file, stamp);
+    return changed;
+  }
+}

@@ -1,0 +1,98 @@
+// One call to `shim.fetch`. Whatever goes wrong in here, the request reaches the model as it came.
+import { randomBytes } from 'node:crypto';
+import { decide, live, type Means } from './guard/decide.js';
+import { servedCallId } from './ids.js';
+import { protocolFor } from './protocols/index.js';
+import type { Protocol, WireRequest } from './protocols/protocol.js';
+import type { OpenStep, Recorder } from './recorder.js';
+import { type Redact, redactRequest } from './redact.js';
+import { relay, withHeaders } from './relay.js';
+import { type CallOptions, type FetchArguments, type Outgoing, outgoing, readRequest, scopeOf } from './request.js';
+import { type Answer, MODES, type Mode } from './step.js';
+import { traceOf } from './trace.js';
+
+export interface Parts extends Means {
+  recorder: Recorder;
+  redact: Redact | undefined;
+  upstream(...args: FetchArguments): Promise<Response>;
+  /** The options in force for a call made now. */
+  options(): CallOptions;
+  salt(): string;
+  /** Called before each step that is decided. */
+  wake(mode: Mode): void;
+  warn(problem: string): void;
+}
+
+function headersFor({ decision: { outcome, reason } }: OpenStep): Record<string, string> {
+  return { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
+}
+
+function serve(protocol: Protocol, wire: WireRequest, step: OpenStep): { response: Response; answer: Answer } | undefined {
+  const { outcome, prediction, version } = step.decision;
+  if (outcome !== 'served' || !prediction || !version) return undefined;
+  const turn = { ...prediction.turn, calls: prediction.turn.calls.map((call) => ({ ...call, id: servedCallId() })) };
+  const { id, type, body } = protocol.serve(wire, turn, step.id, version.snapshot || (step.trace?.request.model ?? ''));
+  const response = new Response(body, { headers: { 'content-type': type, ...headersFor(step) } });
+  Object.defineProperty(response, 'url', { value: wire.url.href });
+  return { response, answer: { id, turn, snapshot: version.snapshot } };
+}
+
+/** Fills in the step's decision, and gives the response if that is to serve it. */
+async function consider(protocol: Protocol, call: Outgoing, step: OpenStep, mode: Mode, parts: Parts): Promise<ReturnType<typeof serve>> {
+  parts.wake(mode);
+  step.caller.scope ||= scopeOf(call, parts.salt());
+  const read = await readRequest(protocol, call).catch((error: Error) => error);
+  if (read instanceof Error) {
+    step.decision = live({ reason: 'unreadable', detail: read.message });
+    return undefined;
+  }
+  const { wire, request } = read;
+  step.trace = traceOf(step.caller, call.url.hostname, parts.redact ? redactRequest(request, parts.redact) : request);
+  step.decision = await decide(step.trace, request, mode, parts);
+  if (step.decision.reason === 'bad-config') parts.warn(`every step goes to the model: ${step.decision.detail}`);
+  return serve(protocol, wire, step);
+}
+
+export async function intercept(args: FetchArguments, parts: Parts): Promise<Response> {
+  let call: Outgoing;
+  try {
+    call = outgoing(...args);
+  } catch {
+    return parts.upstream(...args);
+  }
+  const protocol = call.method === 'POST' ? protocolFor(call.url) : undefined;
+  if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
+
+  const { mode = 'auto', run, agent, scope = '' } = { ...parts.options(), ...call.options };
+  const id = randomBytes(12).toString('hex');
+  const decision = live({ reason: mode === 'off' ? 'off' : 'bad-config' });
+  const step: OpenStep = { id, startedAt: performance.now(), caller: { run, agent, scope }, decision };
+  if (mode === 'off' || !MODES.includes(mode)) {
+    if (mode !== 'off') parts.warn(`the mode must be one of ${MODES.join(', ')}; taking it as off`);
+    const response = await parts.upstream(...call.forward);
+    return response.body instanceof ReadableStream ? withHeaders(response, headersFor(step)) : response;
+  }
+
+  const served = await consider(protocol, call, step, mode, parts).catch((error: Error) => {
+    step.decision = live({ reason: 'internal-error', detail: error?.name });
+    parts.warn(`a step went to the model after an error: ${error?.message}`);
+    return undefined;
+  });
+  const finish = (answer: Answer): void => {
+    try {
+      if (mode !== 'frozen') parts.recorder.finish(step, answer);
+    } catch (error) {
+      parts.warn(`a step was not recorded: ${(error as Error)?.message}`);
+    }
+  };
+  if (served) {
+    call.signal?.throwIfAborted();
+    finish(served.answer);
+    return served.response;
+  }
+  const response = await parts.upstream(...call.forward).catch((error: unknown) => {
+    finish({});
+    throw error;
+  });
+  return relay(protocol, response, headersFor(step), finish);
+}

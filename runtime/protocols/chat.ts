@@ -1,0 +1,175 @@
+// OpenAI Chat Completions.
+import * as z from 'zod';
+import { at, type Json, type JsonObject, parseJson } from '../json.js';
+import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../step.js';
+import type { Protocol, WireRequest } from './protocol.js';
+
+const text = z.string().nullish();
+const content = z.union([z.string(), z.array(z.object({ type: z.string(), text }))]).nullish();
+const wireCall = z.object({ id: text, index: z.number().nullish(), function: z.object({ name: text, arguments: text }).nullish() });
+const wireMessage = z.object({
+  role: text,
+  content,
+  refusal: text,
+  tool_call_id: text,
+  tool_calls: z.array(wireCall).nullish(),
+});
+const wireTool = z.object({
+  function: z.object({ name: z.string(), description: text, parameters: z.custom<Json>().optional() }).optional(),
+});
+const wireRequest = z.object({ model: text, messages: z.array(wireMessage), tools: z.array(wireTool).nullish() });
+const count = z.number().nullish();
+const wireResponse = z.object({
+  id: text,
+  model: text,
+  choices: z.array(z.object({ message: wireMessage.nullish(), delta: wireMessage.nullish(), finish_reason: text })),
+  usage: z
+    .object({
+      prompt_tokens: count,
+      completion_tokens: count,
+      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+    })
+    .nullish(),
+});
+
+type WireMessage = z.infer<typeof wireMessage>;
+
+/** Fields that are read apart, or that leave the model's answer as it is. All others are part of the version. */
+const NOT_SETTINGS = new Set(
+  `model messages tools stream stream_options user metadata safety_identifier prompt_cache_key prompt_cache_retention
+   service_tier store seed max_tokens max_completion_tokens`.split(/\s+/),
+);
+const PROVIDER_ONLY = ['logprobs', 'top_logprobs', 'audio', 'web_search_options', 'store', 'functions', 'moderation'];
+/** These providers refuse a later request if a turn in its history lacks their signature or reasoning. */
+const SIGNED_TURNS = /gemini-(?![12]\.)|deepseek/i;
+
+function textOf({ content }: WireMessage): string {
+  return typeof content === 'string' ? content : (content ?? []).map((part) => part.text ?? '').join('\n');
+}
+
+function turnOf(message: WireMessage): Turn {
+  const calls = (message.tool_calls ?? []).map(({ id, function: called }): Call => {
+    const args = called?.arguments || '{}';
+    return { id: id ?? '', name: called?.name ?? '', args: parseJson(args) ?? args };
+  });
+  return { role: 'assistant', text: calls.length ? '' : textOf(message), calls };
+}
+
+function demandsOf(body: JsonObject): Demands {
+  const choice = body.tool_choice;
+  const listed = at(choice, ['allowed_tools', 'tools']) ?? (at(choice, ['function']) ? [choice ?? null] : undefined);
+  const names = Array.isArray(listed) ? listed.map((tool) => String(at(tool, ['function', 'name']))) : undefined;
+  const limit = body.max_completion_tokens ?? body.max_tokens;
+  const wantsJson = at(body, ['response_format', 'type']) === 'json_object';
+  return {
+    allowed: choice === 'none' ? [] : names,
+    mustCall: choice === 'required' || (names && at(choice, ['allowed_tools', 'mode']) !== 'auto'),
+    oneCall: body.parallel_tool_calls === false,
+    stops: [body.stop ?? []].flat().map(String),
+    maxTokens: typeof limit === 'number' ? limit : undefined,
+    replySchema: wantsJson ? { type: 'object' } : at(body, ['response_format', 'json_schema', 'schema']),
+  };
+}
+
+function declinedField(body: JsonObject, { model, messages, tools }: z.infer<typeof wireRequest>): string | undefined {
+  const parts = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+  if (parts.some(({ type }) => type !== 'text')) return 'messages: content other than text';
+  if (tools?.some((tool) => !tool.function)) return 'tools: a tool that is not a function';
+  if (SIGNED_TURNS.test(model ?? '') || body.thinking) return 'model: its provider checks the reasoning in a history';
+  if (Number(body.n ?? 1) !== 1) return 'n';
+  if (Object.keys(body.logit_bias ?? {}).length) return 'logit_bias';
+  return PROVIDER_ONLY.find((field) => body[field]);
+}
+
+function read({ body, url }: WireRequest): StepRequest {
+  const request = wireRequest.parse(body);
+  const instructs = ({ role }: WireMessage): boolean => role === 'system' || role === 'developer';
+  const neutral = (message: WireMessage): Message => {
+    if (message.role === 'assistant') return turnOf(message);
+    if (message.role === 'user') return { role: 'user', text: textOf(message) };
+    return { role: 'result', id: message.tool_call_id ?? '', text: textOf(message) };
+  };
+  return {
+    // Azure names the model in the path.
+    model: request.model ?? url.pathname,
+    prompt: request.messages.filter(instructs).map(textOf).join('\n'),
+    messages: request.messages.filter((message) => !instructs(message)).map(neutral),
+    tools: (request.tools ?? []).flatMap(({ function: tool }) =>
+      tool ? [{ name: tool.name, description: tool.description ?? '', schema: tool.parameters ?? {} }] : [],
+    ),
+    settings: Object.fromEntries(Object.entries(body).filter(([field]) => !NOT_SETTINGS.has(field))),
+    demands: demandsOf(body),
+    declined: declinedField(body, request),
+  };
+}
+
+const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
+  const head = { id: `chatcmpl-${stepId}`, created: Math.floor(Date.now() / 1000), model };
+  const calls = turn.calls.map(({ id, name, args }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(args) },
+  }));
+  const message = { role: 'assistant', content: calls.length ? null : turn.text };
+  const ending = { index: 0, logprobs: null, finish_reason: calls.length ? 'tool_calls' : 'stop' };
+  const usage = { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 };
+  if (!body.stream) {
+    const choices = [{ ...ending, message: { ...message, ...(calls.length && { tool_calls: calls }) } }];
+    const whole = JSON.stringify({ ...head, object: 'chat.completion', choices, usage });
+    return { id: head.id, type: 'application/json', body: whole };
+  }
+  const counted = at(body, ['stream_options', 'include_usage']) === true;
+  const delta = { ...message, ...(calls.length && { tool_calls: calls.map((call, index) => ({ index, ...call })) }) };
+  const chunks = [
+    { choices: [{ ...ending, delta, finish_reason: null }] },
+    { choices: [{ ...ending, delta: {} }] },
+    ...(counted ? [{ choices: [], usage }] : []),
+  ].map((chunk) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...(counted && { usage: null }), ...chunk }));
+  return { id: head.id, type: 'text/event-stream', body: [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join('') };
+};
+
+function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireResponse>): Answer {
+  const whole = choice?.finish_reason === 'stop' || choice?.finish_reason === 'tool_calls';
+  const message = choice?.message?.refusal ? { content: choice.message.refusal } : choice?.message;
+  return {
+    id: id ?? undefined,
+    snapshot: model || undefined,
+    turn: whole && message ? turnOf(message) : undefined,
+    usage: usage
+      ? {
+          input: usage.prompt_tokens ?? 0,
+          cached: usage.prompt_tokens_details?.cached_tokens ?? 0,
+          output: usage.completion_tokens ?? 0,
+        }
+      : undefined,
+  };
+}
+
+function gather(events: Json[]): Answer {
+  const chunks = events.map((event) => wireResponse.parse(event));
+  const choices = chunks.flatMap((chunk) => chunk.choices);
+  const calls = new Map<number, { id: string; function: { name: string; arguments: string } }>();
+  for (const [position, part] of choices.flatMap(({ delta }) => delta?.tool_calls ?? []).entries()) {
+    const call = calls.get(part.index ?? position) ?? { id: '', function: { name: '', arguments: '' } };
+    call.id ||= part.id ?? '';
+    call.function.name ||= part.function?.name ?? '';
+    call.function.arguments += part.function?.arguments ?? '';
+    calls.set(part.index ?? position, call);
+  }
+  const content = choices.map(({ delta }) => (delta ? (delta.refusal ?? textOf(delta)) : '')).join('');
+  const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
+  return answerOf({
+    ...chunks.find((chunk) => chunk.id),
+    usage: chunks.findLast((chunk) => chunk.usage)?.usage,
+    choices: [{ message: { content, tool_calls: [...calls.values()] }, finish_reason }],
+  });
+}
+
+export const chat: Protocol = {
+  name: 'chat',
+  matches: (url) => url.pathname.endsWith('/chat/completions'),
+  read,
+  serve,
+  answer: (body) => answerOf(wireResponse.parse(body)),
+  gather,
+};

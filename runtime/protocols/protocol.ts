@@ -1,0 +1,23 @@
+// What the shim needs from a wire format.
+import type { Json, JsonObject } from '../json.js';
+import type { Answer, StepRequest, Turn } from '../step.js';
+
+export interface WireRequest {
+  url: URL;
+  headers: Headers;
+  body: JsonObject;
+}
+
+export interface Protocol {
+  name: string;
+  /** Whether a POST to this URL is a model call. */
+  matches(url: URL): boolean;
+  /** Throws if the request is malformed. */
+  read(request: WireRequest): StepRequest;
+  /** A response as the provider would give it, streamed if that was asked for. `stepId` is fresh. */
+  serve(request: WireRequest, turn: Turn, stepId: string, model: string): { id: string; type: string; body: string };
+  /** Reads a whole response. Throws if it is malformed. */
+  answer(body: Json): Answer;
+  /** Reads the data of a streamed response's events. Throws if they are malformed. */
+  gather(events: Json[]): Answer;
+}

@@ -1,0 +1,66 @@
+// Turns a finished step into a spool record, and into what this process remembers of it.
+import type { Decision } from './guard/decide.js';
+import type { Memory } from './guard/memory.js';
+import type { StepRecord } from './home/records.js';
+import type { Spool } from './home/spool.js';
+import { type Redact, redactMessage } from './redact.js';
+import { SETTINGS } from './settings.js';
+import { type Answer, turnKey } from './step.js';
+import { tooDeep } from './text/structure.js';
+import { type Caller, runOf, type Trace } from './trace.js';
+
+export interface OpenStep {
+  id: string;
+  startedAt: number;
+  caller: Caller;
+  /** Missing if the request could not be read. */
+  trace?: Trace;
+  decision: Decision;
+}
+
+export class Recorder {
+  readonly #spool: Spool;
+  readonly #memory: Memory;
+  readonly #redact: Redact | undefined;
+
+  constructor(spool: Spool, memory: Memory, redact: Redact | undefined) {
+    this.#spool = spool;
+    this.#memory = memory;
+    this.#redact = redact;
+  }
+
+  finish({ id, startedAt, caller, trace, decision }: OpenStep, answer: Answer): void {
+    const { outcome, reason, detail, deopt, chain, step, standing, prediction, auditRate = 1 } = decision;
+    const served = outcome === 'served';
+    const real = trace && !tooDeep(answer.turn) ? answer.turn : undefined;
+    const turn = real && this.#redact ? redactMessage(real, this.#redact) : real;
+    const agreed = prediction && real && !served ? turnKey(prediction.turn) === turnKey(real) : undefined;
+    const teaches = turn && real && !served && !trace?.request.declined && turnKey(turn) === turnKey(real);
+    const record: StepRecord = {
+      type: 'step',
+      id,
+      at: Date.now(),
+      run: trace ? runOf(trace, turn) : (caller.run ?? id),
+      scope: caller.scope,
+      agent: caller.agent,
+      asked: trace?.asked,
+      ...{ outcome, reason, detail, deopt, step, agreed, turn },
+      chain: chain?.id,
+      revision: chain?.revision,
+      confidence: prediction?.confidence,
+      weight: teaches ? 1 / auditRate : 0,
+      responseId: answer.id,
+      snapshot: answer.snapshot,
+      usage: answer.usage,
+      ms: Math.round(performance.now() - startedAt),
+    };
+    this.#spool.add(record, trace?.content);
+    if (!trace) return;
+
+    if (turn && !served) this.#memory.noteSnapshot(trace.asked.signature, answer.snapshot ?? '');
+    const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
+    if (watched && prediction) this.#memory.noteComparison(`${chain?.id} ${step}`, standing, prediction.confidence, !agreed);
+    const turnedHot = this.#memory.note(trace, turn, served) === SETTINGS.hotCount;
+    if (turnedHot || (watched && !agreed)) this.#spool.flush();
+  }
+}

@@ -1,0 +1,121 @@
+// Puts the shim together.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Embed, embedderFor } from './embedding.js';
+import { Memory } from './guard/memory.js';
+import { homeAt, prepareHome } from './home/home.js';
+import { Library } from './home/library.js';
+import { ask, NoDaemon, spawnDaemon } from './home/link.js';
+import { Spool } from './home/spool.js';
+import { intercept, type Parts } from './intercept.js';
+import { Recorder } from './recorder.js';
+import type { Redact } from './redact.js';
+import type { CallOptions } from './request.js';
+import { SETTINGS } from './settings.js';
+
+export interface ShimOptions extends Omit<CallOptions, 'run'> {
+  /** By default `WELLWORN_HOME`, else `.wellworn`. */
+  home?: string;
+  /** What live requests are sent with. By default, the global `fetch` as it is when the shim is made. */
+  fetch?: typeof fetch;
+  /** Whether to start the daemon if none runs. True by default. */
+  autostart?: boolean;
+  /** Applied to every prompt, message, result and argument before it is kept. The model gets the text as it was. */
+  redact?: Redact;
+  /** Stands in for the daemon's embedder, and must give the same vectors. */
+  embed?: Embed;
+}
+
+export interface Shim {
+  fetch: typeof fetch;
+  /** Sets options for the calls made inside `work`. */
+  with<T>(options: CallOptions, work: () => T): T;
+  /** Counts a named run against the chains that served it. */
+  reportBad(run: string): void;
+  /** Flushes, lets the daemon learn from all of it, and loads the result. Rejects if no daemon answers. */
+  sync(): Promise<void>;
+  /** Flushes. Later calls go straight to the model. */
+  close(): Promise<void>;
+}
+
+const STARTUP_TRIES = 100;
+const MOST_WARNINGS = 20;
+
+function given({ run, agent, scope, mode }: CallOptions): CallOptions {
+  const set = Object.entries({ run, agent, scope, mode }).filter(([, value]) => value !== undefined && value !== null);
+  return Object.fromEntries(set.map(([name, value]) => [name, String(value)]));
+}
+
+export function createShim(options: ShimOptions = {}): Shim {
+  const { autostart = true, redact, fetch: upstream = globalThis.fetch } = options;
+  const home = homeAt(options.home);
+  const context = new AsyncLocalStorage<CallOptions>();
+  const warned = new Set<string>();
+  const warn = (problem: string): void => {
+    if (warned.has(problem) || warned.size >= MOST_WARNINGS) return;
+    warned.add(problem);
+    process.emitWarning(problem, 'WellwornWarning');
+  };
+  const library = new Library(home);
+  const spool = new Spool(home, warn);
+  const memory = new Memory();
+  let salt: string | undefined;
+  let checkedAt = -Infinity;
+  let closed = false;
+
+  const startIfAbsent = async (): Promise<void> => {
+    if (!autostart || performance.now() - checkedAt < SETTINGS.autostartEveryMs) return;
+    checkedAt = performance.now();
+    try {
+      await ask(home, { op: 'status' }, SETTINGS.embedDeadlineMs).catch((error) => {
+        if (error instanceof NoDaemon && !closed) spawnDaemon(home, ['--exit-when-idle']);
+      });
+    } catch (error) {
+      warn(`the daemon could not be started: ${(error as Error).message}`);
+    }
+  };
+
+  const parts: Parts = {
+    library,
+    memory,
+    redact,
+    warn,
+    recorder: new Recorder(spool, memory, redact),
+    embed: embedderFor(home, options.embed),
+    upstream: async (...args) => upstream(...args),
+    options: () => ({ ...given(options), ...context.getStore(), ...(closed && { mode: 'off' }) }),
+    salt: () => {
+      salt ??= prepareHome(home);
+      return salt;
+    },
+    wake(mode) {
+      library.refresh();
+      if (mode !== 'frozen') void startIfAbsent();
+    },
+  };
+
+  return {
+    fetch: (...args) => intercept(args, parts),
+    with: (inner, work) => context.run({ ...context.getStore(), ...given(inner) }, work),
+    reportBad(run) {
+      spool.add({ type: 'bad', at: Date.now(), run: String(run) });
+      spool.flush();
+    },
+    async sync() {
+      spool.flush();
+      for (let tries = 1; ; tries += 1) {
+        try {
+          await ask(home, { op: 'sync' }, SETTINGS.syncDeadlineMs);
+          return library.refresh(true);
+        } catch (error) {
+          if (!(error instanceof NoDaemon) || !autostart || closed || tries === STARTUP_TRIES) throw error;
+          await Promise.all([startIfAbsent(), sleep(100)]);
+        }
+      }
+    },
+    async close() {
+      closed = true;
+      spool.flush();
+    },
+  };
+}
