@@ -1,1 +1,83 @@
-export {}
+#!/usr/bin/env node
+// The command line. A command's module is loaded only when it runs, so that help needs no native module.
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { homeAt } from '../../runtime/home/home.js';
+import { CommandError, warn } from './terminal.js';
+
+const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+
+const program = new Command('wellworn')
+  .description('A tracing JIT for LLM agents. It answers the model calls that have stopped being decisions.')
+  .version(version)
+  .option('--home <folder>', 'the home to use (default: $WELLWORN_HOME, else .wellworn)')
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', '\nExample:\n  wellworn demo')
+  .showHelpAfterError('Run `wellworn --help` to see the commands.');
+
+const givenHome = () => program.opts<{ home?: string }>().home;
+const home = () => homeAt(givenHome());
+
+function define(parent: Command, usage: string, description: string, example: string): Command {
+  const command = parent
+    .command(usage)
+    .description(description)
+    .addHelpText('after', `\nExample:\n  wellworn ${example}`);
+  const path = parent === program ? command.name() : `${parent.name()} ${command.name()}`;
+  return command.showHelpAfterError(`Run \`wellworn ${path} --help\` for an example.`);
+}
+
+const defineReport: typeof define = (...args) => define(...args).option('--json', 'print JSON');
+
+defineReport(program, 'demo', 'watch a small agent warm up, be served, deopt, drift and recover', 'demo --home ./demo')
+  .addHelpText('after', '\nIt needs no key, and uses a temporary home unless --home names a new or empty folder.')
+  .action(async (options) => (await import('./demo.js')).demo(givenHome(), options));
+
+defineReport(program, 'stats', 'count the calls saved, and why the others went to the model', 'stats --json').action(
+  async (options) => (await import('./stats.js')).stats(home(), options),
+);
+
+defineReport(program, 'chains', 'list the chains and their states', 'chains').action(async (options) =>
+  (await import('./chains.js')).chains(home(), options),
+);
+
+defineReport(program, 'show <chain>', 'print a chain as a program, given its id or the start of it', 'show 3fa9')
+  .option('--all', 'leave out no step, guard or label')
+  .action(async (chain, options) => (await import('./show.js')).show(home(), chain, options));
+
+defineReport(program, 'allow <tool>', 'let chains serve calls to a tool that writes', 'allow open_valve').action(
+  async (tool, options) => (await import('./allow.js')).allow(home(), tool, options),
+);
+
+const daemon = define(program, 'daemon', 'control the process that learns, one for each home', 'daemon status');
+
+defineReport(daemon, 'start', 'start it in the background, and wait until it answers', 'daemon start').action(
+  async (options) => (await import('./daemon.js')).start(home(), options),
+);
+
+defineReport(daemon, 'stop', 'stop it, and wait until it has ended', 'daemon stop').action(async (options) =>
+  (await import('./daemon.js')).stop(home(), options),
+);
+
+defineReport(daemon, 'status', 'say whether it runs, and has its embedding model', 'daemon status --json').action(
+  async (options) => (await import('./daemon.js')).status(home(), options),
+);
+
+define(daemon, 'run', 'run it in the foreground until SIGTERM or Ctrl-C', 'daemon run --home /var/lib/wellworn')
+  .option('--exit-when-idle', 'end after a long time without traffic')
+  .action(async (options) => (await import('./daemon.js')).run(home(), options));
+
+// A reader such as `head` may leave early. The command still has to finish, and clean up.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  warn(`error: ${(error as Error).message}`);
+  if (error instanceof CommandError) warn(...error.advice);
+  process.exitCode = error instanceof CommandError ? error.exitCode : 1;
+}
