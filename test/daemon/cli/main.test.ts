@@ -1,0 +1,37 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Sandbox } from './sandbox.js';
+
+test("--version prints the package's version", async () => {
+  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  expect(await new Sandbox().text('--version')).toBe(`${version}\n`);
+});
+
+test.each(['demo', 'stats', 'chains', 'show', 'allow', 'daemon start', 'daemon stop', 'daemon status'])(
+  'the help of %s has --json, --home and an example',
+  async (command) => {
+    const help = await new Sandbox().text(...command.split(' '), '--help');
+    for (const part of ['--json', '--home', `Example:\n  wellworn ${command}`]) expect(help).toContain(part);
+  },
+);
+
+test.each([
+  [['stast'], 'wellworn --help'],
+  [['show'], 'wellworn show --help'],
+  [['stats', 'today'], 'wellworn stats --help'],
+  [['daemon', 'run', '--fast'], 'wellworn daemon run --help'],
+])('the mistake %j fails and names the help', async (args, next) => {
+  expect(await new Sandbox().run(...args)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(next) });
+});
+
+test('--home stands anywhere, beats WELLWORN_HOME, and is repeated in suggestions', async () => {
+  const box = new Sandbox();
+  box.env.WELLWORN_HOME = 'from-env';
+  expect((await box.json('stats')).home).toBe(join(box.folder, 'from-env'));
+  expect((await box.json('--home', 'given', 'stats')).home).toBe(join(box.folder, 'given'));
+  expect(await box.text('daemon', 'status', '--home', 'my home')).toContain(
+    `wellworn daemon start --home '${join(box.folder, 'my home')}'`,
+  );
+  expect(existsSync(join(box.folder, 'my home'))).toBe(false);
+});
