@@ -25,8 +25,6 @@ const nodeSchema: z.ZodType<Node> = z.lazy(() =>
 const stepSchema = z.object({
   action: actionSchema,
   layout: layoutSchema.optional(),
-  /** Of the cases that the action was made for, the share it gets right. Missing if that is all of them. */
-  fit: z.number().optional(),
   safetyCheck: z.literal(true).optional(),
   support: supportSchema,
 });

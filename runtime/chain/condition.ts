@@ -12,7 +12,7 @@ export const conditionSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('resolves'), step: z.string() }),
   z.object({ kind: z.literal('equals'), value: exprSchema, to: jsonSchema }),
   z.object({ kind: z.literal('atMost'), value: exprSchema, limit: z.number() }),
-  /** The user has written this value. */
+  /** This value stands in a user's message, or in what fills the prompt. */
   z.object({ kind: z.literal('said'), value: exprSchema }),
   z.object({ kind: z.literal('mentions'), source: z.string(), word: z.string() }),
   z.object({ kind: z.literal('called'), tool: z.string() }),
@@ -30,6 +30,10 @@ export function previousShape(scene: Scene): string {
   return scene.path.at(-2) ?? '(none)';
 }
 
+export function wasSaid({ said, prompt }: Scene, text: string): boolean {
+  return [...said, prompt].some((passage) => occurrences(passage, text).length > 0);
+}
+
 export function holds(condition: Condition, context: Context, resolves: (step: string) => boolean): boolean {
   const { scene } = context;
   const value = 'value' in condition ? context.evaluate(condition.value) : undefined;
@@ -41,9 +45,11 @@ export function holds(condition: Condition, context: Context, resolves: (step: s
     case 'atMost':
       return typeof value === 'number' && value <= condition.limit;
     case 'said':
-      return isScalar(value) && scene.said.some((said) => occurrences(said, String(value)).length > 0);
+      return isScalar(value) && wasSaid(scene, String(value));
     case 'mentions':
-      return scene.passages(condition.source).some((text) => tokensOf(text).some(({ word }) => word === condition.word));
+      return scene
+        .passages(condition.source)
+        .some((text) => tokensOf(text).some(({ word }) => word === condition.word));
     case 'called':
       return scene.tools.includes(condition.tool);
     case 'previous':

@@ -34,13 +34,13 @@ export function choose({ root, steps, models }: Program, scene: Scene): { step: 
 /** The chain's answer if its bindings and its support hold, else why not, with the step that it had come to. */
 export function predict(program: Program, scene: Scene): Prediction | (Exit & { step?: string }) {
   const { step, confidence } = choose(program, scene);
-  const { action, layout, support, fit = 1 } = own(program.steps, step) ?? {};
+  const { action, layout, support } = own(program.steps, step) ?? {};
   if (!action || !support) return { reason: 'no-branch' };
   const context = contextFor(scene, program.models);
   const turn = perform(action, context, layout);
   if (!turn) return { reason: 'unbound', step };
   const verdict = checkSupport(support, scene, turn);
   if ('reason' in verdict) return { ...verdict, step };
-  const sure = [...context.certainty.values()].reduce((product, factor) => product * factor, confidence * fit);
+  const sure = [...context.certainty.values()].reduce((product, factor) => product * factor, confidence);
   return { step, turn, confidence: Math.max(0, 1 - (1 - sure) * (1 + verdict.novelty)) };
 }

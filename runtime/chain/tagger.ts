@@ -28,7 +28,10 @@ export const tokenFeatures: (passage: Passage) => string[][] = memoize((passage:
   const tokens = tokensOf(passage);
   const word = (index: number): string => tokens[index]?.word ?? '^';
   const form = (index: number): string =>
-    tokens[index]?.text.replace(/\p{Lu}+/gu, 'A').replace(/\p{Ll}+/gu, 'a').replace(/\d+/g, '9') ?? '^';
+    tokens[index]?.text
+      .replace(/\p{Lu}+/gu, 'A')
+      .replace(/\p{Ll}+/gu, 'a')
+      .replace(/\d+/g, '9') ?? '^';
   return tokens.map(({ text }, i) => [
     '',
     ...[-2, -1, 0, 1, 2].map((offset) => `${offset} ${word(i + offset)}`),

@@ -29,6 +29,8 @@ export function markOf(word: string): string | undefined {
 /** The words that say the opposite of this one. */
 export function oppositesOf(word: string): string[] {
   const listed = OPPOSITES.filter((pair) => pair.includes(word)).flat();
-  const derived = NEGATING_PREFIXES.map((prefix) => (word.startsWith(prefix) ? word.slice(prefix.length) : prefix + word));
+  const derived = NEGATING_PREFIXES.map((prefix) =>
+    word.startsWith(prefix) ? word.slice(prefix.length) : prefix + word,
+  );
   return [...listed, ...derived.filter((other) => other.length > 3)].filter((other) => other !== word);
 }

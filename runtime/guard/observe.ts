@@ -34,7 +34,8 @@ export class Observation {
 
   include(other: Observation): void {
     for (const [channel, features] of other.features) this.add(channel, features);
-    for (const [name, numbers] of other.numbers) this.numbers.set(name, [...(this.numbers.get(name) ?? []), ...numbers]);
+    for (const [name, numbers] of other.numbers)
+      this.numbers.set(name, [...(this.numbers.get(name) ?? []), ...numbers]);
   }
 }
 
@@ -58,7 +59,8 @@ function readText(seen: Observation, source: string, passage: Passage, bound: Ma
   const tokens = tokensOf(passage);
   const roles = new Map<number, string>();
   for (const [value, name] of bound) {
-    for (const [first, end] of occurrences(passage, value)) for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
+    for (const [first, end] of occurrences(passage, value))
+      for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
   }
   const found: Record<string, string[]> = { words: [], names: [], pairs: [], roles: [], marks: [] };
   const loose = new Set<string>();
@@ -95,7 +97,8 @@ function readValue(seen: Observation, name: string, value: Json, echoes: Map<str
   if (typeof value === 'number') seen.measure(name, value);
   const tokens = tokenize(String(value));
   if (echoes.has(String(value))) seen.add(name, ['<as asked>']);
-  else if (typeof value === 'number') seen.add(name, [Number.isInteger(value) && value < 1000 ? `${value}` : '<number>']);
+  else if (typeof value === 'number')
+    seen.add(name, [Number.isInteger(value) && value < 1000 ? `${value}` : '<number>']);
   else if (tokens.length <= LONGEST_ENUM) seen.add(name, [tokens.map(({ word }) => word).join(' ')]);
   else {
     seen.add(name, ['<text>']);
@@ -155,7 +158,10 @@ export function observe(scene: Scene, turn: Turn): Observation {
   seen.add('error', justFailed(scene) ? ['failed'] : []);
 
   const made = new Set(scene.exchanges.map(({ call }) => callKey(call)));
-  seen.add('repeat', turn.calls.flatMap((call) => (made.has(callKey(call)) ? [call.name] : [])));
+  seen.add(
+    'repeat',
+    turn.calls.flatMap((call) => (made.has(callKey(call)) ? [call.name] : [])),
+  );
   for (const call of turn.calls) readArguments(seen, 'argument', call);
   return seen;
 }

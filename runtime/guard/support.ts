@@ -65,7 +65,8 @@ export function checkSupport(support: Support, scene: Scene, turn: Turn): Exit |
   for (const [name, numbers] of seen.numbers) {
     const [low, high] = own(support.ranges, name) ?? [-Infinity, Infinity];
     const outside = numbers.find((number) => number < low || number > high);
-    if (outside !== undefined) return { reason: 'out-of-range', detail: `${name}: ${outside} is not in ${low}…${high}` };
+    if (outside !== undefined)
+      return { reason: 'out-of-range', detail: `${name}: ${outside} is not in ${low}…${high}` };
   }
   if (support.cluster) {
     const vector = scene.embedding();

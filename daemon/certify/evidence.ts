@@ -1,0 +1,19 @@
+// The record on which a chain is certified.
+
+/** A case that was predicted without its answer, and passed the bindings and support of a step. */
+export interface Point {
+  seq: number;
+  task: string;
+  weight: number;
+  /** Empty if no step of the chain gives this answer. */
+  step: string;
+  tools: string[];
+  confidence: number;
+  agreed: boolean;
+}
+
+export interface Evidence {
+  points: Point[];
+  /** For each step, the cases that it explains: what is retired if it drifts. */
+  members: Record<string, number[]>;
+}

@@ -1,0 +1,71 @@
+// Decides which steps of one version may be served, from their pool's evidence and their own.
+import { type Policy, poolOf } from '../../runtime/policy.js';
+import { SETTINGS } from '../../runtime/settings.js';
+import { countTasks, groupBy } from '../compile/case.js';
+import type { StandingRow } from '../store/tables.js';
+import { certifiedThreshold, cleanCasesNeeded, missRate } from './bound.js';
+import type { Point } from './evidence.js';
+
+export type Verdict = Pick<
+  StandingRow,
+  'state' | 'kind' | 'budget' | 'threshold' | 'cases' | 'tasks' | 'misses' | 'lacks'
+>;
+
+export interface Applicant {
+  tools: string[];
+  points: Point[];
+  before?: Verdict & Pick<StandingRow, 'demotions'>;
+}
+
+/** A step may miss this many times its budget, as long as its pool does not miss more than the budget. */
+const OWN_SLACK = 3;
+const MOST_DOUBLINGS = 6;
+
+const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+const misses = (points: Point[]): number => points.filter(({ agreed }) => !agreed).length;
+const above = (points: Point[], threshold: number): Point[] =>
+  points.filter(({ confidence }) => confidence >= threshold);
+
+/** `points` are those of all the version's chains. */
+export function judgeWith(points: Point[], policy: Policy): (applicant: Applicant) => Verdict {
+  const pools = groupBy(
+    points.toSorted((a, b) => a.seq - b.seq),
+    ({ tools }) => poolOf(policy, tools).name,
+  );
+  const thresholds = new Map<string, number | undefined>();
+
+  return ({ tools, points: all, before }) => {
+    const { name, kind, budget } = poolOf(policy, tools);
+    const pooled = pools.get(name) ?? [];
+    const level = SETTINGS.confidenceLevel[kind];
+    if (!thresholds.has(name)) thresholds.set(name, certifiedThreshold(pooled, budget, level));
+    // A certificate outlives the evidence that another step's drift took from the pool, until misses speak against it.
+    const held =
+      before?.state === 'promoted' && before.kind === kind && before.budget <= budget ? before.threshold : undefined;
+    const since = above(pooled, held ?? 1);
+    const kept = held !== undefined && (misses(since) < 2 || missRate(since) <= budget) ? held : undefined;
+    const threshold = Math.min(thresholds.get(name) ?? 1, kept ?? 1);
+
+    const own = threshold < 1 ? above(all, threshold) : all;
+    const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
+    const cases = SETTINGS.ownCases[kind] * 2 ** Math.min(before?.demotions ?? 0, MOST_DOUBLINGS) - record.cases;
+    const tasks = SETTINGS.ownTasks[kind] - record.tasks;
+    const wanted = cleanCasesNeeded(budget, level) - pooled.length;
+    const lacks = [
+      record.misses > Math.max(OWN_SLACK * budget * record.cases, held === undefined ? 0 : 1) &&
+        `the model does something else ${percent(record.misses / record.cases)} of the time`,
+      kept === undefined && cases > 0 && `${cases} more agreeing cases of its own`,
+      kept === undefined && tasks > 0 && `${tasks} more agreeing tasks`,
+      threshold === 1 && wanted > 0 && `${wanted} more agreeing cases in the ${name} pool`,
+      threshold === 1 &&
+        `the ${name} pool missed ${misses(pooled)} of ${pooled.length}, too many to show ${percent(budget)}`,
+    ].find((lack) => typeof lack === 'string');
+    if (lacks === undefined) return { ...record, state: 'promoted', threshold, lacks: null };
+    return {
+      ...record,
+      state: before?.state === 'demoted' ? 'demoted' : 'shadow',
+      threshold: before?.threshold ?? 1,
+      lacks,
+    };
+  };
+}

@@ -1,0 +1,42 @@
+// What the compiler learns from.
+import type { Scene } from '../../runtime/chain/scene.js';
+import type { Turn } from '../../runtime/step.js';
+
+/** A live or audited step: a request, and what the model answered. */
+export interface Case {
+  seq: number;
+  run: string;
+  task: string;
+  /** How many steps it stands for. */
+  weight: number;
+  scene: Scene;
+  turn: Turn;
+  /** The `turnKey` of `turn`. */
+  key: string;
+}
+
+export function countTasks(cases: Iterable<{ task: string }>): number {
+  return new Set(Array.from(cases, ({ task }) => task)).size;
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) append(groups, keyOf(item), item);
+  return groups;
+}
+
+export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+/** The item with the highest score; of equals, the first. */
+export function best<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
+  let [found, highest]: [T | undefined, number] = [undefined, -Infinity];
+  for (const item of items) {
+    const points = score(item);
+    if (points > highest) [found, highest] = [item, points];
+  }
+  return found;
+}

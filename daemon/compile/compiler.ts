@@ -1,0 +1,102 @@
+// Decides which chains are due, compiles them in a worker, and stores the result.
+import { Piscina } from 'piscina';
+import type { Embedder } from '../../models/embedder.js';
+import type { Config } from '../../runtime/config.js';
+import { encodeVector } from '../../runtime/home/link.js';
+import { digest } from '../../runtime/json.js';
+import { SETTINGS } from '../../runtime/settings.js';
+import type { ChainRow, Store } from '../store/tables.js';
+import { addEvent } from '../store/write.js';
+import type { Job, JobResult } from './worker.js';
+
+export type Due = Pick<ChainRow, 'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'>;
+
+const LEAST_GROWTH = 5;
+const WORKER_IDLE_MS = 30_000;
+
+function isDue({ cases, compiled_cases, compiled_at, failures }: Due, growth: number): boolean {
+  const added = cases - compiled_cases;
+  const patience = 2 ** failures;
+  if (Date.now() - compiled_at > SETTINGS.recompileAfterMs * patience) return true;
+  return added >= patience * Math.max(LEAST_GROWTH, growth * Math.min(compiled_cases, SETTINGS.casesPerChain));
+}
+
+export async function dueChains(store: Store, growth: number): Promise<Due[]> {
+  const hot = await store
+    .selectFrom('chains')
+    .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
+    .where('cases', '>=', SETTINGS.hotCount)
+    .whereRef('cases', '>', 'compiled_cases')
+    .orderBy('cases')
+    .execute();
+  return hot.filter((chain) => isDue(chain, growth));
+}
+
+export class Compiler {
+  readonly #store: Store;
+  readonly #file: string;
+  readonly #embedder: Embedder | undefined;
+  // One thread: the other cores belong to the host agent.
+  readonly #pool = new Piscina<Job, JobResult>({
+    filename: new URL('worker.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: WORKER_IDLE_MS,
+  });
+
+  constructor(store: Store, file: string, embedder: Embedder | undefined) {
+    this.#store = store;
+    this.#file = file;
+    this.#embedder = embedder;
+  }
+
+  /** A compile that fails leaves the chain as it was, and is tried again later each time. */
+  async compile({ id, cases, epoch, failures }: Due, config: Config, signal: AbortSignal): Promise<void> {
+    const update = this.#store.updateTable('chains').where('id', '=', id).where('epoch', '=', epoch);
+    const done = { compiled_cases: cases, compiled_at: Date.now() };
+    const run = (embeddings: Job['embeddings']): Promise<JobResult> =>
+      this.#pool.run(
+        { store: this.#file, chain: id, config, embeddings },
+        { signal: AbortSignal.timeout(SETTINGS.compileTimeoutMs) },
+      );
+    try {
+      let result = await run(this.#embedder ? 'ask' : 'off');
+      if ('missing' in result) result = await run((await this.#embed(result.missing)) ? 'stored' : 'off');
+      if ('missing' in result) return;
+      const { program, evidence, borrowed } = result;
+      await update
+        .set((row) => ({
+          ...done,
+          program,
+          evidence,
+          borrowed: Number(borrowed),
+          failures: 0,
+          revision: row('revision', '+', 1),
+        }))
+        .execute();
+    } catch (error) {
+      if (signal.aborted) return;
+      await update.set({ ...done, failures: failures + 1 }).execute();
+      await addEvent(this.#store, { kind: 'compile-failed', chain: id, detail: (error as Error).message });
+      throw error;
+    }
+  }
+
+  async #embed(texts: string[]): Promise<boolean> {
+    for (const text of texts) {
+      const vector = await this.#embedder?.embed(text);
+      if (!vector) return false;
+      const row = { hash: digest(text), vector: encodeVector(vector) };
+      await this.#store
+        .insertInto('embeddings')
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    }
+    return true;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+}

@@ -1,0 +1,48 @@
+// Reads from the store all that one chain is compiled from.
+import { sharedFeatures } from '../../models/training.js';
+import type { Config } from '../../runtime/config.js';
+import { type Json, walk } from '../../runtime/json.js';
+import { kindOf, policyFor } from '../../runtime/policy.js';
+import { isWord, tokensOf } from '../../runtime/text/tokens.js';
+import { loadCases, loadTexts } from '../store/cases.js';
+import type { Store } from '../store/tables.js';
+import type { Case } from './case.js';
+import type { Lesson } from './validate.js';
+
+const CASES_FOR_EMBEDDING = 30;
+const OPEN_SHARE = 0.05;
+
+/** Whether the messages are open text. Where nearly every word recurs, words alone tell them apart. */
+export function needsEmbeddings(cases: Case[]): boolean {
+  const wordsOf = ({ scene }: Case): string[] =>
+    tokensOf(scene.message)
+      .filter(isWord)
+      .map(({ word }) => word);
+  const shared = new Set(sharedFeatures(cases, wordsOf));
+  const novel = cases.filter((one) => wordsOf(one).some((word) => !shared.has(word)));
+  return cases.length >= CASES_FOR_EMBEDDING && novel.length > OPEN_SHARE * cases.length;
+}
+
+export async function loadLesson(store: Store, chain: string, config: Config): Promise<Lesson> {
+  const { anchor, template, setup, agent, neighbour } = await store
+    .selectFrom('chains')
+    .innerJoin('versions', 'versions.id', 'chains.version')
+    .select(['anchor', 'template', 'setup', 'agent', 'neighbour'])
+    .where('chains.id', '=', chain)
+    .executeTakeFirstOrThrow();
+  const lent = await store
+    .selectFrom('chains')
+    .select('program')
+    .where('version', '=', neighbour ?? '')
+    .where('anchor', '=', anchor)
+    .executeTakeFirst();
+  const parts = walk(JSON.parse((await loadTexts(store, [setup])).get(setup) ?? '{}') as Json);
+  const policy = policyFor(config, agent);
+  return {
+    anchor,
+    cases: await loadCases(store, chain, JSON.parse(template)),
+    listed: new Set(parts.flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : []))),
+    kindOf: (tools) => kindOf(policy, tools),
+    neighbour: lent?.program ? JSON.parse(lent.program) : undefined,
+  };
+}

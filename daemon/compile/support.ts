@@ -1,0 +1,118 @@
+// Learns a step's support from the cases that it is right on, and from them how strict it can afford to be.
+import { clusterOf } from '../../models/cluster.js';
+import { type Observation, observe } from '../../runtime/guard/observe.js';
+import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
+import { memoize } from '../../runtime/memo.js';
+import { SETTINGS } from '../../runtime/settings.js';
+import type { Kind } from '../../runtime/step.js';
+import { append, type Case } from './case.js';
+
+interface Channel {
+  name: string;
+  known: string[];
+  /** For each case with something that would be new had its task not been seen, the share of its features that is. */
+  novelty: Map<Case, number>;
+}
+
+/** Here anything new is an alarm, whatever that costs. */
+const ALWAYS_CLOSED = /^(fields|error|repeat)$|^(message|prompt .*): marks$/;
+/** These hold nothing personal and nothing accidental, so one task is enough to make a feature known. */
+const STRUCTURAL = /^((earlier )?fields|path|error|repeat)$|: marks$/;
+const OPEN_QUANTILE = 0.98;
+const CASES_FOR_RANGE = 5;
+const CASES_FOR_CLUSTER = 15;
+
+const observationOf: (one: Case) => Observation = memoize(({ scene, turn }: Case) => observe(scene, turn));
+
+function channelsOf(cases: Case[]): Channel[] {
+  const shown = new Map<string, [Case, Set<string>][]>();
+  for (const one of cases)
+    for (const [name, features] of observationOf(one).features) append(shown, name, [one, features]);
+  return Array.from(shown, ([name, rows]): Channel => {
+    const needed = STRUCTURAL.test(name) ? 1 : SETTINGS.tasksPerWord;
+    const tasks = new Map<string, string[]>();
+    for (const [{ task }, features] of rows) {
+      for (const feature of features) {
+        const seen = tasks.get(feature) ?? [];
+        if (seen.length <= needed && !seen.includes(task)) append(tasks, feature, task);
+      }
+    }
+    const novelty = new Map<Case, number>();
+    for (const [one, features] of rows) {
+      let fresh = 0;
+      for (const feature of features) if ((tasks.get(feature)?.length ?? 0) <= needed) fresh += 1;
+      if (fresh) novelty.set(one, fresh / features.size);
+    }
+    return {
+      name,
+      novelty,
+      known: [...tasks].flatMap(([feature, { length }]) => (length >= needed ? [feature] : [])).sort(),
+    };
+  });
+}
+
+function rangesOf(cases: Case[], margin: (name: string) => number): Support['ranges'] {
+  const seen = new Map<string, number[][]>();
+  for (const one of cases) for (const [name, numbers] of observationOf(one).numbers) append(seen, name, numbers);
+  const ranges = [...seen]
+    .filter(([, { length }]) => length >= CASES_FOR_RANGE)
+    .map(([name, rows]) => {
+      const numbers = rows.flat().sort((a, b) => a - b);
+      const [low = 0, high = 0] = [numbers[0], numbers.at(-1)];
+      const room = (high - low) * margin(name);
+      const rounded = (number: number): number => Number(number.toPrecision(12));
+      // A margin never crosses zero: a negative amount is another thing than a small one.
+      return [
+        name,
+        [
+          rounded(low > 0 ? Math.max(low / 2 ** (1 + margin(name) * 4), low - room) : low < 0 ? low - room : 0),
+          rounded(high + room),
+        ],
+      ];
+    });
+  return Object.fromEntries(ranges);
+}
+
+/**
+ * `limited` names the numbers that a branch tests: between the two sides' cases, the true limit is unknown.
+ * `outside` holds the cases that the support would turn away had their task not been seen.
+ */
+export function learnSupport(
+  cases: Case[],
+  kind: Kind,
+  limited: Set<string>,
+): { support: Support; outside: Set<Case> } {
+  const weigh = (some: Iterable<Case>): number => Array.from(some).reduce((sum, { weight }) => sum + weight, 0);
+  const costs = channelsOf(cases).map((channel) => ({ ...channel, cost: weigh(channel.novelty.keys()) }));
+  const outside = new Set(costs.flatMap(({ name, novelty }) => (ALWAYS_CLOSED.test(name) ? [...novelty.keys()] : [])));
+  let allowance = SETTINGS.strictnessCost[kind] * weigh(cases);
+  const channels = new Map<string, Support['channels'][string]>();
+  // The message's words come first, since that is where a look-alike differs. Then the cheapest.
+  costs.sort((a, b) => Number(b.name === MESSAGE_WORDS) - Number(a.name === MESSAGE_WORDS) || a.cost - b.cost);
+  for (const { name, known, novelty } of costs) {
+    const lost = [...novelty.keys()].filter((one) => !outside.has(one));
+    if (
+      weigh(lost) <= allowance &&
+      (ALWAYS_CLOSED.test(name) || weigh(novelty.keys()) <= SETTINGS.strictnessCost[kind] * weigh(cases))
+    ) {
+      allowance -= weigh(lost);
+      for (const one of lost) outside.add(one);
+      channels.set(name, { known, tolerance: 0 });
+    } else if (name.endsWith(': words')) {
+      const shares = [...novelty.values()].sort((a, b) => b - a);
+      const tolerance = shares[Math.floor((1 - OPEN_QUANTILE) * cases.length)] ?? shares.at(-1) ?? 1;
+      channels.set(name, { known, tolerance });
+    }
+  }
+  const vectors = cases.flatMap(({ scene }) => (scene.vector && !scene.latest.length ? [scene.vector] : []));
+  const clustered = channels.get(MESSAGE_WORDS)?.tolerance && vectors.length >= CASES_FOR_CLUSTER;
+  const support: Support = {
+    channels: Object.fromEntries([...channels].sort(([a], [b]) => (a < b ? -1 : 1))),
+    ranges: rangesOf(cases, (name) => (limited.has(name) ? 0 : SETTINGS.rangeMargin[kind])),
+    after: (cases[0]?.scene.tools ?? [])
+      .filter((tool) => cases.every(({ scene }) => scene.tools.includes(tool)))
+      .sort(),
+    ...(clustered ? { cluster: clusterOf(vectors) } : {}),
+  };
+  return { support, outside };
+}

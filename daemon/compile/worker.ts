@@ -1,0 +1,32 @@
+// Compiles one chain in a worker thread. It only reads the store.
+import type { Config } from '../../runtime/config.js';
+import { loadVectors } from '../store/cases.js';
+import { openStore } from '../store/open.js';
+import { loadLesson, needsEmbeddings } from './lesson.js';
+import { compile } from './validate.js';
+
+export interface Job {
+  store: string;
+  chain: string;
+  config: Config;
+  /** `ask`: give back the texts that lack an embedding, if there are any. `stored`: make do without those. */
+  embeddings: 'ask' | 'stored' | 'off';
+}
+
+export type JobResult = { missing: string[] } | { program: string; evidence: string; borrowed: boolean };
+
+export default async function work({ store: file, chain, config, embeddings }: Job): Promise<JobResult> {
+  const store = await openStore(file);
+  try {
+    const lesson = await loadLesson(store, chain, config);
+    const missing = embeddings !== 'off' && needsEmbeddings(lesson.cases) ? await loadVectors(store, lesson.cases) : [];
+    if (missing.length && embeddings === 'ask') return { missing };
+    const lacking = new Set(missing);
+    // A few cases may have come since the texts were embedded. They wait for the next compile.
+    const cases = lesson.cases.filter(({ scene }) => !lacking.has(scene.message.text));
+    const { program, evidence, borrowed } = compile({ ...lesson, cases });
+    return { program: JSON.stringify(program), evidence: JSON.stringify(evidence), borrowed };
+  } finally {
+    await store.destroy();
+  }
+}

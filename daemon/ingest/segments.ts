@@ -1,0 +1,40 @@
+// Reads what shims have added to the spool's files.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/home/records.js';
+import { at, parseJson } from '../../runtime/json.js';
+
+export interface Reading {
+  records: SpoolRecord[];
+  unreadable: number;
+  /** Where the next reading starts: after the last whole line. */
+  bytes: number;
+  /** Whether a line without an end is left. */
+  torn: boolean;
+}
+
+const NEWLINE = 10;
+
+/** Throws if the file is from a newer release. It is then left as it is, for that release to read. */
+export function readSegment(file: string, from: number): Reading {
+  const descriptor = openSync(file, 'r');
+  let added: Buffer;
+  try {
+    const buffer = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - from));
+    added = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
+  } finally {
+    closeSync(descriptor);
+  }
+  const end = added.lastIndexOf(NEWLINE) + 1;
+  const reading: Reading = { records: [], unreadable: 0, bytes: from + end, torn: end < added.length };
+  for (const line of added.toString('utf8', 0, end).split('\n')) {
+    const value = parseJson(line);
+    if (at(value, ['format']) === SPOOL_HEADER.format) {
+      if (at(value, ['version']) !== SPOOL_HEADER.version) throw new Error(`${file} was written by a newer release`);
+    } else if (line.trim()) {
+      const { data } = recordSchema.safeParse(value);
+      if (data) reading.records.push(data);
+      else reading.unreadable += 1;
+    }
+  }
+  return reading;
+}

@@ -1,0 +1,19 @@
+// One daemon a home. The lock is SQLite's, which the system releases however the process ends.
+import Database from 'better-sqlite3';
+
+/** Long enough for a daemon that is stopping to finish, and for two that start at once to settle which one runs. */
+const WAIT_MS = 1000;
+
+/** Gives the function that releases the lock, or nothing if another process holds it. */
+export function takeLock(file: string): (() => void) | undefined {
+  const database = new Database(file, { timeout: WAIT_MS });
+  try {
+    database.pragma('journal_mode = MEMORY');
+    database.exec('BEGIN EXCLUSIVE');
+    return () => void database.close();
+  } catch (error) {
+    database.close();
+    if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,5 @@
+// The store's migrations, in order. One that has been released is never edited: add the next.
+import type { Migration } from 'kysely';
+import * as store from './0001-store.js';
+
+export const MIGRATIONS: Record<string, Migration> = { '0001-store': store };

@@ -1,0 +1,61 @@
+// Trains a span tagger, a linear-chain conditional random field, by gradient descent on its log-likelihood.
+import { pack, positions } from '../runtime/chain/packed.js';
+import { emissionsOf, forward, movesOf, type Tagger, tokenFeatures } from '../runtime/chain/tagger.js';
+import type { Passage } from '../runtime/text/tokens.js';
+import { add, descend, sharedFeatures } from './training.js';
+
+export interface Marked {
+  passage: Passage;
+  task: string;
+  /** Tokens from `first` up to, but without, `end`. */
+  spans: { label: string; first: number; end: number }[];
+}
+
+const RATE = Number(process.env.TR ?? 0.2);
+const SMALLEST_GRADIENT = 0.002;
+
+export function trainTagger(examples: Marked[]): Tagger {
+  const labels = [...new Set(examples.flatMap(({ spans }) => spans.map(({ label }) => label)))].sort();
+  const features = sharedFeatures(examples, ({ passage }) => tokenFeatures(passage).flat());
+  const states = 2 * labels.length + 1;
+  const weights = new Float32Array(features.length * states);
+  const transitions = new Float32Array(states * states);
+  const sentences = examples.map(({ passage, spans }) => {
+    const rows = tokenFeatures(passage).map((names) => names.flatMap((name) => positions(features).get(name) ?? []));
+    const gold = rows.map(() => 0);
+    for (const { label, first, end } of spans) {
+      const begins = 2 * labels.indexOf(label) + 1;
+      gold.fill(begins + 1, first, end).fill(begins, first, first + 1);
+    }
+    return { rows, gold };
+  });
+
+  descend(sentences, Number(process.env.TE ?? 8), ({ rows, gold }, pace) => {
+    const step = RATE * pace;
+    const emissions = emissionsOf(rows, weights, states);
+    const moves = movesOf(transitions, states);
+    const ahead = forward(emissions, moves);
+    // Backward: `behind` is how likely the rest of the sentence is from each state, on the forward pass's scale.
+    let behind = new Float64Array(states).fill(1);
+    for (let token = rows.length - 1; token >= 0; token -= 1) {
+      const { beliefs, total } = ahead[token] as (typeof ahead)[number];
+      const before = ahead[token - 1]?.beliefs ?? Float64Array.of(1);
+      const earlier = new Float64Array(states);
+      for (let to = 0; to < states; to += 1) {
+        const gradient = Number(to === gold[token]) - (beliefs[to] as number) * (behind[to] as number);
+        if (Math.abs(gradient) > SMALLEST_GRADIENT) {
+          for (const row of rows[token] ?? []) add(weights, row * states + to, step * gradient);
+        }
+        const onward = ((emissions[token]?.[to] as number) * (behind[to] as number)) / total;
+        for (let from = 0; from < before.length; from += 1) {
+          const through = (moves[from * states + to] as number) * onward;
+          add(earlier, from, through);
+          add(transitions, from * states + to, -step * through * (before[from] as number));
+        }
+      }
+      add(transitions, (gold[token - 1] ?? 0) * states + (gold[token] ?? 0), step);
+      behind = earlier;
+    }
+  });
+  return { labels, features, weights: pack(weights), transitions: pack(transitions) };
+}
