@@ -27,7 +27,8 @@ const namedDate = memoize(({ message, prompt: { clock } }: Scene): Date | undefi
   if (!clock || message.text.length > LONGEST_MESSAGE) return undefined;
   const chrono: typeof import('chrono-node/en') = require('chrono-node/en');
   const [named, ...others] = chrono.parse(message.text, { instant: clock, timezone: 0 });
-  return named && !named.end && !others.length ? named.date() : undefined;
+  // A time in another zone has two values: as it was written, and converted.
+  return named && !named.end && !others.length && !named.start.get('timezoneOffset') ? named.date() : undefined;
 });
 
 export function startOf(from: DateFrom['from'], scene: Scene): Date | undefined {

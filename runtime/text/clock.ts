@@ -1,12 +1,13 @@
 // Finds the clock in a system prompt. It is an input from the first request on: a date that changes once a day would
 // otherwise look like fixed text, and every morning like a new version.
 
-const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
-const WEEKDAY = '(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?\\b';
-const DATE = `\\d{4}-\\d\\d-\\d\\d|${MONTH} \\d\\d?(?:st|nd|rd|th)?,? \\d{4}|\\d\\d? ${MONTH},? \\d{4}|\\d\\d?/\\d\\d?/\\d{4}`;
+const MONTH = '\\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
+const WEEKDAY = '\\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?\\b';
+const DATE = `\\d{4}-\\d\\d-\\d\\d|${MONTH} \\d\\d?(?:st|nd|rd|th)?,? \\d{4}|\\d\\d?(?:st|nd|rd|th)? ${MONTH},? \\d{4}|\\d\\d?/\\d\\d?/\\d{4}`;
 const TIME = '\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?(?:\\s?[AP]M)?';
 const CUE = "\\b(?:today|now|current(?:ly)?|date|time|datetime|timestamp|it is|it's)\\b[^\\n\\d.]{0,24}?";
-const READING = `(?:${WEEKDAY},? )?(?:${DATE})(?:(?:T|,? | at )${TIME})?|${TIME}|${WEEKDAY}`;
+const DAY = `(?:${WEEKDAY},? )?(?:${DATE})(?: \\(${WEEKDAY}\\))?`;
+const READING = `${DAY}(?:(?:T|,? | at )${TIME})?|${TIME}(?:(?:,? | on )${DAY})?|${WEEKDAY}`;
 const CLOCK = new RegExp(`(${CUE})(${READING})`, 'gi');
 const PARTS = [DATE, TIME, WEEKDAY].map((part) => new RegExp(part, 'i'));
 

@@ -19,6 +19,12 @@ const FAILURE = /^\W{0,3}(\w{0,30}(error|exception)|fail(ed|ure)|traceback|timed
 const DENIAL =
   /^\W{0,3}(denied|rejected)\b|\b(not approved|not found|(user|approval|permission|execution|call)( was)? (denied|rejected|declined)|(denied|rejected|declined) by)\b/i;
 
+/** `12.50` is a number. `01234`, `12e345` and a long run of digits are ids, which a number would not keep. */
+function numberOrText(text: string): number | string {
+  const plain = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER;
+  return plain ? Number(text) : text;
+}
+
 function fromPython(text: string): Json | undefined {
   const json = text.replace(PYTHON, (token) => {
     if (token[0] !== "'" && token[0] !== '"') return PYTHON_WORDS[token] ?? ']';
@@ -31,7 +37,20 @@ function fromPython(text: string): Json | undefined {
 function fromYaml(text: string): Json | undefined {
   const yaml: typeof import('yaml') = require('yaml');
   try {
-    const value = yaml.parse(text, { logLevel: 'error', maxAliasCount: 0, uniqueKeys: false });
+    // Composing recurses, and V8 can abort the whole process near the end of its stack. So measure the depth first.
+    const parser = new yaml.Parser();
+    for (const lexeme of new yaml.Lexer().lex(text)) {
+      Array.from(parser.next(lexeme));
+      if (parser.stack.length > SETTINGS.maxNesting) return undefined;
+    }
+    const document = yaml.parseDocument(text, { logLevel: 'error', uniqueKeys: false, resolveKnownTags: false });
+    if (document.errors.length) return undefined;
+    yaml.visit(document, {
+      Scalar(_, node) {
+        if (typeof node.value === 'number') node.value = numberOrText(node.source ?? '');
+      },
+    });
+    const value = document.toJS({ maxAliasCount: 0 });
     return typeof value === 'object' ? value : undefined;
   } catch {
     return undefined;
@@ -44,7 +63,7 @@ function fromLines(text: string): Json | undefined {
     const [, key, value] = KEY_VALUE.exec(line.trimEnd()) ?? [];
     if (!key || !value) continue;
     const values = fields.get(key) ?? [];
-    values.push(String(Number(value)) === value && Number.isFinite(Number(value)) ? Number(value) : value);
+    values.push(numberOrText(value));
     fields.set(key, values);
   }
   if (!fields.size) return undefined;
