@@ -50,7 +50,7 @@ export function readConfig(file: string): Config {
     const problems =
       error instanceof z.ZodError
         ? error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
-        : [`not readable as JSON in UTF-8 (${(error as Error).message})`];
+        : [`not readable as JSON in UTF-8 (${(error as Error).message.replace(/\s+/g, ' ')})`];
     throw new Error(`${file}: ${problems.join('; ')}`);
   }
 }

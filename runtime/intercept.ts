@@ -15,8 +15,8 @@ export interface Parts extends Means {
   recorder: Recorder;
   redact: Redact | undefined;
   upstream(...args: FetchArguments): Promise<Response>;
-  /** The options in force for a call made now. */
-  options(): CallOptions;
+  /** The options in force for a call made now, whose headers set `own`. */
+  options(own: CallOptions): CallOptions;
   salt(): string;
   /** Called before each step that is decided. */
   wake(mode: Mode): void;
@@ -27,7 +27,11 @@ function headersFor({ decision: { outcome, reason } }: OpenStep): Record<string,
   return { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
 }
 
-function serve(protocol: Protocol, wire: WireRequest, step: OpenStep): { response: Response; answer: Answer } | undefined {
+function serve(
+  protocol: Protocol,
+  wire: WireRequest,
+  step: OpenStep,
+): { response: Response; answer: Answer } | undefined {
   const { outcome, prediction, version } = step.decision;
   if (outcome !== 'served' || !prediction || !version) return undefined;
   const turn = { ...prediction.turn, calls: prediction.turn.calls.map((call) => ({ ...call, id: servedCallId() })) };
@@ -38,7 +42,13 @@ function serve(protocol: Protocol, wire: WireRequest, step: OpenStep): { respons
 }
 
 /** Fills in the step's decision, and gives the response if that is to serve it. */
-async function consider(protocol: Protocol, call: Outgoing, step: OpenStep, mode: Mode, parts: Parts): Promise<ReturnType<typeof serve>> {
+async function consider(
+  protocol: Protocol,
+  call: Outgoing,
+  step: OpenStep,
+  mode: Mode,
+  parts: Parts,
+): Promise<ReturnType<typeof serve>> {
   parts.wake(mode);
   step.caller.scope ||= scopeOf(call, parts.salt());
   const read = await readRequest(protocol, call).catch((error: Error) => error);
@@ -63,14 +73,13 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
   const protocol = call.method === 'POST' ? protocolFor(call.url) : undefined;
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
-  const { mode = 'auto', run, agent, scope = '' } = { ...parts.options(), ...call.options };
+  const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);
   const id = randomBytes(12).toString('hex');
   const decision = live({ reason: mode === 'off' ? 'off' : 'bad-config' });
   const step: OpenStep = { id, startedAt: performance.now(), caller: { run, agent, scope }, decision };
   if (mode === 'off' || !MODES.includes(mode)) {
     if (mode !== 'off') parts.warn(`the mode must be one of ${MODES.join(', ')}; taking it as off`);
-    const response = await parts.upstream(...call.forward);
-    return response.body instanceof ReadableStream ? withHeaders(response, headersFor(step)) : response;
+    return withHeaders(await parts.upstream(...call.forward), headersFor(step));
   }
 
   const served = await consider(protocol, call, step, mode, parts).catch((error: Error) => {

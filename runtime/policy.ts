@@ -23,14 +23,18 @@ const words = (text: string): Set<string> => new Set(text.split(' '));
 const READING = words('get list find search read fetch lookup look query retrieve describe show view count calculate');
 const NOT_ONLY_READING = words(
   'or and then create update delete remove set add put post send write save insert upsert cancel reset clear mark ' +
-    'acquire claim reserve pop consume execute run exec sql modify edit make submit pay charge drop purge destroy',
+    'acquire claim reserve pop consume execute run exec sql modify edit make submit pay charge drop purge destroy ' +
+    'replace append push',
 );
 
 /** Whether a tool's name plainly is a read: `get_order`, `crm__findUser`, a handoff. */
 export function readsByName(name: string): boolean {
   if (/^(transfer|hand_?off)_to_(?!.*(human|account|bank|saving|checking|wallet))\w*agent$/i.test(name)) return true;
   const last = name.split(/__|[.:/]/).at(-1) ?? '';
-  const [verb = '', ...rest] = last.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase().split(/[^a-z\d]+/);
+  const [verb = '', ...rest] = last
+    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .split(/[^a-z\d]+/);
   return READING.has(verb) && !rest.some((word) => NOT_ONLY_READING.has(word));
 }
 
@@ -42,7 +46,12 @@ export function policyFor(config: Config, agent: string): Policy {
     serveWrites: special.serveWrites ?? config.serveWrites ?? false,
     serveSafetyChecks: special.serveSafetyChecks ?? config.serveSafetyChecks ?? false,
     maxServedInARow: special.maxServedInARow ?? config.maxServedInARow ?? 25,
-    tool: (name) => ({ ...own(config.tools, name), ...own(special.tools, name) }),
+    tool(name) {
+      const [general, particular] = [own(config.tools, name), own(special.tools, name)];
+      // An agent's limit on one argument must not lift the limit on another.
+      const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
+      return { ...general, ...particular, ...limits };
+    },
   };
 }
 

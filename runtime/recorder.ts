@@ -59,7 +59,8 @@ export class Recorder {
 
     if (turn && !served) this.#memory.noteSnapshot(trace.asked.signature, answer.snapshot ?? '');
     const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
-    if (watched && prediction) this.#memory.noteComparison(`${chain?.id} ${step}`, standing, prediction.confidence, !agreed);
+    if (watched && prediction)
+      this.#memory.noteComparison(`${chain?.id} ${step}`, standing, prediction.confidence, !agreed);
     const turnedHot = this.#memory.note(trace, turn, served) === SETTINGS.hotCount;
     if (turnedHot || (watched && !agreed)) this.#spool.flush();
   }

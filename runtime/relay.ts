@@ -16,13 +16,23 @@ function readAnswer(protocol: Protocol, response: Response, text: string): Answe
   }
 }
 
+/** A custom `fetch` may give a body of another kind, and no `Response` can be made with a status past 599. */
+function canCopy(response: Response): response is Response & { body: ReadableStream } {
+  return response.body instanceof ReadableStream && !response.body.locked && response.status <= 599;
+}
+
 /** The same response with more headers, and perhaps another stream for its body. */
 export function withHeaders(response: Response, added: Record<string, string>, body = response.body): Response {
+  if (!canCopy(response)) return response;
   const headers = new Headers(response.headers);
   for (const [name, value] of Object.entries(added)) headers.set(name, value);
   const { status, statusText, url, redirected, type } = response;
-  const copy = new Response(body, { status, statusText, headers });
-  return Object.defineProperties(copy, { url: { value: url }, redirected: { value: redirected }, type: { value: type } });
+  const copy = new Response(body, { status, headers });
+  // The constructor takes none of these, but for a status text, which it refuses outside Latin-1.
+  for (const [name, value] of Object.entries({ statusText, url, redirected, type })) {
+    Object.defineProperty(copy, name, { value });
+  }
+  return copy;
 }
 
 /** Calls `done` once: before the agent sees the body end, or when the body fails or is given up. */
@@ -32,7 +42,7 @@ export function relay(
   headers: Record<string, string>,
   done: (answer: Answer) => void,
 ): Response {
-  if (!(response.body instanceof ReadableStream) || response.status > 599) {
+  if (!canCopy(response)) {
     done({});
     return response;
   }
@@ -56,6 +66,7 @@ export function relay(
     // Some room, so that a step is recorded even if the agent never reads its short body.
     { highWaterMark: 16 },
   );
+  const relayed = withHeaders(response, headers, readable);
   response.body.pipeTo(writable).catch(finish);
-  return withHeaders(response, headers, readable);
+  return relayed;
 }

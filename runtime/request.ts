@@ -61,7 +61,10 @@ async function bodyText([input, init]: FetchArguments): Promise<string> {
 }
 
 /** Throws if the request is malformed or past a limit. The message holds nothing of its content. */
-export async function readRequest(protocol: Protocol, call: Outgoing): Promise<{ wire: WireRequest; request: StepRequest }> {
+export async function readRequest(
+  protocol: Protocol,
+  call: Outgoing,
+): Promise<{ wire: WireRequest; request: StepRequest }> {
   const text = await bodyText(call.forward);
   if (text.length > SETTINGS.maxRequestBytes) throw new Error(`longer than ${SETTINGS.maxRequestBytes} characters`);
   const body = parseJson(text);

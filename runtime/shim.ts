@@ -83,7 +83,7 @@ export function createShim(options: ShimOptions = {}): Shim {
     recorder: new Recorder(spool, memory, redact),
     embed: embedderFor(home, options.embed),
     upstream: async (...args) => upstream(...args),
-    options: () => ({ ...given(options), ...context.getStore(), ...(closed && { mode: 'off' }) }),
+    options: (own) => ({ ...given(options), ...context.getStore(), ...own, ...(closed && { mode: 'off' }) }),
     salt: () => {
       salt ??= prepareHome(home);
       return salt;

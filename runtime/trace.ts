@@ -2,7 +2,7 @@
 import { justFailed } from './chain/condition.js';
 import { promptInput, Scene } from './chain/scene.js';
 import type { Asked, Content } from './home/records.js';
-import { canonical, digest } from './json.js';
+import { canonical, digest, isObject, type Json, type JsonObject } from './json.js';
 import type { Message, StepRequest } from './step.js';
 import { type Clocked, findClock } from './text/clock.js';
 
@@ -30,10 +30,25 @@ export function hashAfter(parent: string, message: Message): string {
   return digest(parent + canonical(message));
 }
 
+const SECRET = /(key|token|secret|password|authorization|connection_?string)$/i;
+
+/** Gateways take credentials in the body. A hash keeps versions apart as well, and may be written down. */
+function withoutSecrets(value: Json, name = ''): Json {
+  if (typeof value === 'string') return SECRET.test(name) ? digest(value) : value;
+  if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, name));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutSecrets(item, key)]));
+}
+
 export function traceOf(caller: Caller, host: string, request: StepRequest): Trace {
-  const { model, tools, settings, messages } = request;
+  const { model, tools, messages } = request;
+  const settings = withoutSecrets(request.settings) as JsonObject;
   const setup: Setup = { host, model, settings, tools: tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
-  const content: Content[] = [canonical(setup), request.prompt].map((text) => ({ type: 'text', hash: digest(text), text }));
+  const content: Content[] = [canonical(setup), request.prompt].map((text) => ({
+    type: 'text',
+    hash: digest(text),
+    text,
+  }));
   const [setupHash = '', promptHash = ''] = content.map(({ hash }) => hash);
   const hashes: string[] = [];
   for (const message of messages) {

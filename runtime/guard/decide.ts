@@ -62,10 +62,15 @@ async function run(program: Program, scene: Scene, { embed }: Means): Promise<Re
   return scene.vector ? predict(program, scene) : { reason: 'no-embedding' };
 }
 
-function checkStanding({ turn, confidence }: Prediction, standing: Standing | undefined, policy: Policy): Exit | undefined {
+function checkStanding(
+  { turn, confidence }: Prediction,
+  standing: Standing | undefined,
+  policy: Policy,
+): Exit | undefined {
   if (standing?.state === 'demoted') return { reason: 'demoted' };
   const { kind, budget } = poolOf(policy, toolsOf(turn));
-  if (standing?.state !== 'promoted' || standing.kind !== kind || standing.budget > budget) return { reason: 'young-step' };
+  if (standing?.state !== 'promoted' || standing.kind !== kind || standing.budget > budget)
+    return { reason: 'young-step' };
   if (confidence >= standing.threshold) return undefined;
   return { reason: 'low-confidence', detail: `${confidence.toFixed(3)} < ${standing.threshold}` };
 }
@@ -77,8 +82,15 @@ function checkRun(trace: Trace, scene: Scene, standing: Standing, policy: Policy
 }
 
 /** Chains learn from redacted text. One may answer only if the text as it really is gives the same turn. */
-function checkUnredacted(program: Program, { step, turn }: Prediction, version: VersionEntry, raw: StepRequest): Exit | undefined {
+function checkUnredacted(
+  program: Program,
+  { step, turn }: Prediction,
+  version: VersionEntry,
+  raw: StepRequest,
+  vector: Scene['vector'],
+): Exit | undefined {
   const scene = new Scene(promptInput(version.template, findClock(raw.prompt)), raw.messages);
+  scene.vector = vector;
   const action = own(program.steps, step)?.action;
   const real = action && perform(action, contextFor(scene, program.models));
   return real && turnKey(real) === turnKey(turn) ? undefined : { reason: 'redacted' };
@@ -110,18 +122,20 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
   const standing = own(entry.steps, predicted.step ?? '');
   const prediction = 'turn' in predicted ? predicted : undefined;
   const found = { version, chain: entry, step: predicted.step, standing, prediction };
-  if (entry.state !== 'promoted') return { ...found, ...live({ reason: entry.state === 'shadow' ? 'in-shadow' : 'demoted' }) };
+  if (entry.state !== 'promoted')
+    return { ...found, ...live({ reason: entry.state === 'shadow' ? 'in-shadow' : 'demoted' }) };
   if ('reason' in predicted) return { ...found, ...live(predicted) };
   if (!standing) return { ...found, ...live({ reason: 'young-step' }) };
 
   const frozen = mode === 'frozen';
-  const when = (condition: boolean | undefined, reason: Exit['reason']): Exit | undefined => (condition ? { reason } : undefined);
+  const when = (condition: boolean | undefined, reason: Exit['reason']): Exit | undefined =>
+    condition ? { reason } : undefined;
   const exit =
     checkStanding(predicted, standing, policy) ??
     checkFit(predicted.turn, request) ??
     when(own(chain.program.steps, predicted.step)?.safetyCheck && !policy.serveSafetyChecks, 'safety-check') ??
     checkRun(trace, scene, standing, policy, memory) ??
-    (raw === request ? undefined : checkUnredacted(chain.program, predicted, version, raw)) ??
+    (raw === request ? undefined : checkUnredacted(chain.program, predicted, version, raw, scene.vector)) ??
     when(!frozen && !library.leased, 'lease-expired') ??
     when(!frozen && memory.justServed(trace, scene), 'repeated-request') ??
     when(!frozen && memory.suspended(`${entry.id} ${predicted.step}`, standing), 'suspended') ??

@@ -1,11 +1,11 @@
 // Whether a turn meets what the request and the user's policy demand of it.
 import { createRequire } from 'node:module';
 import type { ValidateFunction } from 'ajv';
-import { at, type Json, parseJson } from '../json.js';
+import { at, type Json, parseJson, walk } from '../json.js';
 import { Recent } from '../memo.js';
 import { mayServe, type Policy } from '../policy.js';
 import type { Exit } from '../reasons.js';
-import type { Call, StepRequest, Turn } from '../step.js';
+import { type Call, jsonReply, type StepRequest, type Turn } from '../step.js';
 
 const require = createRequire(import.meta.url);
 const validators = new Recent<ValidateFunction | undefined>(500);
@@ -15,7 +15,13 @@ const FRAMING_TOKENS = 8;
 function compile(schema: Json): ValidateFunction | undefined {
   const { Ajv2020 }: typeof import('ajv/dist/2020.js') = require('ajv/dist/2020.js');
   try {
-    const ajv = new Ajv2020({ strict: false, validateSchema: false, validateFormats: false, meta: false, logger: false });
+    const ajv = new Ajv2020({
+      strict: false,
+      validateSchema: false,
+      validateFormats: false,
+      meta: false,
+      logger: false,
+    });
     return ajv.compile(schema as object);
   } catch {
     return undefined;
@@ -27,6 +33,11 @@ function conforms(value: Json | undefined, schema: Json): boolean {
   return value !== undefined && validators.obtain(JSON.stringify(schema), () => compile(schema))?.(value) === true;
 }
 
+/** A number this large lost digits when it was parsed, so a copy of it is another number. */
+function isRounded(value: Json): boolean {
+  return walk(value).some(([, part]) => typeof part === 'number' && Math.abs(part) > Number.MAX_SAFE_INTEGER);
+}
+
 function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string | undefined {
   const { allowed, mustCall, oneCall, stops, maxTokens, replySchema } = demands;
   for (const { name, args } of calls) {
@@ -34,6 +45,7 @@ function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string 
     if (!tool || (allowed && !allowed.includes(name))) return `${name} is not offered`;
     if (!conforms(args, tool.schema)) return `the schema of ${name}`;
   }
+  if (isRounded([jsonReply(text)?.value ?? null, ...calls.map(({ args }) => args)])) return 'a number too long to copy';
   if (!calls.length && mustCall) return 'a call is required';
   if (!calls.length && replySchema && !conforms(parseJson(text), replySchema)) return 'the schema of the reply';
   if (calls.length > 1 && oneCall) return 'parallel calls are off';

@@ -57,7 +57,9 @@ export class Memory {
 
   #shrank(trace: Trace): boolean {
     const before = trace.caller.run ? this.#runs.get(runKey(trace)) : undefined;
-    return before !== undefined && (before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history)));
+    return (
+      before !== undefined && (before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history)))
+    );
   }
 
   noteSnapshot(signature: string, name: string): void {
@@ -82,4 +84,5 @@ export class Memory {
 }
 
 const runKey = ({ caller }: Trace): string => `${caller.scope} ${caller.run}`;
-const requestKey = ({ asked, caller }: Trace): string => `${asked.signature} ${caller.run} ${asked.task} ${asked.history}`;
+const requestKey = ({ asked, caller }: Trace): string =>
+  `${asked.signature} ${caller.run} ${asked.task} ${asked.history}`;

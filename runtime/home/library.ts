@@ -5,7 +5,14 @@ import { join } from 'node:path';
 import { type Chain, chainSchema } from '../chain/chain.js';
 import { type Config, readConfig } from '../config.js';
 import { SETTINGS } from '../settings.js';
-import { type Catalog, type ChainEntry, catalogSchema, chainFileName, leaseSchema, type VersionEntry } from './catalog.js';
+import {
+  type Catalog,
+  type ChainEntry,
+  catalogSchema,
+  chainFileName,
+  leaseSchema,
+  type VersionEntry,
+} from './catalog.js';
 import type { Home } from './home.js';
 
 const readJson = (file: string): unknown => JSON.parse(readFileSync(file, 'utf8'));

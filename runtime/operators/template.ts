@@ -16,7 +16,9 @@ export const template: Operator<TextTemplate> = {
     return texts.every((text) => typeof text === 'string') ? texts.join('') : undefined;
   },
   print({ parts }, print) {
-    const shown = parts.map((part) => (typeof part === 'string' ? JSON.stringify(part).slice(1, -1) : `{${print(part)}}`));
+    const shown = parts.map((part) =>
+      typeof part === 'string' ? JSON.stringify(part).slice(1, -1) : `{${print(part)}}`,
+    );
     return `"${shown.join('')}"`;
   },
 };

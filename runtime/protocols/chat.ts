@@ -6,7 +6,11 @@ import type { Protocol, WireRequest } from './protocol.js';
 
 const text = z.string().nullish();
 const content = z.union([z.string(), z.array(z.object({ type: z.string(), text }))]).nullish();
-const wireCall = z.object({ id: text, index: z.number().nullish(), function: z.object({ name: text, arguments: text }).nullish() });
+const wireCall = z.object({
+  id: text,
+  index: z.number().nullish(),
+  function: z.object({ name: text, arguments: text }).nullish(),
+});
 const wireMessage = z.object({
   role: text,
   content,
@@ -39,7 +43,16 @@ const NOT_SETTINGS = new Set(
   `model messages tools stream stream_options user metadata safety_identifier prompt_cache_key prompt_cache_retention
    service_tier store seed max_tokens max_completion_tokens`.split(/\s+/),
 );
-const PROVIDER_ONLY = ['logprobs', 'top_logprobs', 'audio', 'web_search_options', 'store', 'functions', 'moderation'];
+const PROVIDER_ONLY = [
+  'logprobs',
+  'top_logprobs',
+  'audio',
+  'web_search_options',
+  'store',
+  'functions',
+  'moderation',
+  'data_sources',
+];
 /** These providers refuse a later request if a turn in its history lacks their signature or reasoning. */
 const SIGNED_TURNS = /gemini-(?![12]\.)|deepseek/i;
 
@@ -124,8 +137,14 @@ const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
     { choices: [{ ...ending, delta, finish_reason: null }] },
     { choices: [{ ...ending, delta: {} }] },
     ...(counted ? [{ choices: [], usage }] : []),
-  ].map((chunk) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...(counted && { usage: null }), ...chunk }));
-  return { id: head.id, type: 'text/event-stream', body: [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join('') };
+  ].map((chunk) =>
+    JSON.stringify({ ...head, object: 'chat.completion.chunk', ...(counted && { usage: null }), ...chunk }),
+  );
+  return {
+    id: head.id,
+    type: 'text/event-stream',
+    body: [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join(''),
+  };
 };
 
 function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireResponse>): Answer {
@@ -148,20 +167,25 @@ function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireRe
 function gather(events: Json[]): Answer {
   const chunks = events.map((event) => wireResponse.parse(event));
   const choices = chunks.flatMap((chunk) => chunk.choices);
-  const calls = new Map<number, { id: string; function: { name: string; arguments: string } }>();
-  for (const [position, part] of choices.flatMap(({ delta }) => delta?.tool_calls ?? []).entries()) {
-    const call = calls.get(part.index ?? position) ?? { id: '', function: { name: '', arguments: '' } };
+  const calls: { id: string; index: number; function: { name: string; arguments: string } }[] = [];
+  for (const part of choices.flatMap(({ delta }) => delta?.tool_calls ?? [])) {
+    // Some servers give no index, or the same for every call. There a name under another id opens the next call.
+    const index = part.index ?? 0;
+    const open = calls.findLast((call) => call.index === index);
+    const same = part.id ? part.id === open?.id : typeof part.index === 'number';
+    const another = !same && part.function?.name && open?.function.name;
+    const call = open && !another ? open : { id: '', index, function: { name: '', arguments: '' } };
+    if (call !== open) calls.push(call);
     call.id ||= part.id ?? '';
     call.function.name ||= part.function?.name ?? '';
     call.function.arguments += part.function?.arguments ?? '';
-    calls.set(part.index ?? position, call);
   }
   const content = choices.map(({ delta }) => (delta ? (delta.refusal ?? textOf(delta)) : '')).join('');
   const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
   return answerOf({
     ...chunks.find((chunk) => chunk.id),
     usage: chunks.findLast((chunk) => chunk.usage)?.usage,
-    choices: [{ message: { content, tool_calls: [...calls.values()] }, finish_reason }],
+    choices: [{ message: { content, tool_calls: calls }, finish_reason }],
   });
 }
 
