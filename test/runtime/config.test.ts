@@ -1,0 +1,76 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readConfig } from '../../runtime/config.js';
+import { policyFor, poolOf, readsByName } from '../../runtime/policy.js';
+import { tempHome } from './kit.js';
+
+function read(content: string | Buffer) {
+  const { config } = tempHome();
+  writeFileSync(config, content);
+  return readConfig(config);
+}
+
+test('no file and an empty one give the defaults', () => {
+  expect([readConfig(tempHome().config), read(' \n')]).toEqual([{}, {}]);
+  expect(policyFor({}, 'any')).toMatchObject({
+    budget: { read: 0.05, write: 0.01, reply: 0.01 },
+    audit: { read: 0.03, write: 0.1, reply: 0.03 },
+    serveWrites: false,
+  });
+});
+
+test('a file saved on Windows is read', () => {
+  expect(read('\ufeff{\r\n\t"serveWrites": true\r\n}\r\n')).toEqual({ serveWrites: true });
+});
+
+test.each<[string | Buffer, RegExp]>([
+  ['{"serveWrite": true}', /"serveWrite"/],
+  ['{"serveWrites": "false"}', /serveWrites: .*boolean/],
+  ['{"budget": {"read": 5}}', /budget\.read/],
+  ['{"agents": {"a": {"tools": {"t": {"effect": "none"}}}}}', /agents\.a\.tools\.t\.effect/],
+  ['{"version": 2}', /version: this release reads version 1/],
+  ['{"serveWrites": true,}', /not readable as JSON/],
+  ['```json\n{}\n```', /^.*not readable as JSON.*$/],
+  [Buffer.from('\ufeff{}', 'utf16le'), /UTF-8/],
+])('%s is refused, with the cause', (content, cause) => {
+  expect(() => read(content)).toThrow(cause);
+});
+
+test('an agent overrides key by key', () => {
+  const config = {
+    budget: { read: 0.1, write: 0.02 },
+    tools: { refund: { serve: true, budget: 0.005, limits: { amount: { max: 100 } } } },
+    agents: { night: { budget: { read: 0.2 }, tools: { refund: { serve: false, limits: { fee: { max: 1 } } } } } },
+  };
+  const policy = policyFor(config, 'night');
+  expect(policy.budget).toEqual({ read: 0.2, write: 0.02, reply: 0.01 });
+  const limits = { amount: { max: 100 }, fee: { max: 1 } };
+  expect(policy.tool('refund')).toEqual({ serve: false, budget: 0.005, limits });
+  expect(policyFor(config, 'constructor').tool('refund')).toEqual(config.tools.refund);
+});
+
+test.each([
+  [[], { name: 'reply', kind: 'reply', budget: 0.01 }],
+  [['get_order'], { name: 'read', kind: 'read', budget: 0.05 }],
+  [['get_order', 'ship'], { name: 'write', kind: 'write', budget: 0.01 }],
+  [['get_order', 'refund'], { name: 'tool refund', kind: 'write', budget: 0.001 }],
+])('the pool of %j', (tools, pool) => {
+  expect(poolOf(policyFor({ tools: { refund: { budget: 0.001 } } }, ''), tools)).toEqual(pool);
+});
+
+test.each(['get_order', 'crm__findUser', 'orders.list', 'look_up_price', 'transfer_to_billing_agent'])(
+  '%s is a read',
+  (name) => expect(readsByName(name)).toBe(true),
+);
+
+test.each([
+  'get_or_create_user',
+  'check_out',
+  'findAndDelete',
+  'find_replace',
+  'list_append',
+  'getaway',
+  'query_sql',
+  'transfer_to_human_agent',
+  'transfer_to_savings',
+])('%s is a write', (name) => expect(readsByName(name)).toBe(false));
