@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { type Home, prepareHome } from './home.js';
 
-export type DaemonRequest = { op: 'status' | 'sync' | 'stop' } | { op: 'embed'; text: string };
+export type DaemonRequest = { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string };
 
 export class NoDaemon extends Error {}
 
