@@ -34,6 +34,8 @@ export async function launch(home: Home, spawn: () => ChildProcess): Promise<Dae
   let child = spawn();
   while (Date.now() < deadline) {
     const found = await statusOf(home).catch(() => undefined);
+    // Another start won. This one's daemon is waiting for the lock, and would take over after a quick `stop`.
+    if (found && found.pid !== child.pid) child.kill('SIGKILL');
     if (found) return found;
     if (child.exitCode === ALREADY_RUNNING) child = spawn();
     else if (child.exitCode !== null || child.signalCode) break;
@@ -85,13 +87,22 @@ export async function start(home: Home, options: ReportOptions): Promise<void> {
   reportStatus(home, (await statusOf(home)) ?? (await launch(home, () => spawnDaemon(home))), options);
 }
 
+/** A daemon closes its socket first, and releases its lock last. A shim may have started the next one meanwhile. */
+async function hasEnded(home: Home, daemon: DaemonStatus): Promise<boolean> {
+  const answering = await statusOf(home).catch(() => daemon);
+  if (answering) return answering.pid !== daemon.pid;
+  const release = (await import('../lock.js')).takeLock(home.lock);
+  release?.();
+  return release !== undefined;
+}
+
 export async function stop(home: Home, options: ReportOptions): Promise<void> {
   const found = await statusOf(home);
   if (found) {
     // It may end before it has answered. Whether it did end is what counts.
     await ask(home, { op: 'stop' }, ANSWER_WITHIN_MS).catch(() => {});
     const deadline = Date.now() + CHANGE_WITHIN_MS;
-    while ((await statusOf(home).catch(() => found))?.pid === found.pid) {
+    while (!(await hasEnded(home, found))) {
       if (Date.now() > deadline) throw new CommandError('The daemon did not stop.', [`Run \`kill -9 ${found.pid}\`.`]);
       await sleep(POLL_MS);
     }

@@ -138,10 +138,11 @@ function describeCounts({ home, steps, served, audited, live, audits, chains }: 
     (state) => `${chains.filter((chain) => chain.state === state).length} ${state}`,
   );
   const agreement = audits.compared ? `; it agreed in ${figure(audits.agreed)} of ${figure(audits.compared)}` : '';
+  const share = (part: number): string => percent(part / steps).padStart(5);
   const rows = [
-    ['served', served, percent(served / steps), 'answered by a chain'],
-    ['audited', audited, percent(audited / steps), `sent to the model to check a chain${agreement}`],
-    ['live', live, percent(live / steps), 'left to the model'],
+    ['served', served, share(served), 'answered by a chain'],
+    ['audited', audited, share(audited), `sent to the model to check a chain${agreement}`],
+    ['live', live, share(live), 'left to the model'],
   ];
   return [
     `Saved ${figure(served)} of ${count(steps, 'model call')} (${percent(served / steps)}).`,

@@ -12,7 +12,7 @@ export interface Exchange {
 
 const PROMPT =
   'You look after a greenhouse. Read the probe of the bed you are asked about, and water the bed if it is dry.';
-const CROPS = ['basil', 'fennel', 'sorrel', 'chard', 'radish'];
+const CROPS = ['basil', 'fennel', 'sorrel'];
 const MOST_STEPS = 8;
 
 const numberOf = (id: string | undefined): number => Number(id?.replace(/\D/g, ''));

@@ -106,13 +106,8 @@ export async function tour(home: Home, say: (...lines: string[]) => void, signal
       '',
       '2. Promote. Hot paths are compiled, and checked in shadow until there is evidence enough.',
     );
-    let shown = -1;
     await until('a run that was served whole', (round) => {
-      const now = stepsOf(round).filter(served).length;
-      const tenths = Math.floor((10 * now) / stepsOf(round).length);
-      if (tenths > shown + 1 || shown < 0)
-        say(`   runs ${runs.length - round.length + 1}–${runs.length}: ${servedShare(stepsOf(round))}`);
-      shown = Math.max(shown, tenths);
+      say(`   runs ${runs.length - round.length + 1}–${runs.length}: ${servedShare(stepsOf(round))}`);
       return round.some(wholly);
     });
 
@@ -149,7 +144,7 @@ export async function tour(home: Home, say: (...lines: string[]) => void, signal
     const recovering = await until('the new behaviour being served', (round) => round.some(renewed));
     say(
       ...transcript(recovering.find(renewed) as Run),
-      `   That took ${count(recovering.findIndex(renewed) + 1, 'more run')}.`,
+      `   That was run ${drifting.length + recovering.findIndex(renewed) + 1} after the change.`,
     );
   } finally {
     await shim.close();
