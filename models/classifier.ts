@@ -28,7 +28,7 @@ const LEAST_GAIN = 3;
 const SIZE = SETTINGS.embeddingSize;
 
 /** The weights, and the loss that each row had just before it was learned from. */
-function fit(rows: Row[], labels: number, features: number, embedded: boolean, epochs: number) {
+function train(rows: Row[], labels: number, features: number, embedded: boolean, epochs: number) {
   const weights = new Float32Array(features * labels);
   const embedding = embedded ? new Float32Array(labels * SIZE) : undefined;
   const scores = new Float64Array(labels);
@@ -68,14 +68,14 @@ export function trainClassifier(examples: Labelled[]): Classifier | undefined {
     return row;
   });
 
-  const lossOf = (embedded: boolean): number => fit(rows, labels.length, features.length, embedded, 1).loss;
+  const lossOf = (embedded: boolean): number => train(rows, labels.length, features.length, embedded, 1).loss;
   const byWords = lossOf(false);
   const byBoth = rows.every(({ vector }) => vector) ? lossOf(true) : Infinity;
   const byFrequency = counts.reduce((sum, count) => sum - count * Math.log(count / rows.length), labels.length - 1);
   if (Math.min(byWords, byBoth) > byFrequency - LEAST_GAIN) return undefined;
 
   const epochs = Number(process.env.EP ?? Math.min(20, Math.max(6, Math.ceil(3000 / rows.length))));
-  const { weights, embedding } = fit(
+  const { weights, embedding } = train(
     rows,
     labels.length,
     features.length,

@@ -59,13 +59,13 @@ const worth = (points: Point[]): number => points.reduce((sum, { agreed }) => su
 
 export function compile({ anchor, cases, listed, kindOf, neighbour }: Lesson): Compiled {
   const synthesis = new Synthesis(anchor, listed);
-  const fit = (some: Case[]): Program => fitProgram(some, synthesis, kindOf).program;
+  const programOf = (some: Case[]): Program => fitProgram(some, synthesis, kindOf).program;
   const { program, rules } = fitProgram(cases, synthesis, kindOf);
   const folds = new Map(
     [...new Set(cases.map(({ task }) => task))].map((task, index) => [task, index % SETTINGS.folds]),
   );
   const predictors = Array.from({ length: SETTINGS.folds }, (_, fold) =>
-    Object.keys(program.steps).length ? fit(cases.filter(({ task }) => folds.get(task) !== fold)) : program,
+    Object.keys(program.steps).length ? programOf(cases.filter(({ task }) => folds.get(task) !== fold)) : program,
   );
   const points = gather(program, cases, ({ task }) => predictors[folds.get(task) ?? 0] as Program);
   const inShadow = neighbour ? gather(neighbour, cases, () => neighbour) : [];
