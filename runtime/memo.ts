@@ -8,6 +8,19 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
   };
 }
 
+/** The same, for a function of an owner and further arguments that `keyOf` tells apart. */
+export function memoizeWithin<K extends object, A extends unknown[], V>(
+  keyOf: (...rest: NoInfer<A>) => unknown,
+  compute: (owner: K, ...rest: A) => V,
+): (owner: K, ...rest: A) => V {
+  const knownOf = memoize((_: K) => new Map<unknown, V>());
+  return (owner, ...rest) => {
+    const [known, key] = [knownOf(owner), keyOf(...rest)];
+    if (!known.has(key)) known.set(key, compute(owner, ...rest));
+    return known.get(key) as V;
+  };
+}
+
 /** Holds the newest `size` entries at least, and twice as many at most. */
 export class Recent<V> {
   readonly #size: number;

@@ -1,7 +1,7 @@
 // Finds a few actions that explain many cases.
 import { type Action, perform } from '../../runtime/chain/action.js';
 import { canonical, digest, type Json } from '../../runtime/json.js';
-import { memoize } from '../../runtime/memo.js';
+import { memoize, memoizeWithin } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { turnKey } from '../../runtime/step.js';
@@ -47,9 +47,10 @@ export class Synthesis {
     return digest(this.#anchor + canonical(action), 8);
   }
 
-  propose({ scene }: Case, { value, place }: Slot): Map<string, Candidate> {
-    return propose(scene, value, place, this.#listed);
-  }
+  readonly propose = memoizeWithin(
+    (slot) => JSON.stringify(slot),
+    ({ scene }: Case, { value, place }: Slot): Map<string, Candidate> => propose(scene, value, place, this.#listed),
+  );
 
   readonly #draftsOf = memoize((one: Case): Draft[] => {
     const drafts = new Map<string, Draft>();

@@ -21,7 +21,7 @@ export const match: Operator<Match> = {
       const candidate = at(element, path);
       return isScalar(candidate) && String(candidate) === String(wanted);
     });
-    return new Set(found?.map(canonical)).size === 1 ? found?.[0] : undefined;
+    return found?.length === 1 || new Set(found?.map(canonical)).size === 1 ? found?.[0] : undefined;
   },
   print: ({ list, path, value }, print) => `match(${print(list)}, item${printPath(path)} = ${print(value)})`,
 };

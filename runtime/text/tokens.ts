@@ -72,11 +72,14 @@ export function numberIn(text: string): number | undefined {
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
 }
 
+const lowerOf = memoize(({ text }: Passage) => text.toLowerCase());
+
 /** The runs of tokens, as [first, past the last], whose text is `value` in any letter case. */
 export function occurrences(passage: Passage, value: string): [number, number][] {
   const tokens = tokensOf(passage);
   const wanted = value.toLowerCase();
   const found: [number, number][] = [];
+  if (!lowerOf(passage).includes(wanted)) return found;
   for (const [first, token] of tokens.entries()) {
     const end = token.start + value.length;
     if (token.end > end || token.text[0]?.toLowerCase() !== wanted[0]) continue;

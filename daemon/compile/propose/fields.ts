@@ -1,14 +1,17 @@
 // Proposes fields of structured input, and ways to pick the list element that holds them.
 import type { Scene } from '../../../runtime/chain/scene.js';
 import { at, isObject, isScalar, type Json, type Path, type Scalar } from '../../../runtime/json.js';
-import type { Expr } from '../../../runtime/operators/index.js';
+import { memoizeWithin } from '../../../runtime/memo.js';
+import { contextFor, type Expr } from '../../../runtime/operators/index.js';
 import { isValue, tokenize } from '../../../runtime/text/tokens.js';
 import { type Candidate, fieldOf, formatted, ITEM, type Place } from './candidate.js';
 import { spansFor } from './spans.js';
 import { indexOf, isDataKey, likeness, listIn, type Root, rootsOf } from './values.js';
 
 const MOST_PATHS = 4;
+const MOST_LISTS = 3;
 const MOST_KEYS = 3;
+const MOST_PICKERS = 12;
 const MOST_SIBLINGS = 12;
 
 /** Fields that can be named without choosing from a list. */
@@ -20,30 +23,42 @@ function plainFields(scene: Scene, value: Scalar): Candidate[] {
   );
 }
 
-/** What a list's element could be matched against: the same value elsewhere, or a word that is no one's id. */
-function keysFor(scene: Scene, value: Scalar): Candidate[] {
-  const known = typeof value === 'string' && value ? [...plainFields(scene, value), ...spansFor(scene, value)] : [];
-  const tokens = tokenize(String(value));
-  const plain = typeof value === 'boolean' || (tokens.length <= 2 && !tokens.some(isValue));
-  const constant: Candidate[] = plain ? [{ expr: { kind: 'const', value }, cost: 1.5 }] : [];
-  return [...known.sort((a, b) => a.cost - b.cost).slice(0, MOST_KEYS), ...constant];
-}
+const cheapest = (candidates: Candidate[], most: number): Candidate[] =>
+  candidates.sort((a, b) => a.cost - b.cost).slice(0, most);
 
-function pickers(scene: Scene, list: Expr, items: Json[], item: Json): Candidate[] {
-  const found: Candidate[] =
-    items.length === 1 ? [{ expr: { kind: 'aggregate', op: 'only', list, by: [] }, cost: 0.5 }] : [];
-  const siblings = isObject(item) ? Object.entries(item).slice(0, MOST_SIBLINGS) : [];
-  for (const [name, value] of isScalar(item) ? [[undefined, item] as const] : siblings) {
-    if (!isScalar(value)) continue;
-    const path = name === undefined ? [] : [name];
-    for (const { expr, cost } of path.length ? keysFor(scene, value) : []) {
-      found.push({ expr: { kind: 'match', list, path, value: expr }, cost });
+/** What a list's element could be matched against: the same value elsewhere, or a word that is no one's id. */
+const keysFor = memoizeWithin(
+  (value) => value,
+  (scene: Scene, value: Scalar): Candidate[] => {
+    const known = typeof value === 'string' && value ? [...plainFields(scene, value), ...spansFor(scene, value)] : [];
+    const tokens = tokenize(String(value));
+    const plain = typeof value === 'boolean' || (tokens.length <= 2 && !tokens.some(isValue));
+    const constant: Candidate[] = plain ? [{ expr: { kind: 'const', value }, cost: 1.5 }] : [];
+    return [...cheapest(known, MOST_KEYS), ...constant];
+  },
+);
+
+/** The ways to pick one item, each as a function of the list. */
+const pickers = memoizeWithin(
+  (_, item) => item,
+  (items: Json[], scene: Scene, item: Json): { pick(list: Expr): Expr; cost: number }[] => {
+    const found: ReturnType<typeof pickers> = [];
+    const add = (cost: number, pick: (list: Expr) => Expr): void => {
+      if (contextFor(scene).evaluate(pick({ kind: 'const', value: items })) === item) found.push({ pick, cost });
+    };
+    add(0.5, (list) => ({ kind: 'aggregate', op: 'only', list, by: [] }));
+    const siblings = isObject(item) ? Object.entries(item).slice(0, MOST_SIBLINGS) : [];
+    for (const [name, value] of isScalar(item) ? [[undefined, item] as const] : siblings) {
+      if (!isScalar(value)) continue;
+      const path = name === undefined ? [] : [name];
+      for (const { expr, cost } of path.length ? keysFor(scene, value) : [])
+        add(cost, (list) => ({ kind: 'match', list, path, value: expr }));
+      if (typeof value !== 'number' && !/^\d{4}-\d\d/.test(String(value))) continue;
+      for (const op of ['min', 'max'] as const) add(2, (list) => ({ kind: 'aggregate', op, list, by: path }));
     }
-    if (typeof value !== 'number' && !/^\d{4}-\d\d/.test(String(value))) continue;
-    for (const op of ['min', 'max'] as const) found.push({ expr: { kind: 'aggregate', op, list, by: path }, cost: 2 });
-  }
-  return found;
-}
+    return found.sort((a, b) => a.cost - b.cost).slice(0, MOST_PICKERS);
+  },
+);
 
 /** The ways to reach `path` in a root, with each list on the way entered by position or by a picker. */
 function reach(scene: Scene, root: Root, path: Path): Candidate[] {
@@ -54,16 +69,11 @@ function reach(scene: Scene, root: Root, path: Path): Candidate[] {
   const items = listIn(at(root.value, outer));
   if (!items) return [];
   const positions = typeof key !== 'number' ? [] : key === items.length - 1 ? [key, -1] : [key];
-  return reach(scene, root, outer)
-    .sort((a, b) => a.cost - b.cost)
-    .slice(0, MOST_PATHS)
-    .flatMap(({ expr: list, cost }) => [
-      ...positions.map((position) => ({ expr: fieldOf(list, [position, ...rest], value), cost: cost + 1 })),
-      ...pickers(scene, list, items, at(root.value, path.slice(0, last + 1)) as Json).map((picker) => ({
-        expr: fieldOf(picker.expr, rest, value),
-        cost: cost + picker.cost,
-      })),
-    ]);
+  const picks = pickers(items, scene, at(root.value, path.slice(0, last + 1)) as Json);
+  return cheapest(reach(scene, root, outer), MOST_LISTS).flatMap(({ expr: list, cost }) => [
+    ...positions.map((position) => ({ expr: fieldOf(list, [position, ...rest], value), cost: cost + 1 })),
+    ...picks.map((picker) => ({ expr: fieldOf(picker.pick(list), rest, value), cost: cost + picker.cost })),
+  ]);
 }
 
 function loopOver(root: Root, path: Path, value: Scalar, place: Place | undefined): Candidate[] {
@@ -81,7 +91,7 @@ export function fieldsFor(scene: Scene, value: Scalar, place?: Place): Candidate
       .slice(0, MOST_PATHS)
       .flatMap(([path, found]) =>
         [...reach(scene, root, path), ...loopOver(root, path, found, place)].flatMap((way) =>
-          formatted(way, found, value),
+          found === value && path.some(isDataKey) ? [way] : formatted(way, found, value),
         ),
       ),
   );

@@ -62,10 +62,11 @@ export function propose(
   const wanted = canonical(value);
   const kept = new Map<string, Candidate>();
   for (const { expr, cost } of found.sort((a, b) => a.cost - b.cost)) {
-    const key = JSON.stringify(expr);
-    if (kept.has(key) || (kept.size >= MOST_CANDIDATES && expr.kind !== 'const')) continue;
+    if (kept.size >= MOST_CANDIDATES && expr.kind !== 'const') continue;
     const given = context.evaluate(expr);
-    if (given !== undefined && canonical(given) === wanted) kept.set(key, { expr, cost });
+    if (given !== value && (!Array.isArray(given) || canonical(given) !== wanted)) continue;
+    const key = JSON.stringify(expr);
+    if (!kept.has(key)) kept.set(key, { expr, cost });
   }
   return kept;
 }
