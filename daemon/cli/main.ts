@@ -3,7 +3,8 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { homeAt } from '../../runtime/home/home.js';
-import { CommandError, warn } from './terminal.js';
+import { LOG_LIMITS } from '../logs/limits.js';
+import { CommandError, figure, warn } from './terminal.js';
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
 
@@ -48,6 +49,23 @@ defineReport(program, 'show <chain>', 'print a chain as a program, given its id 
 defineReport(program, 'allow <tool>', 'let chains serve calls to a tool that writes', 'allow open_valve').action(
   async (tool, options) => (await import('./allow.js')).allow(home(), tool, options),
 );
+
+const { mebibytes, lines, steps } = LOG_LIMITS;
+defineReport(program, 'eval <file>', 'replay a log of runs, to see what would be saved', 'eval runs.jsonl.gz')
+  .option('--config <file>', "the config to try (default: the home's config.json)")
+  .option('--allow-writes', 'as if the config had "serveWrites": true')
+  .option('--no-embeddings', 'as if the config had "embeddings": false')
+  .addHelpText(
+    'after',
+    [
+      '\nThe file is JSON Lines in UTF-8, gzipped if its name ends in .gz. Each line is a',
+      'whole conversation in the format of OpenAI Chat Completions, the oldest first:',
+      '  {"messages": [...], "tools": [...], "model": "...", "agent": "..."}',
+      'Only "messages" is required. No model is called, and the home is not changed.',
+      `The limits are ${mebibytes} MiB of text, ${figure(lines)} lines and ${figure(steps)} steps.`,
+    ].join('\n'),
+  )
+  .action(async (file, options) => (await import('./eval.js')).evaluate(home(), file, options));
 
 const daemon = define(program, 'daemon', 'control the process that learns, one for each home', 'daemon status');
 

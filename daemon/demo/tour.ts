@@ -1,7 +1,7 @@
 // The demo's story. Audits are random, so each phase runs until it has been seen to happen, and fails if it is not.
 import OpenAI from 'openai';
 import type { Config } from '../../runtime/config.js';
-import { type Home, prepareHome, writeAtomically } from '../../runtime/home/home.js';
+import type { Home } from '../../runtime/home/home.js';
 import { createShim } from '../../runtime/index.js';
 import { canonical, own } from '../../runtime/json.js';
 import { REASONS } from '../../runtime/reasons.js';
@@ -45,15 +45,11 @@ function transcript({ question, steps }: Run): string[] {
   return [`   "${question}"`, ...table(rows, '     ')];
 }
 
-export function configure(home: Home): void {
-  const config: Config = {
-    version: 1,
-    budget: { write: BUDGET, reply: BUDGET },
-    tools: { open_valve: { serve: true } },
-  };
-  prepareHome(home);
-  writeAtomically(home.config, `${JSON.stringify(config, null, 2)}\n`);
-}
+export const DEMO_CONFIG: Config = {
+  version: 1,
+  budget: { write: BUDGET, reply: BUDGET },
+  tools: { open_valve: { serve: true } },
+};
 
 export async function tour(home: Home, say: (...lines: string[]) => void, signal: AbortSignal): Promise<void> {
   const model = new ScriptedModel();

@@ -8,7 +8,7 @@ test("--version prints the package's version", async () => {
   expect(await new Sandbox().text('--version')).toBe(`${version}\n`);
 });
 
-test.each(['demo', 'stats', 'chains', 'show', 'allow', 'daemon start', 'daemon stop', 'daemon status'])(
+test.each(['demo', 'stats', 'chains', 'show', 'allow', 'eval', 'daemon start', 'daemon stop', 'daemon status'])(
   'the help of %s has --json, --home and an example',
   async (command) => {
     const help = await new Sandbox().text(...command.split(' '), '--help');

@@ -1,0 +1,101 @@
+// `wellworn eval FILE`
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { type Config, readConfig } from '../../runtime/config.js';
+import type { Home } from '../../runtime/home/home.js';
+import { policyFor } from '../../runtime/policy.js';
+import { toolsOf } from '../../runtime/step.js';
+import { breakDown, readComparisons, topPlaces } from '../eval/causes.js';
+import { type Played, type Replay, replay } from '../eval/replay.js';
+import { describeEval, type EvalReport } from '../eval/report.js';
+import { playCache, score } from '../eval/score.js';
+import { countContinuations, type LoggedStep, stepsOf } from '../eval/steps.js';
+import { LogError } from '../logs/lines.js';
+import { readLog } from '../logs/runs.js';
+import { statusOf } from './daemon.js';
+import { readStore } from './read-store.js';
+import { inScratchHome } from './scratch.js';
+import { CommandError, count, figure, type ReportOptions, report, warn } from './terminal.js';
+
+interface EvalOptions extends ReportOptions {
+  config?: string;
+  allowWrites?: boolean;
+  embeddings: boolean;
+}
+
+const PROGRESS_EVERY_MS = 5000;
+
+/** The config as it has to stand in another home. */
+function configFrom(file: string, { allowWrites, embeddings }: EvalOptions): Config {
+  const config = readConfig(file);
+  config.modelDir &&= resolve(dirname(file), config.modelDir);
+  if (allowWrites) for (const policy of [config, ...Object.values(config.agents ?? {})]) policy.serveWrites = true;
+  if (!embeddings) config.embeddings = false;
+  return config;
+}
+
+async function readAloud(file: string): Promise<LoggedStep[][]> {
+  const log = await readLog(file).catch((error: Error) => {
+    if (!(error instanceof LogError)) throw error;
+    throw new CommandError(error.message, [
+      ...error.badLines.map((line) => `  ${line}`),
+      'Run `wellworn eval --help` for the format and the limits.',
+    ]);
+  });
+  const runs = log.map(stepsOf);
+  const continuations = countContinuations(runs);
+  if (continuations > runs.length / 4) {
+    warn(
+      `warning: ${figure(continuations)} of ${count(runs.length, 'run')} go on from where an earlier one ends. If the log has a line for each`,
+      "model call, steps are counted twice and the figures are too high. Keep only each conversation's last line.",
+    );
+  }
+  return runs;
+}
+
+async function replayAloud(runs: LoggedStep[][], options: Omit<Replay, 'onRun'>): Promise<Played[][]> {
+  let [done, saved] = [0, 0];
+  const onRun = (steps: Played[]): void => {
+    done += 1;
+    saved += steps.filter(({ served }) => served && !served.wrong).length;
+  };
+  // On a timer, so that a long compile is not taken for a hang.
+  const timer = setInterval(
+    () => warn(`Replayed ${figure(done)} of ${count(runs.length, 'run')}; ${count(saved, 'call')} saved so far.`),
+    PROGRESS_EVERY_MS,
+  );
+  return replay(runs, { ...options, onRun }).finally(() => clearInterval(timer));
+}
+
+export async function evaluate(home: Home, file: string, options: EvalOptions): Promise<void> {
+  const configFile = resolve(options.config ?? home.config);
+  const configured = existsSync(configFile);
+  if (options.config !== undefined && !configured) throw new CommandError(`${options.config} does not exist.`, []);
+  const config = configFrom(configFile, options);
+  const { budget, audit, serveWrites } = policyFor({ ...config, agents: {} }, '');
+
+  const runs = await readAloud(file);
+  const steps = runs.flat();
+  const unlisted = [...new Set(steps.flatMap(({ run, turn }) => (run.tools ? [] : toolsOf(turn))))];
+  const assumedTools = unlisted.map((name) => ({ type: 'function', function: { name } }));
+
+  const result = await inScratchHome({ command: 'eval', config, say: warn }, async (scratch, signal) => {
+    const played = await replayAloud(runs, { home: scratch, config, assumedTools, signal });
+    const comparisons = (await readStore(scratch, readComparisons)) ?? new Map();
+    const status = await statusOf(scratch);
+    if (!status) throw new CommandError('The learner ended during the replay, so there are no figures.', []);
+    if (status.problem) warn(`warning: the learner had a problem, so the figures may be low: ${status.problem}`);
+    return {
+      runs: runs.length,
+      models: [...new Set(steps.flatMap(({ run }) => run.model ?? []))],
+      assumedTools: unlisted,
+      config: { file: configured ? configFile : null, budget, audit, serveWrites },
+      embedder: { state: status.embedder.state },
+      ...score(played),
+      exactCache: score(playCache(runs, config)),
+      wrongAt: topPlaces(played.flat().filter(({ served }) => served?.wrong)),
+      missed: breakDown(played.flat(), comparisons),
+    } satisfies EvalReport;
+  });
+  report(result, options, describeEval);
+}

@@ -1,0 +1,57 @@
+// The steps of a logged run, as the runtime would read them.
+import { canonical, digest, type JsonObject } from '../../runtime/json.js';
+import { chat } from '../../runtime/protocols/chat.js';
+import { anchorOf, type Message, type Turn, turnKey } from '../../runtime/step.js';
+import type { LoggedMessage, LoggedRun } from '../logs/runs.js';
+
+/** Nothing is ever sent there: the shim's `fetch` is replaced, and the name is reserved as one that never resolves. */
+export const ENDPOINT = new URL('https://replay.invalid/v1/chat/completions');
+
+export interface LoggedStep {
+  run: LoggedRun;
+  /** The place of its turn among the run's messages. */
+  index: number;
+  turn: Turn;
+  /** The point of the run, as in `wellworn chains`. */
+  at: string;
+  /** Equal for steps with the same agent, model, tools and history, call ids aside. */
+  request: string;
+  /** Equal for turns that do the same. */
+  answer: string;
+}
+
+function neutral(message: LoggedMessage): Message[] {
+  return chat.read({ url: ENDPOINT, headers: new Headers(), body: { messages: [message] } as JsonObject }).messages;
+}
+
+export function turnOf(message: LoggedMessage): Turn {
+  return neutral(message)[0] as Turn;
+}
+
+export function stepsOf(run: LoggedRun): LoggedStep[] {
+  const steps: LoggedStep[] = [];
+  const history: Message[] = [];
+  let request = digest(canonical([run.agent, run.model, run.tools ?? []]));
+  for (const [index, message] of run.messages.entries()) {
+    const [read] = neutral(message);
+    const content = digest(read?.role === 'assistant' ? turnKey(read) : canonical(message.content));
+    if (read?.role === 'assistant')
+      steps.push({ run, index, turn: read, at: anchorOf(history), request, answer: content });
+    if (read) history.push(read);
+    request = digest(request + message.role + content);
+  }
+  return steps;
+}
+
+/** The runs that hold an earlier one whole and go on from there, as in a log with a line for each model call. */
+export function countContinuations(runs: LoggedStep[][]): number {
+  const ends = new Set<string>();
+  let found = 0;
+  for (const steps of runs) {
+    const keys = steps.map(({ request, answer }) => request + answer);
+    const end = keys.pop() as string;
+    if (keys.some((key) => ends.has(key))) found += 1;
+    ends.add(end);
+  }
+  return found;
+}
