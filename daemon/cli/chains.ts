@@ -9,6 +9,7 @@ import { commandFor, type ReportOptions, report, table } from './terminal.js';
 export interface ChainSummary {
   id: string;
   state: State;
+  scope: string;
   agent: string;
   version: string;
   anchor: string;
@@ -30,7 +31,8 @@ export async function listChains(store: Store): Promise<ChainSummary[]> {
     .leftJoin('steps', 'steps.chain', 'chains.id')
     .where('program', 'is not', null)
     .groupBy(['chains.id', 'versions.id'])
-    .select(['chains.id', 'state', 'versions.agent', 'chains.version', 'anchor', 'chains.revision', 'cases'])
+    .select(['chains.id', 'state', 'versions.scope', 'versions.agent', 'chains.version'])
+    .select(['anchor', 'chains.revision', 'cases'])
     .select(({ fn }) => fn.count<number>('steps.id').as('steps'))
     .select(({ fn }) => fn.count<number>('steps.id').filterWhere('outcome', '=', 'served').as('served'))
     .orderBy('versions.agent')

@@ -18,8 +18,9 @@ export async function demo(folder: string | undefined, options: ReportOptions): 
       await tour(home, say, signal);
       say('', '$ wellworn stats');
       await stats(home, options);
-      const look = folder ? commandFor(home, 'chains') : '`wellworn demo --home ./demo`, which keeps the home,';
-      say('', `Run ${look} to look at what was compiled.`);
+      const keep = folder ? '' : '`wellworn demo --home ./demo` and then ';
+      const chains = folder ? commandFor(home, 'chains') : '`wellworn chains --home ./demo`';
+      say('', `To see what was compiled, run ${keep}${chains}.`);
     });
   } catch (error) {
     if (error instanceof CommandError) throw error;

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 // The command line. A command's module is loaded only when it runs, so that help needs no native module.
+import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { homeAt } from '../../runtime/home/home.js';
+import { type Home, homeAt } from '../../runtime/home/home.js';
 import { LOG_LIMITS } from '../logs/limits.js';
 import { CommandError, figure, warn } from './terminal.js';
 
@@ -17,7 +18,13 @@ const program = new Command('wellworn')
   .showHelpAfterError('Run `wellworn --help` to see the commands.');
 
 const givenHome = () => program.opts<{ home?: string }>().home;
-const home = () => homeAt(givenHome());
+
+function home(): Home {
+  const found = homeAt(givenHome());
+  if (statSync(found.root, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new CommandError(`The home ${found.root} is not a folder.`, ['Name a folder with --home.']);
+  return found;
+}
 
 function define(parent: Command, usage: string, description: string, example: string): Command {
   const command = parent
@@ -32,7 +39,7 @@ const defineReport: typeof define = (...args) => define(...args).option('--json'
 
 defineReport(program, 'demo', 'watch a small agent warm up, be served, deopt, drift and recover', 'demo --home ./demo')
   .addHelpText('after', '\nIt needs no key, and uses a temporary home unless --home names a new or empty folder.')
-  .action(async (options) => (await import('./demo.js')).demo(givenHome(), options));
+  .action(async (options) => (await import('./demo.js')).demo(givenHome() && home().root, options));
 
 defineReport(program, 'stats', 'count the calls saved, and why the others went to the model', 'stats --json').action(
   async (options) => (await import('./stats.js')).stats(home(), options),
@@ -82,7 +89,7 @@ defineReport(daemon, 'status', 'say whether it runs, and has its embedding model
 );
 
 define(daemon, 'run', 'run it in the foreground until SIGTERM or Ctrl-C', 'daemon run --home /var/lib/wellworn')
-  .option('--exit-when-idle', 'end after a long time without traffic')
+  .option('--exit-when-idle', 'end after an hour without traffic')
   .action(async (options) => (await import('./daemon.js')).run(home(), options));
 
 // A reader such as `head` may leave early. The command still has to finish, and clean up.

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Sandbox } from './sandbox.js';
@@ -34,4 +34,13 @@ test('--home stands anywhere, beats WELLWORN_HOME, and is repeated in suggestion
     `wellworn daemon start --home '${join(box.folder, 'my home')}'`,
   );
   expect(existsSync(join(box.folder, 'my home'))).toBe(false);
+});
+
+test.each(['demo', 'stats', 'daemon start'])('%s refuses a home that is a file', async (command) => {
+  const box = new Sandbox();
+  writeFileSync(join(box.folder, 'notes'), '');
+  expect(await box.run(...command.split(' '), '--home', 'notes')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('notes is not a folder'),
+  });
 });
