@@ -53,6 +53,8 @@ interface Facts {
   erratic: boolean;
   /** By the end of the log, chains mostly had the right answer at this place. */
   learned: boolean;
+  /** By then they hardly ever had a wrong one, so earlier misses were theirs and not the model's. */
+  mastered: boolean;
   /** Chains had too few tries at this place to tell. */
   rare: boolean;
 }
@@ -81,7 +83,7 @@ export async function readComparisons(store: Store): Promise<Map<string, Compari
 }
 
 /** The first rule that fits decides. */
-function causeOf({ reason, agreed, prose, dissents, erratic, learned, rare }: Facts): Cause {
+function causeOf({ reason, agreed, prose, dissents, erratic, learned, mastered, rare }: Facts): Cause {
   if (!reason) return 'after-wrong';
   const { group } = REASONS[reason];
   const settled = SETTLED[group];
@@ -91,7 +93,7 @@ function causeOf({ reason, agreed, prose, dissents, erratic, learned, rare }: Fa
   if (dissents || group === 'model drifted') return 'model-varies';
   if (noAnswer) return rare ? 'little-evidence' : 'no-operator';
   if (group === 'input differs') return 'guard';
-  if (agreed === false || erratic) return 'model-varies';
+  if (!mastered && (agreed === false || erratic)) return 'model-varies';
   return agreed || learned || rare ? 'little-evidence' : 'no-operator';
 }
 
@@ -122,7 +124,8 @@ function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<P
   for (const place of groups(played, (step) => JSON.stringify([step.run.agent, placeOf(step)])).values()) {
     const tries = place.filter(hadChain);
     const late = tries.slice(Math.floor(tries.length / 2));
-    const right = late.filter((step) => (step.served ? !step.served.wrong : compared(step)?.agreed));
+    const answers = late.flatMap((step) => (step.served ? !step.served.wrong : compared(step)?.agreed) ?? []);
+    const right = answers.filter(Boolean).length;
     for (const step of place.filter(({ served }) => !served)) {
       const facts: Facts = {
         reason: step.reason,
@@ -130,7 +133,8 @@ function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<P
         prose: hasProse(step.turn),
         dissents: dissenting.has(step),
         erratic: erratic.has(compared(step)?.step),
-        learned: 2 * right.length > late.length,
+        learned: 2 * right > late.length,
+        mastered: right >= LEAST_TRIES && right >= (1 - ERRATIC.share) * answers.length,
         rare: tries.length < LEAST_TRIES,
       };
       causes.set(step, causeOf(facts));

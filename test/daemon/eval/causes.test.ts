@@ -34,6 +34,7 @@ test.each<[string, Cause, Story]>([
   ['prose has no answer', 'free-text', { reason: 'no-branch', run: chat }],
   ['one request has many answers', 'model-varies', { reason: 'no-chain', run: fickle }],
   ['a step misses often', 'model-varies', { reason: 'young-step', agreed: (number) => number % 3 > 0 }],
+  ['it missed only at first', 'little-evidence', { reason: 'in-shadow', agreed: (number) => number > 5 }],
   ['the input is new', 'guard', { reason: 'new-words' }],
   ['a write is not allowed', 'policy', { reason: 'not-allowed' }],
   ['a step is audited', 'audit', { reason: 'audit' }],
