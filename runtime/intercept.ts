@@ -32,10 +32,12 @@ function serve(
   wire: WireRequest,
   step: OpenStep,
 ): { response: Response; answer: Answer } | undefined {
+  const { trace } = step;
   const { outcome, prediction, version } = step.decision;
-  if (outcome !== 'served' || !prediction || !version) return undefined;
-  const turn = { ...prediction.turn, calls: prediction.turn.calls.map((call) => ({ ...call, id: servedCallId() })) };
-  const { id, type, body } = protocol.serve(wire, turn, step.id, version.snapshot || (step.trace?.request.model ?? ''));
+  if (outcome !== 'served' || !prediction || !version || !trace) return undefined;
+  const calls = prediction.turn.calls.map((call) => ({ ...call, id: servedCallId(trace.asked.history) }));
+  const turn = { ...prediction.turn, calls };
+  const { id, type, body } = protocol.serve(wire, turn, step.id, version.snapshot || trace.request.model);
   const response = new Response(body, { headers: { 'content-type': type, ...headersFor(step) } });
   Object.defineProperty(response, 'url', { value: wire.url.href });
   return { response, answer: { id, turn, snapshot: version.snapshot } };

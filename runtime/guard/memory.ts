@@ -2,6 +2,7 @@
 import type { Scene } from '../chain/scene.js';
 import { driftScore } from '../drift.js';
 import type { Standing } from '../home/catalog.js';
+import { servedOnAnotherHistory } from '../ids.js';
 import { canonical, digest } from '../json.js';
 import { Recent } from '../memo.js';
 import { SETTINGS } from '../settings.js';
@@ -48,11 +49,13 @@ export class Memory {
     const [first] = messages;
     if (first?.role === 'assistant' && first.calls.length && scene.said.length) return true;
     if ([prompt, first?.text, messages[1]?.text].some((text) => text && SUMMARY.test(text))) return true;
-    // A turn that passed through here, but after another history than it has now.
-    const moved = (turn: Turn): boolean =>
-      this.#turns.get(digest(canonical(turn))) === true &&
-      !this.#histories.get(trace.hashes[messages.indexOf(turn)] ?? '');
-    return scene.turns.some(moved);
+    return messages.some((message, index) => message.role === 'assistant' && this.#moved(message, trace.hashes, index));
+  }
+
+  /** Whether a turn that was served anywhere, or passed through here, came after another history than it has now. */
+  #moved(turn: Turn, hashes: string[], index: number): boolean {
+    if (servedOnAnotherHistory(turn.calls[0]?.id ?? '', hashes[index - 1] ?? '')) return true;
+    return this.#turns.get(digest(canonical(turn))) === true && !this.#histories.get(hashes[index] ?? '');
   }
 
   #shrank(trace: Trace): boolean {
@@ -83,6 +86,7 @@ export class Memory {
   }
 }
 
-const runKey = ({ caller }: Trace): string => `${caller.scope} ${caller.run}`;
+/** A run may hold side calls, such as a safety check's or a sub-agent's, whose histories are their own. */
+const runKey = ({ asked, caller }: Trace): string => `${asked.signature} ${caller.run}`;
 const requestKey = ({ asked, caller }: Trace): string =>
   `${asked.signature} ${caller.run} ${asked.task} ${asked.history}`;

@@ -5,6 +5,7 @@ import { pack } from '../../runtime/chain/packed.js';
 import type { Home } from '../../runtime/home/home.js';
 import { servedCallId } from '../../runtime/ids.js';
 import { REASONS, type Reason } from '../../runtime/reasons.js';
+import { hashAfter } from '../../runtime/trace.js';
 import {
   afterLookup,
   answering,
@@ -56,7 +57,13 @@ const withSchema = (id: Record<string, string>): Case =>
 const demanding = (more: Partial<Request>, action = LOOKUP.action): Case =>
   lookup({ request: { ...LOOKUP.request, ...more }, action });
 const afterServed = (count: number): Request => {
-  const served = Array.from({ length: count }, () => exchange('get_order', {}, ORDER, servedCallId()));
+  let history = hashAfter('', { role: 'user', text: 'Refund it.' });
+  const served = Array.from({ length: count }, () => {
+    const id = servedCallId(history);
+    history = hashAfter(history, { role: 'assistant', text: '', calls: [{ id, name: 'get_order', args: {} }] });
+    history = hashAfter(history, { role: 'result', id, text: JSON.stringify(ORDER) });
+    return exchange('get_order', {}, ORDER, id);
+  });
   return request([user('Refund it.'), ...served.flat()]);
 };
 const twoCalls: Hot['action'] = {
