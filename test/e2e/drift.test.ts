@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { depot, firstMoves } from './depot.js';
+import { budgets, hows, inMode, type Run, ready, rigForTest, type Step, wrongs } from './kit.js';
+
+const { send, move, pick } = depot();
+const AUDIT = 0.5;
+/** About 1 / AUDIT are expected. This many in a row go unaudited once in 30 million times. */
+const MOST_WRONG = 25;
+
+const by = (carrier: string) => (): Run => firstMoves(send({ carrier }), 2);
+const sends = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool === 'send_parcel');
+const others = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool !== 'send_parcel');
+
+test('when inputs move, the new ones go live until they are compiled, and the old ones stay served', async () => {
+  const rig = await rigForTest(budgets(0.05, 0.1));
+  const reworded = (): Run => {
+    const run = by('road')();
+    return { ...run, user: run.user.replace('Send off parcel', 'Ship consignment') };
+  };
+  await rig.train(by('road'));
+  expect((await rig.play(reworded()))[0]).toMatchObject({ how: 'live', reason: 'new-words' });
+  expect(wrongs((await rig.train(reworded)).steps)).toBe(0);
+  expect((await rig.round(10, by('road'))).every(ready)).toBe(true);
+});
+
+test('when the model moves, its step is suspended and learned anew while the others keep serving', async () => {
+  const rig = await rigForTest(budgets(0.05, AUDIT));
+  const before = await rig.train(() => pick([by('road'), move])());
+  // Far more old cases than it takes to learn: if they were kept, they would outvote the new ones.
+  await rig.round(300, () => inMode('shadow', by('road')()));
+
+  // With the daemon away, only the shim can have suspended the step.
+  await rig.stopDaemon();
+  const first: Step[] = [];
+  while (first.length < 4 * MOST_WRONG && first.at(-1)?.how !== 'audited') first.push(...(await rig.play(by('air')())));
+  expect(wrongs(first)).toBeLessThan(MOST_WRONG);
+  expect((await rig.play(by('air')()))[1]).toMatchObject({ how: 'live', reason: 'suspended' });
+
+  await rig.startDaemon();
+  const after = await rig.train(() => pick([by('air'), by('air'), move])());
+  expect(wrongs(after.steps)).toBe(0);
+  expect(others(after.steps).filter((step) => !ready(step))).toEqual([]);
+  expect(after.runs).toBeLessThan(before.runs + 150);
+});
+
+test('a miss in one shim suspends the step in the others', async () => {
+  const rig = await rigForTest(budgets(0.05));
+  await rig.train(by('road'));
+  await rig.round(1, () => inMode('shadow', by('air')()));
+  expect(hows(await rig.play({ ...by('air')(), shim: rig.newShim() }))).toEqual(['served', 'live']);
+});
+
+test('a step that flaps needs more evidence each time that it comes back', async () => {
+  const rig = await rigForTest(budgets(0.05, AUDIT));
+  // Another write keeps the pool's certificate, so that only the step's own record is waited for.
+  await rig.round(150, move);
+  await rig.train(by('road'));
+  const waits: number[] = [];
+  for (const carrier of ['air', 'road', 'air', 'road']) {
+    const { steps } = await rig.train(by(carrier), { each: 10 });
+    expect(wrongs(steps)).toBeLessThan(MOST_WRONG);
+    waits.push(sends(steps).filter(({ how }) => how === 'live').length);
+  }
+  const [firstAir = 0, firstRoad = 0, secondAir = 0, secondRoad = 0] = waits;
+  expect(secondAir).toBeGreaterThan(firstAir);
+  expect(secondRoad).toBeGreaterThan(firstRoad);
+});
