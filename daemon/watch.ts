@@ -114,7 +114,9 @@ export class Watch {
     const { chain, step, demotions } = standing;
     const store = this.#store;
     const row = await store.selectFrom('chains').select('evidence').where('id', '=', chain).executeTakeFirstOrThrow();
-    const evidence: Evidence = row.evidence ? JSON.parse(row.evidence) : { points: [], members: {} };
+    const evidence: Pick<Evidence, 'points' | 'members'> = row.evidence
+      ? JSON.parse(row.evidence)
+      : { points: [], members: {} };
     const retire = store.updateTable('steps').set({ retired: 1 }).where('chain', '=', chain).where('seq', '<', from);
     for (const seqs of inBatches(own(evidence.members, step) ?? [])) await retire.where('seq', 'in', seqs).execute();
     await retire.where('step', '=', step).where('agreed', '=', 1).execute();

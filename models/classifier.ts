@@ -18,8 +18,8 @@ interface Row {
   vector: Float32Array | undefined;
 }
 
-const WORD_RATE = Number(process.env.WR ?? 4);
-const EMBEDDING_RATE = Number(process.env.ER ?? 4);
+const WORD_RATE = 4;
+const EMBEDDING_RATE = 4;
 const SMALLEST_GRADIENT = 0.002;
 /** An embedding costs every request time, so it must cut the loss to this share. */
 const EMBEDDING_MUST_LEAVE = 0.95;
@@ -74,7 +74,7 @@ export function trainClassifier(examples: Labelled[]): Classifier | undefined {
   const byFrequency = counts.reduce((sum, count) => sum - count * Math.log(count / rows.length), labels.length - 1);
   if (Math.min(byWords, byBoth) > byFrequency - LEAST_GAIN) return undefined;
 
-  const epochs = Number(process.env.EP ?? Math.min(20, Math.max(6, Math.ceil(3000 / rows.length))));
+  const epochs = Math.min(20, Math.max(6, Math.ceil(3000 / rows.length)));
   const { weights, embedding } = train(
     rows,
     labels.length,

@@ -11,7 +11,8 @@ export interface Marked {
   spans: { label: string; first: number; end: number }[];
 }
 
-const RATE = Number(process.env.TR ?? 0.2);
+const EPOCHS = 8;
+const RATE = 0.2;
 const SMALLEST_GRADIENT = 0.002;
 
 export function trainTagger(examples: Marked[]): Tagger {
@@ -30,7 +31,7 @@ export function trainTagger(examples: Marked[]): Tagger {
     return { rows, gold };
   });
 
-  descend(sentences, Number(process.env.TE ?? 8), ({ rows, gold }, pace) => {
+  descend(sentences, EPOCHS, ({ rows, gold }, pace) => {
     const step = RATE * pace;
     const emissions = emissionsOf(rows, weights, states);
     const moves = movesOf(transitions, states);

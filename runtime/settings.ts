@@ -39,11 +39,15 @@ export const SETTINGS = {
 
   // Compiler.
   folds: 5,
+  /** From this many cases on, evidence mostly comes from shadow predictions, which cost no further training. */
+  casesForShadow: 1000,
   /** How many tasks must show an action or a literal before a chain may hold it. */
   tasksPerAction: 3,
   tasksPerWord: 2,
   /** The share of a step's own cases that may be turned away for the sake of treating anything new as an alarm. */
   strictnessCost: { read: 0.1, write: 0.2, reply: 0.2 },
+  /** Except for plain reads, that share is at most this over the budget: 20% at a budget of 1%, and 4% at 5%. */
+  strictnessByBudget: 0.002,
   /** How far past the numbers seen a step still serves, as a share of their range. */
   rangeMargin: { read: 1, write: 0.1, reply: 0.1 },
   safetyCheckShare: 0.9,

@@ -5,14 +5,22 @@
 // however often it is looked at (Ville's inequality).
 import type { Point } from './evidence.js';
 
-export type Trial = Pick<Point, 'confidence' | 'agreed' | 'weight'>;
+/** What one run showed of one step. The passes of a loop are not independent, so together they are one trial. */
+export interface Trial {
+  task: string;
+  /** How many steps it stands for, and the share of them that missed. */
+  weight: number;
+  missed: number;
+  confidence: number;
+}
 
 /** The share of the wealth that is staked, and the share of the first wealth that plays so. */
 const STAKES = [
-  [0.99, 0.4],
-  [0.6, 0.3],
-  [0.3, 0.2],
-  [0.15, 0.1],
+  [0.98, 0.25],
+  [0.7, 0.35],
+  [0.45, 0.2],
+  [0.25, 0.12],
+  [0.12, 0.08],
 ] as const;
 /**
  * Stakes are scaled to the heaviest recent case, so with audits at full weight every live case counts for little. A cap
@@ -20,14 +28,30 @@ const STAKES = [
  */
 const WEIGHT_CAPS = [1, 4, Infinity];
 const FORGETTING = 0.99;
+/** However clean its pool, no answer is served whose own doubt is more than this many times the budget. */
+const MOST_DOUBT = 10;
 export const THRESHOLDS = [
-  0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5,
+  0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55,
+  0.5,
 ];
 
+/** The trials among the points that are at least this confident, in the order of the points. */
+export function trialsOf(points: Point[], threshold: number): Trial[] {
+  const trials = new Map<string, Trial>();
+  for (const { run, step, task, weight, agreed, confidence } of points) {
+    if (confidence < threshold) continue;
+    const before = trials.get(step + run) ?? { weight: 0, missed: 0, confidence };
+    const total = before.weight + weight;
+    const missed = (before.missed * before.weight + (agreed ? 0 : weight)) / total;
+    trials.set(step + run, { task, weight: total, missed, confidence: Math.min(confidence, before.confidence) });
+  }
+  return [...trials.values()];
+}
+
 export function missRate(trials: Trial[]): number {
-  let [missed, all] = [0, 0];
-  for (const { agreed, weight } of trials) [missed, all] = [missed + (agreed ? 0 : weight), all + weight];
-  return all ? missed / all : 0;
+  let [wrong, all] = [0, 0];
+  for (const { missed, weight } of trials) [wrong, all] = [wrong + missed * weight, all + weight];
+  return all ? wrong / all : 0;
 }
 
 /** Whether the trials, in the order in which they came, show at this level that the wrong rate is below the budget. */
@@ -37,8 +61,8 @@ export function withinBudget(trials: Trial[], budget: number, level: number): bo
     STAKES.map(([stake, share]) => ({ cap, stake, wealth: share / WEIGHT_CAPS.length })),
   );
   let heaviest = 1;
-  for (const { agreed, weight } of trials) {
-    const payoff = agreed ? budget / (1 - budget) : -1;
+  for (const { missed, weight } of trials) {
+    const payoff = (budget - missed) / (1 - budget);
     heaviest = Math.max(weight, 1 + (heaviest - 1) * FORGETTING);
     let wealth = 0;
     for (const gambler of gamblers) {
@@ -63,10 +87,13 @@ export function cleanCasesNeeded(budget: number, level: number): number {
  * The loosest threshold that passes. They are tried in order, stopping at the first that fails, which keeps the level.
  * The strictest have too few cases to pass, so the start is chosen from the confidences, without the outcomes.
  */
-export function certifiedThreshold(trials: Trial[], budget: number, level: number): number | undefined {
-  const above = THRESHOLDS.map((threshold) => trials.filter(({ confidence }) => confidence >= threshold));
+export function certifiedThreshold(points: Point[], budget: number, level: number): number | undefined {
+  const allowed = THRESHOLDS.filter((threshold) => 1 - threshold <= MOST_DOUBT * budget + 1e-9);
+  const above = allowed.map((threshold) => trialsOf(points, threshold));
   const promises = above.map((some) => {
-    const doubt = Math.max(1e-9, some.reduce((sum, { confidence }) => sum + 1 - confidence, 0) / some.length);
+    const claimed = some.reduce((sum, { confidence }) => sum + 1 - confidence, 0) / some.length;
+    // Confidence ranks cases better than it measures them, so the guess is drawn towards a third of the budget.
+    const doubt = (claimed + budget / 3) / 2;
     const divergence = doubt * Math.log(doubt / budget) + (1 - doubt) * Math.log((1 - doubt) / (1 - budget));
     return doubt < budget ? some.length * divergence : 0;
   });

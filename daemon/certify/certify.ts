@@ -39,12 +39,24 @@ export async function certify(store: Store, version: string, config: Config): Pr
     policyFor(config, agent),
   );
 
+  const byAction = groupBy(
+    chains.flatMap(({ id: chain, steps, points }) =>
+      Object.entries(steps).map(([id, { action }]) => ({
+        chain,
+        action,
+        points: points.filter(({ step }) => step === id),
+      })),
+    ),
+    ({ action }) => JSON.stringify(action),
+  );
+
   for (const { id: chain, steps, points } of chains) {
     const standings = await store.selectFrom('standings').selectAll().where('chain', '=', chain).execute();
     const byStep = groupBy(points, ({ step }) => step);
     for (const [step, { action }] of Object.entries(steps)) {
       const before = standings.find((row) => row.step === step);
-      const verdict = judge({ tools: toolsIn(action), points: byStep.get(step) ?? [], before });
+      const shared = byAction.get(JSON.stringify(action))?.flatMap((twin) => (twin.chain === chain ? [] : twin.points));
+      const verdict = judge({ tools: toolsIn(action), points: byStep.get(step) ?? [], shared, before });
       await store
         .insertInto('standings')
         .values({ chain, step, ...UNWATCHED, ...verdict })

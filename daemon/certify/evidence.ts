@@ -3,6 +3,7 @@
 /** A case that was predicted without its answer, and passed the bindings and support of a step. */
 export interface Point {
   seq: number;
+  run: string;
   task: string;
   weight: number;
   /** Empty if no step of the chain gives this answer. */
@@ -16,4 +17,7 @@ export interface Evidence {
   points: Point[];
   /** For each step, the cases that it explains: what is retired if it drifts. */
   members: Record<string, number[]>;
+  /** The newest case at the last cross-validation, and at the last compile. */
+  validated: number;
+  through: number;
 }

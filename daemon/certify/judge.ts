@@ -3,7 +3,7 @@ import { type Policy, poolOf } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { countTasks, groupBy } from '../compile/case.js';
 import type { StandingRow } from '../store/tables.js';
-import { certifiedThreshold, cleanCasesNeeded, missRate } from './bound.js';
+import { certifiedThreshold, cleanCasesNeeded, missRate, type Trial, trialsOf } from './bound.js';
 import type { Point } from './evidence.js';
 
 export type Verdict = Pick<
@@ -14,6 +14,8 @@ export type Verdict = Pick<
 export interface Applicant {
   tools: string[];
   points: Point[];
+  /** The points of the very same action in the version's other chains. */
+  shared?: Point[];
   before?: Verdict & Pick<StandingRow, 'demotions'>;
 }
 
@@ -22,9 +24,7 @@ const OWN_SLACK = 3;
 const MOST_DOUBLINGS = 6;
 
 const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
-const misses = (points: Point[]): number => points.filter(({ agreed }) => !agreed).length;
-const above = (points: Point[], threshold: number): Point[] =>
-  points.filter(({ confidence }) => confidence >= threshold);
+const misses = (trials: Trial[]): number => trials.filter(({ missed }) => missed).length;
 
 /** `points` are those of all the version's chains. */
 export function judgeWith(points: Point[], policy: Policy): (applicant: Applicant) => Verdict {
@@ -34,7 +34,7 @@ export function judgeWith(points: Point[], policy: Policy): (applicant: Applican
   );
   const thresholds = new Map<string, number | undefined>();
 
-  return ({ tools, points: all, before }) => {
+  return ({ tools, points: all, shared = [], before }) => {
     const { name, kind, budget } = poolOf(policy, tools);
     const pooled = pools.get(name) ?? [];
     const level = SETTINGS.confidenceLevel[kind];
@@ -42,23 +42,28 @@ export function judgeWith(points: Point[], policy: Policy): (applicant: Applican
     // A certificate outlives the evidence that another step's drift took from the pool, until misses speak against it.
     const held =
       before?.state === 'promoted' && before.kind === kind && before.budget <= budget ? before.threshold : undefined;
-    const since = above(pooled, held ?? 1);
+    const since = held === undefined ? [] : trialsOf(pooled, held);
     const kept = held !== undefined && (misses(since) < 2 || missRate(since) <= budget) ? held : undefined;
     const threshold = Math.min(thresholds.get(name) ?? 1, kept ?? 1);
 
-    const own = threshold < 1 ? above(all, threshold) : all;
+    const own = trialsOf(all, threshold < 1 ? threshold : 0);
     const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
-    const cases = SETTINGS.ownCases[kind] * 2 ** Math.min(before?.demotions ?? 0, MOST_DOUBLINGS) - record.cases;
+    const needed = SETTINGS.ownCases[kind] * 2 ** Math.min(before?.demotions ?? 0, MOST_DOUBLINGS);
+    // Chains that share an action share its record, but half of it must be from this chain.
+    const agreeing = before?.demotions ? 0 : trialsOf(shared, threshold).filter(({ missed }) => !missed).length;
+    const cases = needed - record.cases - Math.min(agreeing, Math.floor(needed / 2));
     const tasks = SETTINGS.ownTasks[kind] - record.tasks;
-    const wanted = cleanCasesNeeded(budget, level) - pooled.length;
+    const tried = threshold === 1 ? trialsOf(pooled, 0) : [];
+    const wanted = cleanCasesNeeded(budget, level) - tried.length;
+    const missed = own.reduce((sum, trial) => sum + trial.missed, 0);
     const lacks = [
-      record.misses > Math.max(OWN_SLACK * budget * record.cases, held === undefined ? 0 : 1) &&
-        `the model does something else ${percent(record.misses / record.cases)} of the time`,
+      missed > Math.max(OWN_SLACK * budget * record.cases, held === undefined ? 0 : 1) &&
+        `the model does something else ${percent(missed / record.cases)} of the time`,
       kept === undefined && cases > 0 && `${cases} more agreeing cases of its own`,
       kept === undefined && tasks > 0 && `${tasks} more agreeing tasks`,
       threshold === 1 && wanted > 0 && `${wanted} more agreeing cases in the ${name} pool`,
       threshold === 1 &&
-        `the ${name} pool missed ${misses(pooled)} of ${pooled.length}, too many to show ${percent(budget)}`,
+        `the ${name} pool missed ${misses(tried)} of ${tried.length}, too many to show ${percent(budget)}`,
     ].find((lack) => typeof lack === 'string');
     if (lacks === undefined) return { ...record, state: 'promoted', threshold, lacks: null };
     return {

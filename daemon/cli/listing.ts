@@ -3,10 +3,12 @@ import type { Action } from '../../runtime/chain/action.js';
 import type { Node, Program, Step } from '../../runtime/chain/chain.js';
 import type { Classifier } from '../../runtime/chain/classifier.js';
 import type { Condition } from '../../runtime/chain/condition.js';
+import type { Jury } from '../../runtime/chain/jury.js';
 import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { isObject, type Json, own, walk } from '../../runtime/json.js';
 import { type Expr, printExpr, typeOfExpr } from '../../runtime/operators/index.js';
 import type { Kind } from '../../runtime/step.js';
+import { groupBy } from '../compile/case.js';
 import type { State } from '../store/tables.js';
 import { shortId } from './chains.js';
 import { count, figure, percent, table } from './terminal.js';
@@ -50,6 +52,10 @@ function printCondition(condition: Condition): string {
   switch (condition.kind) {
     case 'resolves':
       return `step ${condition.step} has all its values`;
+    case 'repeats':
+      return `step ${condition.step} would repeat a call`;
+    case 'size':
+      return `${condition.of} ≤ ${condition.limit}`;
     case 'equals':
       return `${printExpr(condition.value)} = ${JSON.stringify(condition.to)}`;
     case 'atMost':
@@ -79,11 +85,16 @@ function branches(node: Node, program: Program, all: boolean, at = 0): Instructi
     case 'if': {
       const yes = branches(node.yes, program, all, at + 1);
       const otherwise = at + 1 + yes.length;
-      const test = { op: 'IF', text: `${printCondition(node.condition)}, else ${address(otherwise)}` };
+      const gap = node.unsure && node.condition.kind === 'atMost' ? `, live between ${node.unsure.join(' and ')}` : '';
+      const test = { op: 'IF', text: `${printCondition(node.condition)}, else ${address(otherwise)}${gap}` };
       return [test, ...yes, ...branches(node.no, program, all, otherwise)];
     }
     case 'class':
       return [{ op: 'SWITCH', text: `to a step ${printClassifier(own(program.models.classifiers, node.model), all)}` }];
+    case 'vote': {
+      const ids = Object.entries(program.steps).flatMap(([id, { jury }]) => (jury ? [id] : []));
+      return [{ op: 'VOTE', text: `for the step whose jury is surest: ${some(ids, all)}` }];
+    }
     case 'step':
       return [{ op: 'GOTO', text: `step ${node.step}, confidence ${node.confidence.toFixed(3)}` }];
     case 'live':
@@ -124,6 +135,17 @@ function classifiersIn(action: Action, { models }: Program, all: boolean): Instr
     }));
 }
 
+/** The conditions that a jury's trees open with say most about it. */
+function printJury({ conditions, jurors }: Jury, all: boolean): Instruction {
+  const firsts = jurors.flatMap((juror) => (typeof juror === 'number' ? [] : (conditions[juror[0]] ?? [])));
+  const commonest = [...groupBy(firsts, printCondition)].sort(([, a], [, b]) => b.length - a.length);
+  const asks = commonest.map(([text]) => text).slice(0, all ? undefined : 3);
+  return {
+    op: 'JURY',
+    text: `${count(jurors.length, 'tree')}${asks.length ? `, asking first: ${asks.join('; ')}` : ''}`,
+  };
+}
+
 function supportGuards({ channels, ranges, after, cluster }: Support, all: boolean): Instruction[] {
   const checked = Object.entries(channels).filter(([, { tolerance }]) => tolerance < 1);
   // The wording, and the fields of results that hold an enum, say most about where a step applies.
@@ -152,10 +174,11 @@ function follows({ tools, next }: StepReport): string {
 }
 
 function instructions(step: Step, standing: StepReport, program: Program, all: boolean): Instruction[] {
-  const { action, support, safetyCheck } = step;
+  const { action, support, safetyCheck, jury } = step;
   const call = ({ tool, args }: { tool: string; args: Expr }): string =>
     `${tool}(${args.kind === 'object' ? args.fields.map(({ name }) => name).join(', ') : 'arguments'})`;
   return [
+    ...(jury ? [printJury(jury, all)] : []),
     ...classifiersIn(action, program, all),
     ...bindings(action),
     ...supportGuards(support, all),

@@ -1,11 +1,15 @@
 // What the compiler learns from.
 import type { Scene } from '../../runtime/chain/scene.js';
+import { digest } from '../../runtime/json.js';
 import type { Turn } from '../../runtime/step.js';
 
 /** A live or audited step: a request, and what the model answered. */
 export interface Case {
   seq: number;
   run: string;
+  /** The same for runs that open with the same input. */
+  opening: string;
+  /** The same for runs whose whole input is the same when they first come to this chain. */
   task: string;
   /** How many steps it stands for. */
   weight: number;
@@ -17,6 +21,22 @@ export interface Case {
 
 export function countTasks(cases: Iterable<{ task: string }>): number {
   return new Set(Array.from(cases, ({ task }) => task)).size;
+}
+
+export function countOpenings(cases: Case[]): number {
+  return new Set(cases.map(({ opening }) => opening)).size;
+}
+
+/** An agent that always opens alike still meets different results, and each is a test of its own. */
+export function assignTasks(cases: Case[]): Case[] {
+  const tasks = new Map<string, string>();
+  for (const one of cases) {
+    const { said, exchanges } = one.scene;
+    const input = (): string => JSON.stringify([said, exchanges.map(({ result }) => result?.text)]);
+    one.task = tasks.get(one.run) ?? digest(one.opening + input());
+    tasks.set(one.run, one.task);
+  }
+  return cases;
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {

@@ -1,11 +1,12 @@
 // Finds a few actions that explain many cases.
 import { type Action, perform } from '../../runtime/chain/action.js';
-import { canonical, digest, type Json } from '../../runtime/json.js';
+import { callsMade } from '../../runtime/chain/condition.js';
+import { canonical, digest, type Json, walk } from '../../runtime/json.js';
 import { memoize, memoizeWithin } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { turnKey } from '../../runtime/step.js';
-import { append, best, type Case, countTasks } from './case.js';
+import { append, best, type Case, countOpenings, countTasks } from './case.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { type Sketch, type Slot, sketchesOf } from './sketch.js';
@@ -17,6 +18,7 @@ export interface Rule {
   cost: number;
   /** Missing if the action reads nothing, or needs a trained model. */
   resolves?(one: Case): boolean;
+  repeats?(one: Case): boolean;
   explains(one: Case): boolean;
 }
 
@@ -86,9 +88,18 @@ export class Synthesis {
       return outcome;
     };
     const resolves = reads ? (one: Case) => outcomeOf(one) !== '' : undefined;
-    const rule = { id, action, cost, resolves, explains: (one: Case) => outcomeOf(one) === one.key };
+    const repeats = action.kind === 'calls' ? (one: Case) => callsMade(one.scene).has(outcomeOf(one)) : undefined;
+    const rule = { id, action, cost, resolves, repeats, explains: (one: Case) => outcomeOf(one) === one.key };
     this.#rules.set(id, rule);
     return rule;
+  }
+
+  /** Fixed text that no schema names may be one user's, so it needs runs that open differently. */
+  #holdsText(action: Action): boolean {
+    return walk(action as unknown as Json).some(
+      ([path, part]) =>
+        typeof part === 'string' && (path.at(-2) === 'parts' || (path.at(-1) === 'value' && !this.#listed.has(part))),
+    );
   }
 
   /** From each case that is still unexplained, fills the slots so that as many other cases as possible agree. */
@@ -114,19 +125,16 @@ export class Synthesis {
         chosen[slot] = candidates.get(key) as Candidate;
         agreeing = new Set(sharing(key));
       }
-      if (countTasks([...agreeing].map(({ one }) => one)) < SETTINGS.tasksPerAction) {
+      const exprs = chosen.map(({ expr }) => expr);
+      const action = seed.sketch(() => exprs.shift() as Expr);
+      const cases = [...agreeing].map(({ one }) => one);
+      if ((this.#holdsText(action) ? countOpenings(cases) : countTasks(cases)) < SETTINGS.tasksPerAction) {
         barren += 1;
         continue;
       }
       for (const draft of agreeing) explained.add(draft);
-      const exprs = chosen.map(({ expr }) => expr);
       const cost = chosen.reduce((sum, { cost }) => sum + cost, 0);
-      rules.push(
-        this.#ruleFor(
-          seed.sketch(() => exprs.shift() as Expr),
-          cost,
-        ),
-      );
+      rules.push(this.#ruleFor(action, cost));
     }
     return rules;
   }

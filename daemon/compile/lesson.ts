@@ -1,12 +1,12 @@
 // Reads from the store all that one chain is compiled from.
 import { sharedFeatures } from '../../models/training.js';
+import { wordsOf } from '../../runtime/chain/condition.js';
 import type { Config } from '../../runtime/config.js';
 import { type Json, walk } from '../../runtime/json.js';
-import { kindOf, policyFor } from '../../runtime/policy.js';
-import { isWord, tokensOf } from '../../runtime/text/tokens.js';
+import { policyFor, poolOf } from '../../runtime/policy.js';
 import { loadCases, loadTexts } from '../store/cases.js';
 import type { Store } from '../store/tables.js';
-import type { Case } from './case.js';
+import { assignTasks, type Case } from './case.js';
 import type { Lesson } from './validate.js';
 
 const CASES_FOR_EMBEDDING = 30;
@@ -14,20 +14,16 @@ const OPEN_SHARE = 0.05;
 
 /** Whether the messages are open text. Where nearly every word recurs, words alone tell them apart. */
 export function needsEmbeddings(cases: Case[]): boolean {
-  const wordsOf = ({ scene }: Case): string[] =>
-    tokensOf(scene.message)
-      .filter(isWord)
-      .map(({ word }) => word);
-  const shared = new Set(sharedFeatures(cases, wordsOf));
-  const novel = cases.filter((one) => wordsOf(one).some((word) => !shared.has(word)));
+  const shared = new Set(sharedFeatures(cases, ({ scene }) => wordsOf(scene.message)));
+  const novel = cases.filter(({ scene }) => [...wordsOf(scene.message)].some((word) => !shared.has(word)));
   return cases.length >= CASES_FOR_EMBEDDING && novel.length > OPEN_SHARE * cases.length;
 }
 
 export async function loadLesson(store: Store, chain: string, config: Config): Promise<Lesson> {
-  const { anchor, template, setup, agent, neighbour } = await store
+  const { anchor, template, setup, agent, neighbour, ...last } = await store
     .selectFrom('chains')
     .innerJoin('versions', 'versions.id', 'chains.version')
-    .select(['anchor', 'template', 'setup', 'agent', 'neighbour'])
+    .select(['anchor', 'template', 'setup', 'agent', 'neighbour', 'program', 'evidence', 'compiled_cases', 'borrowed'])
     .where('chains.id', '=', chain)
     .executeTakeFirstOrThrow();
   const lent = await store
@@ -40,9 +36,13 @@ export async function loadLesson(store: Store, chain: string, config: Config): P
   const policy = policyFor(config, agent);
   return {
     anchor,
-    cases: await loadCases(store, chain, JSON.parse(template)),
+    cases: assignTasks(await loadCases(store, chain, JSON.parse(template))),
     listed: new Set(parts.flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : []))),
-    kindOf: (tools) => kindOf(policy, tools),
+    poolOf: (tools) => poolOf(policy, tools),
+    last:
+      last.program && last.evidence && last.compiled_cases && !last.borrowed
+        ? { program: JSON.parse(last.program), evidence: JSON.parse(last.evidence) }
+        : undefined,
     neighbour: lent?.program ? JSON.parse(lent.program) : undefined,
   };
 }

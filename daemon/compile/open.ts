@@ -10,7 +10,7 @@ import { type Models, printPath } from '../../runtime/operators/operator.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { jsonReply } from '../../runtime/step.js';
 import { occurrences, tokensOf } from '../../runtime/text/tokens.js';
-import { best, type Case, countTasks, groupBy } from './case.js';
+import { best, type Case, countOpenings, countTasks, groupBy } from './case.js';
 import type { Rule, Synthesis } from './cover.js';
 import { factsOf } from './facts.js';
 
@@ -78,19 +78,22 @@ class Opening {
 
   #lookedUp(present: Case[], path: Path): Way | undefined {
     const rows = present.flatMap((one) =>
-      [...factsOf(one.scene).conditions.values()].flatMap((fact) =>
-        fact.kind === 'equals' ? [{ ...fact, ...one }] : [],
-      ),
+      [...factsOf(one.scene).conditions.values()].flatMap((fact) => (fact.kind === 'equals' ? [{ fact, one }] : [])),
     );
-    const ways = [...groupBy(rows, ({ value }) => JSON.stringify(value)).values()].map((column) => {
-      const table = [...groupBy(column, ({ to }) => canonical(to)).values()].flatMap((keyed): [Json, Json][] => {
-        const common = best(groupBy(keyed, (one) => textAt(one, path)).values(), ({ length }) => length) ?? [];
-        return common[0] && countTasks(common) >= SETTINGS.tasksPerAction
-          ? [[common[0].to, valueAt(common[0], path) ?? null]]
-          : [];
+    const columns = [...groupBy(rows, ({ fact }) => JSON.stringify(fact.value)).values()];
+    const ways = columns
+      .filter(({ length }) => length >= LEAST_REACH * present.length)
+      .map((column) => {
+        const table = [...groupBy(column, ({ fact }) => canonical(fact.to)).values()].flatMap(
+          (keyed): [Json, Json][] => {
+            const common = best(groupBy(keyed, ({ one }) => textAt(one, path)).values(), ({ length }) => length) ?? [];
+            return common[0] && countOpenings(common.map(({ one }) => one)) >= SETTINGS.tasksPerAction
+              ? [[common[0].fact.to, valueAt(common[0].one, path) ?? null]]
+              : [];
+          },
+        );
+        return this.#plain({ kind: 'lookup', key: column[0]?.fact.value as Expr, table }, path);
       });
-      return this.#plain({ kind: 'lookup', key: column[0]?.value as Expr, table }, path);
-    });
     return best(ways, (way) => this.#share(present, way));
   }
 
@@ -110,7 +113,7 @@ class Opening {
   #classified(path: Path): Way | undefined {
     const groups = groupBy(this.#cases, (one) => textAt(one, path));
     const labels = new Set(
-      [...groups.keys()].filter((label) => countTasks(groups.get(label) ?? []) >= SETTINGS.tasksPerAction),
+      [...groups.keys()].filter((label) => countOpenings(groups.get(label) ?? []) >= SETTINGS.tasksPerAction),
     );
     const model = this.#subject + printPath(path);
     const way: Way = { expr: { kind: 'class', model }, reaches: (one) => labels.has(textAt(one, path)) };

@@ -7,6 +7,7 @@ import { type Call, jsonReply, type Turn } from '../../runtime/step.js';
 import { isValue, occurrences, tokensOf } from '../../runtime/text/tokens.js';
 import { ITEM, type Place } from './propose/candidate.js';
 import { joinsOf } from './propose/lists.js';
+import { proseSources } from './propose/spans.js';
 import { indexOf, rootsOf } from './propose/values.js';
 
 export interface Slot {
@@ -19,6 +20,8 @@ export type Sketch = (fill: (slot: Slot) => Expr) => Action;
 type Fill = Parameters<Sketch>[0];
 
 const LONGEST_REPLY = 4000;
+/** Capitalised words in a row, inside a sentence. */
+const NAME = /(?<=[\p{L},:] )\p{Lu}[\p{L}'-]*\p{Ll}(?: \p{Lu}[\p{L}'-]*\p{Ll})*/gu;
 
 function shapeValue(value: Json, path: Path, leaf: (value: Json, path: Path) => Expr, wholeLists: boolean): Expr {
   const inner = (part: Json, key: string | number): Expr => shapeValue(part, [...path, key], leaf, wholeLists);
@@ -96,7 +99,9 @@ function replySketches(turn: Turn, scene: Scene): Sketch[] {
   const lists = joinsOf(scene)
     .map(({ value }) => String(value))
     .filter(inReply);
-  return [[...lists, ...values], values, []].map((known) => replySketch(turn, known));
+  const inputs = [scene.prompt, ...scene.said, ...proseSources(scene).flatMap((source) => scene.passages(source))];
+  const names = (turn.text.match(NAME) ?? []).filter((name) => inputs.some(({ text }) => text.includes(name)));
+  return [[...lists, ...values], [...values, ...names], values, []].map((known) => replySketch(turn, known));
 }
 
 export function sketchesOf(turn: Turn, scene: Scene): Sketch[] {

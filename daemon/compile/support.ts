@@ -3,8 +3,8 @@ import { clusterOf } from '../../models/cluster.js';
 import { type Observation, observe } from '../../runtime/guard/observe.js';
 import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { memoize } from '../../runtime/memo.js';
+import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import type { Kind } from '../../runtime/step.js';
 import { append, type Case } from './case.js';
 
 interface Channel {
@@ -18,6 +18,8 @@ interface Channel {
 const ALWAYS_CLOSED = /^(fields|error|repeat)$|^(message|prompt .*): marks$/;
 /** These hold nothing personal and nothing accidental, so one task is enough to make a feature known. */
 const STRUCTURAL = /^((earlier )?fields|path|error|repeat)$|: marks$/;
+/** In cases: a channel that has shown several features may show another, even if none of them was rare. */
+const UNSEEN_COST = 0.2;
 const OPEN_QUANTILE = 0.98;
 const CASES_FOR_RANGE = 5;
 const CASES_FOR_CLUSTER = 15;
@@ -51,51 +53,52 @@ function channelsOf(cases: Case[]): Channel[] {
   });
 }
 
-function rangesOf(cases: Case[], margin: (name: string) => number): Support['ranges'] {
+/** A margin never crosses zero: a negative amount is another thing than a small one. */
+function widened(low: number, high: number, margin: number): [number, number] {
+  const room = (high - low) * margin;
+  const floor = low < 0 ? -Infinity : low / 2 ** (1 + 4 * margin);
+  const rounded = (number: number): number => Number(number.toPrecision(12));
+  return [rounded(Math.max(floor, low - room)), rounded(high + room)];
+}
+
+function rangesOf(cases: Case[], margin: number): Support['ranges'] {
   const seen = new Map<string, number[][]>();
   for (const one of cases) for (const [name, numbers] of observationOf(one).numbers) append(seen, name, numbers);
   const ranges = [...seen]
     .filter(([, { length }]) => length >= CASES_FOR_RANGE)
     .map(([name, rows]) => {
       const numbers = rows.flat().sort((a, b) => a - b);
-      const [low = 0, high = 0] = [numbers[0], numbers.at(-1)];
-      const room = (high - low) * margin(name);
-      const rounded = (number: number): number => Number(number.toPrecision(12));
-      // A margin never crosses zero: a negative amount is another thing than a small one.
-      return [
-        name,
-        [
-          rounded(low > 0 ? Math.max(low / 2 ** (1 + margin(name) * 4), low - room) : low < 0 ? low - room : 0),
-          rounded(high + room),
-        ],
-      ];
+      return [name, widened(numbers[0] ?? 0, numbers.at(-1) ?? 0, margin)];
     });
   return Object.fromEntries(ranges);
 }
 
 /**
- * `limited` names the numbers that a branch tests: between the two sides' cases, the true limit is unknown.
+ * `learned` says that a trained model gives the step its confidence, which already falls on unfamiliar input.
  * `outside` holds the cases that the support would turn away had their task not been seen.
  */
 export function learnSupport(
   cases: Case[],
-  kind: Kind,
-  limited: Set<string>,
+  { kind, budget }: Pool,
+  learned: boolean,
 ): { support: Support; outside: Set<Case> } {
   const weigh = (some: Iterable<Case>): number => Array.from(some).reduce((sum, { weight }) => sum + weight, 0);
   const costs = channelsOf(cases).map((channel) => ({ ...channel, cost: weigh(channel.novelty.keys()) }));
   const outside = new Set(costs.flatMap(({ name, novelty }) => (ALWAYS_CLOSED.test(name) ? [...novelty.keys()] : [])));
-  let allowance = SETTINGS.strictnessCost[kind] * weigh(cases);
+  const lax = learned || kind !== 'read' ? SETTINGS.strictnessByBudget / budget : 1;
+  const affordable = Math.min(SETTINGS.strictnessCost[kind], lax) * weigh(cases);
+  let allowance = affordable;
   const channels = new Map<string, Support['channels'][string]>();
-  // The message's words come first, since that is where a look-alike differs. Then the cheapest.
-  costs.sort((a, b) => Number(b.name === MESSAGE_WORDS) - Number(a.name === MESSAGE_WORDS) || a.cost - b.cost);
-  for (const { name, known, novelty } of costs) {
+  // The message's words come first, since that is where a look-alike differs. Then the newest results, and the cheapest.
+  const newest = cases[0]?.scene.latest.map(({ call }) => `result(${call.name})`) ?? [];
+  const rank = (name: string): number =>
+    name === MESSAGE_WORDS ? 0 : newest.some((source) => name.startsWith(source)) ? 1 : 2;
+  costs.sort((a, b) => rank(a.name) - rank(b.name) || a.cost - b.cost);
+  for (const { name, known, novelty, cost } of costs) {
     const lost = [...novelty.keys()].filter((one) => !outside.has(one));
-    if (
-      weigh(lost) <= allowance &&
-      (ALWAYS_CLOSED.test(name) || weigh(novelty.keys()) <= SETTINGS.strictnessCost[kind] * weigh(cases))
-    ) {
-      allowance -= weigh(lost);
+    const price = weigh(lost) + (known.length > 1 ? UNSEEN_COST : 0);
+    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable)) {
+      if (!ALWAYS_CLOSED.test(name)) allowance -= price;
       for (const one of lost) outside.add(one);
       channels.set(name, { known, tolerance: 0 });
     } else if (name.endsWith(': words')) {
@@ -108,7 +111,7 @@ export function learnSupport(
   const clustered = channels.get(MESSAGE_WORDS)?.tolerance && vectors.length >= CASES_FOR_CLUSTER;
   const support: Support = {
     channels: Object.fromEntries([...channels].sort(([a], [b]) => (a < b ? -1 : 1))),
-    ranges: rangesOf(cases, (name) => (limited.has(name) ? 0 : SETTINGS.rangeMargin[kind])),
+    ranges: rangesOf(cases, SETTINGS.rangeMargin[kind]),
     after: (cases[0]?.scene.tools ?? [])
       .filter((tool) => cases.every(({ scene }) => scene.tools.includes(tool)))
       .sort(),

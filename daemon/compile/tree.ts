@@ -1,17 +1,23 @@
 // Grows the branches of a chain: splits the cases for as long as a condition says more about their step than chance would.
+import type { Branch } from '../../runtime/chain/chain.js';
 import type { Condition } from '../../runtime/chain/condition.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import { append, type Case, countTasks } from './case.js';
-import type { Rule } from './cover.js';
-import { factsOf } from './facts.js';
+import { type Case, countTasks } from './case.js';
+import { between, type Measure, narrow, type Table, type Test } from './tests.js';
 
-export type Tree = { condition: Condition; yes: Tree; no: Tree } | { cases: Case[] };
+export type Tree = { branch: Branch; yes: Tree; no: Tree } | { cases: Case[] };
+
+export interface Growing {
+  /** Names the step for each of some cases, or gives '' where there is none. */
+  labelsOf(cases: Case[]): string[];
+  allows(condition: Condition): boolean;
+}
+
+type Split = Test & Branch;
 
 const DEEPEST = 16;
-/** The prior on a leaf's labels. It is small, since most leaves have one. */
-const PRIOR = Number(process.env.PRIOR ?? 1);
 /** The share of the cost of naming one condition among all that a split must earn. */
-const CHOICE_COST = Number(process.env.CC ?? 0.7);
+const CHOICE_COST = 0.7;
 
 /** The log of start × (start + 1) × … for each number of factors up to `most`. */
 function risingLogs(start: number, most: number): Float64Array {
@@ -20,11 +26,11 @@ function risingLogs(start: number, most: number): Float64Array {
   return logs;
 }
 
-/** Scores a split by how much likelier it makes the labels, under a Dirichlet prior on each side. */
+/** Scores a split by how much likelier it makes the labels, under a Dirichlet prior of one case on each side. */
 function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number) => number {
   const all = new Int32Array(kinds);
   for (const label of labels) all[label] = (all[label] as number) + 1;
-  const [each, total] = [risingLogs(PRIOR / kinds, labels.length), risingLogs(PRIOR, labels.length)];
+  const [each, total] = [risingLogs(1 / kinds, labels.length), risingLogs(1, labels.length)];
   const likelihood = (yes: Int32Array, size: number): number => {
     let sum = -(total[size] as number) - (total[labels.length - size] as number);
     for (let i = 0; i < kinds; i += 1) {
@@ -36,85 +42,70 @@ function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number
   return (yes, size) => likelihood(yes, size) - unsplit;
 }
 
-/** The number with the fewest digits near the middle of a gap. */
-function between(low: number, high: number): number {
-  const roundings = Array.from({ length: 15 }, (_, digits) => Number(((low + high) / 2).toPrecision(digits + 1)));
-  return roundings.find((number) => number >= low && number < high) ?? low;
+/** The true limit is unknown, and one or two cases may be on their side by chance: next to it, neither side is taken. */
+function splitAt({ values, atMost }: Measure, rise: number): Split {
+  const valueAt = (position: number): number => values[Math.max(0, Math.min(position, values.length - 1))]?.value ?? 0;
+  const [low, high] = [valueAt(rise - SETTINGS.tasksPerAction), valueAt(rise - 1 + SETTINGS.tasksPerAction)];
+  return {
+    condition: atMost(between(valueAt(rise - 1), valueAt(rise))),
+    unsure: [low, high],
+    yes: values.slice(0, rise).map(({ index }) => index),
+  };
 }
 
-function bestSplit(
-  cases: Case[],
-  names: string[],
-  rules: Rule[],
-): { condition: Condition; yes: Set<number> } | undefined {
+function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows }: Growing): Split | undefined {
+  const names = labelsOf(cases);
   const kinds = [...new Set(names)];
   if (kinds.length < 2) return undefined;
   const labels = names.map((name) => kinds.indexOf(name));
   const gainOf = scorer(labels, kinds.length);
-  const holding = new Map<string, number[]>();
-  const measured = new Map<string, [value: number, index: number][]>();
-  for (const [index, { scene }] of cases.entries()) {
-    const { conditions, numbers } = factsOf(scene);
-    for (const key of conditions.keys()) append(holding, key, index);
-    for (const [key, { value }] of numbers) append(measured, key, [value, index]);
-  }
-  const factsAt = (index = 0) => factsOf((cases[index] as Case).scene);
-  const tests = [...holding].map(([key, yes]) => ({
-    yes,
-    condition: factsAt(yes[0]).conditions.get(key) as Condition,
-  }));
-  for (const rule of rules.filter(({ id, resolves }) => resolves && kinds.includes(id))) {
-    const yes = [...cases.keys()].filter((index) => rule.resolves?.(cases[index] as Case));
-    tests.unshift({ yes, condition: { kind: 'resolves', step: rule.id } });
-  }
-  const useful = tests.filter(({ yes }) => yes.length >= SETTINGS.tasksPerAction && yes.length < cases.length);
+  const tests = all.filter(({ condition }) => !('step' in condition) || kinds.includes(condition.step));
 
-  let found: { condition: Condition; yes: number[] } | undefined;
-  let highest = Math.max(1, CHOICE_COST * Math.log(useful.length + measured.size + 1));
+  let found: Split | undefined;
+  let highest = Math.max(1, CHOICE_COST * Math.log(tests.length + measures.length + 1));
   const counts = new Int32Array(kinds.length);
   const count = (index: number): void => {
     counts[labels[index] as number] = (counts[labels[index] as number] as number) + 1;
   };
-  const offer = (gain: number, split: () => NonNullable<typeof found>): void => {
+  const offer = (gain: number, split: () => Split): void => {
     const offered = gain > highest + 1e-9 ? split() : undefined;
+    if (!offered || !allows(offered.condition)) return;
     // A literal that only a task or two shows is not kept.
-    if (offered && countTasks(offered.yes.map((index) => cases[index] as Case)) >= SETTINGS.tasksPerAction) {
+    if (countTasks(offered.yes.map((index) => cases[index] as Case)) >= SETTINGS.tasksPerAction)
       [found, highest] = [offered, gain];
-    }
   };
-  for (const test of useful) {
+  for (const test of tests) {
     counts.fill(0);
     test.yes.forEach(count);
     offer(gainOf(counts, test.yes.length), () => test);
   }
-  for (const [key, values] of measured) {
+  for (const measure of measures) {
+    const { values } = measure;
     counts.fill(0);
-    values.sort(([a], [b]) => a - b);
-    const limitCost = CHOICE_COST * Math.log(new Set(values.map(([value]) => value)).size);
-    for (const [position, [value, index]] of values.entries()) {
+    const limitCost = CHOICE_COST * Math.log(new Set(values.map(({ value }) => value)).size);
+    for (const [position, { value, index }] of values.slice(0, -1).entries()) {
       count(index);
-      const next = values[position + 1]?.[0];
-      const expr = factsAt(index).numbers.get(key)?.expr;
-      if (next === undefined || next === value || !expr) continue;
-      offer(gainOf(counts, position + 1) - limitCost, () => ({
-        condition: { kind: 'atMost', value: expr, limit: between(value, next) },
-        yes: values.slice(0, position + 1).map(([, below]) => below),
-      }));
+      if (values[position + 1]?.value === value) continue;
+      offer(gainOf(counts, position + 1) - limitCost, () => splitAt(measure, position + 1));
     }
   }
-  return found && { condition: found.condition, yes: new Set(found.yes) };
+  return found;
 }
 
-/** `labelsOf` names the step for each of some cases, or gives '' where there is none. */
-export function growTree(cases: Case[], rules: Rule[], labelsOf: (cases: Case[]) => string[], depth = 0): Tree {
-  const split = depth < DEEPEST ? bestSplit(cases, labelsOf(cases), rules) : undefined;
-  if (!split) return { cases };
+export function growTree(table: Table, growing: Growing, depth = 0): Tree {
+  const split = depth < DEEPEST ? bestSplit(table, growing) : undefined;
+  if (!split) return { cases: table.cases };
+  const { yes, ...branch } = split;
+  const holding = new Set(yes);
   const side = (holds: boolean): Tree =>
     growTree(
-      cases.filter((_, index) => split.yes.has(index) === holds),
-      rules,
-      labelsOf,
+      narrow(table, (index) => holding.has(index) === holds),
+      growing,
       depth + 1,
     );
-  return { condition: split.condition, yes: side(true), no: side(false) };
+  return { branch, yes: side(true), no: side(false) };
+}
+
+export function leavesOf(tree: Tree): Case[][] {
+  return 'cases' in tree ? [tree.cases] : [...leavesOf(tree.yes), ...leavesOf(tree.no)];
 }

@@ -4,8 +4,9 @@ import type { Program } from '../../runtime/chain/chain.js';
 import { predict } from '../../runtime/chain/predict.js';
 import { type Json, own } from '../../runtime/json.js';
 import { contextFor } from '../../runtime/operators/index.js';
+import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import { type Kind, toolsOf, turnKey } from '../../runtime/step.js';
+import { toolsOf, turnKey } from '../../runtime/step.js';
 import type { Evidence, Point } from '../certify/evidence.js';
 import { type Case, groupBy } from './case.js';
 import { Synthesis } from './cover.js';
@@ -22,7 +23,9 @@ export interface Lesson {
   cases: Case[];
   /** The values that the tools' schemas name. */
   listed: Set<Json>;
-  kindOf(tools: string[]): Kind;
+  poolOf(tools: string[]): Pool;
+  /** What the chain's last compile gave, unless cases have been retired since. */
+  last?: Pick<Compiled, 'program' | 'evidence'>;
   /** The program that a neighbouring version has for this anchor. */
   neighbour?: Program;
 }
@@ -34,7 +37,6 @@ function gather(program: Program, cases: Case[], predictorOf: (one: Case) => Pro
     const turn = step && perform(step.action, contextFor(one.scene, program.models));
     return turn !== undefined && turnKey(turn) === key;
   };
-  const counted = new Set<string>();
   const points: Point[] = [];
   for (const one of cases) {
     const predicted = predict(predictorOf(one), one.scene);
@@ -45,40 +47,75 @@ function gather(program: Program, cases: Case[], predictorOf: (one: Case) => Pro
     const step = own(program.steps, predicted.step)
       ? predicted.step
       : (Object.keys(program.steps).find((id) => gives(id, one, key)) ?? '');
-    if (counted.has(`${step} ${one.run}`)) continue;
-    counted.add(`${step} ${one.run}`);
-    const { seq, task, weight } = one;
-    points.push({ seq, task, weight, step, tools, confidence: predicted.confidence, agreed: key === one.key });
+    const { seq, run, task, weight } = one;
+    points.push({ seq, run, task, weight, step, tools, confidence: predicted.confidence, agreed: key === one.key });
   }
   return points;
 }
 
 /** A miss takes back what several agreements earn. */
 const MISS_COST = 10;
-const worth = (points: Point[]): number => points.reduce((sum, { agreed }) => sum + (agreed ? 1 : -MISS_COST), 0);
+/** A point that is too unsure ever to be served is worth nothing either way. */
+const SURE_ENOUGH = 0.8;
+const worth = (points: Point[]): number =>
+  points.reduce((sum, { agreed, confidence }) => sum + (confidence < SURE_ENOUGH ? 0 : agreed ? 1 : -MISS_COST), 0);
 
-export function compile({ anchor, cases, listed, kindOf, neighbour }: Lesson): Compiled {
+/** A large chain that has kept its steps needs no folds: its last program has not seen the cases that came since. */
+function carriedOver(program: Program, { cases, last }: Lesson): Omit<Evidence, 'members'> | undefined {
+  if (!last || cases.length < SETTINGS.casesForShadow) return undefined;
+  const { points, validated, through } = last.evidence;
+  const stale = cases.filter(({ seq }) => seq > validated).length > cases.length / 2;
+  if (stale || Object.keys(program.steps).some((id) => !own(last.program.steps, id))) return undefined;
+  const present = new Set(cases.map(({ seq }) => seq));
+  const fresh = cases.filter(({ seq }) => seq > through);
+  return {
+    points: [...points.filter(({ seq }) => present.has(seq)), ...gather(program, fresh, () => last.program)],
+    validated,
+    through: cases.at(-1)?.seq ?? through,
+  };
+}
+
+/**
+ * A task's first run is predicted by a program that has seen nothing of the task. Its repeats fall in the other folds,
+ * where the task is known, as it will be when it comes again.
+ */
+function crossValidated(program: Program, cases: Case[], learn: (some: Case[]) => Program): Omit<Evidence, 'members'> {
+  const { folds } = SETTINGS;
+  const foldOfTask = new Map<string, number>();
+  const foldOfRun = new Map<string, number>();
+  for (const [task, its] of groupBy(cases, ({ task }) => task)) {
+    const home = foldOfTask.size % folds;
+    foldOfTask.set(task, home);
+    for (const [repeat, run] of [...new Set(its.map(({ run }) => run))].entries())
+      foldOfRun.set(run, repeat ? (home + 1 + (repeat % (folds - 1))) % folds : home);
+  }
+  const predictors = Array.from({ length: folds }, (_, fold) => {
+    const others = cases.filter(({ task, run }) => foldOfTask.get(task) !== fold && foldOfRun.get(run) !== fold);
+    return Object.keys(program.steps).length ? learn(others) : program;
+  });
+  const through = cases.at(-1)?.seq ?? 0;
+  const points = gather(program, cases, ({ run }) => predictors[foldOfRun.get(run) ?? 0] as Program);
+  return { points, validated: through, through };
+}
+
+export function compile(lesson: Lesson): Compiled {
+  const { anchor, cases, listed, poolOf, neighbour } = lesson;
   const synthesis = new Synthesis(anchor, listed);
-  const programOf = (some: Case[]): Program => fitProgram(some, synthesis, kindOf).program;
-  const { program, rules } = fitProgram(cases, synthesis, kindOf);
-  const folds = new Map(
-    [...new Set(cases.map(({ task }) => task))].map((task, index) => [task, index % SETTINGS.folds]),
-  );
-  const predictors = Array.from({ length: SETTINGS.folds }, (_, fold) =>
-    Object.keys(program.steps).length ? programOf(cases.filter(({ task }) => folds.get(task) !== fold)) : program,
-  );
-  const points = gather(program, cases, ({ task }) => predictors[folds.get(task) ?? 0] as Program);
+  const { program, rules } = fitProgram(cases, synthesis, poolOf);
+  const evidence =
+    carriedOver(program, lesson) ??
+    crossValidated(program, cases, (some) => fitProgram(some, synthesis, poolOf).program);
   const inShadow = neighbour ? gather(neighbour, cases, () => neighbour) : [];
-  if (neighbour && worth(inShadow) > Math.max(0, worth(points))) {
+  if (neighbour && worth(inShadow) > Math.max(0, worth(evidence.points))) {
     const agreeing = groupBy(
       inShadow.filter(({ agreed }) => agreed),
       ({ step }) => step,
     );
     const members = Object.fromEntries([...agreeing].map(([step, its]) => [step, its.map(({ seq }) => seq)]));
-    return { program: neighbour, evidence: { points: inShadow, members }, borrowed: true };
+    return { program: neighbour, evidence: { ...evidence, points: inShadow, members }, borrowed: true };
   }
   const members = Object.fromEntries(
     rules.map(({ id, explains }) => [id, cases.filter(explains).map(({ seq }) => seq)]),
   );
-  return { program, evidence: { points, members }, borrowed: false };
+  return { program, evidence: { ...evidence, members }, borrowed: false };
 }

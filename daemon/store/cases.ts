@@ -71,7 +71,7 @@ export async function loadCases(store: Store, chain: string, template: Template)
   return rows.reverse().flatMap(({ seq, run, task, weight, ...row }) => {
     const [prompt, history, turn] = [prompts.get(row.prompt), historyOf(row.history), JSON.parse(row.turn) as Turn];
     return prompt && history
-      ? [{ seq, run, task, weight, turn, key: turnKey(turn), scene: new Scene(prompt, history) }]
+      ? [{ seq, run, opening: task, task, weight, turn, key: turnKey(turn), scene: new Scene(prompt, history) }]
       : [];
   });
 }

@@ -4,19 +4,35 @@ import { supportSchema } from '../guard/support.js';
 import { actionSchema, layoutSchema } from './action.js';
 import { classifierSchema } from './classifier.js';
 import { type Condition, conditionSchema } from './condition.js';
+import { jurySchema } from './jury.js';
 import { taggerSchema } from './tagger.js';
 
+export interface Branch {
+  condition: Condition;
+  /** A number strictly between these is too near the condition's limit to take either side. */
+  unsure?: [number, number];
+}
+
 export type Node =
-  | { kind: 'if'; condition: Condition; yes: Node; no: Node }
+  | ({ kind: 'if'; yes: Node; no: Node } & Branch)
   /** The step is the label that a classifier gives to the user's messages. An empty label leaves it to the model. */
   | { kind: 'class'; model: string }
+  /** The step is the one, of those that have all their values, whose jury is surest. */
+  | { kind: 'vote' }
   | { kind: 'step'; step: string; confidence: number }
   | { kind: 'live' };
 
 const nodeSchema: z.ZodType<Node> = z.lazy(() =>
   z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('if'), condition: conditionSchema, yes: nodeSchema, no: nodeSchema }),
+    z.object({
+      kind: z.literal('if'),
+      condition: conditionSchema,
+      unsure: z.tuple([z.number(), z.number()]).optional(),
+      yes: nodeSchema,
+      no: nodeSchema,
+    }),
     z.object({ kind: z.literal('class'), model: z.string() }),
+    z.object({ kind: z.literal('vote') }),
     z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
     z.object({ kind: z.literal('live') }),
   ]),
@@ -26,6 +42,7 @@ const stepSchema = z.object({
   action: actionSchema,
   layout: layoutSchema.optional(),
   safetyCheck: z.literal(true).optional(),
+  jury: jurySchema.optional(),
   support: supportSchema,
 });
 export type Step = z.infer<typeof stepSchema>;

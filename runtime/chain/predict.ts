@@ -8,7 +8,8 @@ import type { Turn } from '../step.js';
 import { perform } from './action.js';
 import type { Node, Program } from './chain.js';
 import { classify } from './classifier.js';
-import { holds } from './condition.js';
+import { type Condition, holds } from './condition.js';
+import { poll } from './jury.js';
 import type { Scene } from './scene.js';
 
 export interface Prediction {
@@ -17,15 +18,35 @@ export interface Prediction {
   confidence: number;
 }
 
-export function choose({ root, steps, models }: Program, scene: Scene): { step: string; confidence: number } {
+const LEAST_VOTE = 0.3;
+
+type Choice = Pick<Prediction, 'step' | 'confidence'>;
+
+function choose({ root, steps, models }: Program, scene: Scene): Choice | Exit {
   const context = contextFor(scene, models);
-  const resolves = (id: string): boolean => {
+  const turns = new Map<string, Turn | undefined>();
+  const turnOf = (id: string): Turn | undefined => {
     const step = own(steps, id);
-    return step !== undefined && perform(step.action, context) !== undefined;
+    if (!turns.has(id)) turns.set(id, step && perform(step.action, context));
+    return turns.get(id);
   };
+  const test = (condition: Condition): boolean => holds(condition, context, turnOf);
   let node: Node = root;
-  while (node.kind === 'if') node = holds(node.condition, context, resolves) ? node.yes : node.no;
+  while (node.kind === 'if') {
+    const { condition, unsure: [low, high] = [0, 0] } = node;
+    const value = condition.kind === 'atMost' ? context.evaluate(condition.value) : undefined;
+    if (typeof value === 'number' && value > low && value < high)
+      return { reason: 'out-of-range', detail: `${value} is near a limit between ${low} and ${high}` };
+    node = test(condition) ? node.yes : node.no;
+  }
   if (node.kind === 'step') return node;
+  if (node.kind === 'vote') {
+    const votes = Object.entries(steps).flatMap(([step, { jury }]) =>
+      jury && turnOf(step) ? [{ step, confidence: poll(jury, test) }] : [],
+    );
+    const [winner] = votes.sort((a, b) => b.confidence - a.confidence);
+    return winner && winner.confidence >= LEAST_VOTE ? winner : { reason: 'no-branch' };
+  }
   const classifier = node.kind === 'class' ? own(models.classifiers, node.model) : undefined;
   const verdict = classifier && classify(classifier, scene);
   return { step: verdict?.label ?? '', confidence: verdict?.probability ?? 0 };
@@ -33,7 +54,9 @@ export function choose({ root, steps, models }: Program, scene: Scene): { step: 
 
 /** The chain's answer if its bindings and its support hold, else why not, with the step that it had come to. */
 export function predict(program: Program, scene: Scene): Prediction | (Exit & { step?: string }) {
-  const { step, confidence } = choose(program, scene);
+  const chosen = choose(program, scene);
+  if ('reason' in chosen) return chosen;
+  const { step, confidence } = chosen;
   const { action, layout, support } = own(program.steps, step) ?? {};
   if (!action || !support) return { reason: 'no-branch' };
   const context = contextFor(scene, program.models);

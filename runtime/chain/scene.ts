@@ -1,5 +1,6 @@
 // A request as a chain reads it. Where a run stands is worked out from its history alone.
-import type { Json } from '../json.js';
+import { type Json, own } from '../json.js';
+import { memoizeWithin } from '../memo.js';
 import { anchorOf, type Call, type Message, type Result, type Said, shapeOf, type Turn } from '../step.js';
 import type { Clocked } from '../text/clock.js';
 import { structureOf } from '../text/structure.js';
@@ -17,13 +18,18 @@ export interface PromptInput extends Passage {
   clock?: Date;
 }
 
-/** `message` (the user's last), `messages` (all, newest first), `reply`, `prompt`, or `result of TOOL`. */
+/** `message` (the user's last), `messages` (all, newest first), `reply`, `prompt`, `prompt: HOLE`, or `result of TOOL`. */
 export type Source = string;
 
 export function promptInput(template: Template, { text, clock }: Clocked): PromptInput {
   const holes = holesOf(template, text);
   return { text: Object.values(holes).join('\n'), holes, clock };
 }
+
+const holeIn = memoizeWithin(
+  (name) => name,
+  ({ holes }: PromptInput, name: string): Passage[] => (own(holes, name) ? [{ text: holes[name] ?? '' }] : []),
+);
 
 const NOTHING_SAID: Said = { role: 'user', text: '' };
 
@@ -99,6 +105,7 @@ export class Scene {
     if (source === 'message') return [this.message];
     if (source === 'messages') return this.said.toReversed();
     if (source === 'prompt') return [this.prompt];
+    if (source.startsWith('prompt: ')) return holeIn(this.prompt, source.slice('prompt: '.length));
     const passage =
       source === 'reply'
         ? this.turns.findLast((turn) => !turn.calls.length)

@@ -1,6 +1,6 @@
 // Describes all of a step's input, bound or not, as named channels of features and numbers. Support is learned from
 // these and checked against them. Ids and bound values are described by their form, never by their content.
-import { justFailed, previousShape } from '../chain/condition.js';
+import { callsMade, justFailed, previousShape } from '../chain/condition.js';
 import type { Exchange, Scene } from '../chain/scene.js';
 import { isScalar, type Json, type Path, typeOf, walk } from '../json.js';
 import { memoize } from '../memo.js';
@@ -11,7 +11,7 @@ import { structureOf } from '../text/structure.js';
 import { isValue, isWord, numberIn, occurrences, type Passage, tokenize, tokensOf } from '../text/tokens.js';
 import { markOf } from './marks.js';
 
-const ID_KEY = /(^|[^a-z])(id|number|no|zip|code|phone)s?\W*$|Id$/i;
+const ID_KEYS = [/(^|[^a-z])(id|number|no|zip|code|phone)s?\W*$/i, /[a-z](Id|ID|Number|Code)s?\W*$/];
 const LONGEST_ENUM = 4;
 /** Larger numbers are ids or timestamps, for which a range means nothing. */
 const LARGEST_QUANTITY = 1e9;
@@ -28,7 +28,7 @@ export class Observation {
   }
 
   measure(name: string, number: number): void {
-    if (Math.abs(number) >= LARGEST_QUANTITY || ID_KEY.test(name)) return;
+    if (Math.abs(number) >= LARGEST_QUANTITY || ID_KEYS.some((key) => key.test(name))) return;
     this.numbers.set(name, [...(this.numbers.get(name) ?? []).slice(-1000), number]);
   }
 
@@ -58,11 +58,14 @@ export function quantityName(source: string, before: string): string {
 function readText(seen: Observation, source: string, passage: Passage, bound: Map<string, string>): void {
   const tokens = tokensOf(passage);
   const roles = new Map<number, string>();
-  for (const [value, name] of bound) {
-    for (const [first, end] of occurrences(passage, value))
-      for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
-  }
   const found: Record<string, string[]> = { words: [], names: [], pairs: [], roles: [], marks: [] };
+  const filled = new Set<string>();
+  for (const [value, name] of bound) {
+    const places = occurrences(passage, value);
+    for (const [first, end] of places) for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
+    if (places.length && filled.has(name)) found.marks?.push(`further {${name}}`);
+    if (places.length) filled.add(name);
+  }
   const loose = new Set<string>();
   let previous = '^';
   for (const [index, token] of tokens.entries()) {
@@ -153,14 +156,14 @@ export function observe(scene: Scene, turn: Turn): Observation {
   for (const [path, part] of prose ? [] : walk(value)) readValue(seen, `message${general(path)}`, part, bound);
 
   seen.add('path', [...scene.tools, `${previousShape(scene)} → ${scene.path.at(-1) ?? '(none)'}`]);
+  seen.add('path', scene.said.length ? [] : ['no message']);
   seen.add('fields', []);
   for (const exchange of scene.exchanges) readExchange(seen, exchange, scene.latest.includes(exchange));
   seen.add('error', justFailed(scene) ? ['failed'] : []);
 
-  const made = new Set(scene.exchanges.map(({ call }) => callKey(call)));
   seen.add(
     'repeat',
-    turn.calls.flatMap((call) => (made.has(callKey(call)) ? [call.name] : [])),
+    turn.calls.flatMap((call) => (callsMade(scene).has(callKey(call)) ? [call.name] : [])),
   );
   for (const call of turn.calls) readArguments(seen, 'argument', call);
   return seen;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Json } from '../json.js';
-import { numberIn } from '../text/tokens.js';
+import { numberIn, quantityIn } from '../text/tokens.js';
 import type { Expr } from './index.js';
 import type { Operator } from './operator.js';
 
@@ -15,6 +15,7 @@ export const STYLES = {
   lower: ofText((text) => text.toLowerCase()),
   title: ofText((text) => text.toLowerCase().replace(/(?<!\S)\p{L}/gu, (letter) => letter.toUpperCase())),
   number: ofText(numberIn),
+  quantity: ofText(quantityIn),
   negative: ofNumber((number) => -number),
   text: ofNumber(String),
   fixed1: ofNumber((number) => number.toFixed(1)),
@@ -34,7 +35,7 @@ export interface Format {
 
 export const format: Operator<Format> = {
   schema: (of) => z.object({ kind: z.literal('format'), style: z.enum(Object.keys(STYLES) as Style[]), of }),
-  type: ({ style }) => (style === 'number' || style === 'negative' ? 'number' : 'string'),
+  type: ({ style }) => (['number', 'quantity', 'negative'].includes(style) ? 'number' : 'string'),
   evaluate({ style, of }, context) {
     const value = context.evaluate(of);
     return value === undefined ? undefined : STYLES[style](value);

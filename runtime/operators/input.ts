@@ -18,6 +18,7 @@ export const input: Operator<Input> = {
   schema: () => z.object({ kind: z.literal('input'), from: z.enum(FROM), tool: z.string().optional() }),
   type: ({ from }) => (from === 'results' || from === 'calls' ? 'list' : from === 'text' ? 'string' : 'any'),
   evaluate({ from, tool = '' }, { scene, item }) {
+    if (tool && !scene.callsTo(tool).length) return undefined;
     switch (from) {
       case 'result':
         return scene.resultOf(scene.lastCallTo(tool));

@@ -72,6 +72,11 @@ export function numberIn(text: string): number | undefined {
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
 }
 
+/** The one number in a short text such as `85%`, `$12.50`, `250ms` or `3 days`. */
+export function quantityIn(text: string): number | undefined {
+  return numberIn(/^[^\p{L}\d-]{0,3}(-?[\d,.]*\d)[^\d]{0,20}$/u.exec(text)?.[1] ?? '');
+}
+
 const lowerOf = memoize(({ text }: Passage) => text.toLowerCase());
 
 /** The runs of tokens, as [first, past the last], whose text is `value` in any letter case. */

@@ -15,7 +15,8 @@ export function proseSources(scene: Scene): Source[] {
 
 function sourcesOf(scene: Scene): [Source, number][] {
   const results = proseSources(scene).map((source): [Source, number] => [source, 1.6]);
-  return [['message', 1.5], ['messages', 1.7], ['prompt', 1.7], ['reply', 2], ...results];
+  const holes = Object.keys(scene.prompt.holes).map((hole): [Source, number] => [`prompt: ${hole}`, 1.8]);
+  return [['message', 1.5], ['messages', 1.7], ['prompt', 1.7], ['reply', 2], ...results, ...holes];
 }
 
 function placesOf(passage: Passage, value: string | number): [number, number][] {
