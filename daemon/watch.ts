@@ -1,7 +1,7 @@
 // Watches promoted steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
 import { driftScore } from '../runtime/drift.js';
-import type { Asked } from '../runtime/home/records.js';
-import { own } from '../runtime/json.js';
+import type { Asked, BadRun } from '../runtime/home/records.js';
+import { digest, own } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { settleState } from './certify/certify.js';
 import type { Evidence } from './certify/evidence.js';
@@ -12,9 +12,21 @@ type Named = Pick<StepRow, 'chain' | 'step'>;
 
 /** Calls are taken to fail at least this often, whoever makes them. */
 const LEAST_FAILURE_RATE = 0.01;
+/** How many of a chain's latest calls by the model give the rate at which they fail. */
+const CALLS_COMPARED = 2000;
+const REPORTS_KEPT_OPEN = 1000;
 
+const reportId = (run: string, scope = ''): string => digest(JSON.stringify(['bad-run', scope, run]));
+
+/** Errs high: with a rate that a small sample put too low, a step's ordinary failures would add up to a demotion. */
+function usualFailureRate({ model_calls, model_failures }: StandingRow): number {
+  return Math.max(LEAST_FAILURE_RATE, (model_failures + 2 * Math.sqrt(model_failures) + 1) / (model_calls + 1));
+}
+
+/** Lives for one transaction. */
 export class Watch {
   readonly #store: Store;
+  #reports: Set<string> | undefined;
 
   constructor(store: Store) {
     this.#store = store;
@@ -22,26 +34,52 @@ export class Watch {
 
   async step(row: StepRow, previous: Asked['previous']): Promise<void> {
     if (previous) await this.#callEnded(row, previous);
+    if (row.outcome === 'served') await this.#servedInBadRun(row);
     const standing = row.agreed === null ? undefined : await this.#standingOf(row);
     if (standing && standing.state !== 'demoted' && (row.confidence ?? 0) >= standing.threshold) {
       await this.#compare(standing, row, !row.agreed, 'the model now answers otherwise');
     }
   }
 
-  async badRun(run: string, at: number, seq: number): Promise<void> {
-    const served = await this.#store
+  async badRun({ run, scope, at }: BadRun, seq: number): Promise<void> {
+    const [id, reports] = [reportId(run, scope), await this.#recentReports()];
+    if (await this.#store.selectFrom('events').select('id').where('id', '=', id).executeTakeFirst()) return;
+    await addEvent(this.#store, { id, kind: 'bad-run', at, detail: run });
+    reports.add(id);
+    const served = this.#servedIn(run).distinct();
+    for (const named of await (scope ? served.where('scope', '=', scope) : served).execute())
+      await this.#blame(named, seq);
+  }
+
+  /** A report can be taken in before its run's steps, if another process made them. */
+  async #servedInBadRun(row: StepRow): Promise<void> {
+    const { run, scope, seq } = row;
+    const reports = await this.#recentReports();
+    if (!reports.size || !(reports.has(reportId(run)) || reports.has(reportId(run, scope)))) return;
+    const earlier = await this.#servedIn(run).where('seq', '<', seq).execute();
+    if (!earlier.some(({ chain, step }) => chain === row.chain && step === row.step)) await this.#blame(row, seq);
+  }
+
+  async #recentReports(): Promise<Set<string>> {
+    if (this.#reports) return this.#reports;
+    const reports = this.#store.selectFrom('events').select('id').where('kind', '=', 'bad-run');
+    const rows = await reports.orderBy('at', 'desc').limit(REPORTS_KEPT_OPEN).execute();
+    this.#reports = new Set(rows.map(({ id }) => id));
+    return this.#reports;
+  }
+
+  #servedIn(run: string) {
+    return this.#store
       .selectFrom('steps')
       .select(['chain', 'step'])
-      .distinct()
       .where('run', '=', run)
-      .where('outcome', '=', 'served')
-      .execute();
-    await addEvent(this.#store, { kind: 'bad-run', at, detail: run });
-    for (const named of served) {
-      const standing = await this.#standingOf(named);
-      if (standing?.state === 'promoted')
-        await this.#compare(standing, { seq, confidence: 1 }, true, 'runs that it served were reported as bad');
-    }
+      .where('outcome', '=', 'served');
+  }
+
+  async #blame(named: Named, seq: number): Promise<void> {
+    const standing = await this.#standingOf(named);
+    if (standing?.state === 'promoted')
+      await this.#compare(standing, { seq, confidence: 1 }, true, 'runs that it served were reported as bad');
   }
 
   async #standingOf({ chain, step }: Named): Promise<StandingRow | undefined> {
@@ -79,44 +117,66 @@ export class Watch {
     else if (drift !== standing.drift) await this.#set(standing, { drift, drift_from: from });
   }
 
-  /** A served call that fails or is denied counts only if the model's own calls at that step do not. */
+  /** Served calls that fail or are denied count only as far as the model's own calls at that step do not. */
   async #callEnded({ scope, seq }: StepRow, { call, failed }: NonNullable<Asked['previous']>): Promise<void> {
     const made = await this.#store
       .selectFrom('steps')
-      .select(['chain', 'step', 'outcome', 'agreed'])
+      .select(['id', 'chain', 'step', 'outcome', 'agreed', 'failed'])
       .where('first_call', '=', call)
       .where('scope', '=', scope)
       .where('seq', '<', seq)
       .orderBy('seq', 'desc')
       .executeTakeFirst();
-    const standing = made && (await this.#standingOf(made));
-    if (!made || !standing) return;
-    const { model_calls, model_failures } = standing;
-    if (made.agreed) {
-      await this.#set(standing, {
-        model_calls: model_calls + 1,
-        ...(failed && { model_failures: model_failures + 1, failing: 0 }),
-      });
-    } else if (made.outcome === 'served' && standing.state === 'promoted') {
-      const failing = driftScore(
-        standing.failing,
-        Math.max(LEAST_FAILURE_RATE, model_failures / (model_calls || 1)),
-        failed,
-      );
-      if (failing > SETTINGS.demoteAt)
-        await this.#demote(standing, seq, "its calls fail or are denied more often than the model's");
-      else if (failing !== standing.failing) await this.#set(standing, { failing });
+    // A retried request shows the same result again.
+    if (!made || made.failed !== null) return;
+    await this.#store
+      .updateTable('steps')
+      .set({ failed: Number(failed) })
+      .where('id', '=', made.id)
+      .execute();
+    const standing = await this.#standingOf(made);
+    if (standing?.state !== 'promoted' || !(failed || standing.failing)) return;
+    if (made.outcome !== 'served') {
+      if (made.agreed && failed) await this.#set(standing, { failing: 0 });
+      return;
     }
+    const usual = standing.failing ? {} : await this.#callsByModel(standing);
+    const failing = driftScore(standing.failing, usualFailureRate({ ...standing, ...usual }), failed);
+    if (failing > SETTINGS.demoteAt)
+      await this.#demote(standing, seq, "its calls fail or are denied more often than the model's");
+    else await this.#set(standing, { ...usual, failing });
+  }
+
+  /** Those that the step was compiled from count too: it may have been promoted without ever running in shadow. */
+  async #callsByModel({ chain, step }: StandingRow): Promise<Pick<StandingRow, 'model_calls' | 'model_failures'>> {
+    const members = new Set(own((await this.#evidenceOf(chain)).members, step));
+    const latest = await this.#store
+      .selectFrom('steps')
+      .select(['seq', 'step', 'agreed', 'failed'])
+      .where('chain', '=', chain)
+      .where('retired', '=', 0)
+      .where('failed', 'is not', null)
+      .orderBy('seq', 'desc')
+      .limit(CALLS_COMPARED)
+      .execute();
+    const calls = latest.filter((row) => members.has(row.seq) || (row.step === step && row.agreed));
+    return { model_calls: calls.length, model_failures: calls.filter(({ failed }) => failed).length };
+  }
+
+  async #evidenceOf(chain: string): Promise<Pick<Evidence, 'points' | 'members'>> {
+    const row = await this.#store
+      .selectFrom('chains')
+      .select('evidence')
+      .where('id', '=', chain)
+      .executeTakeFirstOrThrow();
+    return row.evidence ? JSON.parse(row.evidence) : { points: [], members: {} };
   }
 
   /** Retires what the step was learned from before `from`, and drops its evidence. Other steps keep theirs. */
   async #demote(standing: StandingRow, from: number, why: string): Promise<void> {
     const { chain, step, demotions } = standing;
     const store = this.#store;
-    const row = await store.selectFrom('chains').select('evidence').where('id', '=', chain).executeTakeFirstOrThrow();
-    const evidence: Pick<Evidence, 'points' | 'members'> = row.evidence
-      ? JSON.parse(row.evidence)
-      : { points: [], members: {} };
+    const evidence = await this.#evidenceOf(chain);
     const retire = store.updateTable('steps').set({ retired: 1 }).where('chain', '=', chain).where('seq', '<', from);
     for (const seqs of inBatches(own(evidence.members, step) ?? [])) await retire.where('seq', 'in', seqs).execute();
     await retire.where('step', '=', step).where('agreed', '=', 1).execute();

@@ -92,6 +92,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
       retired: 'bigint',
       turn: 'text?',
       first_call: 'text?',
+      failed: 'bigint?',
       response_id: 'text?',
       input_tokens: 'bigint?',
       cached_tokens: 'bigint?',
@@ -103,7 +104,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
   events: {
     key: ['id'],
     columns: { id: 'text', at: 'bigint', kind: 'text', chain: 'text?', step: 'text?', detail: 'text' },
-    indexes: [['at']],
+    indexes: [['at'], ['kind', 'at']],
   },
 };
 

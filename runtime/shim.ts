@@ -30,7 +30,7 @@ export interface Shim {
   fetch: typeof fetch;
   /** Sets options for the calls made inside `work`. */
   with<T>(options: CallOptions, work: () => T): T;
-  /** Counts a named run against the chains that served it. */
+  /** Counts a named run, once, against the chains that served it: in the scope that is set, or else in every scope. */
   reportBad(run: string): void;
   /** Flushes, lets the daemon learn from all of it, and loads the result. Rejects if no daemon answers. */
   sync(): Promise<void>;
@@ -98,7 +98,7 @@ export function createShim(options: ShimOptions = {}): Shim {
     fetch: (...args) => intercept(args, parts),
     with: (inner, work) => context.run({ ...context.getStore(), ...given(inner) }, work),
     reportBad(run) {
-      spool.add({ type: 'bad', at: Date.now(), run: String(run) });
+      spool.add({ type: 'bad', at: Date.now(), run: String(run), scope: parts.options({}).scope });
       spool.flush();
     },
     async sync() {

@@ -35,6 +35,7 @@ function rowOf(record: StepRecord, seq: number, version: string | undefined): St
     retired: Number(outcome === 'served' || !weight || !turn),
     turn: turn ? JSON.stringify(turn) : null,
     first_call: turn?.calls[0]?.id ?? null,
+    failed: null,
     response_id: record.responseId ?? null,
     input_tokens: usage?.input ?? null,
     cached_tokens: usage?.cached ?? null,
@@ -98,7 +99,7 @@ export async function storeRecords(store: Store, records: SpoolRecord[]): Promis
   for (const record of records) {
     if (record.type === 'dropped')
       await addEvent(store, { kind: 'dropped', at: record.at, detail: `${record.steps} steps` });
-    if (record.type === 'bad') await watch.badRun(record.run, record.at, seq);
+    if (record.type === 'bad') await watch.badRun(record, seq);
     if (record.type !== 'step') continue;
     const { asked } = record;
     const prompt = asked && prompts.get(asked.prompt);

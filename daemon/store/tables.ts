@@ -62,6 +62,7 @@ export interface StandingRow {
   drift_from: number;
   /** Like `drift`, for served calls that failed. */
   failing: number;
+  /** How the model's own calls had ended when `failing` began to rise. */
   model_calls: number;
   model_failures: number;
   demotions: number;
@@ -93,6 +94,8 @@ export interface StepRow {
   retired: number;
   turn: string | null;
   first_call: string | null;
+  /** Whether its calls failed or were denied. Null until the run's next step shows their results. */
+  failed: number | null;
   response_id: string | null;
   input_tokens: number | null;
   cached_tokens: number | null;

@@ -60,7 +60,7 @@ export const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), hash: z.string(), text: z.string() }),
   z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message }),
   step,
-  z.object({ type: z.literal('bad'), at: z.number(), run: z.string() }),
+  z.object({ type: z.literal('bad'), at: z.number(), run: z.string(), scope: z.string().optional() }),
   /** Steps that were lost because the spool was full or could not be written. */
   z.object({ type: z.literal('dropped'), at: z.number(), steps: z.number() }),
 ]);
@@ -68,4 +68,5 @@ export const recordSchema = z.discriminatedUnion('type', [
 export type SpoolRecord = z.infer<typeof recordSchema>;
 export type StepRecord = z.infer<typeof step>;
 export type Asked = z.infer<typeof asked>;
+export type BadRun = Extract<SpoolRecord, { type: 'bad' }>;
 export type Content = Extract<SpoolRecord, { hash: string }>;
