@@ -6,11 +6,13 @@ import {
   CATALOG_FORMAT,
   type Catalog,
   type ChainEntry,
+  catalogSchema,
   chainFileName,
   LEASE_FORMAT,
   type Standing,
 } from '../runtime/home/catalog.js';
 import { type Home, writeAtomically } from '../runtime/home/home.js';
+import { parseJson } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { groupBy } from './compile/case.js';
 import type { StandingRow, Store } from './store/tables.js';
@@ -60,6 +62,11 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   return { ...CATALOG_FORMAT, versions: versions.sort((a, b) => (a.id < b.id ? -1 : 1)), snapshots };
 }
 
+function filesNamedIn(index: string): string[] {
+  const versions = catalogSchema.safeParse(parseJson(index)).data?.versions ?? [];
+  return versions.flatMap(({ chains }) => Object.values(chains).map(chainFileName));
+}
+
 /** Chain files come first, so that the catalog never names one that is not there. */
 export async function publish(store: Store, home: Home): Promise<void> {
   const catalog = await readCatalog(store);
@@ -79,10 +86,14 @@ export async function publish(store: Store, home: Home): Promise<void> {
     );
   }
   const text = JSON.stringify(catalog);
-  if (existsSync(home.index) && readFileSync(home.index, 'utf8') === text) return;
-  writeAtomically(home.index, text);
-  for (const file of readdirSync(home.chains).map((name) => join(home.chains, name))) {
-    if (named.has(file)) utimesSync(file, new Date(), new Date());
+  const before = existsSync(home.index) ? readFileSync(home.index, 'utf8') : '';
+  const replaced = new Set(text === before ? [] : filesNamedIn(before));
+  if (text !== before) writeAtomically(home.index, text);
+  for (const name of readdirSync(home.chains)) {
+    const file = join(home.chains, name);
+    if (named.has(file)) continue;
+    // A replaced file's age is counted from when it was replaced.
+    if (replaced.has(name)) utimesSync(file, new Date(), new Date());
     else if (Date.now() - statSync(file).mtimeMs > KEEP_REPLACED_MS) rmSync(file);
   }
 }

@@ -54,6 +54,8 @@ export class Library {
     if (this.#changed(lease)) {
       const read = attempt(() => leaseSchema.parse(readJson(lease)));
       this.#leasedUntil = read instanceof Error ? 0 : read.until;
+      // The daemon puts back missing files before it renews the lease.
+      for (const [id, { chain }] of this.#chains) if (!('program' in chain)) this.#chains.delete(id);
     }
     if (this.#changed(index)) this.#adopt(attempt(() => catalogSchema.parse(readJson(index))));
   }
