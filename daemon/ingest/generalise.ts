@@ -1,4 +1,4 @@
-// Widens a prompt template until it fits one more prompt.
+// Widens a prompt template until it fits one more prompt, and narrows it where nothing varies.
 import { diffArrays } from 'diff';
 import { fill, fixedLength, type Template } from '../../runtime/text/template.js';
 
@@ -10,6 +10,8 @@ const MOST_EDITS = 1500;
 const LEAST_WORDS = 4;
 const LEAST_FIXED = 30;
 
+const isWordy = (text: string): boolean => (text.match(/\p{L}+/gu)?.length ?? 0) >= LEAST_WORDS;
+
 function commonRuns(known: string[], seen: string[]): string[] {
   let [head, tail] = [0, 0];
   const shorter = Math.min(known.length, seen.length);
@@ -18,8 +20,7 @@ function commonRuns(known: string[], seen: string[]): string[] {
   const middle = (pieces: string[]): string[] => pieces.slice(head, pieces.length - tail);
   const changes = diffArrays(middle(known), middle(seen), { maxEditLength: MOST_EDITS }) ?? [];
   const islands = changes.flatMap(({ added, removed, value }) => (added || removed ? [] : [value.join('')]));
-  const meant = (text: string): boolean =>
-    (text.match(/\p{L}+/gu)?.length ?? 0) >= LEAST_WORDS || /\n.*\p{L}.*[:>]\s*$/u.test(text);
+  const meant = (text: string): boolean => isWordy(text) || /\n.*\p{L}.*[:>]\s*$/u.test(text);
   return [seen.slice(0, head).join(''), ...islands.filter(meant), seen.slice(seen.length - tail).join('')];
 }
 
@@ -31,4 +32,16 @@ export function generalise(template: Template, prompt: string): Template | undef
   const kept = fixedLength(wider);
   const opensAlike = (wider[0]?.length ?? 0) >= LEAST_FIXED;
   return (opensAlike || kept >= fixedLength(template) / 2) && kept > 0 && fill(wider, prompt) ? wider : undefined;
+}
+
+/** Closes each hole that all the prompts fill with the same sentence. A shorter fill may be one busy user's name. */
+export function narrow(template: Template, prompts: string[]): Template {
+  const [fills = [], ...others] = prompts.map((prompt) => fill(template, prompt) ?? []);
+  const narrower = template.slice(0, 1);
+  for (const [hole, after] of template.slice(1).entries()) {
+    const text = fills[hole] ?? '';
+    const fixed = isWordy(text) && others.every((other) => other[hole] === text);
+    narrower.push(fixed ? narrower.pop() + text + after : after);
+  }
+  return narrower;
 }

@@ -3,12 +3,12 @@ import type { Asked, StepRecord } from '../../runtime/home/records.js';
 import { digest } from '../../runtime/json.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { findClock } from '../../runtime/text/clock.js';
-import { bestFit, type Template } from '../../runtime/text/template.js';
+import { bestFit, fill, type Template } from '../../runtime/text/template.js';
 import type { Setup } from '../../runtime/trace.js';
 import { loadTexts } from '../store/cases.js';
 import type { Store, VersionRow } from '../store/tables.js';
-import { addEvent } from '../store/write.js';
-import { generalise } from './generalise.js';
+import { addEvent, inBatches } from '../store/write.js';
+import { generalise, narrow } from './generalise.js';
 
 type Version = Omit<VersionRow, 'template'> & { template: Template };
 
@@ -18,6 +18,8 @@ const MOST_COMPARED = 20;
 const SIBLINGS = 3;
 
 const parsed = (row: VersionRow): Version => ({ ...row, template: JSON.parse(row.template) });
+
+const unsettled = ({ quiet }: Version): boolean => quiet < SETTINGS.templateSettlesAfter;
 
 /** Lives for one transaction. */
 export class Versions {
@@ -41,7 +43,10 @@ export class Versions {
       version = await this.#create(record, asked, prompt, siblings);
       all.unshift(version);
     }
-    if (asked.anchor === 'opening' || asked.anchor === 'message') version.quiet += 1;
+    if (unsettled(version) && (asked.anchor === 'opening' || !(await this.#hasSeen(version, record.run)))) {
+      version.quiet += 1;
+      if (!unsettled(version)) await this.#narrow(version, prompt);
+    }
     if (record.outcome !== 'served') version.seen_at = Math.max(version.seen_at, record.at);
     this.#touched.add(version);
     return version;
@@ -62,27 +67,65 @@ export class Versions {
     return (await (column === 'scope' ? query.limit(MOST_COMPARED) : query).execute()).map(parsed);
   }
 
+  async #hasSeen({ id }: Version, run: string): Promise<boolean> {
+    const steps = this.#store.selectFrom('steps').select('version').distinct().where('run', '=', run);
+    return (await steps.execute()).some(({ version }) => version === id);
+  }
+
   async #widen(siblings: Version[], prompt: string): Promise<Version | undefined> {
-    for (const version of siblings
-      .filter(({ quiet }) => quiet < SETTINGS.templateSettlesAfter)
-      .slice(0, MOST_COMPARED)) {
+    for (const version of siblings.filter(unsettled).slice(0, MOST_COMPARED)) {
       const template = generalise(version.template, prompt);
       if (!template) continue;
-      // Its chains read the prompt by the old holes.
-      await this.#store
-        .updateTable('chains')
-        .set((row) => ({
-          program: null,
-          evidence: null,
-          state: 'shadow',
-          compiled_cases: 0,
-          epoch: row('epoch', '+', 1),
-        }))
-        .where('version', '=', version.id)
-        .execute();
-      return Object.assign(version, { template, quiet: 0 });
+      await this.#reread(version, template);
+      return Object.assign(version, { quiet: 0 });
     }
     return undefined;
+  }
+
+  /** An edit to the instructions in a version's first runs opens a hole. It is closed when the template settles. */
+  async #narrow(version: Version, prompt: string): Promise<void> {
+    if (version.template.length < 2) return;
+    const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
+    const rows = await this.#store
+      .selectFrom('steps')
+      .select(['run', 'prompt'])
+      .where('chain', 'in', chains)
+      .orderBy('seq', 'desc')
+      .$narrowType<{ prompt: string }>()
+      .execute();
+    const stored = await loadTexts(
+      this.#store,
+      rows.map((row) => row.prompt),
+    );
+    const textOf = (hash: string): string => findClock(stored.get(hash) ?? '').text;
+    const latest = [...new Map(rows.map((row) => [row.run, row.prompt])).values()].slice(0, version.quiet - 1);
+    const template = narrow(version.template, [prompt, ...latest.map(textOf)]);
+    if (template.length === version.template.length) return;
+    const retire = this.#store.updateTable('steps').set({ retired: 1 }).where('chain', 'in', chains);
+    for (const hashes of inBatches([...stored.keys()].filter((hash) => !fill(template, textOf(hash)))))
+      await retire.where('prompt', 'in', hashes).execute();
+    await this.#reread(version, template);
+  }
+
+  /** A version's chains read the prompt by its holes, so they are compiled anew when those change. */
+  async #reread(version: Version, template: Template): Promise<void> {
+    version.template = template;
+    await this.#store
+      .updateTable('chains')
+      .set((row) => ({
+        program: null,
+        evidence: null,
+        state: 'shadow',
+        cases: row
+          .selectFrom('steps')
+          .select((steps) => steps.fn.countAll<number>().as('cases'))
+          .whereRef('steps.chain', '=', 'chains.id')
+          .where('retired', '=', 0),
+        compiled_cases: 0,
+        epoch: row('epoch', '+', 1),
+      }))
+      .where('version', '=', version.id)
+      .execute();
   }
 
   /** The version that a new one descends from: the same agent by name, or else by its prompt or its tools. */
@@ -112,7 +155,7 @@ export class Versions {
       (wider) => alike.filter((other) => other.join('\0') === wider.join('\0')).length >= SIBLINGS,
     );
     const inherited = neighbour && bestFit([neighbour], prompt);
-    const id = digest([asked.signature, snapshot, prompt].join('\0'), 10);
+    const id = digest([asked.signature, snapshot, prompt, siblings.length].join('\0'), 10);
     const version: Version = {
       id,
       signature: asked.signature,
@@ -121,7 +164,8 @@ export class Versions {
       setup: asked.setup,
       snapshot,
       template: inherited?.template ?? shared ?? [prompt],
-      quiet: inherited?.quiet ?? 0,
+      // A place that was found to vary only over many runs must not be narrowed away again.
+      quiet: inherited?.quiet ?? (shared ? SETTINGS.templateSettlesAfter : 0),
       neighbour: neighbour?.id ?? null,
       created_at: at,
       seen_at: at,

@@ -14,7 +14,7 @@ export interface VersionRow {
   snapshot: string;
   /** A `Template`. */
   template: string;
-  /** How many runs in a row the template has fitted without a new hole. */
+  /** How many runs in a row the template has fitted without a new hole, up to the number at which it settles. */
   quiet: number;
   /** The version whose chains this one may borrow. */
   neighbour: string | null;

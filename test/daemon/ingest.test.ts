@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { generalise } from '../../daemon/ingest/generalise.js';
+import { generalise, narrow } from '../../daemon/ingest/generalise.js';
 import { ingest } from '../../daemon/ingest/ingest.js';
 import { openStore } from '../../daemon/store/open.js';
 import { SPOOL_HEADER } from '../../runtime/home/records.js';
@@ -166,6 +166,14 @@ describe('a prompt template', () => {
       }),
       SEEDED,
     );
+  });
+
+  test('closes a hole that always holds one sentence, and keeps one that holds one name', () => {
+    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf));
+    const rule = 'one of our own staff';
+    expect(narrowed([rule, 'T-1'], [rule, 'T-2'])).toEqual([FIXED[0] + rule + FIXED[1], FIXED[2]]);
+    expect(narrowed([rule, 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
+    expect(narrowed(['Ada', 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
   });
 
   test('is not widened to other instructions', () => {

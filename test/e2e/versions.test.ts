@@ -121,3 +121,14 @@ test('a name that changes only after many runs becomes input too', async () => {
   for (let users = 0; users < 10; users += 1) await rig.round(25, as(id('E')));
   expect(hows(await rig.play(as(id('E'))()))).toEqual(['served']);
 });
+
+test('an instruction that was edited in the first runs is still an instruction afterwards', async () => {
+  const rig = await rigForTest(budgets(0.05));
+  const told = (rules: string) => (): Run => ({ ...find(), system: `${PROMPT} ${rules}\nStaff number: ${id('E')}` });
+  await rig.round(5, told('Guess if you must.'));
+  await rig.train(told('Never guess where a parcel is. Look it up every time.'));
+  for (const rules of ['Never guess where a parcel is.', 'Guess if you must.']) {
+    expect(verdicts(await rig.round(1, told(rules)))).toEqual(['prompt-changed']);
+  }
+  expect((await rig.report('daemon', 'status')).problem).toBeUndefined();
+});
