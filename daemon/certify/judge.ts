@@ -28,8 +28,11 @@ const misses = (trials: Trial[]): number => trials.filter(({ missed }) => missed
 
 /** `points` are those of all the version's chains. */
 export function judgeWith(points: Point[], policy: Policy): (applicant: Applicant) => Verdict {
+  // A step with too few cases ever to be served says nothing about those that are, for better or worse.
+  const counts = (its: Point[]): boolean =>
+    !its[0]?.step || 2 * trialsOf(its, 0).length >= SETTINGS.ownCases[poolOf(policy, its[0].tools).kind];
   const pools = groupBy(
-    points.toSorted((a, b) => a.seq - b.seq),
+    [...groupBy(points, ({ step }) => step).values()].filter(counts).flat().sort((a, b) => a.seq - b.seq),
     ({ tools }) => poolOf(policy, tools).name,
   );
   const thresholds = new Map<string, number | undefined>();
