@@ -36,7 +36,9 @@ export class Watch {
     if (previous) await this.#callEnded(row, previous);
     if (row.outcome === 'served') await this.#servedInBadRun(row);
     const standing = row.agreed === null ? undefined : await this.#standingOf(row);
-    if (standing && standing.state !== 'demoted' && (row.confidence ?? 0) >= standing.threshold) {
+    if (!standing || standing.state === 'demoted') return;
+    // Misses that are compiled in lower a step's confidence, which must not end the test that they began.
+    if ((row.confidence ?? 0) >= standing.threshold || standing.drift > SETTINGS.suspendAt) {
       await this.#compare(standing, row, !row.agreed, 'the model now answers otherwise');
     }
   }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { depot, firstMoves } from './depot.js';
-import { budgets, hows, inMode, type Run, ready, rigForTest, type Step, wrongs } from './kit.js';
+import { depot, firstMoves, withMove } from './depot.js';
+import { budgets, hows, inMode, type Run, ready, rigForTest, type Step, say, wrongs } from './kit.js';
 
 const { send, move, pick } = depot();
 const AUDIT = 0.5;
@@ -64,4 +64,19 @@ test('a step that flaps needs more evidence each time that it comes back', async
   const [firstAir = 0, firstRoad = 0, secondAir = 0, secondRoad = 0] = waits;
   expect(secondAir).toBeGreaterThan(firstAir);
   expect(secondRoad).toBeGreaterThan(firstRoad);
+});
+
+test('a drift is learned though its chain is compiled again between one miss and the next', async () => {
+  const rig = await rigForTest({ ...budgets(0.05, 0.05), budget: { write: 0.01 } });
+  const held = (): Run => withMove(firstMoves(send({ facts: { state: 'held' } }), 2), 1, say('It is on hold.'));
+  await rig.round(450, move);
+  await rig.round(25, by('road'));
+  expect(ready((await rig.play(by('road')()))[1] as Step)).toBe(true);
+  // The step has few cases, so each miss that is compiled in would take much of its confidence.
+  while ((await rig.play(by('air')()))[1]?.served);
+  for (let misses = 0; misses < 4; misses += 1) {
+    await rig.round(6, () => inMode('shadow', held()));
+    await rig.play(by('air')());
+  }
+  expect(wrongs((await rig.train(by('air'), { most: 100 })).steps)).toBe(0);
 });
