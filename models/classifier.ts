@@ -3,7 +3,7 @@ import { type Classifier, featuresOf, softmax } from '../runtime/chain/classifie
 import { addRow, dot, pack, positions } from '../runtime/chain/packed.js';
 import type { Scene } from '../runtime/chain/scene.js';
 import { SETTINGS } from '../runtime/settings.js';
-import { add, descend, sharedFeatures } from './training.js';
+import { add, descend, seeded, sharedFeatures } from './training.js';
 
 export interface Labelled {
   scene: Scene;
@@ -18,9 +18,11 @@ interface Row {
   vector: Float32Array | undefined;
 }
 
-const WORD_RATE = 4;
+const WORD_RATE = 3;
 const EMBEDDING_RATE = 4;
-const SMALLEST_GRADIENT = 0.002;
+/** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
+const DROPOUT = 0.5;
+const SMALLEST_GRADIENT = 0.004;
 /** An embedding costs every request time, so it must cut the loss to this share. */
 const EMBEDDING_MUST_LEAVE = 0.95;
 /** In nats: how much better than the labels' frequencies the classifier must predict. */
@@ -33,7 +35,9 @@ function train(rows: Row[], labels: number, features: number, embedded: boolean,
   const embedding = embedded ? new Float32Array(labels * SIZE) : undefined;
   const scores = new Float64Array(labels);
   let loss = 0;
-  descend(rows, epochs, ({ label, features, values, vector }, pace) => {
+  const random = seeded();
+  descend(rows, epochs, ({ label, features, values: whole, vector }, pace) => {
+    const values = epochs > 1 ? whole.map((value) => (random() < DROPOUT ? 0 : value / (1 - DROPOUT))) : whole;
     for (let l = 0; l < labels; l += 1) scores[l] = embedding && vector ? dot(embedding, l, vector) : 0;
     for (let i = 0; i < features.length; i += 1) addRow(scores, weights, features[i] as number, values[i] as number);
     loss -= Math.log(Math.max(softmax(scores)[label] as number, 1e-3));

@@ -3,6 +3,8 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { digest } from '../runtime/json.js';
+import { Recent } from '../runtime/memo.js';
 
 export interface ModelSource {
   name: string;
@@ -48,6 +50,8 @@ export class Embedder {
   readonly #onStatus: (status: EmbedderStatus) => void;
   readonly #urgent: Job[] = [];
   readonly #patient: Job[] = [];
+  /** A text that a shim asked about is soon asked about again, by the compiler. */
+  readonly #recent = new Recent<Float32Array>(1500);
   #child: ChildProcess | undefined;
   #running: Job | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -65,6 +69,8 @@ export class Embedder {
 
   /** Resolves to nothing if the model cannot be had. An urgent text does not wait for the model to load. */
   embed(text: string, urgent = false): Promise<Float32Array | undefined> {
+    const known = this.#recent.get(digest(text));
+    if (known) return Promise.resolve(known);
     const { state } = this.status;
     if (state !== 'ready' && (urgent || state !== 'loading')) return Promise.resolve(undefined);
     return new Promise((done) => {
@@ -103,7 +109,7 @@ export class Embedder {
       if (message.kind === 'ready') this.#report({ state: 'ready' });
       else {
         this.#failures = 0;
-        this.#running?.done(message.vector);
+        this.#running?.done(this.#recent.set(digest(this.#running.text), message.vector));
       }
       this.#running = undefined;
       this.#next();

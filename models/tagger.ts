@@ -2,7 +2,7 @@
 import { pack, positions } from '../runtime/chain/packed.js';
 import { emissionsOf, forward, movesOf, type Tagger, tokenFeatures } from '../runtime/chain/tagger.js';
 import type { Passage } from '../runtime/text/tokens.js';
-import { add, descend, sharedFeatures } from './training.js';
+import { add, descend, seeded, sharedFeatures } from './training.js';
 
 export interface Marked {
   passage: Passage;
@@ -11,8 +11,10 @@ export interface Marked {
   spans: { label: string; first: number; end: number }[];
 }
 
-const EPOCHS = 8;
-const RATE = 0.2;
+const EPOCHS = 10;
+const RATE = 0.22;
+/** The share of the features that is hidden in each pass, so that the tagger also learns from their neighbours. */
+const DROPOUT = 0.35;
 const SMALLEST_GRADIENT = 0.002;
 
 export function trainTagger(examples: Marked[]): Tagger {
@@ -31,7 +33,9 @@ export function trainTagger(examples: Marked[]): Tagger {
     return { rows, gold };
   });
 
-  descend(sentences, EPOCHS, ({ rows, gold }, pace) => {
+  const random = seeded();
+  descend(sentences, EPOCHS, ({ rows: whole, gold }, pace) => {
+    const rows = whole.map((features) => features.filter(() => random() >= DROPOUT));
     const step = RATE * pace;
     const emissions = emissionsOf(rows, weights, states);
     const moves = movesOf(transitions, states);
@@ -58,5 +62,10 @@ export function trainTagger(examples: Marked[]): Tagger {
       behind = earlier;
     }
   });
-  return { labels, features, weights: pack(weights), transitions: pack(transitions) };
+  return {
+    labels,
+    features,
+    weights: pack(weights.map((weight) => weight * (1 - DROPOUT))),
+    transitions: pack(transitions),
+  };
 }

@@ -14,14 +14,23 @@ export interface Trial {
   confidence: number;
 }
 
-/** The share of the wealth that is staked, and the share of the first wealth that plays so. */
+export interface Terms {
+  budget: number;
+  level: number;
+  /** Whether other data, such as a neighbouring version's, promises few misses. The test is valid either way. */
+  hopeful?: boolean;
+}
+
+/** The share of the wealth that a gambler stakes, and their share of the first wealth: as a rule, and if hopeful. */
 const STAKES = [
-  [0.98, 0.25],
-  [0.7, 0.35],
-  [0.45, 0.2],
-  [0.25, 0.12],
-  [0.12, 0.08],
+  [0.98, 0.25, 0.8],
+  [0.7, 0.35, 0.1],
+  [0.45, 0.2, 0.05],
+  [0.25, 0.12, 0.03],
+  [0.12, 0.08, 0.02],
 ] as const;
+const stakesOf = (hopeful: boolean | undefined): [stake: number, share: number][] =>
+  STAKES.map(([stake, ...shares]) => [stake, shares[hopeful ? 1 : 0]]);
 /**
  * Stakes are scaled to the heaviest recent case, so with audits at full weight every live case counts for little. A cap
  * tilts the sample towards live cases, which are the doubtful ones; `missRate`, which is not capped, must agree.
@@ -30,10 +39,15 @@ const WEIGHT_CAPS = [1, 4, Infinity];
 const FORGETTING = 0.99;
 /** However clean its pool, no answer is served whose own doubt is more than this many times the budget. */
 const MOST_DOUBT = 10;
-export const THRESHOLDS = [
+const THRESHOLDS = [
   0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55,
   0.5,
 ];
+
+/** From the strictest. */
+export function thresholdsFor(budget: number): number[] {
+  return THRESHOLDS.filter((threshold) => 1 - threshold <= MOST_DOUBT * budget + 1e-9);
+}
 
 /** The trials among the points that are at least this confident, in the order of the points. */
 export function trialsOf(points: Point[], threshold: number): Trial[] {
@@ -55,10 +69,10 @@ export function missRate(trials: Trial[]): number {
 }
 
 /** Whether the trials, in the order in which they came, show at this level that the wrong rate is below the budget. */
-export function withinBudget(trials: Trial[], budget: number, level: number): boolean {
+export function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boolean {
   if (missRate(trials) > budget) return false;
   const gamblers = WEIGHT_CAPS.flatMap((cap) =>
-    STAKES.map(([stake, share]) => ({ cap, stake, wealth: share / WEIGHT_CAPS.length })),
+    stakesOf(hopeful).map(([stake, share]) => ({ cap, stake, wealth: share / WEIGHT_CAPS.length })),
   );
   let heaviest = 1;
   for (const { missed, weight } of trials) {
@@ -75,9 +89,9 @@ export function withinBudget(trials: Trial[], budget: number, level: number): bo
 }
 
 /** How many cases without a miss pass the test. */
-export function cleanCasesNeeded(budget: number, level: number): number {
+export function cleanCasesNeeded({ budget, level, hopeful }: Terms): number {
   const wealth = (n: number): number =>
-    STAKES.reduce((sum, [stake, share]) => sum + share * (1 + (stake * budget) / (1 - budget)) ** n, 0);
+    stakesOf(hopeful).reduce((sum, [stake, share]) => sum + share * (1 + (stake * budget) / (1 - budget)) ** n, 0);
   let cases = Math.floor(Math.log(1 - level) / Math.log(1 - budget));
   while (wealth(cases) * (1 - level) < 1) cases += Math.ceil(cases / 1000) || 1;
   return cases;
@@ -87,9 +101,9 @@ export function cleanCasesNeeded(budget: number, level: number): number {
  * The loosest threshold that passes. They are tried in order, stopping at the first that fails, which keeps the level.
  * The strictest have too few cases to pass, so the start is chosen from the confidences, without the outcomes.
  */
-export function certifiedThreshold(points: Point[], budget: number, level: number): number | undefined {
-  const allowed = THRESHOLDS.filter((threshold) => 1 - threshold <= MOST_DOUBT * budget + 1e-9);
-  const above = allowed.map((threshold) => trialsOf(points, threshold));
+export function certifiedThreshold(points: Point[], terms: Terms): number | undefined {
+  const { budget } = terms;
+  const above = thresholdsFor(budget).map((threshold) => trialsOf(points, threshold));
   const promises = above.map((some) => {
     const claimed = some.reduce((sum, { confidence }) => sum + 1 - confidence, 0) / some.length;
     // Confidence ranks cases better than it measures them, so the guess is drawn towards a third of the budget.
@@ -97,10 +111,10 @@ export function certifiedThreshold(points: Point[], budget: number, level: numbe
     const divergence = doubt * Math.log(doubt / budget) + (1 - doubt) * Math.log((1 - doubt) / (1 - budget));
     return doubt < budget ? some.length * divergence : 0;
   });
-  const enough = above.findIndex(({ length }) => length >= cleanCasesNeeded(budget, level));
+  const enough = above.findIndex(({ length }) => length >= cleanCasesNeeded(terms));
   let passed: number | undefined;
   for (let index = Math.max(enough, promises.indexOf(Math.max(...promises))); index < above.length; index += 1) {
-    if (!withinBudget(above[index] ?? [], budget, level)) break;
+    if (!withinBudget(above[index] ?? [], terms)) break;
     passed = THRESHOLDS[index];
   }
   return passed;

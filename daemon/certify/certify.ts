@@ -6,8 +6,8 @@ import { policyFor } from '../../runtime/policy.js';
 import { groupBy } from '../compile/case.js';
 import type { Store } from '../store/tables.js';
 import { addEvent } from '../store/write.js';
-import type { Evidence } from './evidence.js';
-import { judgeWith } from './judge.js';
+import type { Evidence, Point } from './evidence.js';
+import { type Applicant, judge } from './judge.js';
 
 const UNWATCHED = { drift: 0, drift_from: 0, failing: 0, model_calls: 0, model_failures: 0, demotions: 0 };
 
@@ -18,74 +18,60 @@ export async function settleState(store: Store, chain: string): Promise<void> {
   await store.updateTable('chains').set({ state }).where('id', '=', chain).execute();
 }
 
-export async function certify(store: Store, version: string, config: Config): Promise<void> {
-  const { agent } = await store
-    .selectFrom('versions')
-    .select('agent')
-    .where('id', '=', version)
-    .executeTakeFirstOrThrow();
-  const rows = await store
-    .selectFrom('chains')
+async function applicantsOf(store: Store, version: string, neighbour: string | null) {
+  const chainsOf = (id: string) => store.selectFrom('chains').where('version', '=', id);
+  const standingsOf = (id: string) =>
+    chainsOf(id).innerJoin('standings', 'standings.chain', 'chains.id').selectAll('standings').execute();
+  const standings = await standingsOf(version);
+  const vouched = (await standingsOf(neighbour ?? '')).filter(({ state }) => state === 'promoted');
+  const applicants: (Applicant & { chain: string; step: string })[] = [];
+  const strays: Point[][] = [];
+  for (const { id: chain, program, evidence } of await chainsOf(version)
     .select(['id', 'program', 'evidence'])
-    .where('version', '=', version)
-    .execute();
-  const chains = rows.map(({ id, program, evidence }) => ({
-    id,
-    steps: program ? (JSON.parse(program) as Program).steps : {},
-    points: evidence ? (JSON.parse(evidence) as Evidence).points : [],
-  }));
-  const judge = judgeWith(
-    chains.flatMap(({ points }) => points),
-    policyFor(config, agent),
-  );
-
-  const byAction = groupBy(
-    chains.flatMap(({ id: chain, steps, points }) =>
-      Object.entries(steps).map(([id, { action }]) => ({
-        chain,
-        action,
-        points: points.filter(({ step }) => step === id),
-      })),
-    ),
-    ({ action }) => JSON.stringify(action),
-  );
-
-  for (const { id: chain, steps, points } of chains) {
-    const standings = await store.selectFrom('standings').selectAll().where('chain', '=', chain).execute();
+    .execute()) {
+    const steps = program ? (JSON.parse(program) as Program).steps : {};
+    const points = evidence ? (JSON.parse(evidence) as Evidence).points : [];
     const byStep = groupBy(points, ({ step }) => step);
+    strays.push(points.filter(({ step }) => !Object.hasOwn(steps, step)));
     for (const [step, { action }] of Object.entries(steps)) {
-      const before = standings.find((row) => row.step === step);
-      const shared = byAction.get(JSON.stringify(action))?.flatMap((twin) => (twin.chain === chain ? [] : twin.points));
-      const verdict = judge({ tools: toolsIn(action), points: byStep.get(step) ?? [], shared, before });
-      await store
-        .insertInto('standings')
-        .values({ chain, step, ...UNWATCHED, ...verdict })
-        .onConflict((conflict) => conflict.columns(['chain', 'step']).doUpdateSet(verdict))
-        .execute();
-      if ((verdict.state === 'promoted') === (before?.state === 'promoted')) continue;
-      const record = `${verdict.cases - verdict.misses} of ${verdict.cases} cases agree, at a confidence of ${verdict.threshold}`;
-      await addEvent(store, {
-        kind: verdict.lacks ? 'withdrawn' : 'promoted',
-        chain,
-        step,
-        detail: verdict.lacks ?? record,
+      applicants.push({
+        ...{ chain, step, tools: toolsIn(action), action: JSON.stringify(action), points: byStep.get(step) ?? [] },
+        before: standings.find((row) => row.chain === chain && row.step === step),
+        vouched: vouched.some((row) => row.step === step),
       });
     }
-    const gone = standings.filter(({ step }) => !Object.hasOwn(steps, step)).map(({ step }) => step);
-    if (gone.length) {
-      await store
-        .deleteFrom('standings')
-        .where('chain', '=', chain)
-        .where('step', 'in', gone)
-        .where('demotions', '=', 0)
-        .execute();
-      await store
-        .updateTable('standings')
-        .set({ state: 'demoted' })
-        .where('chain', '=', chain)
-        .where('step', 'in', gone)
-        .execute();
-    }
-    await settleState(store, chain);
   }
+  const gone = standings.filter((row) => !applicants.some(({ before }) => before === row));
+  return { applicants, strays: strays.flat(), gone };
+}
+
+export async function certify(store: Store, version: string, config: Config): Promise<void> {
+  const { agent, neighbour } = await store
+    .selectFrom('versions')
+    .select(['agent', 'neighbour'])
+    .where('id', '=', version)
+    .executeTakeFirstOrThrow();
+  const { applicants, strays, gone } = await applicantsOf(store, version, neighbour);
+  for (const [{ chain, step, before }, verdict] of judge(applicants, strays, policyFor(config, agent))) {
+    await store
+      .insertInto('standings')
+      .values({ chain, step, ...UNWATCHED, ...verdict })
+      .onConflict((conflict) => conflict.columns(['chain', 'step']).doUpdateSet(verdict))
+      .execute();
+    if ((verdict.state === 'promoted') === (before?.state === 'promoted')) continue;
+    const record = `${verdict.cases - verdict.misses} of ${verdict.cases} cases agree, at a confidence of ${verdict.threshold}`;
+    await addEvent(store, {
+      kind: verdict.lacks ? 'withdrawn' : 'promoted',
+      chain,
+      step,
+      detail: verdict.lacks ?? record,
+    });
+  }
+  // A step that was ever demoted is remembered, so that it still backs off if it is learned again.
+  for (const { chain, step, demotions } of gone) {
+    const forget = store.deleteFrom('standings').where('chain', '=', chain).where('step', '=', step);
+    const demote = store.updateTable('standings').where('chain', '=', chain).where('step', '=', step);
+    await (demotions ? demote.set({ state: 'demoted' }).execute() : forget.execute());
+  }
+  for (const chain of new Set([...applicants, ...gone].map(({ chain }) => chain))) await settleState(store, chain);
 }

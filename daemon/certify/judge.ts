@@ -1,9 +1,17 @@
 // Decides which steps of one version may be served, from their pool's evidence and their own.
-import { type Policy, poolOf } from '../../runtime/policy.js';
+import { type Policy, type Pool, poolOf } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { countTasks, groupBy } from '../compile/case.js';
 import type { StandingRow } from '../store/tables.js';
-import { certifiedThreshold, cleanCasesNeeded, missRate, type Trial, trialsOf } from './bound.js';
+import {
+  certifiedThreshold,
+  cleanCasesNeeded,
+  missRate,
+  type Terms,
+  type Trial,
+  thresholdsFor,
+  trialsOf,
+} from './bound.js';
 import type { Point } from './evidence.js';
 
 export type Verdict = Pick<
@@ -13,10 +21,18 @@ export type Verdict = Pick<
 
 export interface Applicant {
   tools: string[];
+  /** The same for steps that do the very same, in whichever chain. */
+  action: string;
   points: Point[];
-  /** The points of the very same action in the version's other chains. */
-  shared?: Point[];
   before?: Verdict & Pick<StandingRow, 'demotions'>;
+  /** Whether the neighbouring version serves this step. */
+  vouched?: boolean;
+}
+
+interface Certificate {
+  /** 1 if the pool has none. */
+  threshold: number;
+  lacks?: string;
 }
 
 /** A step may miss this many times its budget, as long as its pool does not miss more than the budget. */
@@ -26,54 +42,82 @@ const MOST_DOUBLINGS = 6;
 const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 const misses = (trials: Trial[]): number => trials.filter(({ missed }) => missed).length;
 
-/** `points` are those of all the version's chains. */
-export function judgeWith(points: Point[], policy: Policy): (applicant: Applicant) => Verdict {
-  // A step with too few cases ever to be served says nothing about those that are, for better or worse.
-  const counts = (its: Point[]): boolean =>
-    !its[0]?.step || 2 * trialsOf(its, 0).length >= SETTINGS.ownCases[poolOf(policy, its[0].tools).kind];
-  const pools = groupBy(
-    [...groupBy(points, ({ step }) => step).values()].filter(counts).flat().sort((a, b) => a.seq - b.seq),
-    ({ tools }) => poolOf(policy, tools).name,
-  );
-  const thresholds = new Map<string, number | undefined>();
+function heldBy({ before }: Applicant, { kind, budget }: Pool): number | undefined {
+  return before?.state === 'promoted' && before.kind === kind && before.budget <= budget ? before.threshold : undefined;
+}
 
-  return ({ tools, points: all, shared = [], before }) => {
-    const { name, kind, budget } = poolOf(policy, tools);
-    const pooled = pools.get(name) ?? [];
-    const level = SETTINGS.confidenceLevel[kind];
-    if (!thresholds.has(name)) thresholds.set(name, certifiedThreshold(pooled, budget, level));
-    // A certificate outlives the evidence that another step's drift took from the pool, until misses speak against it.
-    const held =
-      before?.state === 'promoted' && before.kind === kind && before.budget <= budget ? before.threshold : undefined;
-    const since = held === undefined ? [] : trialsOf(pooled, held);
-    const kept = held !== undefined && (misses(since) < 2 || missRate(since) <= budget) ? held : undefined;
-    const threshold = Math.min(thresholds.get(name) ?? 1, kept ?? 1);
+/** Up to half of a step's cases may come from the same action in another chain, or be vouched for. */
+function casesWanted(applicant: Applicant, all: Applicant[], { kind }: Pool, threshold: number): number {
+  const { action, points, before, vouched } = applicant;
+  const needed = SETTINGS.ownCases[kind] * 2 ** Math.min(before?.demotions ?? 0, MOST_DOUBLINGS);
+  const twins = all.filter((other) => other !== applicant && other.action === action);
+  const shared = vouched ? needed : twins.flatMap((twin) => trialsOf(twin.points, threshold)).length;
+  const credit = before?.demotions ? 0 : Math.min(shared, Math.floor(needed / 2));
+  return needed - trialsOf(points, threshold).length - credit;
+}
 
-    const own = trialsOf(all, threshold < 1 ? threshold : 0);
-    const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
-    const needed = SETTINGS.ownCases[kind] * 2 ** Math.min(before?.demotions ?? 0, MOST_DOUBLINGS);
-    // Chains that share an action share its record, but half of it must be from this chain.
-    const agreeing = before?.demotions ? 0 : trialsOf(shared, threshold).filter(({ missed }) => !missed).length;
-    const cases = needed - record.cases - Math.min(agreeing, Math.floor(needed / 2));
-    const tasks = SETTINGS.ownTasks[kind] - record.tasks;
-    const tried = threshold === 1 ? trialsOf(pooled, 0) : [];
-    const wanted = cleanCasesNeeded(budget, level) - tried.length;
-    const missed = own.reduce((sum, trial) => sum + trial.missed, 0);
-    const lacks = [
-      missed > Math.max(OWN_SLACK * budget * record.cases, held === undefined ? 0 : 1) &&
-        `the model does something else ${percent(missed / record.cases)} of the time`,
-      kept === undefined && cases > 0 && `${cases} more agreeing cases of its own`,
-      kept === undefined && tasks > 0 && `${tasks} more agreeing tasks`,
-      threshold === 1 && wanted > 0 && `${wanted} more agreeing cases in the ${name} pool`,
-      threshold === 1 &&
-        `the ${name} pool missed ${misses(tried)} of ${tried.length}, too many to show ${percent(budget)}`,
-    ].find((lack) => typeof lack === 'string');
-    if (lacks === undefined) return { ...record, state: 'promoted', threshold, lacks: null };
-    return {
-      ...record,
-      state: before?.state === 'demoted' ? 'demoted' : 'shadow',
-      threshold: before?.threshold ?? 1,
-      lacks,
-    };
+function certificateOf(pool: Pool, members: Applicant[], strays: Point[]): Certificate {
+  const { name, kind, budget } = pool;
+  // A step with too few cases to be served says nothing about those that are, for better or worse.
+  const serving = members.filter((one) => heldBy(one, pool) || casesWanted(one, members, pool, 0) <= 0);
+  const points = [...serving.flatMap((one) => one.points), ...strays].sort((a, b) => a.seq - b.seq);
+  const terms: Terms = { budget, level: SETTINGS.confidenceLevel[kind], hopeful: serving.some((one) => one.vouched) };
+  // A certificate outlives the evidence that a step's drift took from the pool, until misses speak against it.
+  const held = Math.min(...members.map((one) => heldBy(one, pool) ?? 1));
+  const stands = (threshold: number): boolean => {
+    const trials = trialsOf(points, threshold);
+    // A stricter threshold than the one held takes over only if it has cases to show.
+    return threshold === held
+      ? misses(trials) < 2 || missRate(trials) <= budget
+      : trials.length >= cleanCasesNeeded(terms) && missRate(trials) <= budget;
   };
+  const kept = thresholdsFor(budget).findLast((threshold) => threshold >= held && stands(threshold));
+  const threshold = Math.min(certifiedThreshold(points, terms) ?? 1, kept ?? 1);
+  if (threshold < 1) return { threshold };
+  const trials = trialsOf(points, 0);
+  const wanted = cleanCasesNeeded(terms) - trials.length;
+  const lacks =
+    wanted > 0
+      ? `${wanted} more agreeing cases in the ${name} pool`
+      : `the ${name} pool missed ${misses(trials)} of ${trials.length}, too many to show ${percent(budget)}`;
+  return { threshold, lacks };
+}
+
+function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certificate: Certificate): Verdict {
+  const { points, before } = applicant;
+  const { kind, budget } = pool;
+  const least = certificate.lacks ? 0 : certificate.threshold;
+  const own = trialsOf(points, least);
+  const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
+  const missed = own.reduce((sum, trial) => sum + trial.missed, 0);
+  const promoted = heldBy(applicant, pool) !== undefined;
+  const cases = promoted ? 0 : casesWanted(applicant, members, pool, least);
+  const tasks = promoted ? 0 : SETTINGS.ownTasks[kind] - record.tasks;
+  const lacks = [
+    missed > Math.max(OWN_SLACK * budget * own.length, promoted ? 1 : 0) &&
+      `the model does something else ${percent(missed / own.length)} of the time`,
+    cases > 0 && `${cases} more agreeing cases of its own`,
+    tasks > 0 && `${tasks} more agreeing tasks`,
+    certificate.lacks,
+  ].find((lack) => typeof lack === 'string');
+  if (lacks === undefined) return { ...record, state: 'promoted', threshold: certificate.threshold, lacks: null };
+  return {
+    ...record,
+    state: before?.state === 'demoted' ? 'demoted' : 'shadow',
+    threshold: before?.threshold ?? 1,
+    lacks,
+  };
+}
+
+/** `applicants` are the steps of all the version's chains, and `strays` the points that belong to none of them. */
+export function judge<A extends Applicant>(applicants: A[], strays: Point[], policy: Policy): Map<A, Verdict> {
+  const nameOf = ({ tools }: { tools: string[] }): string => poolOf(policy, tools).name;
+  const strayed = groupBy(strays, nameOf);
+  const verdicts = new Map<A, Verdict>();
+  for (const [name, members] of groupBy(applicants, nameOf)) {
+    const pool = poolOf(policy, members[0]?.tools ?? []);
+    const certificate = certificateOf(pool, members, strayed.get(name) ?? []);
+    for (const one of members) verdicts.set(one, verdictOn(one, members, pool, certificate));
+  }
+  return verdicts;
 }

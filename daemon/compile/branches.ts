@@ -44,6 +44,11 @@ function labeller(rules: Rule[], all: Case[]): (cases: Case[]) => string[] {
   });
 }
 
+/** Sizes are a hint for juries. A branch on one would hold only by chance. */
+function isPlain(condition: Condition): boolean {
+  return condition.kind !== 'size';
+}
+
 function readsMessage(condition: Condition): boolean {
   return /"source":"messages?"/.test(JSON.stringify(condition)) || condition.kind === 'resolves';
 }
@@ -63,12 +68,14 @@ export function fitBranches(cases: Case[], rules: Rule[], models: Models): Branc
     here.length >= CASES_FOR_CLASSIFIER && explainedIn(here) >= EXPLAINED_FOR_CLASSIFIER * here.length;
 
   const table = tableOf(cases, rules);
-  const plain = growTree(table, { labelsOf, allows: () => true });
+  const plain = growTree(table, { labelsOf, allows: isPlain });
   const disorder = leavesOf(plain).reduce((sum, here) => sum + Math.min(missedIn(here), explainedIn(here)), 0);
   const orderly = disorder <= DISORDER * explainedIn(cases);
   // Splitting on single words would only take cases away from the classifier.
   const byClass = !orderly && routes(cases) && !cases[0]?.scene.latest.length;
-  const tree = byClass ? growTree(table, { labelsOf, allows: (condition) => !readsMessage(condition) }) : plain;
+  const tree = byClass
+    ? growTree(table, { labelsOf, allows: (condition) => isPlain(condition) && !readsMessage(condition) })
+    : plain;
 
   const agreeing: Branches['agreeing'] = new Map();
   const leaves: Branches['leaves'] = new Map();

@@ -10,7 +10,7 @@ import { toolsOf, turnKey } from '../../runtime/step.js';
 import type { Evidence, Point } from '../certify/evidence.js';
 import { type Case, groupBy } from './case.js';
 import { Synthesis } from './cover.js';
-import { fitProgram } from './program.js';
+import { type Fitted, fitProgram } from './program.js';
 
 export interface Compiled {
   program: Program;
@@ -60,12 +60,16 @@ const SURE_ENOUGH = 0.8;
 const worth = (points: Point[]): number =>
   points.reduce((sum, { agreed, confidence }) => sum + (confidence < SURE_ENOUGH ? 0 : agreed ? 1 : -MISS_COST), 0);
 
+const SMALL_CHANGE = 0.02;
+
 /** A large chain that has kept its steps needs no folds: its last program has not seen the cases that came since. */
-function carriedOver(program: Program, { cases, last }: Lesson): Omit<Evidence, 'members'> | undefined {
+function carriedOver({ program, rules }: Fitted, { cases, last }: Lesson): Omit<Evidence, 'members'> | undefined {
   if (!last || cases.length < SETTINGS.casesForShadow) return undefined;
   const { points, validated, through } = last.evidence;
   const stale = cases.filter(({ seq }) => seq > validated).length > cases.length / 2;
-  if (stale || Object.keys(program.steps).some((id) => !own(last.program.steps, id))) return undefined;
+  const added = rules.filter(({ id }) => !own(last.program.steps, id));
+  const changed = cases.filter((one) => added.some(({ explains }) => explains(one))).length;
+  if (stale || changed > SMALL_CHANGE * cases.length) return undefined;
   const present = new Set(cases.map(({ seq }) => seq));
   const fresh = cases.filter(({ seq }) => seq > through);
   return {
@@ -103,7 +107,7 @@ export function compile(lesson: Lesson): Compiled {
   const synthesis = new Synthesis(anchor, listed);
   const { program, rules } = fitProgram(cases, synthesis, poolOf);
   const evidence =
-    carriedOver(program, lesson) ??
+    carriedOver({ program, rules }, lesson) ??
     crossValidated(program, cases, (some) => fitProgram(some, synthesis, poolOf).program);
   const inShadow = neighbour ? gather(neighbour, cases, () => neighbour) : [];
   if (neighbour && worth(inShadow) > Math.max(0, worth(evidence.points))) {

@@ -87,6 +87,7 @@ function readText(seen: Observation, source: string, passage: Passage, bound: Ma
     if (word !== previous) found.pairs?.push(`${previous} ${word}`);
     previous = word;
   }
+  found.pairs?.push(`${previous} $`);
   for (const [aspect, features] of Object.entries(found)) seen.add(`${source}: ${aspect}`, features);
 }
 
