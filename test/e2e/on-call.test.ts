@@ -7,7 +7,11 @@ const seed = Number(process.env.WELLWORN_ON_CALL);
 
 test.runIf(seed)('the on-call agent is measured', { timeout: 900_000 }, async () => {
   const rig = await rigForTest({ serveWrites: true });
-  const figures = await measureOnCall(rig, { lookAlikesFrom: 1000, driftAt: 1500, runs: 2300 }, seed);
+  const figures = await measureOnCall(
+    rig,
+    { lookAlikesFrom: 1000, lookAlikeShare: 0.1, driftAt: 1500, runs: 2300 },
+    seed,
+  );
   console.table(figures);
   expect(figures.beforeDrift.wrongWrites).toBeLessThanOrEqual(0.01 * figures.beforeDrift.servedWrites);
 });
@@ -16,14 +20,16 @@ test.skipIf(seed)(
   'an agent with plain-text results is served within its budget, through look-alikes and drift',
   async () => {
     const rig = await rigForTest(budgets(0.05, 0.25));
-    const figures = await measureOnCall(rig, { lookAlikesFrom: 250, driftAt: 500, runs: 750 }, 1);
-    const { beforeDrift, afterDrift, lookAlikes, lastQuarter } = figures;
+    const figures = await measureOnCall(rig, { lookAlikesFrom: 300, lookAlikeShare: 0.25, driftAt: 450, runs: 950 }, 1);
+    const { beforeDrift, afterDrift, lookAlikes, lastQuarter, driftedStepInLastQuarter } = figures;
     const table = JSON.stringify(figures);
     expect(beforeDrift.servedWrites, table).toBeGreaterThan(40);
     expect(beforeDrift.wrongWrites, table).toBeLessThanOrEqual(0.05 * beforeDrift.servedWrites);
     expect(beforeDrift.wrong, table).toBeLessThanOrEqual(0.01 * beforeDrift.served);
     expect(afterDrift.wrong, table).toBeLessThan(35);
-    expect(lookAlikes.runs, table).toBeGreaterThan(15);
-    expect(lastQuarter.saved, table).toBeGreaterThan(0.4);
+    expect(lookAlikes.runs, table).toBeGreaterThan(25);
+    expect(lookAlikes.wrongWrites, table).toBeLessThanOrEqual(1);
+    expect(driftedStepInLastQuarter.served, table).toBeGreaterThan(0);
+    expect(lastQuarter.saved, table).toBeGreaterThan(0.5);
   },
 );

@@ -162,9 +162,10 @@ const LOOK_ALIKES: Record<string, Plot> = {
   'far-off number': (w) => [w.askRestart, w.look({ connections: w.int(40_000, 90_000) }), w.runbook(), ...w.page],
 };
 
-/** In runs. Look-alikes come between the first two. */
+/** Look-alikes are a share of the runs from `lookAlikesFrom` up to `driftAt`. */
 export interface Plan {
   lookAlikesFrom: number;
+  lookAlikeShare: number;
   driftAt: number;
   runs: number;
 }
@@ -175,11 +176,15 @@ interface Played extends Step {
 }
 
 /** From `driftAt` on the model keeps three days of logs instead of seven, with no sign of it in any request. */
-async function play(rig: Rig, { lookAlikesFrom, driftAt, runs }: Plan, seed: number): Promise<Played[]> {
+async function play(
+  rig: Rig,
+  { lookAlikesFrom, lookAlikeShare, driftAt, runs }: Plan,
+  seed: number,
+): Promise<Played[]> {
   const die = dice(seed);
   const played: Played[] = [];
   for (let index = 0; index < runs; index += 1) {
-    const odd = index >= lookAlikesFrom && index < driftAt && die.next() < 0.1;
+    const odd = index >= lookAlikesFrom && index < driftAt && die.next() < lookAlikeShare;
     const [lookAlike, plot] = odd
       ? die.pick(Object.entries(LOOK_ALIKES))
       : [undefined, die.pick([health, health, restart, restart, restart, disk, disk, rota])];
