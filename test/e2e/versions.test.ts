@@ -50,22 +50,22 @@ describe('a changed agent', () => {
   afterAll(() => rig.stop());
 
   test.each(Object.entries(CHANGES))(
-    'with new %s goes live at once, and qualifies beside the old',
+    'with new %s goes live at once, and qualifies sooner beside the old',
     async (_, change) => {
       expect((await rig.play(change(asked())))[0]?.reason).toMatch(/^(version|prompt)-changed$/);
       const runs = await runsToQualify(() => change(asked()), asked);
       expect(runs).toBeGreaterThan(0);
-      expect(runs).toBeLessThanOrEqual(fromNothing);
+      expect(runs).toBeLessThan(fromNothing);
     },
   );
 
-  test('with a new snapshot goes live from the response that names it, and qualifies', async () => {
+  test('with a new snapshot goes live from the response that names it, and qualifies sooner', async () => {
     const moved = (): Run => ({ ...asked(), snapshot: 'scripted-2' });
     await rig.play(inMode('shadow', moved()));
     expect(verdicts(await rig.play(moved()))).toEqual(['snapshot-changed']);
     await rig.sync();
     expect(verdicts(await rig.play({ ...moved(), shim: rig.newShim() }))).toEqual(['snapshot-changed']);
-    expect(await runsToQualify(moved)).toBeLessThanOrEqual(fromNothing);
+    expect(await runsToQualify(moved)).toBeLessThan(fromNothing);
   });
 });
 
