@@ -11,7 +11,6 @@ export interface Trial {
   /** How many steps it stands for, and the share of them that missed. */
   weight: number;
   missed: number;
-  confidence: number;
 }
 
 export interface Terms {
@@ -44,9 +43,13 @@ const THRESHOLDS = [
   0.5,
 ];
 
+const MAIN_SHARE = 0.84;
+
+const thresholdFor = (doubt: number): number => THRESHOLDS.findLast((threshold) => 1 - threshold <= doubt + 1e-9) ?? 1;
+
 /** From the strictest. */
 export function thresholdsFor(budget: number): number[] {
-  return THRESHOLDS.filter((threshold) => 1 - threshold <= MOST_DOUBT * budget + 1e-9);
+  return THRESHOLDS.filter((threshold) => threshold >= thresholdFor(MOST_DOUBT * budget));
 }
 
 /** The trials among the points that are at least this confident, in the order of the points. */
@@ -54,10 +57,10 @@ export function trialsOf(points: Point[], threshold: number): Trial[] {
   const trials = new Map<string, Trial>();
   for (const { run, step, task, weight, agreed, confidence } of points) {
     if (confidence < threshold) continue;
-    const before = trials.get(step + run) ?? { weight: 0, missed: 0, confidence };
+    const before = trials.get(step + run) ?? { weight: 0, missed: 0 };
     const total = before.weight + weight;
     const missed = (before.missed * before.weight + (agreed ? 0 : weight)) / total;
-    trials.set(step + run, { task, weight: total, missed, confidence: Math.min(confidence, before.confidence) });
+    trials.set(step + run, { task, weight: total, missed });
   }
   return [...trials.values()];
 }
@@ -69,7 +72,7 @@ export function missRate(trials: Trial[]): number {
 }
 
 /** Whether the trials, in the order in which they came, show at this level that the wrong rate is below the budget. */
-export function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boolean {
+function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boolean {
   if (missRate(trials) > budget) return false;
   const gamblers = WEIGHT_CAPS.flatMap((cap) =>
     stakesOf(hopeful).map(([stake, share]) => ({ cap, stake, wealth: share / WEIGHT_CAPS.length })),
@@ -93,29 +96,29 @@ export function cleanCasesNeeded({ budget, level, hopeful }: Terms): number {
   const wealth = (n: number): number =>
     stakesOf(hopeful).reduce((sum, [stake, share]) => sum + share * (1 + (stake * budget) / (1 - budget)) ** n, 0);
   let cases = Math.floor(Math.log(1 - level) / Math.log(1 - budget));
-  while (wealth(cases) * (1 - level) < 1) cases += Math.ceil(cases / 1000) || 1;
+  while (wealth(cases) * (1 - level) * MAIN_SHARE < 1) cases += Math.ceil(cases / 1000) || 1;
   return cases;
 }
 
+/** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
+export function mainThreshold(budget: number): number {
+  return thresholdFor(Math.min(2 * budget, Math.max(budget, 0.02)));
+}
+
 /**
- * The loosest threshold that passes. They are tried in order, stopping at the first that fails, which keeps the level.
- * The strictest have too few cases to pass, so the start is chosen from the confidences, without the outcomes.
+ * The loosest threshold that passes. They are tried in a fixed order, from the strictest. The chance of a false pass is
+ * shared out in advance among three starts; a threshold that passes hands its share on, and one that fails loses it.
  */
 export function certifiedThreshold(points: Point[], terms: Terms): number | undefined {
-  const { budget } = terms;
-  const above = thresholdsFor(budget).map((threshold) => trialsOf(points, threshold));
-  const promises = above.map((some) => {
-    const claimed = some.reduce((sum, { confidence }) => sum + 1 - confidence, 0) / some.length;
-    // Confidence ranks cases better than it measures them, so the guess is drawn towards a third of the budget.
-    const doubt = (claimed + budget / 3) / 2;
-    const divergence = doubt * Math.log(doubt / budget) + (1 - doubt) * Math.log((1 - doubt) / (1 - budget));
-    return doubt < budget ? some.length * divergence : 0;
-  });
-  const enough = above.findIndex(({ length }) => length >= cleanCasesNeeded(terms));
-  let passed: number | undefined;
-  for (let index = Math.max(enough, promises.indexOf(Math.max(...promises))); index < above.length; index += 1) {
-    if (!withinBudget(above[index] ?? [], terms)) break;
-    passed = THRESHOLDS[index];
+  const main = mainThreshold(terms.budget);
+  const others = [thresholdFor((1 - main) / 5), thresholdFor((1 - main) * 3)];
+  let [passed, share]: [number | undefined, number] = [undefined, 0];
+  for (const threshold of thresholdsFor(terms.budget)) {
+    if (threshold === main) share += MAIN_SHARE;
+    if (others.includes(threshold)) share += (1 - MAIN_SHARE) / others.length;
+    const level = 1 - (1 - terms.level) * share;
+    if (share && withinBudget(trialsOf(points, threshold), { ...terms, level })) passed = threshold;
+    else share = 0;
   }
   return passed;
 }

@@ -6,6 +6,7 @@ import type { StandingRow } from '../store/tables.js';
 import {
   certifiedThreshold,
   cleanCasesNeeded,
+  mainThreshold,
   missRate,
   type Terms,
   type Trial,
@@ -74,7 +75,7 @@ function certificateOf(pool: Pool, members: Applicant[], strays: Point[]): Certi
   const kept = thresholdsFor(budget).findLast((threshold) => threshold >= held && stands(threshold));
   const threshold = Math.min(certifiedThreshold(points, terms) ?? 1, kept ?? 1);
   if (threshold < 1) return { threshold };
-  const trials = trialsOf(points, 0);
+  const trials = trialsOf(points, mainThreshold(budget));
   const wanted = cleanCasesNeeded(terms) - trials.length;
   const lacks =
     wanted > 0
@@ -89,7 +90,11 @@ function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certi
   const least = certificate.lacks ? 0 : certificate.threshold;
   const own = trialsOf(points, least);
   const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
-  const missed = own.reduce((sum, trial) => sum + trial.missed, 0);
+  // Live cases are the doubtful ones, and one audit weighs much: a step is refused only if both counts are against it.
+  const missed = Math.min(
+    missRate(own) * own.length,
+    own.reduce((sum, trial) => sum + trial.missed, 0),
+  );
   const promoted = heldBy(applicant, pool) !== undefined;
   const cases = promoted ? 0 : casesWanted(applicant, members, pool, least);
   const tasks = promoted ? 0 : SETTINGS.ownTasks[kind] - record.tasks;

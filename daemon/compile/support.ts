@@ -20,7 +20,7 @@ const ALWAYS_CLOSED = /^(fields|error|repeat)$|^(message|prompt .*): marks$/;
 const STRUCTURAL = /^((earlier )?fields|path|error|repeat)$|: marks$/;
 /** In cases: a channel that has shown several features may show another, even if none of them was rare. */
 const UNSEEN_COST = 0.2;
-const OPEN_QUANTILE = 0.98;
+const OPEN_QUANTILE = 0.99;
 const CASES_FOR_RANGE = 5;
 const CASES_FOR_CLUSTER = 15;
 
@@ -97,7 +97,8 @@ export function learnSupport(
   for (const { name, known, novelty, cost } of costs) {
     const lost = [...novelty.keys()].filter((one) => !outside.has(one));
     const price = weigh(lost) + (known.length > 1 ? UNSEEN_COST : 0);
-    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable)) {
+    const openText = learned && channels.get(MESSAGE_WORDS)?.tolerance && /^message: (names|pairs|roles)$/.test(name);
+    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable && !openText)) {
       if (!ALWAYS_CLOSED.test(name)) allowance -= price;
       for (const one of lost) outside.add(one);
       channels.set(name, { known, tolerance: 0 });

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { clusterOf } from '../../models/cluster.js';
+import { seeded } from '../../models/training.js';
+import { unpack } from '../../runtime/chain/packed.js';
+import { similarityTo } from '../../runtime/guard/support.js';
+
+test('a cluster holds new vectors around each of its modes, and none from elsewhere', () => {
+  const random = seeded();
+  const around = (axis: number) => {
+    const vector = Float32Array.from({ length: 16 }, (_, index) => Number(index === axis) + (random() - 0.5) / 5);
+    const length = Math.hypot(...vector);
+    return vector.map((value) => value / length);
+  };
+  const { centres, similarity } = clusterOf(Array.from({ length: 300 }, (_, index) => around(index % 3)));
+  const inside = (axis: number) => similarityTo(centres.map(unpack), around(axis)) >= similarity;
+  expect([0, 1, 2, 3, 4].map(inside)).toEqual([true, true, true, false, false]);
+});
