@@ -15,7 +15,8 @@ const EPOCHS = 10;
 const RATE = 0.22;
 /** The share of the features that is hidden in each pass, so that the tagger also learns from their neighbours. */
 const DROPOUT = 0.35;
-const SMALLEST_GRADIENT = 0.002;
+const SMALLEST_GRADIENT = 0.005;
+const SMALLEST_POSTERIOR = 0.0005;
 
 export function trainTagger(examples: Marked[]): Tagger {
   const labels = [...new Set(examples.flatMap(({ spans }) => spans.map(({ label }) => label)))].sort();
@@ -47,10 +48,12 @@ export function trainTagger(examples: Marked[]): Tagger {
       const before = ahead[token - 1]?.beliefs ?? Float64Array.of(1);
       const earlier = new Float64Array(states);
       for (let to = 0; to < states; to += 1) {
-        const gradient = Number(to === gold[token]) - (beliefs[to] as number) * (behind[to] as number);
+        const posterior = (beliefs[to] as number) * (behind[to] as number);
+        const gradient = Number(to === gold[token]) - posterior;
         if (Math.abs(gradient) > SMALLEST_GRADIENT) {
           for (const row of rows[token] ?? []) add(weights, row * states + to, step * gradient);
         }
+        if (posterior < SMALLEST_POSTERIOR) continue;
         const onward = ((emissions[token]?.[to] as number) * (behind[to] as number)) / total;
         for (let from = 0; from < before.length; from += 1) {
           const through = (moves[from * states + to] as number) * onward;

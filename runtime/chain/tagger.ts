@@ -80,7 +80,9 @@ export function forward(emissions: Float64Array[], moves: Float64Array): { belie
     let total = 0;
     for (let to = 0; to < states; to += 1) {
       let sum = 0;
-      for (let from = 0; from < previous.length; from += 1) {
+      const continues = to > 0 && to % 2 === 0;
+      const end = continues ? Math.min(to + 1, previous.length) : previous.length;
+      for (let from = continues ? to - 1 : 0; from < end; from += 1) {
         sum += (previous[from] as number) * (moves[from * states + to] as number);
       }
       beliefs[to] = sum * (emission[to] as number);
