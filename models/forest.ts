@@ -10,11 +10,17 @@ export interface Column {
   always: boolean;
 }
 
+export interface Forest {
+  jurors: Juror[];
+  /** For each row, the votes of the trees that were grown without it. */
+  unseen: Map<number, number[]>;
+}
+
 const TREES = 64;
 const MOST_COLUMNS = 400;
 /** The share of the columns that each split may choose from, and of the groups that each tree is grown on. */
 const COLUMN_SHARE = 0.25;
-const GROUP_SHARE = 0.85;
+const GROUP_SHARE = 0.8;
 const DEEPEST = 10;
 
 function mark(rows: Rows, indexes: number[]): Rows {
@@ -54,6 +60,13 @@ function common({ at, words }: Sparse, rows: Rows): number {
 
 const sizeOf = ({ words }: Sparse): number => words.reduce((sum, word) => sum + ones(word), 0);
 
+function indexesOf({ at, words }: Sparse): number[] {
+  const indexes: number[] = [];
+  for (const [i, whole] of words.entries())
+    for (let word = whole; word; word &= word - 1) indexes.push(32 * (at[i] as number) + 31 - Math.clz32(word & -word));
+  return indexes;
+}
+
 function entropy(yes: number, all: number): number {
   return yes && yes < all ? -yes * Math.log(yes / all) - (all - yes) * Math.log(1 - yes / all) : 0;
 }
@@ -72,7 +85,7 @@ function gainIn(rows: Sparse, positive: Rows): (column: Rows) => number {
 }
 
 /** `groups` are the rows to learn from. Those of one group are alike, so a tree sees all of them or none. */
-export function growForest(columns: Column[], groups: number[][], positive: Rows): Juror[] {
+export function growForest(columns: Column[], groups: number[][], positive: Rows): Forest {
   const length = 32 * positive.length;
   const full = { at: [...positive.keys()], words: Array.from(positive, () => -1) };
   const everyRow = within(full, rowsOf(groups.flat(), length));
@@ -83,6 +96,7 @@ export function growForest(columns: Column[], groups: number[][], positive: Rows
     .sort((a, b) => b.gain - a.gain)
     .filter(({ always }, rank) => always || rank < MOST_COLUMNS);
   const random = seeded();
+  const unseen: Forest['unseen'] = new Map(groups.flat().map((row) => [row, []]));
 
   // The sample chooses the splits. All rows give the probabilities, so a split that fits only by chance shows.
   const grow = (rows: Sparse, sample: Rows, depth: number): Juror => {
@@ -95,14 +109,20 @@ export function growForest(columns: Column[], groups: number[][], positive: Rows
       const gain = column ? gainOf(column.rows) : 0;
       if (gain > highest) [chosen, highest] = [column, gain];
     }
-    if (!chosen) return Number(probability.toFixed(2));
+    if (!chosen) {
+      const inside = within(rows, sample);
+      const vote = common(inside, positive) / (sizeOf(inside) || 1);
+      for (const row of indexesOf(within(rows, sample, false))) unseen.get(row)?.push(vote);
+      return Number(probability.toFixed(2));
+    }
     const { position, rows: holding } = chosen;
     const side = (holds: boolean): Juror => grow(within(rows, holding, holds), sample, depth + 1);
     return [position, side(true), side(false)];
   };
-  return Array.from({ length: TREES }, () => {
+  const jurors = Array.from({ length: TREES }, () => {
     const sample = new Uint32Array(positive.length);
     for (const group of groups) if (random() < GROUP_SHARE) mark(sample, group);
     return grow(everyRow, sample, 0);
   });
+  return { jurors, unseen };
 }

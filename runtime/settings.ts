@@ -35,7 +35,7 @@ export const SETTINGS = {
   recompileGrowth: 0.1,
   syncGrowth: 0.03,
   recompileAfterMs: 300_000,
-  casesPerChain: 6000,
+  casesPerChain: 10_000,
 
   // Compiler.
   folds: 5,

@@ -1,12 +1,12 @@
 // Finds a few actions that explain many cases.
-import { type Action, perform } from '../../runtime/chain/action.js';
+import { type Action, perform, toolsIn } from '../../runtime/chain/action.js';
 import { callsMade } from '../../runtime/chain/condition.js';
 import { canonical, digest, type Json, walk } from '../../runtime/json.js';
 import { memoize, memoizeWithin } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import { turnKey } from '../../runtime/step.js';
-import { append, best, type Case, countOpenings, countTasks } from './case.js';
+import { toolsOf, turnKey } from '../../runtime/step.js';
+import { append, best, type Case, countOpenings, countTasks, groupBy } from './case.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { type Sketch, type Slot, sketchesOf } from './sketch.js';
@@ -33,6 +33,8 @@ interface Draft {
 const READS_INPUT = /"kind":"(input|span|date)"/;
 /** How many cases of a sketch may fail to start an action before the rest are given up. */
 const MOST_BARREN_SEEDS = 200;
+
+const toolsAt: (one: Case) => string = memoize(({ turn }: Case) => toolsOf(turn).join());
 
 /** Keeps what does not depend on the fold, so that cross-validation pays for it once. */
 export class Synthesis {
@@ -89,7 +91,9 @@ export class Synthesis {
     };
     const resolves = reads ? (one: Case) => outcomeOf(one) !== '' : undefined;
     const repeats = action.kind === 'calls' ? (one: Case) => callsMade(one.scene).has(outcomeOf(one)) : undefined;
-    const rule = { id, action, cost, resolves, repeats, explains: (one: Case) => outcomeOf(one) === one.key };
+    const tools = toolsIn(action).join();
+    const explains = (one: Case): boolean => toolsAt(one) === tools && outcomeOf(one) === one.key;
+    const rule = { id, action, cost, resolves, repeats, explains };
     this.#rules.set(id, rule);
     return rule;
   }
@@ -154,7 +158,8 @@ export class Synthesis {
 export function cover(rules: Rule[], cases: Case[]): Map<Rule, Case[]> {
   const picked = new Map<Rule, Case[]>();
   const taken = new Set<Case>();
-  const queue = rules.map((rule) => ({ rule, adds: cases.filter((one) => rule.explains(one)) }));
+  const byTools = groupBy(cases, toolsAt);
+  const queue = rules.map((rule) => ({ rule, adds: byTools.get(toolsIn(rule.action).join())?.filter(rule.explains) ?? [] }));
   while (queue.length) {
     queue.sort(
       (a, b) => b.adds.length - a.adds.length || a.rule.cost - b.rule.cost || (a.rule.id < b.rule.id ? -1 : 1),

@@ -1,4 +1,5 @@
 // Where no few conditions decide the step, trains a jury for each: a forest over all that a branch could test.
+import { calibrate } from '../../models/calibration.js';
 import { type Column, growForest, rowsOf } from '../../models/forest.js';
 import type { Condition } from '../../runtime/chain/condition.js';
 import type { Juror, Jury } from '../../runtime/chain/jury.js';
@@ -48,16 +49,22 @@ export function trainJuries(all: Table, candidates: Rule[]): Map<string, Jury> {
       const possible = [...cases.keys()].filter((index) => resolves?.(caseAt(index)) ?? true);
       const taken = possible.filter((index) => explains(caseAt(index)));
       const tasks = [...groupBy(possible, (index) => caseAt(index).task).values()];
-      const seen = Math.min(taken.length, RUNS_PER_TASK * countTasks(taken.map(caseAt)));
       const asked: number[] = [];
       const compact = (juror: Juror): Juror => {
         if (typeof juror === 'number') return juror;
         if (!asked.includes(juror[0])) asked.push(juror[0]);
         return [asked.indexOf(juror[0]), compact(juror[1]), compact(juror[2])];
       };
-      const jurors = growForest(columns, tasks, rowsOf(taken, cases.length)).map(compact);
+      const { jurors: trees, unseen } = growForest(columns, tasks, rowsOf(taken, cases.length));
+      const jurors = trees.map(compact);
+      const votes = tasks
+        .flatMap((rows) => rows.slice(-RUNS_PER_TASK))
+        .map((row) => {
+          const cast = unseen.get(row) ?? [];
+          return { vote: cast.reduce((sum, vote) => sum + vote, 0) / cast.length, right: explains(caseAt(row)) };
+        });
       const conditions = asked.map((position) => (columns[position] as Test).condition);
-      return [id, { conditions, jurors, ceiling: Number(((seen + 0.5) / (seen + 1)).toFixed(4)) }];
+      return [id, { conditions, jurors, ...calibrate(votes) }];
     }),
   );
 }

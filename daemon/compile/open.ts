@@ -144,7 +144,9 @@ class Opening {
   #object(present: Case[], path: Path): Way {
     const keysIn = (one: Case): string[] => Object.keys(valueAt(one, path) ?? {});
     const ways = new Map<string, Way>();
-    for (const name of new Set(present.flatMap(keysIn))) {
+    // A call's arguments are sorted, so that the action stays the same as cases come and go. A reply keeps its order.
+    const names = [...new Set(present.flatMap(keysIn))];
+    for (const name of this.#subject ? names.sort() : names) {
       const way = this.way([...path, name]);
       if (way) ways.set(name, way);
     }

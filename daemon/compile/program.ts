@@ -1,6 +1,6 @@
 // Fits one program to a set of cases: actions, then branches, then support, then confidence.
 import { type Layout, perform, toolsIn } from '../../runtime/chain/action.js';
-import type { Node, Program, Step } from '../../runtime/chain/chain.js';
+import type { Node, Program } from '../../runtime/chain/chain.js';
 import type { Condition } from '../../runtime/chain/condition.js';
 import type { Jury } from '../../runtime/chain/jury.js';
 import { checkSupport } from '../../runtime/guard/support.js';
@@ -53,15 +53,13 @@ function layoutOf(cases: Case[]): Layout | undefined {
 }
 
 /** A fixed verdict that nearly every piece of fresh, open text gets. */
-function isSafetyCheck(rule: Rule, { support }: Pick<Step, 'support'>, cases: Case[]): boolean {
+function isSafetyCheck(rule: Rule, openChannels: string[], cases: Case[]): boolean {
   const [one] = cases.filter(rule.explains);
   if (!one || rule.resolves || !Number.isFinite(rule.cost)) return false;
   const { latest } = one.scene;
   const verdict = one.turn.calls.every(({ args }) => walk(args).some(([, value]) => typeof value === 'boolean'));
   const fresh = latest.length ? latest.map(({ call }) => `result(${call.name})`) : ['message', 'prompt'];
-  const open = Object.entries(support.channels).some(
-    ([name, { tolerance }]) => tolerance > 0 && fresh.some((start) => name.startsWith(start)),
-  );
+  const open = openChannels.some((name) => fresh.some((start) => name.startsWith(start)));
   const weigh = (some: Case[]): number => some.reduce((sum, { weight }) => sum + weight, 0);
   return verdict && open && weigh(cases.filter(rule.explains)) >= SETTINGS.safetyCheckShare * weigh(cases);
 }
@@ -86,12 +84,12 @@ export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: 
     const { id, action } = rule;
     const its = agreeing.get(id) ?? cases.filter(rule.explains);
     const learned = !orderly || !Number.isFinite(rule.cost);
-    const { support, outside } = learnSupport(its, poolOf(toolsIn(action)), learned);
+    const { support, outside, open } = learnSupport(its, poolOf(toolsIn(action)), learned);
     const layout = action.kind === 'json' ? layoutOf(its) : undefined;
     steps[id] = {
       action,
       ...(layout && { layout }),
-      ...(isSafetyCheck(rule, { support }, cases) && { safetyCheck: true }),
+      ...(isSafetyCheck(rule, open, cases) && { safetyCheck: true }),
       ...(juries.has(id) && { jury: juries.get(id) }),
       support,
     };

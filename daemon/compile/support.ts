@@ -10,8 +10,18 @@ import { append, type Case } from './case.js';
 interface Channel {
   name: string;
   known: string[];
+  /** How many cases have it. */
+  shown: number;
   /** For each case with something that would be new had its task not been seen, the share of its features that is. */
   novelty: Map<Case, number>;
+}
+
+export interface Learned {
+  support: Support;
+  /** The cases that the support would turn away had their task not been seen. */
+  outside: Set<Case>;
+  /** The channels that hold people's own words and not set phrases. */
+  open: string[];
 }
 
 /** Here anything new is an alarm, whatever that costs. */
@@ -21,6 +31,8 @@ const STRUCTURAL = /^((earlier )?fields|path|error|repeat)$|: marks$/;
 /** In cases: a channel that has shown several features may show another, even if none of them was rare. */
 const UNSEEN_COST = 0.2;
 const OPEN_QUANTILE = 0.99;
+/** Text is open if this share of it has a new word, or if it has this many words. */
+const [OPEN_SHARE, OPEN_VOCABULARY] = [0.05, 300];
 const CASES_FOR_RANGE = 5;
 const CASES_FOR_CLUSTER = 15;
 
@@ -48,6 +60,7 @@ function channelsOf(cases: Case[]): Channel[] {
     return {
       name,
       novelty,
+      shown: rows.length,
       known: [...tasks].flatMap(([feature, { length }]) => (length >= needed ? [feature] : [])).sort(),
     };
   });
@@ -73,15 +86,8 @@ function rangesOf(cases: Case[], margin: number): Support['ranges'] {
   return Object.fromEntries(ranges);
 }
 
-/**
- * `learned` says that a trained model gives the step its confidence, which already falls on unfamiliar input.
- * `outside` holds the cases that the support would turn away had their task not been seen.
- */
-export function learnSupport(
-  cases: Case[],
-  { kind, budget }: Pool,
-  learned: boolean,
-): { support: Support; outside: Set<Case> } {
+/** `learned` says that a trained model gives the step its confidence, which already falls on unfamiliar input. */
+export function learnSupport(cases: Case[], { kind, budget }: Pool, learned: boolean): Learned {
   const weigh = (some: Iterable<Case>): number => Array.from(some).reduce((sum, { weight }) => sum + weight, 0);
   const costs = channelsOf(cases).map((channel) => ({ ...channel, cost: weigh(channel.novelty.keys()) }));
   const outside = new Set(costs.flatMap(({ name, novelty }) => (ALWAYS_CLOSED.test(name) ? [...novelty.keys()] : [])));
@@ -94,15 +100,16 @@ export function learnSupport(
   const rank = (name: string): number =>
     name === MESSAGE_WORDS ? 0 : newest.some((source) => name.startsWith(source)) ? 1 : 2;
   costs.sort((a, b) => rank(a.name) - rank(b.name) || a.cost - b.cost);
-  for (const { name, known, novelty, cost } of costs) {
+  for (const { name, known, novelty, shown, cost } of costs) {
     const lost = [...novelty.keys()].filter((one) => !outside.has(one));
     const price = weigh(lost) + (known.length > 1 ? UNSEEN_COST : 0);
-    const openText = learned && channels.get(MESSAGE_WORDS)?.tolerance && /^message: (names|pairs|roles)$/.test(name);
-    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable && !openText)) {
+    const openText = channels.get(MESSAGE_WORDS)?.tolerance && /^message: (names|pairs|roles)$/.test(name);
+    const pointless = learned && (openText || shown < cases.length / 2);
+    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable && !pointless)) {
       if (!ALWAYS_CLOSED.test(name)) allowance -= price;
       for (const one of lost) outside.add(one);
       channels.set(name, { known, tolerance: 0 });
-    } else if (name.endsWith(': words')) {
+    } else if (name.endsWith(': words') && !(learned && rank(name) > 1 && !name.startsWith('prompt'))) {
       const shares = [...novelty.values()].sort((a, b) => b - a);
       const tolerance = shares[Math.floor((1 - OPEN_QUANTILE) * cases.length)] ?? shares.at(-1) ?? 1;
       channels.set(name, { known, tolerance });
@@ -118,5 +125,9 @@ export function learnSupport(
       .sort(),
     ...(clustered ? { cluster: clusterOf(vectors) } : {}),
   };
-  return { support, outside };
+  const open = costs.filter(
+    ({ name, known, cost }) =>
+      name.endsWith(': words') && (cost > OPEN_SHARE * weigh(cases) || known.length > OPEN_VOCABULARY),
+  );
+  return { support, outside, open: open.map(({ name }) => name) };
 }

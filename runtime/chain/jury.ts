@@ -10,15 +10,20 @@ const jurorSchema: z.ZodType<Juror> = z.lazy(() => z.union([z.number(), z.tuple(
 export const jurySchema = z.object({
   conditions: z.array(conditionSchema),
   jurors: z.array(jurorSchema).min(1),
-  /** The most confidence that the number of its cases allows. */
+  /** The confidence of a unanimous vote. */
   ceiling: z.number(),
+  /** Trees that each see a part of the facts may agree less than they are right. The odds are raised to this power. */
+  boldness: z.number(),
 });
 export type Jury = z.infer<typeof jurySchema>;
+export type Calibration = Pick<Jury, 'ceiling' | 'boldness'>;
 
-/** Trees that each see a part of the facts agree less than they are right, so the odds are raised to this power. */
-const BOLDNESS = 1.4;
+export function confidenceOf(vote: number, { ceiling, boldness }: Calibration): number {
+  return ceiling / (1 + (Math.max(0, 1 - vote) / vote) ** boldness);
+}
 
-export function poll({ conditions, jurors, ceiling }: Jury, holds: (condition: Condition) => boolean): number {
+export function poll(jury: Jury, holds: (condition: Condition) => boolean): number {
+  const { conditions, jurors } = jury;
   const answers: (boolean | undefined)[] = [];
   let sum = 0;
   for (let juror of jurors) {
@@ -30,5 +35,5 @@ export function poll({ conditions, jurors, ceiling }: Jury, holds: (condition: C
     }
     sum += juror;
   }
-  return ceiling / (1 + (Math.max(0, jurors.length - sum) / sum) ** BOLDNESS);
+  return confidenceOf(sum / jurors.length, jury);
 }

@@ -263,6 +263,12 @@ describe('evidence', () => {
 });
 
 describe('a chain does not', () => {
+  test('miss a safety check once most of its words have been seen', () => {
+    const words = Array.from({ length: 400 }, () => name().toLowerCase());
+    const script = () => [user(Array.from({ length: 8 }, () => pick(words)).join(' ')), reply('{"harmful": false}')];
+    expect(Object.values(learn(casesOf(script, 900)).program.steps)).toMatchObject([{ safetyCheck: true }]);
+  });
+
   test("keep text that only one user's runs support", () => {
     const theirs = () => [
       user('It is me again'),

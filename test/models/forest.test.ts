@@ -14,7 +14,7 @@ test('a forest finds two columns that matter together among thirty, and learns f
   const columns = table[0].map((_, column) => ({ rows: where((row) => row[column]), always: false }));
   // The last hundred rows are in no group, and have the opposite answer.
   const groups = Array.from({ length: 300 }, (_, index) => [index]);
-  const forest = growForest(
+  const { jurors: forest } = growForest(
     columns,
     groups,
     where((row, index) => (row[3] && !row[17]) === index < 300),
