@@ -159,7 +159,10 @@ export function cover(rules: Rule[], cases: Case[]): Map<Rule, Case[]> {
   const picked = new Map<Rule, Case[]>();
   const taken = new Set<Case>();
   const byTools = groupBy(cases, toolsAt);
-  const queue = rules.map((rule) => ({ rule, adds: byTools.get(toolsIn(rule.action).join())?.filter(rule.explains) ?? [] }));
+  const queue = rules.map((rule) => ({
+    rule,
+    adds: byTools.get(toolsIn(rule.action).join())?.filter(rule.explains) ?? [],
+  }));
   while (queue.length) {
     queue.sort(
       (a, b) => b.adds.length - a.adds.length || a.rule.cost - b.rule.cost || (a.rule.id < b.rule.id ? -1 : 1),

@@ -18,6 +18,7 @@ type Split = Test & Branch;
 const DEEPEST = 16;
 /** The share of the cost of naming one condition among all that a split must earn. */
 const CHOICE_COST = 0.7;
+const TELLING = 4;
 
 /** The log of start × (start + 1) × … for each number of factors up to `most`. */
 function risingLogs(start: number, most: number): Float64Array {
@@ -42,14 +43,28 @@ function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number
   return (yes, size) => likelihood(yes, size) - unsplit;
 }
 
-/** The true limit is unknown, and one or two cases may be on their side by chance: next to it, neither side is taken. */
-function splitAt({ values, atMost }: Measure, rise: number): Split {
-  const valueAt = (position: number): number => values[Math.max(0, Math.min(position, values.length - 1))]?.value ?? 0;
-  const [low, high] = [valueAt(rise - SETTINGS.tasksPerAction), valueAt(rise - 1 + SETTINGS.tasksPerAction)];
+/**
+ * The true limit is unknown, and a case or two may be on their side by chance. So neither side is taken short of the
+ * third case that tells: one whose step is far more common on its own side.
+ */
+function splitAt({ values, atMost }: Measure, rise: number, labels: number[]): Split {
+  const [below, above] = [values.slice(0, rise).reverse(), values.slice(rise)];
+  const shares = (side: typeof values): number[] => {
+    const found: number[] = [];
+    for (const { index } of side)
+      found[labels[index] as number] = (found[labels[index] as number] ?? 0) + 1 / side.length;
+    return found;
+  };
+  const edge = (side: typeof values, other: typeof values): number => {
+    const [here, there] = [shares(side), shares(other)];
+    const tells = (label: number): boolean => (here[label] ?? 0) > TELLING * (there[label] ?? 0);
+    const telling = side.filter(({ index }) => tells(labels[index] as number));
+    return (telling.length ? telling : side).slice(0, SETTINGS.tasksPerAction).at(-1)?.value ?? 0;
+  };
   return {
-    condition: atMost(between(valueAt(rise - 1), valueAt(rise))),
-    unsure: [low, high],
-    yes: values.slice(0, rise).map(({ index }) => index),
+    condition: atMost(between(below[0]?.value ?? 0, above[0]?.value ?? 0)),
+    unsure: [edge(below, above), edge(above, below)],
+    yes: below.map(({ index }) => index),
   };
 }
 
@@ -83,11 +98,13 @@ function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows }:
     const { values } = measure;
     counts.fill(0);
     const limitCost = CHOICE_COST * Math.log(new Set(values.map(({ value }) => value)).size);
+    let [rise, most] = [0, -Infinity];
     for (const [position, { value, index }] of values.slice(0, -1).entries()) {
       count(index);
-      if (values[position + 1]?.value === value) continue;
-      offer(gainOf(counts, position + 1) - limitCost, () => splitAt(measure, position + 1));
+      const gain = values[position + 1]?.value === value ? -Infinity : gainOf(counts, position + 1);
+      if (gain > most) [rise, most] = [position + 1, gain];
     }
+    offer(most - limitCost, () => splitAt(measure, rise, labels));
   }
   return found;
 }
