@@ -2,6 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Embed, embedderFor } from './embedding.js';
+import { Audits } from './guard/audits.js';
 import { Memory } from './guard/memory.js';
 import { homeAt, prepareHome } from './home/home.js';
 import { Library } from './home/library.js';
@@ -78,6 +79,7 @@ export function createShim(options: ShimOptions = {}): Shim {
   const parts: Parts = {
     library,
     memory,
+    audits: new Audits(),
     redact,
     warn,
     recorder: new Recorder(spool, memory, redact),

@@ -14,6 +14,7 @@ import { type Mode, type Outcome, type StepRequest, toolsOf, turnKey } from '../
 import { findClock } from '../text/clock.js';
 import { bestFit, fill } from '../text/template.js';
 import type { Trace } from '../trace.js';
+import type { Audits } from './audits.js';
 import { checkFit, checkPolicy } from './fit.js';
 import type { Memory } from './memory.js';
 
@@ -32,6 +33,7 @@ export interface Decision extends Partial<Exit> {
 export interface Means {
   library: Library;
   memory: Memory;
+  audits: Audits;
   embed(text: string): Promise<Float32Array | undefined>;
 }
 
@@ -128,6 +130,7 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
   if (!standing) return { ...found, ...live({ reason: 'young-step' }) };
 
   const frozen = mode === 'frozen';
+  const stepKey = `${entry.id} ${predicted.step}`;
   const when = (condition: boolean | undefined, reason: Exit['reason']): Exit | undefined =>
     condition ? { reason } : undefined;
   const exit =
@@ -138,12 +141,13 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
     (raw === request ? undefined : checkUnredacted(chain.program, predicted, version, raw, scene.vector)) ??
     when(!frozen && !library.leased, 'lease-expired') ??
     when(!frozen && memory.justServed(trace, scene), 'repeated-request') ??
-    when(!frozen && memory.suspended(`${entry.id} ${predicted.step}`, standing), 'suspended') ??
+    when(!frozen && memory.suspended(stepKey, standing), 'suspended') ??
     checkPolicy(predicted.turn, policy) ??
     when(mode === 'shadow', 'shadow-mode');
   if (exit) return { ...found, ...live(exit) };
 
   const rate = frozen ? 0 : auditRate(policy, standing, predicted);
-  if (Math.random() < rate) return { ...found, outcome: 'audited', reason: 'audit', deopt: false, auditRate: rate };
+  if (means.audits.draw(stepKey, rate))
+    return { ...found, outcome: 'audited', reason: 'audit', deopt: false, auditRate: rate };
   return { ...found, outcome: 'served', deopt: false };
 }

@@ -284,7 +284,7 @@ describe('audits', () => {
     provider.respond = answering(call('refund', { amount: 40.5 }));
     const verdicts = [];
     for (let run = 0; run < 30; run += 1) verdicts.push((await shim.with({ run: `${run}` }, ask)).verdict);
-    expect(verdicts.join(' ')).toMatch(/^(suspended ){3,}(served ?)+$/);
+    expect(verdicts.join(' ')).toMatch(/^(suspended ){3,}((served|audit) ?)+$/);
   });
 });
 
