@@ -3,8 +3,10 @@
 import { trainClassifier } from '../../models/classifier.js';
 import { type Marked, trainTagger } from '../../models/tagger.js';
 import type { Action } from '../../runtime/chain/action.js';
+import { classify } from '../../runtime/chain/classifier.js';
 import { LONGEST_TAGGED } from '../../runtime/chain/tagger.js';
 import { at, canonical, isObject, type Json, type Path } from '../../runtime/json.js';
+import { memoize } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { type Models, printPath } from '../../runtime/operators/operator.js';
 import { SETTINGS } from '../../runtime/settings.js';
@@ -121,8 +123,10 @@ class Opening {
     const classifier = trainClassifier(
       this.#cases.filter(way.reaches).map((one) => ({ ...one, label: textAt(one, path) })),
     );
-    if (classifier) this.classifiers[model] = classifier;
-    return classifier && way;
+    if (!classifier) return undefined;
+    this.classifiers[model] = classifier;
+    // A case whose value the message does not settle must not become part of the step's support.
+    return { ...way, reaches: memoize((one: Case) => classify(classifier, one.scene)?.label === textAt(one, path)) };
   }
 
   way(path: Path): Way | undefined {

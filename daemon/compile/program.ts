@@ -26,6 +26,8 @@ export interface Fitted {
 const LEFT_FOR_OPEN = 0.25;
 const MAJOR_SHARE = 0.15;
 const OPENINGS_FOR_OPEN = 20;
+/** It is not tried where this few actions explain this share: a branch can tell them apart by more than the message. */
+const [FEW_ACTIONS, NEARLY_ALL] = [8, 0.9];
 
 function rulesFor(cases: Case[], synthesis: Synthesis, models: Models): Rule[] {
   let picked = cover(synthesis.rules(cases), cases);
@@ -35,6 +37,8 @@ function rulesFor(cases: Case[], synthesis: Synthesis, models: Models): Rule[] {
     const major = own.filter(([{ resolves }, { length }]) => !resolves || length >= MAJOR_SHARE * its.length);
     const explained = major.reduce((sum, [, { length }]) => sum + length, 0);
     if (explained >= (1 - LEFT_FOR_OPEN) * its.length || countOpenings(its) < OPENINGS_FOR_OPEN) continue;
+    const byFew = own.slice(0, FEW_ACTIONS).reduce((sum, [, { length }]) => sum + length, 0);
+    if (byFew >= NEARLY_ALL * its.length) continue;
     const open = openRule(subject, its, explained, synthesis, models);
     const minor = own.filter(([, { length }]) => length < MAJOR_SHARE * its.length).map(([rule]) => rule);
     if (open) picked = cover([open, ...[...picked.keys()].filter((rule) => !minor.includes(rule))], cases);

@@ -269,6 +269,22 @@ describe('a chain does not', () => {
     expect(Object.values(learn(casesOf(script, 900)).program.steps)).toMatchObject([{ safetyCheck: true }]);
   });
 
+  test('guess from the message a rare argument that a result decides', () => {
+    const words = Array.from({ length: 12 }, () => name().toLowerCase());
+    const script = (
+      desk = pick([...Array(14).fill('sales'), 'fraud', 'fraud', 'legal', 'legal', 'press', 'press']),
+    ) => {
+      const id = parcel();
+      return [
+        user(`${pick(words)} ${pick(words)} ${id}`),
+        ...exchange('get_parcel', { id }, desk === 'sales' ? { id } : { id, [`flag_${desk[0]}`]: true }),
+        call('hand_over', { id, desk }),
+      ];
+    };
+    const rare = casesOf(() => script('fraud'), 50);
+    expect(score(learn(casesOf(script, 300)), rare, 0)).toEqual({ right: 1, wrong: 0 });
+  });
+
   test("keep text that only one user's runs support", () => {
     const theirs = () => [
       user('It is me again'),
