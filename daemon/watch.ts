@@ -1,8 +1,9 @@
-// Watches promoted steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
+// Watches steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
 import { driftScore } from '../runtime/drift.js';
 import type { Asked, BadRun } from '../runtime/home/records.js';
 import { digest, own } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
+import { mainThreshold } from './certify/bound.js';
 import { settleState } from './certify/certify.js';
 import type { Evidence } from './certify/evidence.js';
 import type { StandingRow, StepRow, Store } from './store/tables.js';
@@ -23,6 +24,14 @@ function usualFailureRate({ model_calls, model_failures }: StandingRow): number 
   return Math.max(LEAST_FAILURE_RATE, (model_failures + 2 * Math.sqrt(model_failures) + 1) / (model_calls + 1));
 }
 
+const neverPromoted = ({ threshold }: StandingRow): boolean => threshold === 1;
+
+/** The least confidence at which a miss is a sign of drift. In shadow too: old cases would keep a step there for ever. */
+function watchedFrom(standing: StandingRow): number {
+  if (!neverPromoted(standing)) return standing.threshold;
+  return standing.cases >= SETTINGS.youngCases ? mainThreshold(standing.budget) : Infinity;
+}
+
 /** Lives for one transaction. */
 export class Watch {
   readonly #store: Store;
@@ -38,7 +47,7 @@ export class Watch {
     const standing = row.agreed === null ? undefined : await this.#standingOf(row);
     if (!standing || standing.state === 'demoted') return;
     // Misses that are compiled in lower a step's confidence, which must not end the test that they began.
-    if ((row.confidence ?? 0) >= standing.threshold || standing.drift > SETTINGS.suspendAt) {
+    if ((row.confidence ?? 0) >= watchedFrom(standing) || standing.drift > SETTINGS.suspendAt) {
       await this.#compare(standing, row, !row.agreed, 'the model now answers otherwise');
     }
   }
@@ -200,16 +209,15 @@ export class Watch {
       .where('id', '=', chain)
       .execute();
     await this.#set(standing, {
-      state: 'demoted',
+      ...(!neverPromoted(standing) && { state: 'demoted', demotions: demotions + 1 }),
       lacks: why,
       drift: 0,
       failing: 0,
       cases: 0,
       tasks: 0,
       misses: 0,
-      demotions: demotions + 1,
     });
     await settleState(store, chain);
-    await addEvent(store, { kind: 'demoted', chain, step, detail: why });
+    await addEvent(store, { kind: neverPromoted(standing) ? 'drifted' : 'demoted', chain, step, detail: why });
   }
 }

@@ -111,6 +111,7 @@ export interface EventRow {
     | 'version'
     | 'promoted'
     | 'withdrawn'
+    | 'drifted'
     | 'demoted'
     | 'bad-run'
     | 'compile-failed'

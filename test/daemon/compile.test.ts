@@ -272,17 +272,17 @@ describe('a chain does not', () => {
   test('guess from the message a rare argument that a result decides', () => {
     const words = Array.from({ length: 12 }, () => name().toLowerCase());
     const script = (
-      desk = pick([...Array(14).fill('sales'), 'fraud', 'fraud', 'legal', 'legal', 'press', 'press']),
+      desk = pick([...Array(12).fill('sales'), 'fraud', 'fraud', 'legal', 'legal', 'press', 'press']),
     ) => {
       const id = parcel();
       return [
-        user(`${pick(words)} ${pick(words)} ${id}`),
+        user(`${desk === 'press' ? 'Reporter' : pick(words)} ${pick(words)} ${id}`),
         ...exchange('get_parcel', { id }, desk === 'sales' ? { id } : { id, [`flag_${desk[0]}`]: true }),
         call('hand_over', { id, desk }),
       ];
     };
     const rare = casesOf(() => script('fraud'), 50);
-    expect(score(learn(casesOf(script, 300)), rare, 0)).toEqual({ right: 1, wrong: 0 });
+    expect(score(learn(casesOf(script, 400)), rare, 0)).toEqual({ right: 1, wrong: 0 });
   });
 
   test("keep text that only one user's runs support", () => {

@@ -4,8 +4,8 @@ import { budgets, hows, inMode, type Run, ready, rigForTest, type Step, say, wro
 
 const { send, move, pick } = depot();
 const AUDIT = 0.5;
-/** About 1 / AUDIT are expected. This many in a row go unaudited once in 30 million times. */
-const MOST_WRONG = 25;
+/** Two stretches of 1 / AUDIT calls hold an audit. */
+const MOST_WRONG = 2 / AUDIT;
 
 const by = (carrier: string) => (): Run => firstMoves(send({ carrier }), 2);
 const sends = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool === 'send_parcel');
@@ -41,6 +41,13 @@ test('when the model moves, its step is suspended and learned anew while the oth
   expect(wrongs(after.steps)).toBe(0);
   expect(others(after.steps).filter((step) => !ready(step))).toEqual([]);
   expect(after.runs).toBeLessThan(before.runs + 150);
+});
+
+test('when the model moves before its step is promoted, the old cases do not keep it in shadow', async () => {
+  const rig = await rigForTest({ ...budgets(0.05), budget: { write: 0.01 } });
+  expect(sends(await rig.round(200, by('road'))).some(ready)).toBe(false);
+  expect(wrongs((await rig.train(by('air'), { each: 50, most: 600 })).steps)).toBe(0);
+  expect((await rig.report('stats')).chains.map(({ state }) => state)).not.toContain('demoted');
 });
 
 test('a miss in one shim suspends the step in the others', async () => {
