@@ -101,7 +101,7 @@ function checkUnredacted(
 /** The configured rate is the least. A step that is young, or unsure of this input, is audited more. */
 function auditRate(policy: Policy, standing: Standing, { confidence }: Prediction): number {
   const least = policy.audit[standing.kind];
-  return least && Math.min(1, Math.max(least * (standing.young ? 2 : 1), 1 - confidence));
+  return least && Math.min(1, Math.max(least * (standing.young ? 2 : 1), (1 - confidence) / 2));
 }
 
 export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: Means): Promise<Decision> {

@@ -269,7 +269,7 @@ describe('audits', () => {
   test.each<[string, Partial<Hot>, number]>([
     ['the configured rate', {}, 10],
     ['twice that for a young step', { standing: { young: true } }, 5],
-    ['its doubt, if that is more', { ...unsure, standing: { threshold: 0.5 } }, 4],
+    ['half its doubt, if that is more', { ...unsure, standing: { threshold: 0.5 } }, 8],
   ])('are weighted by %s', async (_, more, weight) => {
     drawing(0.09);
     const { steps } = await play({ ...lookup(more), config: { audit: { read: 0.1 } } });
