@@ -174,13 +174,13 @@ export class Watch {
     return { model_calls: calls.length, model_failures: calls.filter(({ failed }) => failed).length };
   }
 
-  async #evidenceOf(chain: string): Promise<Pick<Evidence, 'points' | 'members'>> {
+  async #evidenceOf(chain: string): Promise<Pick<Evidence, 'points' | 'members' | 'through'>> {
     const row = await this.#store
       .selectFrom('chains')
       .select('evidence')
       .where('id', '=', chain)
       .executeTakeFirstOrThrow();
-    return row.evidence ? JSON.parse(row.evidence) : { points: [], members: {} };
+    return row.evidence ? JSON.parse(row.evidence) : { points: [], members: {}, through: 0 };
   }
 
   /** Retires what the step was learned from before `from`, and drops its evidence. Other steps keep theirs. */
@@ -191,6 +191,8 @@ export class Watch {
     const retire = store.updateTable('steps').set({ retired: 1 }).where('chain', '=', chain).where('seq', '<', from);
     for (const seqs of inBatches(own(evidence.members, step) ?? [])) await retire.where('seq', 'in', seqs).execute();
     await retire.where('step', '=', step).where('agreed', '=', 1).execute();
+    // Those that its guards have turned away since the last compile are not yet among its members.
+    await retire.where('step', '=', step).where('agreed', 'is', null).where('seq', '>', evidence.through).execute();
     const { cases } = await store
       .selectFrom('steps')
       .select((all) => all.fn.countAll<number>().as('cases'))

@@ -48,7 +48,7 @@ export const SETTINGS = {
   strictnessCost: { read: 0.1, write: 0.2, reply: 0.2 },
   /** Except for plain reads, that share is at most this over the budget: 20% at a budget of 1%, and 4% at 5%. */
   strictnessByBudget: 0.002,
-  /** How far past the numbers seen a step still serves, as a share of their range. */
+  /** How far past the numbers seen a step may still serve, as a share of their range. */
   rangeMargin: { read: 1, write: 0.1, reply: 0.1 },
   safetyCheckShare: 0.9,
 

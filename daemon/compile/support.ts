@@ -5,6 +5,7 @@ import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { memoize } from '../../runtime/memo.js';
 import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
+import type { Kind } from '../../runtime/step.js';
 import { append, type Case } from './case.js';
 
 interface Channel {
@@ -74,14 +75,23 @@ function widened(low: number, high: number, margin: number): [number, number] {
   return [rounded(Math.max(floor, low - room)), rounded(high + room)];
 }
 
-function rangesOf(cases: Case[], margin: number): Support['ranges'] {
+/** Whether the newest numbers all lie above the oldest or all below, as a counter's do. */
+function moves(numbers: number[]): boolean {
+  const quarter = Math.ceil(numbers.length / 4);
+  const [oldest, newest] = [numbers.slice(0, quarter), numbers.slice(-quarter)];
+  return Math.min(...newest) > Math.max(...oldest) || Math.max(...newest) < Math.min(...oldest);
+}
+
+/** Where many numbers stop short of a point, a limit may lie there. So but for reads the margin shrinks as cases come. */
+function rangesOf(cases: Case[], kind: Kind): Support['ranges'] {
   const seen = new Map<string, number[][]>();
   for (const one of cases) for (const [name, numbers] of observationOf(one).numbers) append(seen, name, numbers);
   const ranges = [...seen]
     .filter(([, { length }]) => length >= CASES_FOR_RANGE)
     .map(([name, rows]) => {
       const numbers = rows.flat().sort((a, b) => a - b);
-      return [name, widened(numbers[0] ?? 0, numbers.at(-1) ?? 0, margin)];
+      const most = kind === 'read' || moves(rows.map(([first = 0]) => first)) ? Infinity : 1 / rows.length;
+      return [name, widened(numbers[0] ?? 0, numbers.at(-1) ?? 0, Math.min(SETTINGS.rangeMargin[kind], most))];
     });
   return Object.fromEntries(ranges);
 }
@@ -119,7 +129,7 @@ export function learnSupport(cases: Case[], { kind, budget }: Pool, learned: boo
   const clustered = channels.get(MESSAGE_WORDS)?.tolerance && vectors.length >= CASES_FOR_CLUSTER;
   const support: Support = {
     channels: Object.fromEntries([...channels].sort(([a], [b]) => (a < b ? -1 : 1))),
-    ranges: rangesOf(cases, SETTINGS.rangeMargin[kind]),
+    ranges: rangesOf(cases, kind),
     after: (cases[0]?.scene.tools ?? [])
       .filter((tool) => cases.every(({ scene }) => scene.tools.includes(tool)))
       .sort(),

@@ -294,6 +294,18 @@ describe('a chain does not', () => {
     expect(JSON.stringify(learn(casesOf(theirs, 60)).program)).not.toContain('mat.');
   });
 
+  test('write well past the numbers that many cases show, unless they are a counter', () => {
+    let serial = 500;
+    const paying = (euros: number, place: number) => [...lookedUp({ euros, place }), call('pay_out', {})];
+    const { program } = learn(casesOf(() => paying(int(100, 900), ++serial), 200));
+    const answers = [500, 60, 940].map((euros) => predict(program, caseOf(paying(euros, serial + 10)).scene));
+    expect(answers.map((one) => ('turn' in one ? 'paid' : one.reason))).toEqual([
+      'paid',
+      'out-of-range',
+      'out-of-range',
+    ]);
+  });
+
   test('take a side next to a limit that it has only guessed', () => {
     const weighing = (grams: number) => [...lookedUp({ grams }), call(grams > 500 ? 'get_truck' : 'get_bike', {})];
     const { program } = learn(casesOf(() => weighing(pick([int(100, 400), int(600, 900)])), 200));
