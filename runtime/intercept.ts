@@ -23,8 +23,10 @@ export interface Parts extends Means {
   warn(problem: string): void;
 }
 
-function headersFor({ decision: { outcome, reason } }: OpenStep): Record<string, string> {
-  return { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
+/** Only a declined step's detail is sent. Others may quote users' text. */
+function headersFor({ decision: { outcome, reason, detail } }: OpenStep): Record<string, string> {
+  const declined = reason === 'declined' && detail ? { 'x-wellworn-detail': detail } : undefined;
+  return { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted', ...declined };
 }
 
 function serve(
@@ -72,7 +74,7 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
   } catch {
     return parts.upstream(...args);
   }
-  const protocol = call.method === 'POST' ? protocolFor(call.url) : undefined;
+  const protocol = protocolFor(call.method, call.url, call.headers);
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);

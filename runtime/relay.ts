@@ -48,8 +48,10 @@ export function relay(
   }
   let copy: Uint8Array[] | undefined = [];
   let bytes = 0;
+  // What another shim or a proxy has served is no evidence.
+  const fromModel = response.ok && response.headers.get('x-wellworn') !== 'served';
   const finish = (): void => {
-    const whole = copy && response.ok && bytes <= SETTINGS.maxResponseBytes ? Buffer.concat(copy) : undefined;
+    const whole = copy && fromModel && bytes <= SETTINGS.maxResponseBytes ? Buffer.concat(copy) : undefined;
     if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});
     copy = undefined;
   };

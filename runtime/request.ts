@@ -18,7 +18,7 @@ export interface CallOptions {
 }
 
 const OPTIONS = ['run', 'agent', 'scope', 'mode'] as const;
-const CREDENTIAL_HEADERS = ['authorization', 'api-key', 'x-api-key', 'x-goog-api-key'];
+const CREDENTIAL_HEADER = /(authorization|(api|subscription|virtual)-?key)$/;
 
 export interface Outgoing {
   url: URL;
@@ -48,11 +48,12 @@ export function outgoing(...given: FetchArguments): Outgoing {
 }
 
 export function scopeOf({ headers, url }: Outgoing, salt: string): string {
-  const credentials = [...CREDENTIAL_HEADERS.map((name) => headers.get(name)), url.searchParams.get('key')];
+  const sent = [...headers].flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? [value] : []));
+  const credentials = [...sent, url.searchParams.get('key')];
   return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
 }
 
-async function bodyText([input, init]: FetchArguments): Promise<string> {
+export async function bodyText([input, init]: FetchArguments): Promise<string> {
   const body = init?.body;
   if (typeof body === 'string') return body;
   if (body instanceof Uint8Array || body instanceof ArrayBuffer) return new TextDecoder().decode(body);
@@ -60,7 +61,16 @@ async function bodyText([input, init]: FetchArguments): Promise<string> {
   throw new Error('the body is a stream, which can be read only once');
 }
 
-/** Throws if the request is malformed or past a limit. The message holds nothing of its content. */
+function replaceBody(call: Outgoing, body: string): void {
+  const headers = new Headers(call.headers);
+  headers.delete('content-length');
+  call.forward = [call.forward[0], { ...call.forward[1], headers, body }];
+}
+
+/**
+ * Throws if the request is malformed or past a limit. The message holds nothing of its content. Sets what is forwarded,
+ * if the protocol has to take something of Wellworn's out of it.
+ */
 export async function readRequest(
   protocol: Protocol,
   call: Outgoing,
@@ -69,6 +79,8 @@ export async function readRequest(
   if (text.length > SETTINGS.maxRequestBytes) throw new Error(`longer than ${SETTINGS.maxRequestBytes} characters`);
   const body = parseJson(text);
   if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${SETTINGS.maxNesting} levels`);
+  const edited = protocol.forwarded?.(body, text);
+  if (edited) replaceBody(call, edited);
   const wire = { url: call.url, headers: call.headers, body };
   let request: StepRequest;
   try {

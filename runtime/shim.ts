@@ -39,6 +39,9 @@ export interface Shim {
   close(): Promise<void>;
 }
 
+/** Marks the global `fetch` that `wellworn/register` has replaced, and holds the one that was there. */
+export const SHIMMED = Symbol.for('wellworn.shimmed');
+
 const STARTUP_TRIES = 100;
 const MOST_WARNINGS = 20;
 
@@ -48,7 +51,9 @@ function given({ run, agent, scope, mode }: CallOptions): CallOptions {
 }
 
 export function createShim(options: ShimOptions = {}): Shim {
-  const { autostart = true, redact, fetch: upstream = globalThis.fetch } = options;
+  const { autostart = true, redact, fetch: next = globalThis.fetch } = options;
+  // A second shim behind this one would count every step again, and answer its audits.
+  const upstream: typeof fetch = Reflect.get(next, SHIMMED) ?? next;
   const home = homeAt(options.home);
   const context = new AsyncLocalStorage<CallOptions>();
   const warned = new Set<string>();

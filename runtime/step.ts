@@ -46,6 +46,9 @@ export interface Demands {
   stops?: string[];
   maxTokens?: number;
   replySchema?: Json;
+  /** Why the provider would later refuse a served call, or a served reply, naming the field. */
+  noCalls?: string;
+  noReply?: string;
 }
 
 export interface StepRequest {
@@ -58,6 +61,12 @@ export interface StepRequest {
   demands: Demands;
   /** Why no answer but the provider's will do, naming the field. */
   declined?: string;
+  /** Whether the text of some turns is with the provider only. */
+  partial?: boolean;
+  /** Whether the provider would keep its answer, for later requests to name. */
+  stored?: boolean;
+  /** Set if the request leans on what the provider has kept: the ids of the responses that it names. */
+  buildsOn?: string[];
 }
 
 export interface Usage {

@@ -28,6 +28,10 @@ export interface Stats {
   chains: ChainSummary[];
   /** Steps that went live only because their tool may not be served, for tools that still may not. */
   notAllowed: { tool: string; steps: number; agreed: number }[];
+  /** What the declined requests asked for, and what to change. */
+  declined: Record<string, number>;
+  /** Agents that look the same but learn apart, since each credential is a scope. */
+  splitByKey: { agent: string; scopes: number }[];
   /** Steps that are not counted: still in the spool, or lost. */
   spooled: number;
   dropped: number;
@@ -36,6 +40,9 @@ export interface Stats {
   embedder: EmbedderStatus | null;
   configProblem: string | null;
 }
+
+/** So many keys for one agent are more likely a token that rotates than so many tenants. */
+const MANY_KEYS = 3;
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
@@ -55,6 +62,19 @@ async function query(store: Store) {
   return {
     groups,
     barred,
+    declined: await store
+      .selectFrom('steps')
+      .where('reason', '=', 'declined')
+      .groupBy('detail')
+      .select(({ fn }) => ['detail', fn.countAll<number>().as('steps')])
+      .execute(),
+    splitByKey: await store
+      .selectFrom('versions')
+      .where('scope', 'like', 'key-%')
+      .groupBy('setup')
+      .select(({ fn }) => [fn.min('agent').as('agent'), fn.count<number>('scope').distinct().as('scopes')])
+      .having(({ fn }) => fn.count('scope').distinct(), '>=', MANY_KEYS)
+      .execute(),
     chains: await listChains(store),
     losses: await store.selectFrom('events').where('kind', 'in', ['dropped', 'unreadable-spool']).selectAll().execute(),
     offsets: await store.selectFrom('spool_offsets').selectAll().execute(),
@@ -123,6 +143,8 @@ export async function gatherStats(home: Home): Promise<Stats> {
       steps,
       agreed: total(waiting.filter(({ detail, agreed }) => detail === tool && agreed)),
     })),
+    declined: Object.fromEntries(tally(stored?.declined ?? [], ({ detail }) => detail)),
+    splitByKey: stored?.splitByKey ?? [],
     spooled: spooledSteps(home, offsets),
     dropped: lost('dropped'),
     unreadableLines: lost('unreadable-spool'),
@@ -166,6 +188,14 @@ function describeNotices(home: Home, stats: Stats): string[] {
       `${commandFor(home, 'allow', tool)} would have saved up to ${figure(held)} more of ${count(steps, 'call')}. ` +
       `The model did what the chain would have in ${figure(agreed)} of them.`,
   );
+  for (const [detail, held] of Object.entries(stats.declined))
+    notices.push(`Declined ${count(held, 'step')}. ${detail}.`);
+  for (const { agent, scopes } of stats.splitByKey) {
+    notices.push(
+      `${agent} came with ${figure(scopes)} different credentials, and learns from nothing under each. ` +
+        'If its token rotates, give it one `scope`: the option of createShim, --scope, or WELLWORN_SCOPE.',
+    );
+  }
   if (spooled) {
     const next = daemonRunning ? 'The daemon is taking them in.' : `No daemon runs: run ${start}.`;
     notices.push(`Not counted yet: ${count(spooled, 'step')} in the spool. ${next}`);

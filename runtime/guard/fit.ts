@@ -1,7 +1,7 @@
 // Whether a turn meets what the request and the user's policy demand of it.
 import { createRequire } from 'node:module';
 import type { ValidateFunction } from 'ajv';
-import { at, type Json, parseJson, walk } from '../json.js';
+import { at, isObject, type Json, parseJson, walk } from '../json.js';
 import { Recent } from '../memo.js';
 import { mayServe, type Policy } from '../policy.js';
 import type { Exit } from '../reasons.js';
@@ -43,9 +43,10 @@ function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string 
   for (const { name, args } of calls) {
     const tool = tools.find((offered) => offered.name === name);
     if (!tool || (allowed && !allowed.includes(name))) return `${name} is not offered`;
-    if (!conforms(args, tool.schema)) return `the schema of ${name}`;
+    if (!isObject(args) || !conforms(args, tool.schema)) return `the schema of ${name}`;
   }
   if (isRounded([jsonReply(text)?.value ?? null, ...calls.map(({ args }) => args)])) return 'a number too long to copy';
+  if (!calls.length && !text.trim()) return 'an empty reply';
   if (!calls.length && mustCall) return 'a call is required';
   if (!calls.length && replySchema && !conforms(parseJson(text), replySchema)) return 'the schema of the reply';
   if (calls.length > 1 && oneCall) return 'parallel calls are off';
@@ -56,6 +57,8 @@ function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string 
 }
 
 export function checkFit(turn: Turn, request: StepRequest): Exit | undefined {
+  const refused = turn.calls.length ? request.demands.noCalls : request.demands.noReply;
+  if (refused) return { reason: 'declined', detail: refused };
   const detail = misfit(turn, request);
   return detail ? { reason: 'does-not-fit', detail } : undefined;
 }

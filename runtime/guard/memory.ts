@@ -44,8 +44,8 @@ export class Memory {
 
   /** Whether the history shows signs of having been windowed, filtered or summarised. */
   trimmed(trace: Trace, scene: Scene): boolean {
-    const { messages, prompt } = trace.request;
-    if (scene.broken || this.#shrank(trace)) return true;
+    const { messages, prompt, partial } = trace.request;
+    if (partial || scene.broken || this.#shrank(trace)) return true;
     const [first] = messages;
     if (first?.role === 'assistant' && first.calls.length && scene.said.length) return true;
     if ([prompt, first?.text, messages[1]?.text].some((text) => text && SUMMARY.test(text))) return true;

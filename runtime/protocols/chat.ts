@@ -1,11 +1,12 @@
-// OpenAI Chat Completions.
+// OpenAI Chat Completions, and the servers that copy it.
 import * as z from 'zod';
-import { at, type Json, type JsonObject, parseJson } from '../json.js';
-import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../step.js';
+import { at, type Json, type JsonObject } from '../json.js';
+import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
+import { reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
+import * as wire from './wire.js';
 
-const text = z.string().nullish();
-const content = z.union([z.string(), z.array(z.object({ type: z.string(), text }))]).nullish();
+const { text, count, json, content } = wire;
 const wireCall = z.object({
   id: text,
   index: z.number().nullish(),
@@ -19,10 +20,9 @@ const wireMessage = z.object({
   tool_calls: z.array(wireCall).nullish(),
 });
 const wireTool = z.object({
-  function: z.object({ name: z.string(), description: text, parameters: z.custom<Json>().optional() }).optional(),
+  function: z.object({ name: z.string(), description: text, parameters: json }).optional(),
 });
 const wireRequest = z.object({ model: text, messages: z.array(wireMessage), tools: z.array(wireTool).nullish() });
-const count = z.number().nullish();
 const wireResponse = z.object({
   id: text,
   model: text,
@@ -39,33 +39,19 @@ const wireResponse = z.object({
 type WireMessage = z.infer<typeof wireMessage>;
 
 /** Fields that are read apart, or that leave the model's answer as it is. All others are part of the version. */
-const NOT_SETTINGS = new Set(
-  `model messages tools stream stream_options user metadata safety_identifier prompt_cache_key prompt_cache_retention
-   service_tier store seed max_tokens max_completion_tokens`.split(/\s+/),
-);
-const PROVIDER_ONLY = [
-  'logprobs',
-  'top_logprobs',
-  'audio',
-  'web_search_options',
-  'store',
-  'functions',
-  'moderation',
-  'data_sources',
-];
-/** These providers refuse a later request if a turn in its history lacks their signature or reasoning. */
-const SIGNED_TURNS = /gemini-(?![12]\.)|deepseek/i;
+const NOT_SETTINGS = `model messages tools stream stream_options user metadata safety_identifier prompt_cache_key
+  prompt_cache_retention prompt_cache_options service_tier store seed max_tokens max_completion_tokens`;
+const PROVIDER_ONLY = 'logprobs top_logprobs audio web_search_options store functions moderation data_sources';
 
-function textOf({ content }: WireMessage): string {
-  return typeof content === 'string' ? content : (content ?? []).map((part) => part.text ?? '').join('\n');
-}
+const textOf = (message: WireMessage): string => wire.textOf(message.content);
 
 function turnOf(message: WireMessage): Turn {
-  const calls = (message.tool_calls ?? []).map(({ id, function: called }): Call => {
-    const args = called?.arguments || '{}';
-    return { id: id ?? '', name: called?.name ?? '', args: parseJson(args) ?? args };
-  });
-  return { role: 'assistant', text: calls.length ? '' : textOf(message), calls };
+  const calls = (message.tool_calls ?? []).map(({ id, function: called }) => ({
+    id: id ?? '',
+    name: called?.name ?? '',
+    args: wire.argumentsIn(called?.arguments),
+  }));
+  return wire.turnWith(textOf(message), calls);
 }
 
 function demandsOf(body: JsonObject): Demands {
@@ -84,14 +70,24 @@ function demandsOf(body: JsonObject): Demands {
   };
 }
 
-function declinedField(body: JsonObject, { model, messages, tools }: z.infer<typeof wireRequest>): string | undefined {
-  const parts = messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
-  if (parts.some(({ type }) => type !== 'text')) return 'messages: content other than text';
-  if (tools?.some((tool) => !tool.function)) return 'tools: a tool that is not a function';
-  if (SIGNED_TURNS.test(model ?? '') || body.thinking) return 'model: its provider checks the reasoning in a history';
-  if (Number(body.n ?? 1) !== 1) return 'n';
-  if (Object.keys(body.logit_bias ?? {}).length) return 'logit_bias';
-  return PROVIDER_ONLY.find((field) => body[field]);
+/** Gateways turn an effort into thinking for the models that have it. */
+function thinkingIn(body: JsonObject, model: string): Thinking {
+  const effort = body.reasoning_effort ?? at(body, ['reasoning', 'effort']);
+  const off = effort === 'none' || at(body, ['reasoning', 'enabled']) === false;
+  const implied = /claude|deepseek/i.test(model) && (effort || body.reasoning) ? (off ? 'disabled' : 'enabled') : null;
+  return thinkingOf(at(body, ['thinking', 'type']) ?? implied);
+}
+
+function declined(
+  body: JsonObject,
+  { messages, tools }: z.infer<typeof wireRequest>,
+  model: string,
+): string | undefined {
+  if (!messages.every((message) => wire.holdsOnlyText(message.content))) return `messages: ${wire.NOT_TEXT}`;
+  if (tools?.some((tool) => !tool.function)) return wire.NOT_FUNCTION;
+  if (Number(body.n ?? 1) !== 1) return 'n: only 1 is served';
+  if (Object.keys(body.logit_bias ?? {}).length) return wire.providerOnly(body, 'logit_bias');
+  return reasoningRequired(model, thinkingIn(body, model)) ?? wire.providerOnly(body, PROVIDER_ONLY);
 }
 
 function read({ body, url }: WireRequest): StepRequest {
@@ -102,17 +98,19 @@ function read({ body, url }: WireRequest): StepRequest {
     if (message.role === 'user') return { role: 'user', text: textOf(message) };
     return { role: 'result', id: message.tool_call_id ?? '', text: textOf(message) };
   };
+  // Azure names the model in the path, whatever the body says. A router may fall back to any of `models`.
+  const model = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? request.model ?? url.pathname;
+  const models = [model, body.models ?? []].join(' ');
   return {
-    // Azure names the model in the path.
-    model: request.model ?? url.pathname,
+    model,
     prompt: request.messages.filter(instructs).map(textOf).join('\n'),
     messages: request.messages.filter((message) => !instructs(message)).map(neutral),
     tools: (request.tools ?? []).flatMap(({ function: tool }) =>
       tool ? [{ name: tool.name, description: tool.description ?? '', schema: tool.parameters ?? {} }] : [],
     ),
-    settings: Object.fromEntries(Object.entries(body).filter(([field]) => !NOT_SETTINGS.has(field))),
-    demands: demandsOf(body),
-    declined: declinedField(body, request),
+    settings: wire.without(body, NOT_SETTINGS),
+    demands: { ...demandsOf(body), noCalls: signatureRequired(models) },
+    declined: declined(body, request, models),
   };
 }
 
@@ -128,8 +126,7 @@ const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
   const usage = { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 };
   if (!body.stream) {
     const choices = [{ ...ending, message: { ...message, ...(calls.length && { tool_calls: calls }) } }];
-    const whole = JSON.stringify({ ...head, object: 'chat.completion', choices, usage });
-    return { id: head.id, type: 'application/json', body: whole };
+    return wire.whole(head.id, { ...head, object: 'chat.completion', choices, usage });
   }
   const counted = at(body, ['stream_options', 'include_usage']) === true;
   const delta = { ...message, ...(calls.length && { tool_calls: calls.map((call, index) => ({ index, ...call })) }) };
@@ -137,14 +134,8 @@ const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
     { choices: [{ ...ending, delta, finish_reason: null }] },
     { choices: [{ ...ending, delta: {} }] },
     ...(counted ? [{ choices: [], usage }] : []),
-  ].map((chunk) =>
-    JSON.stringify({ ...head, object: 'chat.completion.chunk', ...(counted && { usage: null }), ...chunk }),
-  );
-  return {
-    id: head.id,
-    type: 'text/event-stream',
-    body: [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join(''),
-  };
+  ].map((chunk) => ({ ...head, object: 'chat.completion.chunk', ...(counted && { usage: null }), ...chunk }));
+  return wire.streamed(head.id, [...chunks, '[DONE]']);
 };
 
 function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireResponse>): Answer {

@@ -1,8 +1,12 @@
+import { anthropic } from './anthropic.js';
 import { chat } from './chat.js';
+import { gateway } from './gateway.js';
+import { gemini } from './gemini.js';
 import type { Protocol } from './protocol.js';
+import { responses } from './responses.js';
 
-const PROTOCOLS: Protocol[] = [chat];
+export const PROTOCOLS: Protocol[] = [chat, responses, anthropic, gemini, gateway];
 
-export function protocolFor(url: URL): Protocol | undefined {
-  return PROTOCOLS.find((protocol) => protocol.matches(url));
+export function protocolFor(method: string, url: URL, headers: Headers): Protocol | undefined {
+  return method === 'POST' ? PROTOCOLS.find((protocol) => protocol.matches(url, headers)) : undefined;
 }

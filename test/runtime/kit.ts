@@ -28,6 +28,7 @@ import { contextFor, type Expr, NO_MODELS } from '../../runtime/operators/index.
 import { kindOf, policyFor } from '../../runtime/policy.js';
 import { chat } from '../../runtime/protocols/chat.js';
 import { outgoing, scopeOf } from '../../runtime/request.js';
+import type { StepRequest } from '../../runtime/step.js';
 import { findClock } from '../../runtime/text/clock.js';
 import type { Template } from '../../runtime/text/template.js';
 import { traceOf } from '../../runtime/trace.js';
@@ -139,6 +140,8 @@ async function startProvider() {
 /** A promoted chain of one step, and the request that it was learned from. */
 export interface Hot {
   request: Request;
+  /** Stands in for `request`, for another protocol than Chat Completions. */
+  read?: StepRequest;
   action: Action;
   /** Whether the step's support is that one request. Otherwise it takes any input. */
   strict?: boolean;
@@ -179,7 +182,7 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
   const credential = outgoing('http://127.0.0.1', { headers: { authorization: `Bearer ${KEY}` } });
   const salt = prepareHome(home);
   const scope = named ?? scopeOf(credential, salt);
-  const { asked, prompt } = traceOf({ scope, agent }, '127.0.0.1', readWire(hot.request));
+  const { asked, prompt } = traceOf({ scope, agent }, '127.0.0.1', hot.read ?? readWire(hot.request));
   const { signature, anchor } = asked;
   const program: Program = {
     root: { kind: 'step', step: 's1', confidence: 1 },

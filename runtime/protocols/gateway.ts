@@ -1,0 +1,202 @@
+// The Vercel AI Gateway, which speaks the AI SDK's own model interface.
+import * as z from 'zod';
+import { at, type Json, type JsonObject } from '../json.js';
+import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
+import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
+import type { Protocol, WireRequest } from './protocol.js';
+import * as wire from './wire.js';
+
+const { text, count, json, content } = wire;
+const part = z.object({
+  type: z.string(),
+  ...{ text, delta: text, id: text, modelId: text, toolCallId: text, toolName: text, input: json },
+  output: z.object({ type: z.string(), value: json, reason: text }).nullish(),
+});
+const parts = z.union([z.string().transform((said): Part[] => [{ type: 'text', text: said }]), z.array(part)]);
+const wireRequest = z.object({
+  prompt: z.array(z.object({ role: z.string(), content: parts })),
+  tools: z.array(z.object({ type: z.string(), name: z.string(), description: text, inputSchema: json })).nullish(),
+  maxOutputTokens: count,
+});
+const wireResponse = z.object({
+  content: z.array(part),
+  finishReason: z.object({ unified: text }),
+  usage: z
+    .object({
+      inputTokens: z.object({ total: count, cacheRead: count }).nullish(),
+      outputTokens: z.object({ total: count }).nullish(),
+    })
+    .nullish(),
+  response: z.object({ id: text, modelId: text }).nullish(),
+});
+
+type Part = z.infer<typeof part>;
+
+const SPECIFICATION = 'ai-language-model-specification-version';
+const PROVIDER_ONLY =
+  'previousResponseId conversation logprobs logitBias container contextManagement cachedContent mcpServers';
+const NOT_OPTIONS = `user tags metadata safetyIdentifier promptCacheKey store ${PROVIDER_ONLY}`;
+
+const ofType = (some: Part[], type: string): Part[] => some.filter((one) => one.type === type);
+
+/** A call's input is a value in a prompt, and JSON text in an answer. */
+function turnOf(some: Part[]): Turn {
+  const calls = ofType(some, 'tool-call').map(({ toolCallId, toolName, input }) => ({
+    id: toolCallId ?? '',
+    name: toolName ?? '',
+    args: typeof input === 'string' ? wire.argumentsIn(input) : (input ?? {}),
+  }));
+  return wire.turnWith(
+    ofType(some, 'text').reduce((said, one) => said + (one.text ?? ''), ''),
+    calls,
+  );
+}
+
+function resultOf({ toolCallId, output }: Part): Message {
+  const { type = '', value = output?.reason ?? 'execution denied' } = output ?? {};
+  const plain = type === 'content' ? wire.textOf(content.parse(value)) : value;
+  const said = typeof plain === 'string' ? plain : JSON.stringify(plain);
+  return { role: 'result', id: toolCallId ?? '', text: /^error|denied/.test(type) ? wire.failure(said) : said };
+}
+
+function demandsOf(body: JsonObject): Demands {
+  const choice = at(body, ['toolChoice', 'type']);
+  const wantsJson = at(body, ['responseFormat', 'type']) === 'json';
+  const oneCall = Object.values(optionsOf(body)).some(
+    (options) => options.parallelToolCalls === false || options.disableParallelToolUse,
+  );
+  return {
+    allowed: choice === 'none' ? [] : choice === 'tool' ? [String(at(body, ['toolChoice', 'toolName']))] : undefined,
+    mustCall: choice === 'required' || choice === 'tool',
+    oneCall,
+    stops: [body.stopSequences ?? []].flat().map(String),
+    replySchema: wantsJson ? (at(body, ['responseFormat', 'schema']) ?? {}) : undefined,
+  };
+}
+
+function optionsOf({ providerOptions }: JsonObject, dropped = ''): Record<string, JsonObject> {
+  const byProvider = Object.entries(wire.without(providerOptions, ''));
+  const kept = byProvider.map(([name, options]): [string, JsonObject] => [name, wire.without(options, dropped)]);
+  return Object.fromEntries(kept.filter(([, options]) => Object.keys(options).length));
+}
+
+function declined(
+  { prompt, tools }: z.infer<typeof wireRequest>,
+  options: JsonObject,
+  models: string,
+): string | undefined {
+  const plain = ({ type, output }: Part): boolean =>
+    ['text', 'reasoning', 'tool-call', 'tool-result'].includes(type) &&
+    (output?.type !== 'content' || wire.holdsOnlyText(content.parse(output.value)));
+  if (!prompt.every((message) => message.content.every(plain))) return `prompt: ${wire.NOT_TEXT}`;
+  if (prompt.at(-1)?.role === 'assistant') return `prompt: ${wire.PREFILLED}`;
+  if (tools?.some(({ type }) => type !== 'function')) return wire.NOT_FUNCTION;
+  const thinking = at(options, ['thinking', 'type']) ?? at(options, ['reasoningConfig', 'type']);
+  return reasoningRequired(models, thinkingOf(thinking)) ?? wire.providerOnly(options, PROVIDER_ONLY);
+}
+
+function read({ body, headers }: WireRequest): StepRequest {
+  const request = wireRequest.parse(body);
+  const model = headers.get('ai-language-model-id') ?? '';
+  const options: JsonObject = Object.assign({}, ...Object.values(optionsOf(body)));
+  // The gateway may fall back to any of `models`, which then has to accept the history.
+  const models = [model, options.models ?? []].join(' ');
+  const instructions = request.prompt.filter(({ role }) => role === 'system');
+  const chained = options.previousResponseId ?? options.conversation;
+  return {
+    model,
+    prompt: instructions.map((message) => wire.textOf(message.content)).join('\n'),
+    messages: request.prompt.flatMap(({ role, content: some }): Message[] => {
+      if (role === 'user') return [{ role, text: wire.textOf(some) }];
+      return role === 'assistant' ? [turnOf(some)] : ofType(some, 'tool-result').map(resultOf);
+    }),
+    tools: (request.tools ?? []).map(({ name, description, inputSchema }) => ({
+      name,
+      description: description ?? '',
+      schema: inputSchema ?? {},
+    })),
+    settings: {
+      ...wire.without(body, 'prompt tools headers maxOutputTokens seed includeRawChunks'),
+      providerOptions: optionsOf(body, NOT_OPTIONS),
+    },
+    demands: {
+      ...demandsOf(body),
+      maxTokens: request.maxOutputTokens ?? undefined,
+      noCalls: signatureRequired(models),
+    },
+    declined:
+      headers.get(SPECIFICATION) === '3'
+        ? declined(request, options, models)
+        : `${SPECIFICATION}: use version 6 of the AI SDK`,
+    stored: options.store !== false,
+    buildsOn: chained ? [String(chained)] : undefined,
+  };
+}
+
+const serve: Protocol['serve'] = ({ headers }, turn, id, modelId) => {
+  const calls = turn.calls.map((call) => ({
+    type: 'tool-call',
+    toolCallId: call.id,
+    toolName: call.name,
+    input: JSON.stringify(call.args),
+  }));
+  const response = { id, modelId, timestamp: new Date().toISOString() };
+  const ending = {
+    finishReason: { unified: calls.length ? 'tool-calls' : 'stop' },
+    usage: {
+      inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+      outputTokens: { total: 0, text: 0, reasoning: 0 },
+    },
+  };
+  if (headers.get('ai-language-model-streaming') !== 'true') {
+    const said = calls.length ? calls : [{ type: 'text', text: turn.text }];
+    return wire.whole(id, { content: said, ...ending, response, warnings: [] });
+  }
+  const spelled = (kind: string, id: string, delta: string, more = {}): object[] => [
+    { type: `${kind}-start`, id, ...more },
+    { type: `${kind}-delta`, id, delta },
+    { type: `${kind}-end`, id },
+  ];
+  return wire.streamed(id, [
+    { type: 'stream-start', warnings: [] },
+    { type: 'response-metadata', ...response },
+    ...calls.flatMap((call) => [
+      ...spelled('tool-input', call.toolCallId, call.input, { toolName: call.toolName }),
+      call,
+    ]),
+    ...(calls.length ? [] : spelled('text', '0', turn.text)),
+    { type: 'finish', ...ending },
+  ]);
+};
+
+function answer(body: unknown): Answer {
+  const { content: some, finishReason, usage, response } = wireResponse.parse(body);
+  const { total, cacheRead } = usage?.inputTokens ?? {};
+  return {
+    id: response?.id ?? undefined,
+    snapshot: response?.modelId || undefined,
+    turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(some) : undefined,
+    usage: usage ? { input: total ?? 0, cached: cacheRead ?? 0, output: usage.outputTokens?.total ?? 0 } : undefined,
+  };
+}
+
+function gather(events: Json[]): Answer {
+  const some = z.array(part).parse(events);
+  return answer({
+    ...wire.without(
+      events.findLast((event) => at(event, ['type']) === 'finish'),
+      '',
+    ),
+    content: some.map((one) => (one.type === 'text-delta' ? { type: 'text', text: one.delta } : one)),
+    response: ofType(some, 'response-metadata').at(-1),
+  });
+}
+
+export const gateway: Protocol = {
+  name: 'gateway',
+  matches: (url, headers) => url.pathname.endsWith('/language-model') && headers.has('ai-language-model-id'),
+  read,
+  serve,
+  answer,
+  gather,
+};

@@ -1,0 +1,80 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createShim } from '../../runtime/index.js';
+import { budgets, type Rig, startRig } from '../e2e/kit.js';
+import { tempHome } from '../runtime/kit.js';
+import { CLIENTS, errand } from './clients.js';
+import { startProvider } from './provider.js';
+
+let rig: Rig;
+let provider: Awaited<ReturnType<typeof startProvider>>;
+
+beforeAll(async () => {
+  [rig, provider] = await Promise.all([startRig(budgets(0.2)), startProvider()]);
+});
+afterAll(() => rig.stop().finally(provider.close));
+
+/** Plays one run, and gives each step's verdict. `later` takes over from the shim after the first step. */
+async function play(client: string, { state, later, ...job }) {
+  const verdicts = [];
+  const { answer, ...asked } = errand(state);
+  const fetch = async (...args) => {
+    const response = await (later && verdicts.length ? later : rig.shim.fetch)(...args);
+    const [outcome, reason, detail] = ['', '-reason', '-detail'].map((end) => response.headers.get(`x-wellworn${end}`));
+    verdicts.push(outcome === 'served' ? outcome : (detail?.split(':')[0] ?? reason));
+    return response;
+  };
+  expect(await CLIENTS[client]({ origin: provider.origin, apiKey: `key ${client}`, fetch, ...asked, ...job })).toBe(
+    answer,
+  );
+  return verdicts;
+}
+
+/** Streamed and whole answers are learned from as one. */
+async function warmUp(client: string, job = {}) {
+  for (let run = 0; run < 40; run += 1) await play(client, { stream: run % 2 === 1, ...job });
+  await rig.sync();
+}
+
+describe.each(Object.keys(CLIENTS))('%s', (client) => {
+  beforeAll(() => warmUp(client));
+
+  describe.each([false, true])('with stream %s', (stream) => {
+    test('is served', async () => {
+      const before = provider.requests.length;
+      const last = client === 'ai, with @ai-sdk/openai' ? 'store' : 'served';
+      expect(await play(client, { stream })).toEqual(['served', 'served', last]);
+      expect(provider.requests.length - before).toBe(last === 'served' ? 0 : 1);
+    });
+
+    test('deopts after a served call', async () => {
+      expect(await play(client, { stream, state: 'lost' })).toEqual(['served', 'new-value']);
+      expect(provider.requests.at(-1)?.body).not.toContain('fc_ww');
+    });
+
+    test('carries on through another home, and through no shim', async () => {
+      const other = createShim({ home: tempHome().root, autostart: false });
+      expect(await play(client, { stream, later: other.fetch })).toEqual(['served', 'no-chain', 'no-chain']);
+      await other.close();
+      expect(await play(client, { stream, later: globalThis.fetch })).toEqual(['served', null, null]);
+    });
+  });
+
+  test('is not served under another key', async () => {
+    expect(await play(client, { stream: false, apiKey: 'another' })).not.toContain('served');
+  });
+});
+
+test('Claude with thinking enabled is never served, and stats name the setting', async () => {
+  const job = { more: { thinking: { type: 'enabled', budget_tokens: 1024 } } };
+  await warmUp('@anthropic-ai/sdk', job);
+  expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'thinking', 'thinking']);
+  expect(await rig.cli('stats')).toMatch(/Declined 12\d steps. thinking: .* adaptive/);
+});
+
+test('stats say so when one agent comes with many keys', async () => {
+  for (const apiKey of ['t1', 't2', 't3', 't4'])
+    await play('openai, Responses', { apiKey, more: { temperature: 0.3 } });
+  await rig.sync();
+  expect((await rig.report('stats')).splitByKey.map(({ scopes }) => scopes)).toContain(4);
+  expect(await rig.cli('stats')).toMatch(/4 different credentials.*`scope`/);
+});
