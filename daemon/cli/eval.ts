@@ -9,12 +9,14 @@ import { breakDown, readComparisons, topPlaces } from '../eval/causes.js';
 import { type Played, type Replay, replay } from '../eval/replay.js';
 import { describeEval, type EvalReport } from '../eval/report.js';
 import { playCache, score } from '../eval/score.js';
-import { countContinuations, type LoggedStep, stepsOf } from '../eval/steps.js';
 import { LogError } from '../logs/lines.js';
-import { readLog } from '../logs/runs.js';
+import { readLog } from '../logs/log.js';
+import { Skips } from '../logs/skips.js';
+import type { LoggedStep } from '../logs/steps.js';
 import { statusOf } from './daemon.js';
 import { readStore } from './read-store.js';
 import { inScratchHome } from './scratch.js';
+import { describeSkips, warnOfContinuations } from './skips.js';
 import { CommandError, count, figure, type ReportOptions, report, warn } from './terminal.js';
 
 interface EvalOptions extends ReportOptions {
@@ -34,22 +36,14 @@ function configFrom(file: string, { allowWrites, embeddings }: EvalOptions): Con
   return config;
 }
 
-async function readAloud(file: string): Promise<LoggedStep[][]> {
-  const log = await readLog(file).catch((error: Error) => {
-    if (!(error instanceof LogError)) throw error;
-    throw new CommandError(error.message, [
-      ...error.badLines.map((line) => `  ${line}`),
-      'Run `wellworn eval --help` for the format and the limits.',
-    ]);
+async function readAloud(file: string, skips: Skips): Promise<LoggedStep[][]> {
+  const help = 'Run `wellworn eval --help` for the formats and the limits.';
+  const runs = await readLog(file, skips).catch((error: Error) => {
+    throw error instanceof LogError ? new CommandError(error.message, [help]) : error;
   });
-  const runs = log.map(stepsOf);
-  const continuations = countContinuations(runs);
-  if (continuations > runs.length / 4) {
-    warn(
-      `warning: ${figure(continuations)} of ${count(runs.length, 'run')} go on from where an earlier one ends. If the log has a line for each`,
-      "model call, steps are counted twice and the figures are too high. Keep only each conversation's last line.",
-    );
-  }
+  if (!runs.length) throw new CommandError(`${file} holds no step to replay.`, [...describeSkips(skips), help]);
+  warn(...describeSkips(skips));
+  warnOfContinuations(runs);
   return runs;
 }
 
@@ -74,7 +68,8 @@ export async function evaluate(home: Home, file: string, options: EvalOptions): 
   const config = configFrom(configFile, options);
   const { budget, audit, serveWrites } = policyFor({ ...config, agents: {} }, '');
 
-  const runs = await readAloud(file);
+  const skips = new Skips();
+  const runs = await readAloud(file, skips);
   const steps = runs.flat();
   const unlisted = [...new Set(steps.flatMap(({ run, turn }) => (run.tools ? [] : toolsOf(turn))))];
   const assumedTools = unlisted.map((name) => ({ type: 'function', function: { name } }));
@@ -87,6 +82,9 @@ export async function evaluate(home: Home, file: string, options: EvalOptions): 
     if (status.problem) warn(`warning: the learner had a problem, so the figures may be low: ${status.problem}`);
     return {
       runs: runs.length,
+      steps: steps.length,
+      skipped: skips.skipped,
+      problems: skips.problems,
       models: [...new Set(steps.flatMap(({ run }) => run.model ?? []))],
       assumedTools: unlisted,
       config: { file: configured ? configFile : null, budget, audit, serveWrites },

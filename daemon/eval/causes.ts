@@ -21,12 +21,13 @@ export const CAUSES = {
 
 export type Cause = keyof typeof CAUSES;
 
-/** Steps at one point of a run where the model did the same, values aside. The line and example are the last one's. */
+/** Steps at one point of a run where the model did the same, values aside. The line, span and example are the last one's. */
 export interface Place {
   at: string;
   did: string;
   steps: number;
   line: number;
+  span?: string;
   example: string;
 }
 
@@ -145,8 +146,8 @@ function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<P
 
 export function topPlaces(steps: Played[]): Place[] {
   return [...groups(steps, placeOf).values()].slice(0, MOST_PLACES).map((alike) => {
-    const { at, turn, run } = alike.at(-1) as Played;
-    return { at, did: shapeOf(turn), steps: alike.length, line: run.line, example: excerptOf(turn) };
+    const { at, turn, run, span } = alike.at(-1) as Played;
+    return { at, did: shapeOf(turn), steps: alike.length, line: run.line, span, example: excerptOf(turn) };
   });
 }
 

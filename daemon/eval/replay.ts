@@ -6,8 +6,8 @@ import { createShim, type Shim } from '../../runtime/index.js';
 import type { Reason } from '../../runtime/reasons.js';
 import { callKey, type Turn } from '../../runtime/step.js';
 import type { LoggedMessage, LoggedTool } from '../logs/runs.js';
+import { ENDPOINT, type LoggedStep, turnOf } from '../logs/steps.js';
 import { judge, type Scored } from './score.js';
-import { ENDPOINT, type LoggedStep, turnOf } from './steps.js';
 
 export interface Played extends Scored {
   /** Why the shim left it to the model. Missing if it was served, or its run had already gone wrong. */
@@ -27,8 +27,8 @@ export interface Replay {
 const RUNS_BETWEEN_SYNCS = { least: 10, most: 500 };
 
 /** The id of the model's response, under which the store has the step. */
-export function responseId({ run, index }: LoggedStep): string {
-  return `${run.line}.${index}`;
+export function responseId({ run, index, span }: LoggedStep): string {
+  return span ?? `${run.line}.${index}`;
 }
 
 /** For each logged call, the id that the same call has in the turn that the agent got. */
@@ -49,12 +49,12 @@ class Player {
     this.shim = createShim({ home: replay.home.root, scope: 'eval', autostart: false, fetch });
   }
 
-  #ask(step: LoggedStep, messages: LoggedMessage[]): Promise<Response> {
-    const { line, agent, model, tools } = step.run;
+  #ask(run: string, step: LoggedStep, messages: LoggedMessage[]): Promise<Response> {
+    const { agent, model, tools } = step.run;
     const finish_reason = step.turn.calls.length ? 'tool_calls' : 'stop';
     this.#answer = { id: responseId(step), choices: [{ message: step.run.messages[step.index], finish_reason }] };
     const body = JSON.stringify({ model: model ?? 'unnamed', messages, tools: tools ?? this.#replay.assumedTools });
-    return this.shim.with({ run: `line ${line}`, agent: agent ?? undefined }, () =>
+    return this.shim.with({ run, agent: agent ?? undefined }, () =>
       this.shim.fetch(ENDPOINT, { method: 'POST', body }),
     );
   }
@@ -68,10 +68,11 @@ class Player {
       // Nothing else here lets timers and signals in.
       await breathe(undefined, { signal: this.#replay.signal });
       for (const message of step.run.messages.slice(history.length, step.index)) {
+        if (message.role === 'assistant') ids.clear();
         const id = message.tool_call_id;
         history.push(id ? { ...message, tool_call_id: ids.get(id) ?? id } : message);
       }
-      const response = await this.#ask(step, history);
+      const response = await this.#ask(responseId(steps[0] ?? step), step, history);
       const { message } = ((await response.json()) as { choices: [{ message: LoggedMessage }] }).choices[0];
       history.push(message);
       if (response.headers.get('x-wellworn') === 'served') {

@@ -2,11 +2,13 @@
 import type { EmbedderStatus } from '../../models/embedder.js';
 import type { Policy } from '../../runtime/policy.js';
 import { count, figure, percent, table } from '../cli/terminal.js';
+import type { Skips } from '../logs/skips.js';
 import { CAUSES, type Cause, type Missed, type Place } from './causes.js';
 import type { Score, Tally } from './score.js';
 
-export interface EvalReport extends Score {
+export interface EvalReport extends Score, Pick<Skips, 'skipped' | 'problems'> {
   runs: number;
+  steps: number;
   models: string[];
   assumedTools: string[];
   /** The general settings. Those for single tools and agents are in the file. */
@@ -53,9 +55,9 @@ function describeScores({ overall, lastQuarter, exactCache }: EvalReport): strin
 function describePlaces(places: Place[]): string[] {
   return places
     .slice(0, PLACES_SHOWN)
-    .flatMap(({ steps, at, did, line, example }) => [
+    .flatMap(({ steps, at, did, line, span, example }) => [
       `  ${figure(steps).padStart(6)}  ${at} → ${did}`,
-      `            line ${line}: ${example}`,
+      `            ${span ? `span ${span}` : `line ${line}`}: ${example}`,
     ]);
 }
 

@@ -2,7 +2,7 @@
 import type { Config } from '../../runtime/config.js';
 import { kindOf, policyFor } from '../../runtime/policy.js';
 import { type Kind, type Turn, toolsOf, turnKey } from '../../runtime/step.js';
-import type { LoggedStep } from './steps.js';
+import type { LoggedStep } from '../logs/steps.js';
 
 export interface Scored extends LoggedStep {
   /** Set if the step was answered without the model. */

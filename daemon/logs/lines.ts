@@ -1,17 +1,11 @@
-// Reads the lines of a text file in UTF-8. One whose name ends in `.gz` is gunzipped.
+// Reads a file of JSON or JSON Lines in UTF-8. One whose name ends in `.gz` is gunzipped.
 import { createReadStream } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { type Json, parseJson } from '../../runtime/json.js';
 import { LOG_LIMITS } from './limits.js';
 
 /** The message starts with the file's name. */
-export class LogError extends Error {
-  readonly badLines: string[];
-
-  constructor(message: string, badLines: string[] = []) {
-    super(message);
-    this.badLines = badLines;
-  }
-}
+export class LogError extends Error {}
 
 const MOST_BYTES = LOG_LIMITS.mebibytes * 2 ** 20;
 const TOO_LARGE = `holds more than ${LOG_LIMITS.mebibytes} MiB, which is the limit`;
@@ -40,13 +34,36 @@ async function readText(file: string): Promise<string> {
   throw new LogError(`${file} ${TOO_LARGE}.`);
 }
 
-export function pastLimit(file: string, what: 'lines' | 'steps'): LogError {
+export function pastLimit(file: string, what: 'lines' | 'spans' | 'steps'): LogError {
   return new LogError(`${file} has more than ${LOG_LIMITS[what].toLocaleString('en-US')} ${what}, which is the limit.`);
 }
 
-/** Blank lines are left out, but count in the numbering. */
-export async function readLines(file: string): Promise<{ line: number; text: string }[]> {
-  const lines = (await readText(file)).trimEnd().split(/\r\n?|\n/, LOG_LIMITS.lines + 1);
+export interface Line {
+  line: number;
+  value?: Json;
+  problem?: string;
+}
+
+function* parsed(lines: string[]): Generator<Line> {
+  for (const [index, text] of lines.entries()) {
+    try {
+      if (text.trim()) yield { line: index + 1, value: JSON.parse(text.trim()) };
+    } catch (error) {
+      yield { line: index + 1, problem: `not a whole JSON value on one line (${(error as Error).message})` };
+    }
+  }
+}
+
+/** A file that is one JSON value counts as one line. Blank lines are left out, but count in the numbering. */
+export async function readValues(file: string): Promise<Iterable<Line>> {
+  const text = (await readText(file)).trimEnd();
+  const lines = text.split(/\r\n?|\n/, LOG_LIMITS.lines + 1);
+  const first = lines.findIndex((line) => line.trim());
+  const value = parseJson(text);
+  if (value !== undefined) return [{ line: first + 1, value }];
+  // The lines of a broken document would each be a problem, and none of them the cause.
+  if (/^\s*[[{]\s*$/.test(lines[first] ?? '') && !/^\{"/.test(lines[first + 1] ?? ''))
+    throw new LogError(`${file} is neither one whole JSON value nor JSON Lines. Export it again.`);
   if (lines.length > LOG_LIMITS.lines) throw pastLimit(file, 'lines');
-  return lines.map((text, index) => ({ line: index + 1, text: text.trim() })).filter(({ text }) => text);
+  return parsed(lines);
 }

@@ -1,10 +1,8 @@
-// Reads a JSON Lines log that has one run a line, in the format of OpenAI Chat Completions.
+// Reads one run, in the format of OpenAI Chat Completions.
 import * as z from 'zod';
 import { isObject, parseJson } from '../../runtime/json.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { tooDeep } from '../../runtime/text/structure.js';
-import { LOG_LIMITS } from './limits.js';
-import { LogError, pastLimit, readLines } from './lines.js';
 
 const text = z.string().nullish();
 
@@ -40,23 +38,18 @@ const runSchema = z.object({
 
 export type LoggedMessage = z.infer<typeof messageSchema>;
 export type LoggedTool = z.infer<typeof toolSchema>;
-export type LoggedRun = z.infer<typeof runSchema> & { line: number };
+export type Run = z.infer<typeof runSchema>;
+export type LoggedRun = Run & { line: number };
 
-const TOO_DEEP = `nested more than ${SETTINGS.maxNesting} levels deep`;
-const MOST_PROBLEMS = 5;
+export const TOO_DEEP = `nested more than ${SETTINGS.maxNesting} levels deep`;
 
-const turnsOf = (messages: LoggedMessage[]): LoggedMessage[] => messages.filter(({ role }) => role === 'assistant');
+export const turnsOf = (messages: LoggedMessage[]): LoggedMessage[] =>
+  messages.filter(({ role }) => role === 'assistant');
 
-/** Gives the run, or what is wrong with the line. */
-function parseRun(source: string): z.infer<typeof runSchema> | string {
-  let value: unknown;
-  try {
-    value = JSON.parse(source);
-  } catch (error) {
-    return `not a whole JSON value on one line (${(error as Error).message})`;
-  }
+/** Gives the run, or what is wrong with it. */
+export function parseRun(value: unknown): Run | string {
   if (Array.isArray(value)) return 'a JSON list, not one run';
-  if (!isObject(value) || value.messages === undefined) return 'not an object with "messages"';
+  if (!isObject(value) || value.messages === undefined) return 'not an object with "messages", and not a span';
   if (tooDeep(value)) return TOO_DEEP;
   const { data, error } = runSchema.safeParse(value);
   if (!data) return `${z.core.toDotPath(error.issues[0]?.path ?? [])}: ${error.issues[0]?.message}`;
@@ -67,26 +60,4 @@ function parseRun(source: string): z.infer<typeof runSchema> | string {
   const parts = turns.flatMap(({ content }) => (Array.isArray(content) ? content : []));
   const foreign = parts.find(({ type }) => type !== 'text');
   return foreign ? `an assistant message has a "${foreign.type}" part, and only text is read` : data;
-}
-
-/** Leaves out the runs that the model never answered. Throws if a line is bad, or no run is left. */
-export async function readLog(file: string): Promise<LoggedRun[]> {
-  const runs: LoggedRun[] = [];
-  const problems: string[] = [];
-  let steps = 0;
-  for (const { line, text } of await readLines(file)) {
-    const found = parseRun(text);
-    if (typeof found === 'string') {
-      if (problems.push(`line ${line}: ${found}`) === MOST_PROBLEMS) break;
-      continue;
-    }
-    const turns = turnsOf(found.messages).length;
-    if (turns) runs.push({ ...found, line });
-    steps += turns;
-    if (steps > LOG_LIMITS.steps) throw pastLimit(file, 'steps');
-  }
-  if (problems.length === MOST_PROBLEMS) problems.push('(read no further)');
-  if (problems.length) throw new LogError(`${file} cannot be read as a log of runs.`, problems);
-  if (!runs.length) throw new LogError(`${file} has no message with the role "assistant", so nothing to replay.`);
-  return runs;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { breakDown, type Cause } from '../../../daemon/eval/causes.js';
 import { type Played, responseId } from '../../../daemon/eval/replay.js';
-import { stepsOf } from '../../../daemon/eval/steps.js';
+import { stepsOf } from '../../../daemon/logs/steps.js';
 import type { Reason } from '../../../runtime/reasons.js';
 import { call, exchange, type Run, reply } from './kit.js';
 

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import type { EvalReport } from '../../../daemon/eval/report.js';
 import { PATIENTLY, Sandbox } from '../cli/sandbox.js';
+import { genAi, otlp, spansOf } from '../logs/kit.js';
 import { call, exchange, jsonLines, renewal, renewals } from './kit.js';
 
 /** Without audits, nothing is left to chance. */
@@ -60,8 +61,23 @@ test('warns of a log with a line for each model call', async () => {
   expect(await box.run(...EVAL)).toMatchObject({ code: 0, stderr: expect.stringContaining('counted twice') });
 });
 
+test('replays spans, and goes on after a bad line', async () => {
+  const box = boxWith([otlp(renewals(120).flatMap((run, trace) => spansOf(run, trace, genAi))), {}]);
+  box.configure(LOOSE);
+  const { code, stdout, stderr } = await box.run(...EVAL, '--json');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('line 2: not an object with "messages"')]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    ...{ runs: 120, steps: 360, skipped: { unreadable: 1 } },
+    lastQuarter: { steps: 90, saved: 60, wrong: 0 },
+  });
+});
+
+test('fails on a file without steps, and says why', async () => {
+  const stderr = expect.stringMatching(/holds no step to replay.*line 1: /s);
+  expect(await boxWith([{}]).run(...EVAL)).toEqual({ code: 1, stdout: '', stderr });
+});
+
 test.each([
-  [[], 'line 2: not an object with "messages"'],
   [['--config', 'absent.json'], 'absent.json does not exist'],
   [['--config', 'runs.gz'], 'not readable as JSON'],
 ])('with %j, fails and says: %s', async (flags, message) => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { playCache, score } from '../../../daemon/eval/score.js';
-import { countContinuations, stepsOf } from '../../../daemon/eval/steps.js';
+import { countContinuations, stepsOf } from '../../../daemon/logs/steps.js';
 import { call, exchange, type Run, renewal, renewals, reply } from './kit.js';
 
 const logged = (runs: Run[]) => runs.map((run, index) => stepsOf({ ...run, line: index + 1 }));

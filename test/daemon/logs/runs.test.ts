@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from 'vitest';
 import { LOG_LIMITS } from '../../../daemon/logs/limits.js';
-import { readLog } from '../../../daemon/logs/runs.js';
+import { readLog } from '../../../daemon/logs/log.js';
+import { Skips } from '../../../daemon/logs/skips.js';
+import { servedCallId } from '../../../runtime/ids.js';
 import { call, exchange, jsonLines, renewal, reply } from '../eval/kit.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'ww-logs-'));
@@ -13,6 +15,12 @@ afterAll(() => rmSync(folder, { recursive: true }));
 function saved(content: string | Buffer, name = 'runs.jsonl'): string {
   writeFileSync(join(folder, name), content);
   return join(folder, name);
+}
+
+async function read(file: string) {
+  const skips = new Skips();
+  const steps = await readLog(file, skips);
+  return { steps, runs: steps.map(([step]) => step?.run), skipped: skips.skipped, problems: skips.problems };
 }
 
 const GREETING = exchange('Grüß dich\u2028你好', reply('Hello'));
@@ -30,14 +38,15 @@ test.each<[string, string | Buffer, string?]>([
   ['gzip', gzipSync(`\uFEFF${CLEAN}`), 'runs.jsonl.GZ'],
   ['gzip files, joined', Buffer.concat(CLEAN.split(/(?<=\n)/).map((line) => gzipSync(line))), 'runs.gz'],
 ])('reads %s', async (_, content, name) => {
-  const runs = await readLog(saved(content, name));
-  expect(runs.map(({ messages }) => messages.length)).toEqual([2, 7]);
+  const { runs } = await read(saved(content, name));
+  expect(runs.map((run) => run?.messages.length)).toEqual([2, 7]);
   expect(runs[0]).toMatchObject(GREETING);
 });
 
 test('ignores unknown keys and unanswered runs, and numbers lines as an editor does', async () => {
   const file = saved(`\n${jsonLines([{ messages: [] }, { ...GREETING, model: null, reward: 1 }])}`);
-  expect(await readLog(file)).toEqual([{ ...GREETING, model: null, line: 3 }]);
+  const { runs, skipped } = await read(file);
+  expect([runs, skipped]).toEqual([[{ ...GREETING, model: null, line: 3 }], { 'no-answer': 1 }]);
 });
 
 test('takes arguments and results that were logged as objects', async () => {
@@ -45,7 +54,7 @@ test('takes arguments and results that were logged as objects', async () => {
     { role: 'assistant', tool_calls: [{ function: { name: 'get_loan', arguments: { loan: 1 } } }] },
     { role: 'tool', content: { copy: 2 } },
   ];
-  const [run] = await readLog(saved(jsonLines([{ messages }])));
+  const [run] = (await read(saved(jsonLines([{ messages }])))).runs;
   expect(run?.messages).toMatchObject([
     { tool_calls: [{ function: { arguments: '{"loan":1}' } }] },
     { content: '{"copy":2}' },
@@ -64,34 +73,41 @@ test.each<[unknown, string]>([
   [{ messages: Array(2001).fill(reply('Hello')) }, 'more than 2000'],
   [`{"messages": ${nested(100_000)}}`, 'levels deep'],
   [{ messages: [call('get_loan', JSON.parse(nested(100)))] }, 'arguments nested'],
-])('names the line and the cause of bad line %#', async (line, cause) => {
+])('names the line and the cause of bad line %#, and keeps the rest', async (line, cause) => {
   const file = saved(`${CLEAN}\n${typeof line === 'string' ? line : JSON.stringify(line)}\n${CLEAN}`);
-  const { badLines } = await readLog(file).catch((error) => error);
-  expect(badLines).toEqual([expect.stringMatching(/^line 4: /)]);
-  expect(badLines[0]).toContain(cause);
+  const { runs, problems } = await read(file);
+  expect(problems).toEqual([{ file, line: 4, cause: expect.stringContaining(cause) }]);
+  expect(runs).toHaveLength(4);
 });
 
-test('stops at the fifth bad line', async () => {
-  const { badLines } = await readLog(saved('a,b\n'.repeat(100))).catch((error) => error);
-  expect(badLines.slice(4)).toEqual([expect.stringMatching(/^line 5: /), '(read no further)']);
+test('counts every bad line, and lists the first hundred', async () => {
+  const { runs, skipped, problems } = await read(saved('a,b\n'.repeat(150) + CLEAN));
+  expect([runs.length, skipped, problems.length]).toEqual([2, { unreadable: 150 }, 100]);
+});
+
+test('a served call is no step, nor is a reply in its run', async () => {
+  const { steps, skipped } = await read(saved(jsonLines([renewal(1)]).replaceAll('call_a1', servedCallId(''))));
+  expect(steps.flat().map(({ at }) => at)).toEqual(['after get_loan']);
+  expect(skipped).toEqual({ served: 2 });
 });
 
 test.each<[string, () => string]>([
   ['does not exist', () => join(folder, 'absent')],
   ['is a folder', () => folder],
-  ['nothing to replay', () => saved('\n')],
+  ['neither one whole JSON value', () => saved(JSON.stringify([GREETING], null, 2).slice(0, -9))],
+  ['200,000 spans', () => saved(JSON.stringify(Array(LOG_LIMITS.spans + 1).fill({ span_id: 'a' })))],
   ['Save it as UTF-8', () => saved(Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'))],
   ['a name that ends in .gz', () => saved(gzipSync(CLEAN))],
   ['not a whole gzip file', () => saved(gzipSync(CLEAN).subarray(0, -20), 'cut.gz')],
   ['200,000 lines', () => saved('{}\n'.repeat(LOG_LIMITS.lines + 1))],
   ['200,000 steps', () => saved(jsonLines(Array(101).fill({ messages: Array(2000).fill(reply('Hello')) })))],
 ])('says of a file: %s', async (message, file) => {
-  await expect(readLog(file())).rejects.toThrow(message);
+  await expect(read(file())).rejects.toThrow(message);
 });
 
 test('refuses a file past the size limit, before or after gunzip', async () => {
   const large = saved('');
   truncateSync(large, LOG_LIMITS.mebibytes * 2 ** 20 + 1);
   const packed = Buffer.concat(Array(LOG_LIMITS.mebibytes + 1).fill(gzipSync(Buffer.alloc(2 ** 20))));
-  for (const file of [large, saved(packed, 'large.gz')]) await expect(readLog(file)).rejects.toThrow('256 MiB');
+  for (const file of [large, saved(packed, 'large.gz')]) await expect(read(file)).rejects.toThrow('256 MiB');
 });

@@ -1,8 +1,8 @@
 // The steps of a logged run, as the runtime would read them.
 import { canonical, digest, type JsonObject } from '../../runtime/json.js';
 import { chat } from '../../runtime/protocols/chat.js';
-import { anchorOf, type Message, type Turn, turnKey } from '../../runtime/step.js';
-import type { LoggedMessage, LoggedRun } from '../logs/runs.js';
+import { anchorOf, type Message, type StepRequest, type Turn, turnKey } from '../../runtime/step.js';
+import type { LoggedMessage, LoggedRun } from './runs.js';
 
 /** Nothing is ever sent there: the shim's `fetch` is replaced, and the name is reserved as one that never resolves. */
 export const ENDPOINT = new URL('https://replay.invalid/v1/chat/completions');
@@ -12,6 +12,8 @@ export interface LoggedStep {
   /** The place of its turn among the run's messages. */
   index: number;
   turn: Turn;
+  /** `TRACE/SPAN`, if a span recorded it. */
+  span?: string;
   /** The point of the run, as in `wellworn chains`. */
   at: string;
   /** Equal for steps with the same agent, model, tools and history, call ids aside. */
@@ -20,8 +22,14 @@ export interface LoggedStep {
   answer: string;
 }
 
-function neutral(message: LoggedMessage): Message[] {
-  return chat.read({ url: ENDPOINT, headers: new Headers(), body: { messages: [message] } as JsonObject }).messages;
+const read = (body: object): StepRequest =>
+  chat.read({ url: ENDPOINT, headers: new Headers(), body: body as JsonObject });
+
+const neutral = (message: LoggedMessage): Message[] => read({ messages: [message] }).messages;
+
+/** The request that the turn at this index answers. */
+export function requestOf({ model, tools, messages }: LoggedRun, index: number): StepRequest {
+  return { ...read({ tools, messages: messages.slice(0, index) }), model: model ?? 'unnamed' };
 }
 
 export function turnOf(message: LoggedMessage): Turn {
@@ -33,11 +41,11 @@ export function stepsOf(run: LoggedRun): LoggedStep[] {
   const history: Message[] = [];
   let request = digest(canonical([run.agent, run.model, run.tools ?? []]));
   for (const [index, message] of run.messages.entries()) {
-    const [read] = neutral(message);
-    const content = digest(read?.role === 'assistant' ? turnKey(read) : canonical(message.content));
-    if (read?.role === 'assistant')
-      steps.push({ run, index, turn: read, at: anchorOf(history), request, answer: content });
-    if (read) history.push(read);
+    const [said] = neutral(message);
+    const content = digest(said?.role === 'assistant' ? turnKey(said) : canonical(message.content));
+    if (said?.role === 'assistant')
+      steps.push({ run, index, turn: said, at: anchorOf(history), request, answer: content });
+    if (said) history.push(said);
     request = digest(request + message.role + content);
   }
   return steps;

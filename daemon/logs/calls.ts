@@ -1,0 +1,87 @@
+// Turns the model calls of a trace into runs: each call once, and after the call that it goes on from.
+import type { LoggedMessage, LoggedRun } from './runs.js';
+import type { Skips } from './skips.js';
+import { type Recorded, readSpan, type Span } from './spans.js';
+import { type LoggedStep, stepsOf } from './steps.js';
+
+interface Call extends Recorded {
+  span: Span;
+  answer: string;
+  /** The conversation up to its answer, and up to the turn before that. Call ids are left out. */
+  end: string;
+  before?: string;
+}
+
+/** A wrapper is this near to the call that it wraps. It also ends the search where parents form a circle. */
+const MOST_ANCESTORS = 16;
+
+const endOf = ({ request, answer }: LoggedStep): string => request + answer;
+
+function callOf(span: Span, recorded: Recorded): Call {
+  const [last, previous] = stepsOf({ ...recorded.run, line: span.line }).reverse() as [LoggedStep, LoggedStep?];
+  return { ...recorded, span, answer: last.answer, end: endOf(last), before: previous && endOf(previous) };
+}
+
+/** A framework and its client library often both record a call. The innermost span is nearest to what was sent. */
+export function callsIn(file: string, all: Span[], skips: Skips): Call[] {
+  const spans = new Map<string, Span>();
+  const calls = new Map<string, Call>();
+  const empty = new Map<string, 'no-content' | 'no-answer'>();
+  for (const span of all) {
+    spans.set(span.id, span);
+    try {
+      const found = readSpan(span);
+      if (found && (calls.has(span.id) || empty.has(span.id))) skips.add('duplicate');
+      else if (typeof found === 'string') empty.set(span.id, found);
+      else if (found) calls.set(span.id, callOf(span, found));
+    } catch (error) {
+      skips.unreadable({ file, line: span.line, span: span.id, cause: (error as Error).message });
+    }
+  }
+  const wrappers = new Set<string>();
+  for (const { span, answer } of calls.values()) {
+    let outer = spans.get(span.parent);
+    for (let left = MOST_ANCESTORS; outer && outer !== span && left; left -= 1, outer = spans.get(outer.parent))
+      if (empty.has(outer.id) || calls.get(outer.id)?.answer === answer) wrappers.add(outer.id);
+  }
+  for (const [id, skip] of empty) skips.add(wrappers.has(id) ? 'duplicate' : skip);
+  const inner = [...calls.values()].filter(({ span }) => !wrappers.has(span.id));
+  const byResponse = new Map(inner.map((call) => [call.span.trace + (call.response ?? call.span.id) + call.end, call]));
+  skips.add('duplicate', calls.size - byResponse.size);
+  return [...byResponse.values()].sort((a, b) => a.span.start - b.span.start);
+}
+
+/** Some tracers give a call in a history another id than its result. Those pair up in order. */
+function pairResults(messages: LoggedMessage[]): void {
+  const answered = new Set(messages.map(({ tool_call_id }) => tool_call_id));
+  const called = new Set(messages.flatMap(({ tool_calls }) => tool_calls?.map(({ id }) => id) ?? []));
+  let open: NonNullable<LoggedMessage['tool_calls']> = [];
+  for (const message of messages) {
+    if (message.role === 'assistant') open = message.tool_calls?.filter(({ id }) => !answered.has(id)) ?? [];
+    if (message.role === 'tool' && !called.has(message.tool_call_id))
+      message.tool_call_id = open.shift()?.id ?? message.tool_call_id;
+  }
+}
+
+/** A turn that only a later history shows is no step: it may be an example, or have been rewritten. */
+export function joinCalls(calls: Call[]): LoggedStep[][] {
+  const runs: { run: LoggedRun; end: string; spans: Map<number, string> }[] = [];
+  const byEnd = new Map<string, (typeof runs)[number]>();
+  for (const { span, run, before, end } of calls) {
+    // A conversation may have a trace for each message of the user.
+    let open = [span.trace + before, `${before}`].map((key) => byEnd.get(key)).find((one) => one && one.end === before);
+    if (!open) {
+      open = { run: { ...run, messages: [], line: span.line }, end, spans: new Map() };
+      runs.push(open);
+    }
+    const { messages } = open.run;
+    messages.push(...run.messages.slice(messages.length));
+    open.spans.set(messages.length - 1, span.id);
+    open.end = end;
+    byEnd.set(span.trace + end, open).set(end, open);
+  }
+  return runs.map(({ run, spans }) => {
+    pairResults(run.messages);
+    return stepsOf(run).flatMap((step) => (spans.has(step.index) ? { ...step, span: spans.get(step.index) } : []));
+  });
+}
