@@ -21,6 +21,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
       template: 'text',
       quiet: 'bigint',
       neighbour: 'text?',
+      imported: 'bigint',
       created_at: 'bigint',
       seen_at: 'bigint',
     },

@@ -57,21 +57,33 @@ defineReport(program, 'allow <tool>', 'let chains serve calls to a tool that wri
   async (tool, options) => (await import('./allow.js')).allow(home(), tool, options),
 );
 
-const { mebibytes, lines, steps } = LOG_LIMITS;
+const { mebibytes, lines, spans, steps } = LOG_LIMITS;
+const LOG_HELP = `
+A file is JSON or JSON Lines in UTF-8, gzipped if its name ends in .gz. It holds
+  - a conversation a line, in the format of OpenAI Chat Completions, the oldest first:
+    {"messages": [...], "tools": [...], "model": "...", "agent": "..."}
+    Only "messages" is required;
+  - or spans of OpenTelemetry GenAI or OpenInference, as OTLP JSON or as a list;
+  - or a Langfuse export.
+Its limits are ${mebibytes} MiB of text, ${figure(lines)} lines, ${figure(spans)} spans and ${figure(steps)} steps.
+`;
+
+defineReport(
+  program,
+  'import <file...>',
+  'learn from logs or traces, so that an agent is served sooner',
+  'import traces.json --agent support --scope production',
+)
+  .option('--agent <name>', "the agent's name, as its shim has it (default: the log's, else recognised by its prompt)")
+  .option('--scope <name>', "the scope, as the agent's shim has it", 'imported')
+  .addHelpText('after', `${LOG_HELP}The steps help only a shim with the same scope. Importing twice adds nothing.`)
+  .action(async (files, options) => (await import('./import.js')).importFiles(home(), files, options));
+
 defineReport(program, 'eval <file>', 'replay a log of runs, to see what would be saved', 'eval runs.jsonl.gz')
   .option('--config <file>', "the config to try (default: the home's config.json)")
   .option('--allow-writes', 'as if the config had "serveWrites": true')
   .option('--no-embeddings', 'as if the config had "embeddings": false')
-  .addHelpText(
-    'after',
-    [
-      '\nThe file is JSON Lines in UTF-8, gzipped if its name ends in .gz. Each line is a',
-      'whole conversation in the format of OpenAI Chat Completions, the oldest first:',
-      '  {"messages": [...], "tools": [...], "model": "...", "agent": "..."}',
-      'Only "messages" is required. No model is called, and the home is not changed.',
-      `The limits are ${mebibytes} MiB of text, ${figure(lines)} lines and ${figure(steps)} steps.`,
-    ].join('\n'),
-  )
+  .addHelpText('after', `${LOG_HELP}No model is called, and the home is not changed.`)
   .action(async (file, options) => (await import('./eval.js')).evaluate(home(), file, options));
 
 const daemon = define(program, 'daemon', 'control the process that learns, one for each home', 'daemon status');

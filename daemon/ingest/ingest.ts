@@ -34,7 +34,8 @@ function rowOf(record: StepRecord, seq: number, version: string | undefined): St
     agreed: record.agreed === undefined ? null : Number(record.agreed),
     retired: Number(outcome === 'served' || !weight || !turn),
     turn: turn ? JSON.stringify(turn) : null,
-    first_call: turn?.calls[0]?.id ?? null,
+    // A log may hold calls that a shim saw too, and a result must find the step that the shim recorded.
+    first_call: outcome === 'imported' ? null : (turn?.calls[0]?.id ?? null),
     failed: null,
     response_id: record.responseId ?? null,
     input_tokens: usage?.input ?? null,
@@ -112,9 +113,10 @@ export async function storeRecords(store: Store, records: SpoolRecord[]): Promis
       .executeTakeFirst();
     if (!numInsertedOrUpdatedRows || !version || !asked || !row.chain) continue;
     if (!row.retired) await countCases(store, row.chain, version.id, asked.anchor, 1);
-    await watch.step(row, asked.previous);
+    if (!version.imported) await watch.step(row, asked.previous);
   }
   await versions.save();
+  await versions.lend();
 }
 
 /** Gives the number of records that it took in. A file that cannot be read is reported, and holds up no other. */

@@ -9,6 +9,7 @@ import { loadTexts } from '../store/cases.js';
 import type { Store, VersionRow } from '../store/tables.js';
 import { addEvent, inBatches } from '../store/write.js';
 import { generalise, narrow } from './generalise.js';
+import { lendImports } from './lend.js';
 
 type Version = Omit<VersionRow, 'template'> & { template: Template };
 
@@ -26,6 +27,7 @@ export class Versions {
   readonly #store: Store;
   readonly #bySignature = new Map<string, Version[]>();
   readonly #touched = new Set<Version>();
+  readonly #made = new Set<Version>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -42,6 +44,7 @@ export class Versions {
     if (!version) {
       version = await this.#create(record, asked, prompt, siblings);
       all.unshift(version);
+      this.#made.add(version);
     }
     if (unsettled(version) && (asked.anchor === 'opening' || !(await this.#hasSeen(version, record.run)))) {
       version.quiet += 1;
@@ -62,8 +65,16 @@ export class Versions {
     }
   }
 
-  async #load(column: 'signature' | 'scope', value: string): Promise<Version[]> {
-    const query = this.#store.selectFrom('versions').selectAll().where(column, '=', value).orderBy('seen_at', 'desc');
+  /** Chooses neighbours again for the agents that have a new version, or new imported steps. */
+  async lend(): Promise<void> {
+    const changed = [...this.#touched].filter((version) => version.imported || this.#made.has(version));
+    const agents = new Map(changed.map((version) => [JSON.stringify([version.scope, version.agent]), version]));
+    for (const { scope, agent } of agents.values()) await lendImports(this.#store, scope, agent);
+  }
+
+  async #load(column: 'signature' | 'scope', value: string, agent?: string): Promise<Version[]> {
+    const all = this.#store.selectFrom('versions').selectAll().where(column, '=', value).orderBy('seen_at', 'desc');
+    const query = agent ? all.where('agent', '=', agent) : all;
     return (await (column === 'scope' ? query.limit(MOST_COMPARED) : query).execute()).map(parsed);
   }
 
@@ -131,7 +142,7 @@ export class Versions {
   /** The version that a new one descends from: the same agent by name, or else by its prompt or its tools. */
   async #neighbourOf({ scope, agent }: StepRecord, asked: Asked, prompt: string): Promise<Version | undefined> {
     await this.save();
-    const others = (await this.#load('scope', scope)).filter((other) => !agent || other.agent === agent);
+    const others = await this.#load('scope', scope, agent);
     const setups = await loadTexts(this.#store, [asked.setup, ...others.map(({ setup }) => setup)]);
     const toolsOf = (setup: string): string =>
       (JSON.parse(setups.get(setup) ?? '{}') as Partial<Setup>).tools?.map(({ name }) => name).join() ?? '';
@@ -146,6 +157,7 @@ export class Versions {
 
   async #create(record: StepRecord, asked: Asked, prompt: string, siblings: Version[]): Promise<Version> {
     const { scope, at, snapshot = '' } = record;
+    const imported = record.outcome === 'imported';
     const neighbour = await this.#neighbourOf(record, asked, prompt);
     const alike = siblings
       .slice(0, MOST_COMPARED)
@@ -166,7 +178,9 @@ export class Versions {
       template: inherited?.template ?? shared ?? [prompt],
       // A place that was found to vary only over many runs must not be narrowed away again.
       quiet: inherited?.quiet ?? (shared ? SETTINGS.templateSettlesAfter : 0),
-      neighbour: neighbour?.id ?? null,
+      // An imported version lends and never borrows, so that two cannot vouch for each other.
+      neighbour: imported ? null : (neighbour?.id ?? null),
+      imported: Number(imported),
       created_at: at,
       seen_at: at,
     };

@@ -18,6 +18,8 @@ export interface VersionRow {
   quiet: number;
   /** The version whose chains this one may borrow. */
   neighbour: string | null;
+  /** 1 if its steps are from logs. No request matches it. */
+  imported: number;
   created_at: number;
   seen_at: number;
 }
@@ -81,7 +83,7 @@ export interface StepRow {
   task: string | null;
   prompt: string | null;
   history: string | null;
-  outcome: Outcome;
+  outcome: Outcome | 'imported';
   reason: string | null;
   detail: string | null;
   deopt: number;

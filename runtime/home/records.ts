@@ -36,7 +36,8 @@ const step = z.object({
   scope: z.string(),
   agent: z.string().optional(),
   asked: asked.optional(),
-  outcome: z.enum(['served', 'audited', 'live']),
+  /** An imported step is from a log. No shim saw it. */
+  outcome: z.enum(['served', 'audited', 'live', 'imported']),
   reason: z.string().optional(),
   detail: z.string().optional(),
   /** Whether a promoted chain stepped aside. */

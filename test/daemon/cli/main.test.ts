@@ -8,13 +8,21 @@ test("--version prints the package's version", async () => {
   expect(await new Sandbox().text('--version')).toBe(`${version}\n`);
 });
 
-test.each(['demo', 'stats', 'chains', 'show', 'allow', 'eval', 'daemon start', 'daemon stop', 'daemon status'])(
-  'the help of %s has --json, --home and an example',
-  async (command) => {
-    const help = await new Sandbox().text(...command.split(' '), '--help');
-    for (const part of ['--json', '--home', `Example:\n  wellworn ${command}`]) expect(help).toContain(part);
-  },
-);
+test.each([
+  'demo',
+  'stats',
+  'chains',
+  'show',
+  'allow',
+  'import',
+  'eval',
+  'daemon start',
+  'daemon stop',
+  'daemon status',
+])('the help of %s has --json, --home and an example', async (command) => {
+  const help = await new Sandbox().text(...command.split(' '), '--help');
+  for (const part of ['--json', '--home', `Example:\n  wellworn ${command}`]) expect(help).toContain(part);
+});
 
 test.each([
   [['stast'], 'wellworn --help'],

@@ -1,0 +1,71 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { call, jsonLines, reply } from '../daemon/eval/kit.js';
+import { depot, runOf } from './depot.js';
+import { budgets, hows, type Rig, type Run, ready, rigForTest, say, wrongs } from './kit.js';
+
+/** As a log has it: without the host, settings, snapshot or tools. */
+function logLine({ system, user, moves }: Run): object {
+  const turns = moves.flatMap((move, index): object[] =>
+    'say' in move
+      ? [reply(move.say)]
+      : [call(move.tool, move.args, `c${index}`), { role: 'tool', tool_call_id: `c${index}`, content: move.result }],
+  );
+  return {
+    model: 'scripted',
+    messages: [{ role: 'system', content: system }, { role: 'user', content: user }, ...turns],
+  };
+}
+
+async function importRuns(rig: Rig, runs: Run[], scope = 'shop') {
+  const file = join(rig.home, 'runs.jsonl');
+  writeFileSync(file, jsonLines(runs.map(logLine)));
+  const report = await rig.report('import', file, '--agent', 'depot', '--scope', scope);
+  await rig.sync();
+  return report;
+}
+
+const live =
+  (next: () => Run, scope = 'shop') =>
+  (): Run => ({
+    ...next(),
+    body: { temperature: 0.2 },
+    snapshot: 'scripted-0612',
+    headers: { 'x-wellworn-agent': 'depot', 'x-wellworn-scope': scope },
+  });
+const many = (length: number, next: () => Run): Run[] => Array.from({ length }, () => next());
+const EACH = { each: 5 };
+
+test('an import helps its own scope, before or after the first live run, and no other', async () => {
+  const { find } = depot();
+  const rig = await rigForTest(budgets(0.05));
+  const runsIn = async (scope: string): Promise<number> => (await rig.train(live(find, scope), EACH)).runs;
+  const cold = await runsIn('cold');
+  await importRuns(rig, many(100, find));
+  expect(await runsIn('other')).toBe(cold);
+  expect(await runsIn('shop')).toBeLessThan(cold);
+  await rig.round(5, live(find, 'late'));
+  await importRuns(rig, many(100, find), 'late');
+  expect(5 + (await runsIn('late'))).toBeLessThan(cold);
+});
+
+test('a log serves nothing by itself, and nothing that the live model does otherwise', async () => {
+  const { send } = depot();
+  const rig = await rigForTest(budgets(0.05));
+  await importRuns(rig, many(150, send));
+  const byAir = live(() => send({ carrier: 'air' }));
+  expect(hows(await rig.play(byAir()))).toEqual(['live', 'live', 'live']);
+  expect(wrongs((await rig.train(byAir, { each: 10 })).steps)).toBe(0);
+});
+
+test('a reply that this home served is not imported', async () => {
+  const { id } = depot();
+  const noted = (parcel = id('P')): Run => runOf(`Note ${parcel}`, say(`${parcel} is noted.`));
+  const rig = await rigForTest(budgets(0.1));
+  await rig.train(live(noted));
+  const run = noted();
+  expect((await rig.play(live(() => run)())).every(ready)).toBe(true);
+  await rig.sync();
+  expect(await importRuns(rig, [run, noted()])).toMatchObject({ steps: 1, skipped: { served: 1 } });
+});
