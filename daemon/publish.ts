@@ -45,6 +45,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
     .selectFrom('versions')
     .selectAll()
     .where('signature', 'in', signatures)
+    .where('imported', '=', 0)
     .orderBy('seen_at')
     .execute();
   const versions = rows.flatMap(({ id, signature, scope, agent, snapshot, template }) => {

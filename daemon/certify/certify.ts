@@ -4,6 +4,7 @@ import type { Program } from '../../runtime/chain/chain.js';
 import type { Config } from '../../runtime/config.js';
 import { policyFor } from '../../runtime/policy.js';
 import { groupBy } from '../compile/case.js';
+import { confirmed, importedPoints } from '../import/evidence.js';
 import type { Store } from '../store/tables.js';
 import { addEvent } from '../store/write.js';
 import type { Evidence, Point } from './evidence.js';
@@ -52,7 +53,11 @@ export async function certify(store: Store, version: string, config: Config): Pr
     .where('id', '=', version)
     .executeTakeFirstOrThrow();
   const { applicants, strays, gone } = await applicantsOf(store, version, neighbour);
-  for (const [{ chain, step, before }, verdict] of judge(applicants, strays, policyFor(config, agent))) {
+  const policy = policyFor(config, agent);
+  const live = [...applicants.flatMap(({ points }) => points), ...strays];
+  // Like strays, these count in a pool and in no step's own record.
+  const lent = confirmed(await importedPoints(store, version, neighbour), live, policy);
+  for (const [{ chain, step, before }, verdict] of judge(applicants, [...lent, ...strays], policy)) {
     await store
       .insertInto('standings')
       .values({ chain, step, ...UNWATCHED, ...verdict })

@@ -22,6 +22,8 @@ export interface ChainSummary {
 }
 
 const SHORTEST_ID = 8;
+/** An imported chain is only ever borrowed. */
+const STATE = sql<State>`case when imported = 1 then 'shadow' else state end`;
 
 /** By agent, then the newest version first, then in the order in which runs first came to them. */
 export async function listChains(store: Store): Promise<ChainSummary[]> {
@@ -31,9 +33,10 @@ export async function listChains(store: Store): Promise<ChainSummary[]> {
     .leftJoin('steps', 'steps.chain', 'chains.id')
     .where('program', 'is not', null)
     .groupBy(['chains.id', 'versions.id'])
-    .select(['chains.id', 'state', 'versions.scope', 'versions.agent', 'chains.version'])
+    .select(['chains.id', 'versions.scope', 'versions.agent', 'chains.version'])
+    .select(STATE.as('state'))
     .select(['anchor', 'chains.revision', 'cases'])
-    .select(({ fn }) => fn.count<number>('steps.id').as('steps'))
+    .select(({ fn }) => fn.count<number>('steps.id').filterWhere('outcome', '!=', 'imported').as('steps'))
     .select(({ fn }) => fn.count<number>('steps.id').filterWhere('outcome', '=', 'served').as('served'))
     .orderBy('versions.agent')
     .orderBy('versions.created_at', 'desc')

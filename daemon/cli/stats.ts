@@ -49,6 +49,7 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 async function query(store: Store) {
   const groups = await store
     .selectFrom('steps')
+    .where('outcome', '!=', 'imported')
     .groupBy(['outcome', 'reason', 'deopt', 'agreed'])
     .select(({ fn }) => ['outcome', 'reason', 'deopt', 'agreed', fn.countAll<number>().as('steps')])
     .execute();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, jsonLines, reply } from '../daemon/eval/kit.js';
 import { depot, runOf } from './depot.js';
-import { budgets, hows, type Rig, type Run, ready, rigForTest, say, wrongs } from './kit.js';
+import { budgets, type Rig, type Run, ready, rigForTest, say, verdicts, wrongs } from './kit.js';
 
 /** As a log has it: without the host, settings, snapshot or tools. */
 function logLine({ system, user, moves }: Run): object {
@@ -54,8 +54,9 @@ test('a log serves nothing by itself, and nothing that the live model does other
   const { send } = depot();
   const rig = await rigForTest(budgets(0.05));
   await importRuns(rig, many(150, send));
+  expect(await rig.report('stats')).toMatchObject({ steps: 0, chains: Array(3).fill({ state: 'shadow', steps: 0 }) });
   const byAir = live(() => send({ carrier: 'air' }));
-  expect(hows(await rig.play(byAir()))).toEqual(['live', 'live', 'live']);
+  expect(verdicts(await rig.play(byAir()))).toEqual(['no-chain', 'no-chain', 'no-chain']);
   expect(wrongs((await rig.train(byAir, { each: 10 })).steps)).toBe(0);
 });
 
@@ -68,4 +69,26 @@ test('a reply that this home served is not imported', async () => {
   expect((await rig.play(live(() => run)())).every(ready)).toBe(true);
   await rig.sync();
   expect(await importRuns(rig, [run, noted()])).toMatchObject({ steps: 1, skipped: { served: 1 } });
+});
+
+test('at the default budgets, a warm start takes under half the runs', async ({ annotate }) => {
+  const { send } = depot();
+  const rig = await rigForTest({ ...budgets(0.05), budget: undefined });
+  await importRuns(rig, many(500, send));
+  const [warm, cold] = [await rig.train(live(send)), await rig.train(live(send, 'cold'))];
+  await annotate(`runs until every step is served: ${warm.runs} warm, ${cold.runs} cold`);
+  expect(warm.runs).toBeLessThan(cold.runs / 2);
+  expect(wrongs(warm.steps)).toBe(0);
+});
+
+test.each<[string, (run: Run) => Run]>([
+  ['model', (run) => ({ ...run, body: { model: 'scripted-large' } })],
+  ['prompt', (run) => ({ ...run, system: `${run.system} Never guess.` })],
+])('a log is no evidence for a version with another %s', async (_, change) => {
+  const { lock } = depot();
+  const rig = await rigForTest(budgets(0.05));
+  await importRuns(rig, many(200, lock));
+  const { runs } = await rig.train(() => change(live(lock)()), { each: 10 });
+  // No test at 95% shows 5% with fewer.
+  expect(runs).toBeGreaterThanOrEqual(59);
 });

@@ -31,7 +31,7 @@ test('with no flag, says where the steps went and how an agent meets them', asyn
   const text = await box.text('import', 'runs.gz');
   expect(text).toMatch(/^Imported 6 steps into .*\.wellworn\n {2}scope {2}imported\n {2}agent {2}agent-\w+\n/);
   expect(text).toContain('createShim({ scope: "imported" })');
-  expect(await box.json('stats')).toMatchObject({ live: 0, spooled: 0, daemonRunning: false });
+  expect(await box.json('stats')).toMatchObject({ steps: 0, spooled: 0, daemonRunning: false });
 });
 
 test('stores what a shim records of the same run, and names the scope of that shim', async () => {
