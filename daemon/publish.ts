@@ -48,14 +48,20 @@ export async function readCatalog(store: Store): Promise<Catalog> {
     .where('imported', '=', 0)
     .orderBy('seen_at')
     .execute();
+  const marked = await store
+    .selectFrom('versions')
+    .select(['scope', 'agent'])
+    .distinct()
+    .where('stateful', '=', 1)
+    .execute();
   const versions = rows.flatMap(({ id, signature, scope, agent, snapshot, template }) => {
     const entries = (chains.get(id) ?? []).map(({ id, anchor, revision, state }): [string, ChainEntry] => {
       const steps = Object.fromEntries((standings.get(id) ?? []).map((row) => [row.step, standingOf(row)]));
       return [anchor, { id, revision, state, steps }];
     });
-    return entries.length
-      ? [{ id, signature, scope, agent, snapshot, template: JSON.parse(template), chains: Object.fromEntries(entries) }]
-      : [];
+    const stateful = marked.some((other) => other.scope === scope && other.agent === agent) || undefined;
+    const version = { id, signature, scope, agent, snapshot, template: JSON.parse(template), stateful };
+    return entries.length ? [{ ...version, chains: Object.fromEntries(entries) }] : [];
   });
   const snapshots = Object.fromEntries(
     rows.map(({ signature, snapshot, seen_at }) => [signature, { name: snapshot, since: seen_at }]),

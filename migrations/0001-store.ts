@@ -22,6 +22,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
       quiet: 'bigint',
       neighbour: 'text?',
       imported: 'bigint',
+      stateful: 'bigint',
       created_at: 'bigint',
       seen_at: 'bigint',
     },
@@ -100,7 +101,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
       output_tokens: 'bigint?',
       ms: 'bigint',
     },
-    indexes: [['seq'], ['chain', 'retired', 'seq'], ['run'], ['first_call']],
+    indexes: [['seq'], ['chain', 'retired', 'seq'], ['run'], ['first_call'], ['response_id']],
   },
   events: {
     key: ['id'],

@@ -2,12 +2,20 @@
 import { randomBytes } from 'node:crypto';
 import { decide, live, type Means } from './guard/decide.js';
 import { servedCallId } from './ids.js';
-import { protocolFor } from './protocols/index.js';
+import { PROTOCOLS, protocolFor } from './protocols/index.js';
 import type { Protocol, WireRequest } from './protocols/protocol.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { type Redact, redactRequest } from './redact.js';
 import { relay, withHeaders } from './relay.js';
-import { type CallOptions, type FetchArguments, type Outgoing, outgoing, readRequest, scopeOf } from './request.js';
+import {
+  bodyText,
+  type CallOptions,
+  type FetchArguments,
+  type Outgoing,
+  outgoing,
+  readRequest,
+  scopeOf,
+} from './request.js';
 import { type Answer, MODES, type Mode } from './step.js';
 import { traceOf } from './trace.js';
 
@@ -67,6 +75,17 @@ async function consider(
   return serve(protocol, wire, step);
 }
 
+/** Notes it if a request that is no model call names a stored response. It does not hold that request up. */
+async function noteNamed(call: Outgoing, parts: Parts): Promise<void> {
+  const { mode, scope } = parts.options(call.options);
+  if (mode === 'off' || mode === 'frozen') return;
+  const named = await Promise.all(
+    PROTOCOLS.map((protocol) => protocol.named?.(call.url, () => bodyText(call.forward))),
+  );
+  const ids = named.filter((id) => id !== undefined);
+  if (ids.length) parts.recorder.stateful(scope || scopeOf(call, parts.salt()), ids);
+}
+
 export async function intercept(args: FetchArguments, parts: Parts): Promise<Response> {
   let call: Outgoing;
   try {
@@ -75,6 +94,7 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     return parts.upstream(...args);
   }
   const protocol = protocolFor(call.method, call.url, call.headers);
+  if (!protocol) noteNamed(call, parts).catch(() => {});
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);

@@ -29,6 +29,12 @@ export class Recorder {
     this.#redact = redact;
   }
 
+  /** Each id is a response's, or that of a step that got none. */
+  stateful(scope: string, ids: string[]): void {
+    this.#memory.noteStateful(ids);
+    this.#spool.add({ type: 'stateful', scope, ids });
+  }
+
   finish({ id, startedAt, caller, trace, decision }: OpenStep, answer: Answer): void {
     const { outcome, reason, detail, deopt, chain, step, standing, prediction, auditRate = 1 } = decision;
     const served = outcome === 'served';
@@ -57,6 +63,9 @@ export class Recorder {
     this.#spool.add(record, trace?.content);
     if (!trace) return;
 
+    const { stored, buildsOn } = trace.request;
+    if (stored) this.#memory.noteResponse(answer.id ?? id, trace.asked.signature);
+    if (buildsOn) this.stateful(caller.scope, [...buildsOn, answer.id ?? id]);
     if (turn && !served) this.#memory.noteSnapshot(trace.asked.signature, answer.snapshot ?? '');
     const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
     if (watched && prediction)

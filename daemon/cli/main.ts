@@ -2,8 +2,9 @@
 // The command line. A command's module is loaded only when it runs, so that help needs no native module.
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { type Home, homeAt } from '../../runtime/home/home.js';
+import { MODES } from '../../runtime/step.js';
 import { LOG_LIMITS } from '../logs/limits.js';
 import { CommandError, figure, warn } from './terminal.js';
 
@@ -56,6 +57,33 @@ defineReport(program, 'show <chain>', 'print a chain as a program, given its id 
 defineReport(program, 'allow <tool>', 'let chains serve calls to a tool that writes', 'allow open_valve').action(
   async (tool, options) => (await import('./allow.js')).allow(home(), tool, options),
 );
+
+const withShimOptions = (command: Command): Command =>
+  command
+    .option('--agent <name>', "the agent's name (default: recognised by its prompt and tools)")
+    .option('--scope <name>', 'whose traffic it is (default: a hash of the credential)')
+    .addOption(new Option('--mode <mode>', 'whether to learn and serve (default: auto)').choices(MODES));
+
+withShimOptions(
+  define(
+    program,
+    'run <command...>',
+    'run a Node.js agent with the shim, and no change to its code',
+    'run -- node agent.js',
+  ),
+).action(async (command, options) => (await import('./run.js')).run(home(), command, options));
+
+withShimOptions(
+  defineReport(
+    program,
+    'proxy',
+    'put the shim behind a base URL, for any language',
+    'proxy --upstream https://api.openai.com/v1',
+  )
+    .requiredOption('--upstream <url>', "the provider's base URL; nothing is sent anywhere else")
+    .option('--port <number>', 'the port to listen on, or 0 for any', '8787')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1'),
+).action(async (options) => (await import('./proxy.js')).proxy(home(), options));
 
 const { mebibytes, lines, spans, steps } = LOG_LIMITS;
 const LOG_HELP = `

@@ -72,6 +72,7 @@ async function query(store: Store) {
     splitByKey: await store
       .selectFrom('versions')
       .where('scope', 'like', 'key-%')
+      .where('imported', '=', 0)
       .groupBy('setup')
       .select(({ fn }) => [fn.min('agent').as('agent'), fn.count<number>('scope').distinct().as('scopes')])
       .having(({ fn }) => fn.count('scope').distinct(), '>=', MANY_KEYS)

@@ -85,6 +85,19 @@ async function countCases(store: Store, id: string, version: string, anchor: str
     .execute();
 }
 
+async function markStateful(store: Store, scope: string, ids: string[]): Promise<void> {
+  const versions = store
+    .selectFrom('steps')
+    .select('version')
+    .where((row) => row.or([row('id', 'in', ids), row('response_id', 'in', ids)]));
+  await store
+    .updateTable('versions')
+    .set({ stateful: 1 })
+    .where('id', 'in', versions)
+    .where('scope', '=', scope)
+    .execute();
+}
+
 export async function storeRecords(store: Store, records: SpoolRecord[]): Promise<void> {
   await storeContent(store, records);
   const prompts = await loadTexts(
@@ -100,6 +113,7 @@ export async function storeRecords(store: Store, records: SpoolRecord[]): Promis
   for (const record of records) {
     if (record.type === 'dropped')
       await addEvent(store, { kind: 'dropped', at: record.at, detail: `${record.steps} steps` });
+    if (record.type === 'stateful') await markStateful(store, record.scope, record.ids);
     if (record.type === 'bad') await watch.badRun(record, seq);
     if (record.type !== 'step') continue;
     const { asked } = record;

@@ -181,6 +181,7 @@ export class Versions {
       // An imported version lends and never borrows, so that two cannot vouch for each other.
       neighbour: imported ? null : (neighbour?.id ?? null),
       imported: Number(imported),
+      stateful: 0,
       created_at: at,
       seen_at: at,
     };

@@ -20,6 +20,8 @@ export interface VersionRow {
   neighbour: string | null;
   /** 1 if its steps are from logs. No request matches it. */
   imported: number;
+  /** 1 if its agent names responses that the provider has stored. */
+  stateful: number;
   created_at: number;
   seen_at: number;
 }

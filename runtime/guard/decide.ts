@@ -113,6 +113,8 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
 
   const version = findVersion(trace, means);
   if ('reason' in version) return live(version);
+  if (request.stored && (version.stateful || memory.stateful(asked.signature)))
+    return live({ reason: 'declined', detail: 'store: this agent names stored responses; set store to false' });
   const policy = policyFor(library.config, version.agent);
   const entry = own(version.chains, asked.anchor);
   if (!entry) return live({ reason: 'no-chain' });

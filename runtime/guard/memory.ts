@@ -20,6 +20,9 @@ export class Memory {
   readonly #served = new Recent<true>(SETTINGS.rememberedRuns);
   readonly #snapshots = new Recent<{ name: string; since: number }>(SETTINGS.rememberedRuns);
   readonly #drift = new Recent<number>(SETTINGS.rememberedRuns);
+  /** The signature of the request that each response answered. */
+  readonly #responses = new Recent<string>(SETTINGS.rememberedRuns);
+  readonly #stateful = new Recent<true>(SETTINGS.rememberedRuns);
   #lastServed: string | undefined;
 
   /** Notes a finished step, and gives how often its path has now been taken. */
@@ -63,6 +66,20 @@ export class Memory {
     return (
       before !== undefined && (before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history)))
     );
+  }
+
+  noteResponse(id: string, signature: string): void {
+    this.#responses.set(id, signature);
+  }
+
+  /** The agents that got these responses lean on what the provider stores. */
+  noteStateful(responses: string[]): void {
+    for (const signature of responses.flatMap((id) => this.#responses.get(id) ?? []))
+      this.#stateful.set(signature, true);
+  }
+
+  stateful(signature: string): boolean {
+    return this.#stateful.get(signature) === true;
   }
 
   noteSnapshot(signature: string, name: string): void {

@@ -30,6 +30,8 @@ const versionSchema = z.object({
   agent: z.string(),
   snapshot: z.string(),
   template: z.array(z.string()),
+  /** Set if its agent names responses that the provider has stored, which a served one is not. */
+  stateful: z.boolean().optional(),
   /** By anchor. */
   chains: z.record(z.string(), entrySchema),
 });

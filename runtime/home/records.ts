@@ -62,6 +62,8 @@ export const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message }),
   step,
   z.object({ type: z.literal('bad'), at: z.number(), run: z.string(), scope: z.string().optional() }),
+  /** The agents of these steps lean on what the provider stores. Each id is a step's or its response's. */
+  z.object({ type: z.literal('stateful'), scope: z.string(), ids: z.array(z.string()) }),
   /** Steps that were lost because the spool was full or could not be written. */
   z.object({ type: z.literal('dropped'), at: z.number(), steps: z.number() }),
 ]);

@@ -29,5 +29,5 @@ export interface Protocol {
   /** The body to forward, if it must differ from `text`, the one that came. */
   forwarded?(body: JsonObject, text: string): string | undefined;
   /** The stored response that a request to another endpoint names. */
-  named?(url: URL, text: () => Promise<string>): Promise<string | undefined> | undefined;
+  named?(url: URL, text: () => Promise<string>): Promise<string | undefined>;
 }

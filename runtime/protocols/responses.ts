@@ -225,10 +225,8 @@ export const responses: Protocol = {
   answer: (body) => answer(body),
   gather,
   forwarded,
-  named({ pathname }, body) {
-    const [, next] = /\/responses\/(resp_[\w-]+|compact$|input_tokens$)/.exec(pathname) ?? [];
-    if (!next) return undefined;
-    if (next.startsWith('resp_')) return Promise.resolve(next);
-    return body().then((given) => text.parse(at(parseJson(given), ['previous_response_id'])) ?? undefined);
+  async named({ pathname }, body) {
+    if (!/\/responses\/(compact|input_tokens)$/.test(pathname)) return /\/responses\/(resp_[\w-]+)/.exec(pathname)?.[1];
+    return text.parse(at(parseJson(await body()), ['previous_response_id'])) ?? undefined;
   },
 };

@@ -1,3 +1,4 @@
+import OpenAI from 'openai';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createShim } from '../../runtime/index.js';
 import { budgets, type Rig, startRig } from '../e2e/kit.js';
@@ -69,6 +70,41 @@ test('Claude with thinking enabled is never served, and stats name the setting',
   await warmUp('@anthropic-ai/sdk', job);
   expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'thinking', 'thinking']);
   expect(await rig.cli('stats')).toMatch(/Declined 12\d steps. thinking: .* adaptive/);
+});
+
+describe('a Responses agent that leans on stored responses', () => {
+  const ask = (responses, more = {}) =>
+    responses
+      .create({ model: 'gpt-test', instructions: 'Track it.', input: errand().question, tools, ...more })
+      .withResponse();
+  const tools = [{ type: 'function', name: 'get_parcel', parameters: { type: 'object' } }];
+  const verdict = async (...args) => (await ask(...args)).response.headers.get('x-wellworn-reason');
+
+  test.each<[string, (responses, earlier) => Promise<unknown>]>([
+    [
+      'previous_response_id',
+      (responses, { id, output }) => {
+        const result = { type: 'function_call_output', call_id: output.at(-1).call_id, output: '{"state":"lost"}' };
+        return responses.create({ model: 'gpt-test', previous_response_id: id, input: [result] });
+      },
+    ],
+    ['conversation', (responses) => ask(responses, { conversation: 'conv_1' })],
+    ['retrieve', (responses, { id }) => responses.retrieve(id)],
+    ['compact', (responses, { id }) => responses.compact({ model: 'gpt-test', previous_response_id: id })],
+  ])('by %s is not served again, in any process, unless it stops storing', async (apiKey, lean) => {
+    const [here, elsewhere] = [rig.newShim(), rig.newShim()];
+    const [mine, theirs] = [here, elsewhere].map(
+      ({ fetch }) => new OpenAI({ apiKey, baseURL: `${provider.origin}/v1`, fetch, maxRetries: 0 }).responses,
+    );
+    const { data: earlier } = await ask(mine);
+    for (let run = 0; run < 30; run += 1) await ask(mine);
+    await here.sync();
+    expect(await verdict(mine)).toBe('promoted');
+    await lean(mine, earlier);
+    expect(await verdict(mine)).toBe('declined');
+    await here.sync();
+    expect([await verdict(theirs), await verdict(theirs, { store: false })]).toEqual(['declined', 'promoted']);
+  });
 });
 
 test('stats say so when one agent comes with many keys', async () => {

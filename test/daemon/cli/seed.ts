@@ -39,7 +39,7 @@ export async function seed(home: Home, { agent = 'keeper', tools = [], ...rows }
     for (const value of values) await store.insertInto(table).values(value).execute();
   };
   await insert('texts', [{ hash: 'setup', text: JSON.stringify({ tools: tools.map((name) => ({ name })) }) }]);
-  await insert('versions', [{ ...VERSION, agent, imported: 0, created_at: 0, seen_at: 0 }]);
+  await insert('versions', [{ ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 }]);
   await insert(
     'chains',
     rows.chains?.map((row) => ({ ...CHAIN, ...COMPILED, ...row, program: JSON.stringify(row.program) })),

@@ -1,0 +1,133 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { request, type ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { PATIENTLY, Sandbox } from '../daemon/cli/sandbox.js';
+import { budgets } from '../e2e/kit.js';
+import { KEY, LOOKUP, onDisk, world } from '../runtime/kit.js';
+import { CLIENTS, errand } from './clients.js';
+import { startProvider } from './provider.js';
+
+const POST = { method: 'POST', body: JSON.stringify(LOOKUP.request), headers: { authorization: `Bearer ${KEY}` } };
+
+async function proxyFor(upstream: string, ...flags: string[]) {
+  const sandbox = new Sandbox();
+  sandbox.configure(budgets(0.2));
+  const running = sandbox.start('proxy', '--upstream', upstream, '--port', '0', '--json', ...flags);
+  await expect.poll(() => running.output.stdout + running.output.stderr, PATIENTLY).toMatch(/}\n|error/);
+  return { sandbox, running, url: JSON.parse(running.output.stdout).url };
+}
+
+/** A proxy that starts no daemon, before a provider that answers as it is told. */
+async function quiet() {
+  const { provider } = await world();
+  return { provider, ...(await proxyFor(provider.base, '--mode', 'frozen')) };
+}
+
+async function raw(url: string, path: string, options = {}, body?: Buffer) {
+  const [response] = await once(request(url, { path, ...options }).end(body), 'response');
+  return { status: response.statusCode, headers: response.headers, body: await buffer(response) };
+}
+
+async function scripted() {
+  const provider = await startProvider();
+  onTestFinished(provider.close);
+  return { provider, ...(await proxyFor(`${provider.origin}/v1`)) };
+}
+
+test('listens on the loopback interface, learns, and serves each tenant apart', async () => {
+  const { url, sandbox, provider } = await scripted();
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/v1$/);
+  const modelCalls = async (scope: string) => {
+    const [{ answer, ...asked }, before] = [errand(), provider.requests.length];
+    const scoped = (input, init) => fetch(input, { ...init, headers: [...init.headers, ['x-wellworn-scope', scope]] });
+    const job = { origin: new URL(url).origin, apiKey: KEY, fetch: scoped, stream: true, ...asked };
+    expect(await CLIENTS['openai, Responses'](job)).toBe(answer);
+    return provider.requests.length - before;
+  };
+  await expect.poll(() => modelCalls('acme'), PATIENTLY).toBe(0);
+  expect(await modelCalls('globex')).toBe(3);
+  await sandbox.text('daemon', 'stop');
+  expect(onDisk(sandbox.home)).not.toContain(KEY);
+});
+
+const python = process.env.WELLWORN_TEST_PYTHON;
+
+test.runIf(python)("serves Python's openai package, and deopts", async () => {
+  const { url } = await scripted();
+  const agent = fileURLToPath(new URL('agent.py', import.meta.url));
+  const { stdout } = await promisify(execFile)(python, [agent, url]);
+  const runs = [
+    ['Parcel P-1 is near Ely.', ['served', 'served', 'served']],
+    ['Sorry, parcel P-2 is lost.', ['served', 'live']],
+  ];
+  const numbered = stdout.replace(/P-\d+ is near/g, 'P-1 is near').replace(/P-\d+ is lost/g, 'P-2 is lost');
+  expect(JSON.parse(numbered)).toEqual([...runs, ...runs]);
+});
+
+test('forwards only to its upstream, whatever the request names', async () => {
+  const [{ url, provider }, { provider: other }] = [await quiet(), await world()];
+  const { host, href } = new URL(other.base);
+  const paths = ['/v1/models?a=1', '/models', `//${host}/x`, '/v1/../../admin', '/v1/%2e%2e/admin', `/\\${host}/x`];
+  for (const path of paths) await raw(url, path, { headers: { host, 'x-forwarded-host': host } });
+  expect((await raw(url, href)).status).toBe(400);
+  provider.respond = (response) => response.writeHead(307, { location: href }).end();
+  expect(await raw(url, '/v1/models')).toMatchObject({ status: 307, headers: { location: href } });
+  expect(other.requests).toEqual([]);
+  expect(provider.requests.map((one) => one.url).slice(0, 2)).toEqual(['/v1/models?a=1', '/v1/models']);
+  expect(provider.requests.map((one) => [one.url.slice(0, 4), one.headers.host])).toEqual(
+    Array(paths.length + 1).fill(['/v1/', new URL(provider.base).host]),
+  );
+});
+
+test('passes other traffic on byte for byte', async () => {
+  const { url, provider } = await quiet();
+  const packed = gzipSync('Slow down');
+  const headers = { 'content-encoding': 'gzip', 'retry-after': '3', 'set-cookie': ['a=1', 'b=2'] };
+  provider.respond = (response) => response.writeHead(429, headers).end(packed);
+  const upload = [{ method: 'PUT', headers: { 'accept-encoding': 'gzip', 'x-own': '1' } }, Buffer.alloc(5e6, 'é')];
+  await raw(provider.base, '/v1/files', ...upload);
+  const answer = await raw(url, '/v1/files', ...upload);
+  expect(answer).toMatchObject({ status: 429, headers, body: packed });
+  expect(provider.requests[1]).toEqual(provider.requests[0]);
+});
+
+test('passes a stream on as it comes, and hangs up when the client does', async () => {
+  const { url, provider } = await quiet();
+  const opened = new Promise<ServerResponse>((resolve) => {
+    provider.respond = (response) => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: 1\n\n');
+      resolve(response);
+    };
+  });
+  const reader = (await fetch(`${url}/chat/completions`, POST)).body.getReader();
+  expect(Buffer.from((await reader.read()).value).toString()).toBe('data: 1\n\n');
+  await Promise.all([once(await opened, 'close'), reader.cancel()]);
+});
+
+test('answers 502 when the upstream fails, goes on, and ends on SIGTERM', async () => {
+  const { url, provider, running } = await quiet();
+  provider.respond = (response) => response.destroy();
+  const failed = await fetch(`${url}/chat/completions`, POST);
+  expect([failed.status, (await failed.json()).error.message]).toEqual([502, expect.stringMatching(/ECONNRESET/)]);
+  provider.respond = (response) => response.writeHead(204).end();
+  expect((await fetch(`${url}/models`)).status).toBe(204);
+  running.child.kill();
+  expect((await running.ended).code).toBe(0);
+});
+
+test.each([
+  [[], /--upstream/],
+  [['--upstream', 'localhost:1'], /not an http\(s\) URL/],
+  [['--upstream', 'http://me:secret@127.0.0.1:1'], /password/],
+  [['--upstream', 'http://127.0.0.1:1', '--port', 'eighty'], /not a port/],
+  [['--upstream', 'http://127.0.0.1:1', '--mode', 'fast'], /auto, shadow/],
+])('refuses %j', async (flags, message) => {
+  const { code, stderr } = await new Sandbox().run('proxy', ...flags);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
+  expect(stderr).not.toContain('secret');
+});
