@@ -4,7 +4,7 @@ import type { Action } from '../../runtime/chain/action.js';
 import { isServedCallId } from '../../runtime/ids.js';
 import type { Json } from '../../runtime/json.js';
 import { chat } from '../../runtime/protocols/chat.js';
-import { call, constant, exchange, LOOKUP, readWire, request, SNAPSHOT, system, user, world } from './kit.js';
+import { call, constant, exchange, LOOKUP, readWire, request, SNAPSHOT, sceneOf, system, user, world } from './kit.js';
 
 describe('reading a request', () => {
   test('gives the neutral form', () => {
@@ -26,6 +26,20 @@ describe('reading a request', () => {
       { role: 'assistant', text: '', calls: [{ id: 'c1', name: 'get_order', args: { id: 'A-1' } }] },
       { role: 'result', id: 'c1', text: 'late' },
     ]);
+  });
+
+  test('pairs results by position where the model repeats a call id', () => {
+    const [first, second, third] = ['A-1', 'A-2', 'A-3'].map((id) =>
+      exchange('get_order', { id }, `about ${id}`, 'same'),
+    );
+    const both = { ...second[0], tool_calls: [...second[0].tool_calls, ...third[0].tool_calls] };
+    const { exchanges, broken } = sceneOf(request([user('Hi'), ...first, both, second[1], third[1]]));
+    expect(exchanges.map(({ call, result }) => `${call.args.id}: ${result?.text}`)).toEqual([
+      'A-1: about A-1',
+      'A-2: about A-2',
+      'A-3: about A-3',
+    ]);
+    expect(broken).toBe(false);
   });
 
   test.each<[object, string?]>([
