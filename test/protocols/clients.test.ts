@@ -10,7 +10,9 @@ let rig: Rig;
 let provider: Awaited<ReturnType<typeof startProvider>>;
 
 beforeAll(async () => {
-  [rig, provider] = await Promise.all([startRig(budgets(0.2)), startProvider()]);
+  // A write is served only if each client sends the history back as it was.
+  const config = { ...budgets(0.2), tools: { get_van: { effect: 'write' } } };
+  [rig, provider] = await Promise.all([startRig(config), startProvider()]);
 });
 afterAll(() => rig.stop().finally(provider.close));
 
@@ -63,6 +65,14 @@ describe.each(Object.keys(CLIENTS))('%s', (client) => {
   test('is not served under another key', async () => {
     expect(await play(client, { stream: false, apiKey: 'another' })).not.toContain('served');
   });
+});
+
+test('tenants that share a key, at the same moment, are served only what their own scope has learned', async () => {
+  const as = (scope: string) => rig.shim.with({ scope }, () => play('LangChain', { apiKey: 'shared', stream: false }));
+  await rig.shim.with({ scope: 'acme' }, () => warmUp('LangChain', { apiKey: 'shared' }));
+  const scopes = ['acme', 'globex', 'acme', 'initech', 'globex', 'acme'];
+  const runs = await Promise.all(scopes.map(as));
+  expect(runs).toEqual(scopes.map((scope) => Array(3).fill(scope === 'acme' ? 'served' : 'no-chain')));
 });
 
 test('Claude with thinking enabled is never served, and stats name the setting', async () => {
