@@ -39,8 +39,8 @@ const FORGETTING = 0.99;
 /** However clean its pool, no answer is served whose own doubt is more than this many times the budget. */
 const MOST_DOUBT = 10;
 const THRESHOLDS = [
-  0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55,
-  0.5,
+  0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.77, 0.75, 0.72, 0.7, 0.67,
+  0.65, 0.6, 0.55, 0.5,
 ];
 
 const MAIN_SHARE = 0.84;

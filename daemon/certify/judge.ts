@@ -84,7 +84,13 @@ function certificateOf(pool: Pool, members: Applicant[], strays: Point[]): Certi
   return { threshold, lacks };
 }
 
-function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certificate: Certificate): Verdict {
+function verdictAt(
+  applicant: Applicant,
+  members: Applicant[],
+  pool: Pool,
+  certificate: Certificate,
+  promoted = false,
+): Verdict {
   const { points, before } = applicant;
   const { kind, budget } = pool;
   const least = certificate.lacks ? 0 : certificate.threshold;
@@ -95,7 +101,6 @@ function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certi
     missRate(own) * own.length,
     own.reduce((sum, trial) => sum + trial.missed, 0),
   );
-  const promoted = heldBy(applicant, pool) !== undefined;
   const cases = promoted ? 0 : casesWanted(applicant, members, pool, least);
   const tasks = promoted ? 0 : SETTINGS.ownTasks[kind] - record.tasks;
   const lacks = [
@@ -112,6 +117,17 @@ function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certi
     threshold: before?.threshold ?? 1,
     lacks,
   };
+}
+
+/** A step that misses too often at its pool's threshold may still have a whole record at a stricter one. */
+function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certificate: Certificate): Verdict {
+  const verdict = verdictAt(applicant, members, pool, certificate, heldBy(applicant, pool) !== undefined);
+  if (!verdict.lacks || !verdict.misses) return verdict;
+  const stricter = thresholdsFor(pool.budget).filter((threshold) => threshold > certificate.threshold);
+  return (
+    stricter.map((threshold) => verdictAt(applicant, members, pool, { threshold })).findLast(({ lacks }) => !lacks) ??
+    verdict
+  );
 }
 
 /** `applicants` are the steps of all the version's chains, and `strays` the points that belong to none of them. */

@@ -136,6 +136,15 @@ describe('a step', () => {
     expect(missing.lacks).toBe('the model does something else 6.7% of the time');
   });
 
+  test('that misses only where it is unsure is served where it is sure, given a whole record there', () => {
+    const unsure = points(3, { agreed: false, confidence: 0.92 });
+    const [, enough, few] = verdicts([
+      step('veteran', points(3000)),
+      ...[20, 19].map((sure) => step(`${sure}`, [...points(sure), ...unsure])),
+    ]);
+    expect([enough.state, enough.threshold, few.state]).toEqual(['promoted', 0.93, 'shadow']);
+  });
+
   test('takes at most half of its record from the same action elsewhere', () => {
     const twins = [9, 10].map((cases) => step(`twin ${cases}`, points(cases), { action: 'veteran' }));
     expect(verdicts([veteran(), ...twins]).map(({ state }) => state)).toEqual(['promoted', 'shadow', 'promoted']);
