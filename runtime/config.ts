@@ -45,7 +45,10 @@ export type Config = z.infer<typeof configSchema>;
 export function readConfig(file: string): Config {
   try {
     const text = existsSync(file) ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)) : '';
-    return configSchema.parse(JSON.parse(text.trim() || '{}'));
+    const config = JSON.parse(text.trim() || '{}');
+    // The schema's own copy would reorder the keys, and lose one that is named `__proto__`.
+    configSchema.parse(config);
+    return config;
   } catch (error) {
     const problems =
       error instanceof z.ZodError

@@ -1,5 +1,5 @@
 // `wellworn allow TOOL`
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { type Config, readConfig } from '../../runtime/config.js';
 import { type Home, prepareHome, writeAtomically } from '../../runtime/home/home.js';
 import { own } from '../../runtime/json.js';
@@ -18,15 +18,13 @@ async function offeredTools(store: Store): Promise<string[]> {
   return setups.flatMap(({ text }) => (JSON.parse(text) as Setup).tools.map(({ name }) => name));
 }
 
-/** The file as its owner wrote it. What `readConfig` gives has its keys in another order. */
 function configToEdit(home: Home, tool: string): Config {
   try {
-    readConfig(home.config);
+    return readConfig(home.config);
   } catch (error) {
     const advice = `Nothing was changed. Fix the file, then run ${commandFor(home, 'allow', tool)} again.`;
     throw new CommandError((error as Error).message, [advice]);
   }
-  return JSON.parse((existsSync(home.config) && readFileSync(home.config, 'utf8').trim()) || '{}');
 }
 
 export async function allow(home: Home, tool: string, options: ReportOptions): Promise<void> {

@@ -191,17 +191,17 @@ test('served steps add no evidence', async () => {
 
 test('served steps add no support', async () => {
   const rig = await rigForTest(budgets(0.05));
-  const weighing = (kilos = int(100, 200)): Run => firstMoves(send({ facts: { kilos } }), 2);
+  const weighing = (kilos = int(100, 900)): Run => firstMoves(send({ facts: { kilos } }), 2);
   // A frozen shim records nothing, so looking for the edge does not move it.
   async function heaviestServed(): Promise<number> {
-    let kilos = 200;
+    let kilos = 900;
     while (kilos < 1000 && (await rig.play(inMode('frozen', weighing(kilos + 1))))[1]?.served) kilos += 1;
     return kilos;
   }
-  for (const kilos of [100, 200]) await rig.round(10, () => weighing(kilos));
+  for (const kilos of [100, 900]) await rig.round(10, () => weighing(kilos));
   await rig.round(100, weighing);
   const edge = await heaviestServed();
-  expect(edge).toBeGreaterThan(200);
+  expect(edge).toBeGreaterThan(900);
   expect((await rig.round(50, () => weighing(edge))).every(({ served }) => served)).toBe(true);
   // Live steps inside the range have the chain compiled again.
   await rig.round(40, () => inMode('shadow', weighing()));
