@@ -43,6 +43,18 @@ const MOST_DOUBLINGS = 6;
 const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 const misses = (trials: Trial[]): number => trials.filter(({ missed }) => missed).length;
 
+/** Live cases are the doubtful ones, and one audit weighs much: a step is refused only if both counts are against it. */
+function ownMisses(trials: Trial[]): number {
+  return Math.min(
+    missRate(trials) * trials.length,
+    trials.reduce((sum, { missed }) => sum + missed, 0),
+  );
+}
+
+function shaky(trials: Trial[], budget: number, forgiven = 0): boolean {
+  return ownMisses(trials) > Math.max(OWN_SLACK * budget * trials.length, forgiven);
+}
+
 function heldBy({ before }: Applicant, { kind, budget }: Pool): number | undefined {
   return before?.state === 'promoted' && before.kind === kind && before.budget <= budget ? before.threshold : undefined;
 }
@@ -66,7 +78,13 @@ function certificateOf(pool: Pool, members: Applicant[], strays: Point[]): Certi
   // A certificate outlives the evidence that a step's drift took from the pool, until misses speak against it.
   const held = Math.min(...members.map((one) => heldBy(one, pool) ?? 1));
   const stands = (threshold: number): boolean => {
-    const trials = trialsOf(points, threshold);
+    // A newcomer that is refused for its own misses is not served, so it takes nothing from those that are.
+    const refused = serving.filter((one) => !heldBy(one, pool) && shaky(trialsOf(one.points, threshold), budget));
+    const unserved = new Set(refused.flatMap((one) => one.points));
+    const trials = trialsOf(
+      points.filter((point) => !unserved.has(point)),
+      threshold,
+    );
     // A stricter threshold than the one held takes over only if it has cases to show.
     return threshold === held
       ? misses(trials) < 2 || missRate(trials) <= budget
@@ -96,16 +114,11 @@ function verdictAt(
   const least = certificate.lacks ? 0 : certificate.threshold;
   const own = trialsOf(points, least);
   const record = { kind, budget, cases: own.length, tasks: countTasks(own), misses: misses(own) };
-  // Live cases are the doubtful ones, and one audit weighs much: a step is refused only if both counts are against it.
-  const missed = Math.min(
-    missRate(own) * own.length,
-    own.reduce((sum, trial) => sum + trial.missed, 0),
-  );
   const cases = promoted ? 0 : casesWanted(applicant, members, pool, least);
   const tasks = promoted ? 0 : SETTINGS.ownTasks[kind] - record.tasks;
   const lacks = [
-    missed > Math.max(OWN_SLACK * budget * own.length, promoted ? 1 : 0) &&
-      `the model does something else ${percent(missed / own.length)} of the time`,
+    shaky(own, budget, promoted ? 1 : 0) &&
+      `the model does something else ${percent(ownMisses(own) / own.length)} of the time`,
     cases > 0 && `${cases} more agreeing cases of its own`,
     tasks > 0 && `${tasks} more agreeing tasks`,
     certificate.lacks,

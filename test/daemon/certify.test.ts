@@ -168,5 +168,8 @@ describe('a step', () => {
     const left = (its: Point[]) => verdicts([step('left', its, { before })])[0].state;
     expect(left(points(100))).toBe('promoted');
     expect(left([...points(100), ...points(2, { agreed: false })])).toBe('shadow');
+    const newcomer = step('newcomer', [...points(25), ...points(5, { agreed: false })]);
+    const states = verdicts([step('left', points(100), { before }), newcomer]).map(({ state }) => state);
+    expect(states).toEqual(['promoted', 'shadow']);
   });
 });
