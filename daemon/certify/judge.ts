@@ -137,10 +137,11 @@ function verdictOn(applicant: Applicant, members: Applicant[], pool: Pool, certi
   const verdict = verdictAt(applicant, members, pool, certificate, heldBy(applicant, pool) !== undefined);
   if (!verdict.lacks || !verdict.misses) return verdict;
   const stricter = thresholdsFor(pool.budget).filter((threshold) => threshold > certificate.threshold);
-  return (
-    stricter.map((threshold) => verdictAt(applicant, members, pool, { threshold })).findLast(({ lacks }) => !lacks) ??
-    verdict
-  );
+  for (const threshold of stricter.toReversed()) {
+    const retried = verdictAt(applicant, members, pool, { threshold });
+    if (!retried.lacks) return retried;
+  }
+  return verdict;
 }
 
 /** `applicants` are the steps of all the version's chains, and `strays` the points that belong to none of them. */

@@ -12,6 +12,7 @@ const LIVE_SHARE = 0.2;
 
 /** Only while a pool's live points are enough, and within its budget by themselves: a log must not outweigh them. */
 export function confirmed(imported: Point[], live: Point[], policy: Policy): Point[] {
+  if (!imported.length) return [];
   const nameOf = ({ tools }: Point): string => poolOf(policy, tools).name;
   const confirming = [...groupBy(live, nameOf)].filter(([, points]) => {
     const { kind, budget } = poolOf(policy, points[0]?.tools ?? []);

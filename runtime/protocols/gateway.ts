@@ -1,6 +1,6 @@
 // The Vercel AI Gateway, which speaks the AI SDK's own model interface.
 import * as z from 'zod';
-import { at, type Json, type JsonObject } from '../json.js';
+import { at, isObject, type Json, type JsonObject } from '../json.js';
 import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
 import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
@@ -59,12 +59,10 @@ function resultOf({ toolCallId, output }: Part): Message {
   return { role: 'result', id: toolCallId ?? '', text: /^error|denied/.test(type) ? wire.failure(said) : said };
 }
 
-function demandsOf(body: JsonObject): Demands {
+function demandsOf(body: JsonObject, byProvider: JsonObject[]): Demands {
   const choice = at(body, ['toolChoice', 'type']);
   const wantsJson = at(body, ['responseFormat', 'type']) === 'json';
-  const oneCall = Object.values(optionsOf(body)).some(
-    (options) => options.parallelToolCalls === false || options.disableParallelToolUse,
-  );
+  const oneCall = byProvider.some((options) => options.parallelToolCalls === false || options.disableParallelToolUse);
   return {
     allowed: choice === 'none' ? [] : choice === 'tool' ? [String(at(body, ['toolChoice', 'toolName']))] : undefined,
     mustCall: choice === 'required' || choice === 'tool',
@@ -74,9 +72,13 @@ function demandsOf(body: JsonObject): Demands {
   };
 }
 
-function optionsOf({ providerOptions }: JsonObject, dropped = ''): Record<string, JsonObject> {
-  const byProvider = Object.entries(wire.without(providerOptions, ''));
-  const kept = byProvider.map(([name, options]): [string, JsonObject] => [name, wire.without(options, dropped)]);
+function optionsOf({ providerOptions }: JsonObject): [provider: string, options: JsonObject][] {
+  const entries = Object.entries(isObject(providerOptions) ? providerOptions : {});
+  return entries.flatMap(([provider, options]) => (isObject(options) ? [[provider, options]] : []));
+}
+
+function settingsIn(given: ReturnType<typeof optionsOf>): JsonObject {
+  const kept = given.map(([provider, options]) => [provider, wire.without(options, NOT_OPTIONS)] as const);
   return Object.fromEntries(kept.filter(([, options]) => Object.keys(options).length));
 }
 
@@ -98,7 +100,9 @@ function declined(
 function read({ body, headers }: WireRequest): StepRequest {
   const request = wireRequest.parse(body);
   const model = headers.get('ai-language-model-id') ?? '';
-  const options: JsonObject = Object.assign({}, ...Object.values(optionsOf(body)));
+  const given = optionsOf(body);
+  const byProvider = given.map(([, its]) => its);
+  const options: JsonObject = Object.assign({}, ...byProvider);
   // The gateway may fall back to any of `models`, which then has to accept the history.
   const models = [model, options.models ?? []].join(' ');
   const instructions = request.prompt.filter(({ role }) => role === 'system');
@@ -117,10 +121,10 @@ function read({ body, headers }: WireRequest): StepRequest {
     })),
     settings: {
       ...wire.without(body, 'prompt tools headers maxOutputTokens seed includeRawChunks'),
-      providerOptions: optionsOf(body, NOT_OPTIONS),
+      providerOptions: settingsIn(given),
     },
     demands: {
-      ...demandsOf(body),
+      ...demandsOf(body, byProvider),
       maxTokens: request.maxOutputTokens ?? undefined,
       noCalls: signatureRequired(models),
     },
@@ -182,11 +186,10 @@ function answer(body: unknown): Answer {
 
 function gather(events: Json[]): Answer {
   const some = z.array(part).parse(events);
+  const finish = events.findLast((event) => at(event, ['type']) === 'finish');
   return answer({
-    ...wire.without(
-      events.findLast((event) => at(event, ['type']) === 'finish'),
-      '',
-    ),
+    finishReason: at(finish, ['finishReason']),
+    usage: at(finish, ['usage']),
     content: some.map((one) => (one.type === 'text-delta' ? { type: 'text', text: one.delta } : one)),
     response: ofType(some, 'response-metadata').at(-1),
   });

@@ -8,7 +8,7 @@ import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
 const item = z.object({
-  ...{ type: text, id: text, role: text, phase: text, content: json },
+  ...{ type: text, id: text, role: text, content: json },
   ...{ call_id: text, name: text, arguments: json, output: json },
 });
 const wireRequest = z.object({
@@ -110,6 +110,7 @@ function read({ body, url, headers }: WireRequest): StepRequest {
   const refers = input?.some((one) => kindOf(one) === 'item_reference' && !isReasoning(one));
   // The AI SDK sends a stored reply back as a reference, and calls in full. What other clients refer to is unknown.
   const aiSdk = /\bai-sdk\//.test(headers.get('user-agent') ?? '');
+  const leans = refers && !aiSdk;
   const instructions = [request.instructions ?? [], (input ?? []).filter(instructs).map(textIn)].flat();
   const model = request.model ?? url.pathname;
   return {
@@ -128,10 +129,10 @@ function read({ body, url, headers }: WireRequest): StepRequest {
       noCalls: signatureRequired(model),
       noReply: stored && aiSdk ? 'store: a reply would come back as a reference; set store to false' : undefined,
     },
-    declined: declined(body, request) ?? (refers && !aiSdk ? `input: ${STORED}` : undefined),
+    declined: declined(body, request) ?? (leans ? `input: ${STORED}` : undefined),
     partial: refers && messages.some((one) => one.role === 'assistant' && !one.text && !one.calls.length),
     stored,
-    buildsOn: previous ? [previous] : body.conversation || (refers && !aiSdk) ? [] : undefined,
+    buildsOn: previous ? [previous] : body.conversation || leans ? [] : undefined,
   };
 }
 
@@ -146,8 +147,15 @@ function outputOf(turn: Turn, stepId: string, phased: boolean): { item: object; 
   });
   const calls = turn.calls.map(({ id: call_id, name, args }, index) => {
     const given = JSON.stringify(args);
-    const call = { type: 'function_call', id: `fc_ww${stepId}${index}`, call_id, name, arguments: given };
-    return steps({ ...call, ...{ status: 'completed' } }, { arguments: '' }, [
+    const call = {
+      type: 'function_call',
+      id: `fc_ww${stepId}${index}`,
+      call_id,
+      name,
+      arguments: given,
+      status: 'completed',
+    };
+    return steps(call, { arguments: '' }, [
       { type: 'response.function_call_arguments.delta', delta: given },
       { type: 'response.function_call_arguments.done', name, arguments: given },
     ]);
