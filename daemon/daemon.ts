@@ -14,7 +14,7 @@ import { listen } from './server.js';
 import type { DaemonStatus } from './status.js';
 import { openStore } from './store/open.js';
 import type { Store } from './store/tables.js';
-import { setMeta } from './store/write.js';
+import { getMeta, setMeta } from './store/write.js';
 
 export interface DaemonOptions {
   exitWhenIdle?: boolean;
@@ -25,9 +25,9 @@ const PROBLEM_SHOWN_MS = 3 * SETTINGS.renewLeaseMs;
 
 /** Scopes in the store were hashed with its salt, so a store that was copied without the salt file restores it. */
 async function keepSalt(store: Store, home: Home, salt: string): Promise<void> {
-  const stored = await store.selectFrom('meta').select('value').where('key', '=', 'salt').executeTakeFirst();
+  const stored = await getMeta(store, 'salt');
   if (!stored) await setMeta(store, 'salt', salt);
-  else if (stored.value !== salt) writeAtomically(home.salt, stored.value);
+  else if (stored !== salt) writeAtomically(home.salt, stored);
 }
 
 async function startEmbedder(store: Store, home: Home, log: DaemonOptions['log']): Promise<Embedder | undefined> {

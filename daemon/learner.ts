@@ -7,8 +7,9 @@ import { certify } from './certify/certify.js';
 import { groupBy } from './compile/case.js';
 import { Compiler, dueChains } from './compile/compiler.js';
 import { ingest } from './ingest/ingest.js';
-import { publish, renewLease } from './publish.js';
+import { announce, mirror, renewLease } from './publish.js';
 import type { Store } from './store/tables.js';
+import { writing } from './store/write.js';
 
 /** Runs `work` once at a time. All who ask while it runs share the next run. */
 function serially(work: () => Promise<void>): () => Promise<void> {
@@ -48,7 +49,7 @@ export class Learner {
     if (this.#closing.signal.aborted) return;
     prepareHome(this.#home);
     if (await ingest(this.#store, this.#home.spool, this.#report)) this.activeAt = Date.now();
-    await this.#store.transaction().execute((inside) => publish(inside, this.#home));
+    await mirror(this.#store, this.#home);
     renewLease(this.#home);
   });
 
@@ -80,10 +81,11 @@ export class Learner {
   });
 
   async #certify(versions: string[], config: Config): Promise<void> {
-    await this.#store.transaction().execute(async (inside) => {
+    await writing(this.#store, async (inside) => {
       for (const version of versions) await certify(inside, version, config);
-      await publish(inside, this.#home);
+      await announce(inside);
     });
+    await mirror(this.#store, this.#home);
   }
 
   async sync(): Promise<void> {

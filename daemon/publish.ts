@@ -1,4 +1,4 @@
-// Writes what the store holds to the home's chains folder, where shims read it.
+// Brings what may be served to the shims: a writer announces it in the store, and each home mirrors that in its files.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHAIN_FORMAT } from '../runtime/chain/chain.js';
@@ -12,10 +12,13 @@ import {
   type Standing,
 } from '../runtime/home/catalog.js';
 import { type Home, writeAtomically } from '../runtime/home/home.js';
-import { parseJson } from '../runtime/json.js';
+import { digest, parseJson } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { groupBy } from './compile/case.js';
+import { syncPanic } from './steer.js';
+import { programAt } from './store/revisions.js';
 import type { StandingRow, Store } from './store/tables.js';
+import { getMeta, setMeta } from './store/write.js';
 
 /** A shim may still hold the catalog that names an older file. */
 const KEEP_REPLACED_MS = 10_000;
@@ -36,10 +39,13 @@ function standingOf({ state, kind, budget, threshold, cases, misses, drift, demo
 export async function readCatalog(store: Store): Promise<Catalog> {
   const compiled = store.selectFrom('chains').where('program', 'is not', null);
   const chains = groupBy(
-    await compiled.select(['id', 'version', 'anchor', 'revision', 'state']).execute(),
+    await compiled.select(['id', 'version', 'anchor', 'revision', 'state', 'disabled']).orderBy('id').execute(),
     ({ version }) => version,
   );
-  const standings = groupBy(await store.selectFrom('standings').selectAll().execute(), ({ chain }) => chain);
+  const standings = groupBy(
+    await store.selectFrom('standings').selectAll().orderBy('step').execute(),
+    ({ chain }) => chain,
+  );
   const signatures = store.selectFrom('versions').select('signature').where('id', 'in', compiled.select('version'));
   const rows = await store
     .selectFrom('versions')
@@ -55,16 +61,24 @@ export async function readCatalog(store: Store): Promise<Catalog> {
     .where('stateful', '=', 1)
     .execute();
   const versions = rows.flatMap(({ id, signature, scope, agent, snapshot, template }) => {
-    const entries = (chains.get(id) ?? []).map(({ id, anchor, revision, state }): [string, ChainEntry] => {
+    const entries = (chains.get(id) ?? []).map(({ id, anchor, revision, state, disabled }): [string, ChainEntry] => {
       const steps = Object.fromEntries((standings.get(id) ?? []).map((row) => [row.step, standingOf(row)]));
-      return [anchor, { id, revision, state, steps }];
+      return [anchor, { id, revision, state, disabled: disabled ? true : undefined, steps }];
     });
     const stateful = marked.some((other) => other.scope === scope && other.agent === agent) || undefined;
     const version = { id, signature, scope, agent, snapshot, template: JSON.parse(template), stateful };
     return entries.length ? [{ ...version, chains: Object.fromEntries(entries) }] : [];
   });
   const snapshots = Object.fromEntries(
-    rows.map(({ signature, snapshot, seen_at }) => [signature, { name: snapshot, since: seen_at }]),
+    [...groupBy(rows, ({ signature }) => signature)]
+      .map(([signature, its]) => {
+        const name = its.at(-1)?.snapshot ?? '';
+        return [
+          signature,
+          { name, since: (its.findLast(({ snapshot }) => snapshot !== name)?.seen_at ?? 0) + 1 },
+        ] as const;
+      })
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
   );
   return { ...CATALOG_FORMAT, versions: versions.sort((a, b) => (a.id < b.id ? -1 : 1)), snapshots };
 }
@@ -74,25 +88,30 @@ function filesNamedIn(index: string): string[] {
   return versions.flatMap(({ chains }) => Object.values(chains).map(chainFileName));
 }
 
+/** The last thing that a writer does, if it may have changed what is served. */
+export async function announce(store: Store): Promise<void> {
+  const text = JSON.stringify(await readCatalog(store));
+  if (digest(text) === (await getMeta(store, 'catalog digest'))) return;
+  await setMeta(store, 'catalog', text);
+  await setMeta(store, 'catalog digest', digest(text));
+}
+
 /** Chain files come first, so that the catalog never names one that is not there. */
-export async function publish(store: Store, home: Home): Promise<void> {
-  const catalog = await readCatalog(store);
+export async function mirror(store: Store, home: Home): Promise<void> {
+  await syncPanic(store, home);
+  const text = await getMeta(store, 'catalog');
+  if (!text) return;
   const named = new Set([home.index, home.lease]);
-  for (const [anchor, entry] of catalog.versions.flatMap(({ chains }) => Object.entries(chains))) {
+  for (const [anchor, entry] of (JSON.parse(text) as Catalog).versions.flatMap(({ chains }) =>
+    Object.entries(chains),
+  )) {
     const file = join(home.chains, chainFileName(entry));
     named.add(file);
-    if (existsSync(file)) continue;
-    const { program } = await store
-      .selectFrom('chains')
-      .select('program')
-      .where('id', '=', entry.id)
-      .executeTakeFirstOrThrow();
-    writeAtomically(
-      file,
-      JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor, program: JSON.parse(program ?? '') }),
-    );
+    const program = existsSync(file) ? undefined : await programAt(store, entry.id, entry.revision);
+    if (program) writeAtomically(file, JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor, program }));
   }
-  const text = JSON.stringify(catalog);
+  // Another writer may have mirrored a newer one meanwhile.
+  if (digest(text) !== (await getMeta(store, 'catalog digest'))) return mirror(store, home);
   const before = existsSync(home.index) ? readFileSync(home.index, 'utf8') : '';
   const replaced = new Set(text === before ? [] : filesNamedIn(before));
   if (text !== before) writeAtomically(home.index, text);

@@ -6,10 +6,14 @@ import { SETTINGS } from '../runtime/settings.js';
 import { mainThreshold } from './certify/bound.js';
 import { settleState } from './certify/certify.js';
 import type { Evidence } from './certify/evidence.js';
+import { groupBy } from './compile/case.js';
+import { countCases } from './store/cases.js';
 import type { StandingRow, StepRow, Store } from './store/tables.js';
 import { addEvent, inBatches } from './store/write.js';
 
 type Named = Pick<StepRow, 'chain' | 'step'>;
+type Arrived = StepRow & Pick<Asked, 'previous'>;
+type Ended = Named & Pick<StepRow, 'id' | 'outcome' | 'agreed'> & { failed: boolean };
 
 /** Calls are taken to fail at least this often, whoever makes them. */
 const LEAST_FAILURE_RATE = 0.01;
@@ -35,14 +39,24 @@ function watchedFrom(standing: StandingRow): number {
 /** Lives for one transaction. */
 export class Watch {
   readonly #store: Store;
+  readonly #standings = new Map<string, StandingRow | undefined>();
   #reports: Set<string> | undefined;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  async step(row: StepRow, previous: Asked['previous']): Promise<void> {
-    if (previous) await this.#callEnded(row, previous);
+  /** Steps that have just been stored, in order. */
+  async steps(rows: Arrived[]): Promise<void> {
+    const ended = await this.#callsEnded(rows);
+    for (const row of rows) {
+      const made = ended.get(row);
+      if (made) await this.#callEnded(made, row.seq);
+      await this.#step(row);
+    }
+  }
+
+  async #step(row: StepRow): Promise<void> {
     if (row.outcome === 'served') await this.#servedInBadRun(row);
     const standing = row.agreed === null ? undefined : await this.#standingOf(row);
     if (!standing || standing.state === 'demoted') return;
@@ -95,15 +109,20 @@ export class Watch {
 
   async #standingOf({ chain, step }: Named): Promise<StandingRow | undefined> {
     if (!chain || !step) return undefined;
-    return this.#store
-      .selectFrom('standings')
-      .selectAll()
-      .where('chain', '=', chain)
-      .where('step', '=', step)
-      .executeTakeFirst();
+    const key = `${chain} ${step}`;
+    if (!this.#standings.has(key)) {
+      const stored = this.#store
+        .selectFrom('standings')
+        .selectAll()
+        .where('chain', '=', chain)
+        .where('step', '=', step);
+      this.#standings.set(key, await stored.executeTakeFirst());
+    }
+    return this.#standings.get(key);
   }
 
   async #set({ chain, step }: StandingRow, values: Partial<StandingRow>): Promise<void> {
+    this.#standings.delete(`${chain} ${step}`);
     await this.#store
       .updateTable('standings')
       .set(values)
@@ -128,23 +147,39 @@ export class Watch {
     else if (drift !== standing.drift) await this.#set(standing, { drift, drift_from: from });
   }
 
-  /** Served calls that fail or are denied count only as far as the model's own calls at that step do not. */
-  async #callEnded({ scope, seq }: StepRow, { call, failed }: NonNullable<Asked['previous']>): Promise<void> {
-    const made = await this.#store
+  /** Notes on earlier steps how their calls ended, and gives each by the step that shows it. A retry shows nothing new. */
+  async #callsEnded(rows: Arrived[]): Promise<Map<Arrived, Ended>> {
+    const ended = new Map<Arrived, Ended>();
+    const calls = rows.flatMap(({ previous }) => previous?.call ?? []);
+    if (!calls.length) return ended;
+    const open = await this.#store
       .selectFrom('steps')
-      .select(['id', 'chain', 'step', 'outcome', 'agreed', 'failed'])
-      .where('first_call', '=', call)
-      .where('scope', '=', scope)
-      .where('seq', '<', seq)
-      .orderBy('seq', 'desc')
-      .executeTakeFirst();
-    // A retried request shows the same result again.
-    if (!made || made.failed !== null) return;
-    await this.#store
-      .updateTable('steps')
-      .set({ failed: Number(failed) })
-      .where('id', '=', made.id)
+      .select(['id', 'seq', 'scope', 'first_call', 'chain', 'step', 'outcome', 'agreed'])
+      .where('first_call', 'in', calls)
+      .where('failed', 'is', null)
+      .orderBy('seq')
       .execute();
+    const byCall = groupBy(open, ({ scope, first_call }) => `${scope} ${first_call}`);
+    for (const row of rows) {
+      const its = byCall.get(`${row.scope} ${row.previous?.call}`) ?? [];
+      const index = its.findLastIndex(({ seq }) => seq < row.seq);
+      const [made] = index < 0 ? [] : its.splice(index, 1);
+      if (made && row.previous) ended.set(row, { ...made, failed: row.previous.failed });
+    }
+    for (const [failed, its] of groupBy(ended.values(), ({ failed }) => String(Number(failed)))) {
+      const ids = its.map(({ id }) => id);
+      await this.#store
+        .updateTable('steps')
+        .set({ failed: Number(failed) })
+        .where('id', 'in', ids)
+        .execute();
+    }
+    return ended;
+  }
+
+  /** Served calls that fail or are denied count only as far as the model's own calls at that step do not. */
+  async #callEnded(made: Ended, seq: number): Promise<void> {
+    const { failed } = made;
     const standing = await this.#standingOf(made);
     if (standing?.state !== 'promoted' || !(failed || standing.failing)) return;
     if (made.outcome !== 'served') {
@@ -193,12 +228,7 @@ export class Watch {
     await retire.where('step', '=', step).where('agreed', '=', 1).execute();
     // Those that its guards have turned away since the last compile are not yet among its members.
     await retire.where('step', '=', step).where('agreed', 'is', null).where('seq', '>', evidence.through).execute();
-    const { cases } = await store
-      .selectFrom('steps')
-      .select((all) => all.fn.countAll<number>().as('cases'))
-      .where('chain', '=', chain)
-      .where('retired', '=', 0)
-      .executeTakeFirstOrThrow();
+    const cases = await countCases(store, chain);
     const points = evidence.points.filter((point) => point.step !== step);
     await store
       .updateTable('chains')

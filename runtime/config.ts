@@ -24,6 +24,7 @@ const policySchema = z
   .strictObject({
     budget: byKind(budget),
     audit: byKind(share),
+    serve: z.boolean(),
     serveWrites: z.boolean(),
     serveSafetyChecks: z.boolean(),
     maxServedInARow: z.int().min(1),
@@ -31,14 +32,30 @@ const policySchema = z
   })
   .partial();
 
+/** In US dollars for a million tokens. */
+const price = z.number().min(0);
+const priceSchema = z.strictObject({
+  input: price,
+  output: price,
+  cacheRead: price.optional(),
+  cacheWrite: price.optional(),
+});
+
 const configSchema = policySchema.extend({
   version: z.literal(1, 'this release reads version 1').optional(),
   agents: z.record(z.string(), policySchema).optional(),
+  /** By model. */
+  prices: z.record(z.string(), priceSchema).optional(),
+  retention: z
+    .strictObject({ days: z.number().gt(0), steps: z.int().min(1) })
+    .partial()
+    .optional(),
   embeddings: z.boolean().optional(),
   modelDir: z.string().min(1).optional(),
 });
 
 export type ToolPolicy = z.infer<typeof toolSchema>;
+export type AgentPolicy = z.infer<typeof policySchema>;
 export type Config = z.infer<typeof configSchema>;
 
 /** A missing or empty file gives the defaults. Any other fault throws, naming the key. */

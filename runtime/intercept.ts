@@ -4,6 +4,7 @@ import { decide, live, type Means } from './guard/decide.js';
 import { servedCallId } from './ids.js';
 import { PROTOCOLS, protocolFor } from './protocols/index.js';
 import type { Protocol, WireRequest } from './protocols/protocol.js';
+import { unrecognisedEndpoint } from './protocols/unrecognised.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { type Redact, redactRequest } from './redact.js';
 import { relay, withHeaders } from './relay.js';
@@ -17,6 +18,7 @@ import {
   scopeOf,
 } from './request.js';
 import { type Answer, MODES, type Mode } from './step.js';
+import { watchStep } from './telemetry.js';
 import { traceOf } from './trace.js';
 
 export interface Parts extends Means {
@@ -75,10 +77,12 @@ async function consider(
   return serve(protocol, wire, step);
 }
 
-/** Notes it if a request that is no model call names a stored response. It does not hold that request up. */
-async function noteNamed(call: Outgoing, parts: Parts): Promise<void> {
+/** Notes it if another request looks like a model call, or names a stored response. It holds that request up in nothing. */
+async function noteOther(call: Outgoing, parts: Parts): Promise<void> {
   const { mode, scope } = parts.options(call.options);
   if (mode === 'off' || mode === 'frozen') return;
+  const endpoint = unrecognisedEndpoint(call);
+  if (endpoint) parts.recorder.unrecognised(endpoint);
   const named = await Promise.all(
     PROTOCOLS.map((protocol) => protocol.named?.(call.url, () => bodyText(call.forward))),
   );
@@ -94,7 +98,7 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     return parts.upstream(...args);
   }
   const protocol = protocolFor(call.method, call.url, call.headers);
-  if (!protocol) noteNamed(call, parts).catch(() => {});
+  if (!protocol) noteOther(call, parts).catch(() => {});
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);
@@ -106,26 +110,35 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     return withHeaders(await parts.upstream(...call.forward), headersFor(step));
   }
 
+  const safely = <T>(what: string, work: () => T): T | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      parts.warn(`${what}: ${(error as Error)?.message}`);
+      return undefined;
+    }
+  };
+  const watched = safely('steps are not traced', () => watchStep(step, call.url.hostname));
   const served = await consider(protocol, call, step, mode, parts).catch((error: Error) => {
     step.decision = live({ reason: 'internal-error', detail: error?.name });
     parts.warn(`a step went to the model after an error: ${error?.message}`);
     return undefined;
   });
-  const finish = (answer: Answer): void => {
-    try {
-      if (mode !== 'frozen') parts.recorder.finish(step, answer);
-    } catch (error) {
-      parts.warn(`a step was not recorded: ${(error as Error)?.message}`);
-    }
+  const finish = (answer: Answer, failure?: string): void => {
+    if (mode !== 'frozen') safely('a step was not recorded', () => parts.recorder.finish(step, answer));
+    safely('steps are not traced', () => watched?.end(answer, failure));
   };
   if (served) {
+    if (call.signal?.aborted) safely('steps are not traced', () => watched?.end({}, 'AbortError'));
     call.signal?.throwIfAborted();
     finish(served.answer);
     return served.response;
   }
-  const response = await parts.upstream(...call.forward).catch((error: unknown) => {
-    finish({});
+  const send = (): Promise<Response> => parts.upstream(...call.forward);
+  const response = await (watched ? watched.within(send) : send()).catch((error: Error) => {
+    finish({}, error?.name ?? 'Error');
     throw error;
   });
-  return relay(protocol, response, headersFor(step), finish);
+  const failure = response.ok ? undefined : String(response.status);
+  return relay(protocol, response, headersFor(step), (answer) => finish(answer, failure));
 }

@@ -6,6 +6,7 @@ import type { Kind } from './step.js';
 export interface Policy {
   budget: Record<Kind, number>;
   audit: Record<Kind, number>;
+  serve: boolean;
   serveWrites: boolean;
   serveSafetyChecks: boolean;
   maxServedInARow: number;
@@ -43,6 +44,7 @@ export function policyFor(config: Config, agent: string): Policy {
   return {
     budget: { read: 0.05, write: 0.01, reply: 0.01, ...config.budget, ...special.budget },
     audit: { read: 0.03, write: 0.1, reply: 0.03, ...config.audit, ...special.audit },
+    serve: special.serve ?? config.serve ?? true,
     serveWrites: special.serveWrites ?? config.serveWrites ?? false,
     serveSafetyChecks: special.serveSafetyChecks ?? config.serveSafetyChecks ?? false,
     maxServedInARow: special.maxServedInARow ?? config.maxServedInARow ?? 25,

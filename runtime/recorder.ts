@@ -18,10 +18,13 @@ export interface OpenStep {
   decision: Decision;
 }
 
+const MOST_ENDPOINTS = 10;
+
 export class Recorder {
   readonly #spool: Spool;
   readonly #memory: Memory;
   readonly #redact: Redact | undefined;
+  readonly #endpoints = new Set<string>();
 
   constructor(spool: Spool, memory: Memory, redact: Redact | undefined) {
     this.#spool = spool;
@@ -33,6 +36,12 @@ export class Recorder {
   stateful(scope: string, ids: string[]): void {
     this.#memory.noteStateful(ids);
     this.#spool.add({ type: 'stateful', scope, ids });
+  }
+
+  unrecognised(endpoint: string): void {
+    if (this.#endpoints.has(endpoint) || this.#endpoints.size >= MOST_ENDPOINTS) return;
+    this.#endpoints.add(endpoint);
+    this.#spool.add({ type: 'unrecognised', at: Date.now(), endpoint });
   }
 
   finish({ id, startedAt, caller, trace, decision }: OpenStep, answer: Answer): void {
@@ -54,6 +63,11 @@ export class Recorder {
       chain: chain?.id,
       revision: chain?.revision,
       confidence: prediction?.confidence,
+      ...(standing?.state === 'promoted' && {
+        kind: standing.kind,
+        budget: standing.budget,
+        threshold: standing.threshold,
+      }),
       weight: teaches ? 1 / auditRate : 0,
       responseId: answer.id,
       snapshot: answer.snapshot,
@@ -66,7 +80,7 @@ export class Recorder {
     const { stored, buildsOn } = trace.request;
     if (stored) this.#memory.noteResponse(answer.id ?? id, trace.asked.signature);
     if (buildsOn) this.stateful(caller.scope, [...buildsOn, answer.id ?? id]);
-    if (turn && !served) this.#memory.noteSnapshot(trace.asked.signature, answer.snapshot ?? '');
+    if (turn && !served) this.#memory.noteSnapshot(trace.asked.signature, answer.snapshot ?? '', record.at);
     const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
     if (watched && prediction)
       this.#memory.noteComparison(`${chain?.id} ${step}`, standing, prediction.confidence, !agreed);

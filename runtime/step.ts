@@ -70,9 +70,10 @@ export interface StepRequest {
 }
 
 export interface Usage {
-  /** All input tokens, the cached ones included. */
+  /** All input tokens, those read from a cache and written to it included. */
   input: number;
   cached: number;
+  written?: number;
   output: number;
 }
 

@@ -91,6 +91,22 @@ function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boole
   return false;
 }
 
+/** The lowest wrong rate that so many misses in so many trials of equal weight rule out, by the same test. */
+export function upperBound(trials: number, misses: number, level: number): number {
+  const wealth = (rate: number): number =>
+    stakesOf(false).reduce((sum, [stake, share]) => {
+      const growth = (trials - misses) * Math.log1p((stake * rate) / (1 - rate)) + misses * Math.log1p(-stake);
+      return sum + share * Math.exp(growth);
+    }, 0);
+  let [low, high] = [0, 1];
+  while (high - low > 1e-6) {
+    const middle = (low + high) / 2;
+    if (wealth(middle) * (1 - level) >= 1) high = middle;
+    else low = middle;
+  }
+  return high;
+}
+
 /** How many cases without a miss pass the test. */
 export function cleanCasesNeeded({ budget, level, hopeful }: Terms): number {
   const wealth = (n: number): number =>

@@ -14,9 +14,20 @@ const UNWATCHED = { drift: 0, drift_from: 0, failing: 0, model_calls: 0, model_f
 
 /** A chain is promoted while any step of it is. */
 export async function settleState(store: Store, chain: string): Promise<void> {
-  const rows = await store.selectFrom('standings').select('state').where('chain', '=', chain).execute();
+  const rows = await store.selectFrom('standings').select(['step', 'state']).where('chain', '=', chain).execute();
   const state = (['promoted', 'demoted'] as const).find((one) => rows.some((row) => row.state === one)) ?? 'shadow';
-  await store.updateTable('chains').set({ state }).where('id', '=', chain).execute();
+  const [row] = await store
+    .updateTable('chains')
+    .set({ state })
+    .where('id', '=', chain)
+    .returning('revision')
+    .execute();
+  await store
+    .updateTable('revisions')
+    .set({ promoted: JSON.stringify(rows.flatMap((one) => (one.state === 'promoted' ? [one.step] : []))) })
+    .where('chain', '=', chain)
+    .where('revision', '=', row?.revision ?? 0)
+    .execute();
 }
 
 async function applicantsOf(store: Store, version: string, neighbour: string | null) {

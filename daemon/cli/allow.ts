@@ -1,51 +1,89 @@
-// `wellworn allow TOOL`
+// `wellworn allow` and `wellworn deny`
 import { existsSync, realpathSync } from 'node:fs';
-import { type Config, readConfig } from '../../runtime/config.js';
+import type { AgentPolicy, Config } from '../../runtime/config.js';
 import { type Home, prepareHome, writeAtomically } from '../../runtime/home/home.js';
-import { own } from '../../runtime/json.js';
+import { ACTOR } from '../../runtime/home/panic.js';
+import { canonical, own } from '../../runtime/json.js';
 import { mayServe, policyFor } from '../../runtime/policy.js';
-import type { Setup } from '../../runtime/trace.js';
-import type { Store } from '../store/tables.js';
-import { readStore } from './read-store.js';
+import { addEvent } from '../store/write.js';
+import { configOf } from './health.js';
+import { changeStore } from './read-store.js';
 import { CommandError, commandFor, type ReportOptions, report, warn } from './terminal.js';
+import { offeredTools } from './tools.js';
 
-async function offeredTools(store: Store): Promise<string[]> {
-  const setups = await store
-    .selectFrom('texts')
-    .where('hash', 'in', store.selectFrom('versions').select('setup'))
-    .select('text')
-    .execute();
-  return setups.flatMap(({ text }) => (JSON.parse(text) as Setup).tools.map(({ name }) => name));
+interface Target {
+  tool?: string;
+  agent?: string;
 }
 
-function configToEdit(home: Home, tool: string): Config {
-  try {
-    return readConfig(home.config);
-  } catch (error) {
-    const advice = `Nothing was changed. Fix the file, then run ${commandFor(home, 'allow', tool)} again.`;
-    throw new CommandError((error as Error).message, [advice]);
+function withTool<P extends AgentPolicy>(policy: P, tool: string, serve: boolean | undefined): P {
+  return { ...policy, tools: { ...policy.tools, [tool]: { ...own(policy.tools, tool), serve } } };
+}
+
+function edited(config: Config, { tool, agent }: Target, serve: boolean): Config {
+  if (agent !== undefined) {
+    const policy = own(config.agents, agent) ?? {};
+    return {
+      ...config,
+      agents: { ...config.agents, [agent]: tool ? withTool(policy, tool, serve) : { ...policy, serve } },
+    };
   }
+  // Whoever denies a tool means it for every agent.
+  const agents = Object.entries(config.agents ?? {}).map(([name, policy]) => [
+    name,
+    !serve && own(policy.tools, tool ?? '')?.serve ? withTool(policy, tool ?? '', undefined) : policy,
+  ]);
+  return { ...withTool(config, tool ?? '', serve), agents: config.agents && Object.fromEntries(agents) };
 }
 
-export async function allow(home: Home, tool: string, options: ReportOptions): Promise<void> {
-  if (!tool)
-    throw new CommandError('The name of the tool is empty.', [`Run ${commandFor(home, 'stats')} to see which wait.`]);
-  // The store only serves to catch a typing error, so a broken one does not stand in the way.
-  const seen = (await readStore(home, offeredTools).catch(() => undefined))?.includes(tool) ?? false;
+function effectOfChange(serve: boolean, { tool }: Target): string {
+  if (!serve) return tool ? 'Its calls are left to the model.' : 'All its steps are left to the model.';
+  return tool
+    ? 'Its calls are served wherever a promoted step makes them.'
+    : 'Its promoted steps are served. Each tool that writes still has to be allowed.';
+}
 
-  const before = configToEdit(home, tool);
-  const entry = own(before.tools, tool);
-  const config: Config = { version: 1, ...before, tools: { ...before.tools, [tool]: { ...entry, serve: true } } };
+export async function setAllowed(
+  home: Home,
+  kind: 'allow' | 'deny',
+  tool: string | undefined,
+  options: ReportOptions & Target,
+): Promise<void> {
+  const [{ agent }, serve] = [options, kind === 'allow'];
+  if (tool === '' || agent === '' || (tool ?? agent) === undefined) {
+    throw new CommandError(`The name of the ${agent === '' ? 'agent' : 'tool'} is empty.`, [
+      `Name a tool, an --agent or both. Run ${commandFor(home, 'tools')} to list them.`,
+    ]);
+  }
+  const { config: before, configProblem } = configOf(home);
+  if (configProblem) {
+    const again = commandFor(home, kind, ...(tool ? [tool] : []), ...(agent ? ['--agent', agent] : []));
+    throw new CommandError(configProblem, [`Nothing was changed. Fix the file, then run ${again} again.`]);
+  }
+  const after = edited(before, { tool, agent }, serve);
+  const changed = canonical(after) !== canonical(before);
   prepareHome(home);
   // A config that links to a file under version control stays a link.
   const file = existsSync(home.config) ? realpathSync(home.config) : home.config;
-  writeAtomically(file, `${JSON.stringify(config, null, 2)}\n`);
+  writeAtomically(file, `${JSON.stringify({ version: 1, ...after }, null, 2)}\n`);
 
-  const overriddenFor = Object.keys(config.agents ?? {}).filter((agent) => !mayServe(policyFor(config, agent), tool));
-  if (!seen) warn(`warning: no request so far has offered a tool named ${tool}. Check the spelling.`);
-  for (const agent of overriddenFor) warn(`warning: the entry for the agent ${agent} still forbids it.`);
-  report({ tool, config: home.config, changed: entry?.serve !== true, seen, overriddenFor }, options, ({ changed }) => [
-    `${changed ? 'Allowed' : 'Already allowed:'} ${tool} in ${home.config}.`,
-    'Its calls are served wherever a promoted step makes them. Running agents need no restart.',
+  const what = [tool, agent && `the agent ${agent}`].filter(Boolean).join(' for ');
+  // The config is what counts, so a broken store does not stand in the way.
+  const offered = await changeStore(home, async (store) => {
+    if (changed) await addEvent(store, { kind, actor: ACTOR, detail: what });
+    return offeredTools(store);
+  }).catch((error: Error) => warn(`warning: it is not in the ledger: ${error.message}`));
+  const seen = [...(offered ?? [])].some(([name, tools]) => name === (agent ?? name) && (!tool || tools.has(tool)));
+  const overriddenFor = (agent ? [agent] : Object.keys(after.agents ?? {})).filter((name) => {
+    const policy = policyFor(after, name);
+    return serve && tool && !(policy.serve && mayServe(policy, tool));
+  });
+  if (!seen)
+    warn(`warning: no request so far has ${tool ? 'offered a tool named' : 'come from'} ${what}. Check the spelling.`);
+  for (const name of overriddenFor) warn(`warning: the entry for the agent ${name} still forbids it.`);
+  const verb = serve ? ['Allowed', 'Already allowed:'] : ['Denied', 'Already denied:'];
+  report({ tool: tool ?? null, agent, config: home.config, changed, seen, overriddenFor }, options, () => [
+    `${verb[changed ? 0 : 1]} ${what} in ${home.config}.`,
+    `${effectOfChange(serve, { tool })} Running agents need no restart.`,
   ]);
 }

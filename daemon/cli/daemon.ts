@@ -6,6 +6,7 @@ import type { EmbedderStatus } from '../../models/embedder.js';
 import type { Home } from '../../runtime/home/home.js';
 import { ask, NoDaemon, spawnDaemon } from '../../runtime/home/link.js';
 import type { DaemonStatus } from '../status.js';
+import { moment } from '../wording.js';
 import { CommandError, commandFor, print, type ReportOptions, report } from './terminal.js';
 
 const ANSWER_WITHIN_MS = 10_000;
@@ -72,7 +73,7 @@ function reportStatus(home: Home, found: DaemonStatus | undefined, options: Repo
     if (!found) return [`No daemon runs in ${home.root}. Run ${commandFor(home, 'daemon', 'start')}.`];
     const { pid, startedAt, embedder, problem } = found;
     return [
-      `The daemon runs in ${home.root} (pid ${pid}, since ${new Date(startedAt).toISOString().slice(0, 19)}Z).`,
+      `The daemon runs in ${home.root} (pid ${pid}, since ${moment(startedAt)}).`,
       ...describeEmbedder(embedder),
       ...(problem ? [`Its last problem: ${problem}`, `See ${home.log}.`] : []),
     ];

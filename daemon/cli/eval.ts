@@ -13,11 +13,12 @@ import { LogError } from '../logs/lines.js';
 import { readLog } from '../logs/log.js';
 import { Skips } from '../logs/skips.js';
 import type { LoggedStep } from '../logs/steps.js';
+import { count, figure } from '../wording.js';
 import { statusOf } from './daemon.js';
 import { readStore } from './read-store.js';
 import { inScratchHome } from './scratch.js';
 import { describeSkips, warnOfContinuations } from './skips.js';
-import { CommandError, count, figure, type ReportOptions, report, warn } from './terminal.js';
+import { CommandError, type ReportOptions, report, warn } from './terminal.js';
 
 interface EvalOptions extends ReportOptions {
   config?: string;

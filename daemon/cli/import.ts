@@ -6,10 +6,11 @@ import { recordsOf, type Target } from '../import/records.js';
 import { LogError } from '../logs/lines.js';
 import { readLog } from '../logs/log.js';
 import { Skips } from '../logs/skips.js';
+import { count } from '../wording.js';
 import { statusOf } from './daemon.js';
 import { readStore } from './read-store.js';
 import { describeSkips, warnOfContinuations } from './skips.js';
-import { CommandError, commandFor, count, type ReportOptions, report, table } from './terminal.js';
+import { CommandError, commandFor, type ReportOptions, report, table } from './terminal.js';
 
 interface ImportReport extends Pick<Skips, 'skipped' | 'problems'> {
   home: string;

@@ -7,27 +7,10 @@ import type { Jury } from '../../runtime/chain/jury.js';
 import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { isObject, type Json, own, walk } from '../../runtime/json.js';
 import { type Expr, printExpr, typeOfExpr } from '../../runtime/operators/index.js';
-import type { Kind } from '../../runtime/step.js';
 import { groupBy } from '../compile/case.js';
-import type { State } from '../store/tables.js';
-import { shortId } from './chains.js';
-import { count, figure, percent, table } from './terminal.js';
-
-export interface StepReport {
-  id: string;
-  state: State;
-  /** Null, like `budget`, until the step has been through certification. */
-  kind: Kind | null;
-  tools: string[];
-  budget: number | null;
-  threshold: number;
-  cases: number;
-  tasks: number;
-  misses: number;
-  lacks: string | null;
-  /** The chain that a run comes to after this step's calls. */
-  next: string | null;
-}
+import { type StepReport, shortId } from '../ledger/chains.js';
+import { count, figure, percent } from '../wording.js';
+import { table } from './terminal.js';
 
 interface Instruction {
   op: string;
@@ -48,7 +31,7 @@ function some(items: string[], all: boolean): string {
   return [...shown, ...(shown.length < items.length ? [`… ${items.length - shown.length} more`] : [])].join(', ');
 }
 
-function printCondition(condition: Condition): string {
+export function printCondition(condition: Condition): string {
   switch (condition.kind) {
     case 'resolves':
       return `step ${condition.step} has all its values`;
@@ -196,7 +179,7 @@ function heading({ id, state, kind, budget, cases, tasks, misses, lacks }: StepR
   return ['', `---- step ${id}  ${state}${terms}: ${evidence}`, ...(lacks ? [`---- lacks: ${lacks}`] : [])];
 }
 
-function printAction(action: Action): string {
+export function printAction(action: Action): string {
   if (action.kind !== 'calls') return `REPLY ${printExpr(action.kind === 'reply' ? action.text : action.value)}`;
   const calls = action.calls.map(
     ({ tool, args, each }) => `${tool} ${printExpr(args)}${each ? ` for each item in ${printExpr(each)}` : ''}`,

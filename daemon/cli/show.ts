@@ -1,69 +1,71 @@
 // `wellworn show CHAIN`
-import { toolsIn } from '../../runtime/chain/action.js';
-import type { Program } from '../../runtime/chain/chain.js';
 import type { Home } from '../../runtime/home/home.js';
-import type { Store } from '../store/tables.js';
-import { type ChainSummary, chainTable, listChains, shortId } from './chains.js';
-import { listProgram, type StepReport } from './listing.js';
+import {
+  type ChainDetails,
+  type ChainSummary,
+  listChains,
+  readChain,
+  type StepReport,
+  shortId,
+} from '../ledger/chains.js';
+import { describeInForce, type InForce, inForce, readVersion } from '../ledger/versions.js';
+import { count, figure, moment } from '../wording.js';
+import { findChain, noChains, stateOf } from './chains.js';
+import { listProgram } from './listing.js';
+import { drawProgram } from './mermaid.js';
 import { readStore } from './read-store.js';
-import { CommandError, commandFor, count, figure, type ReportOptions, report } from './terminal.js';
+import { paragraphs, type ReportOptions, report, table } from './terminal.js';
 
-interface ChainReport extends ChainSummary {
-  /** Counts the steps that have since left the program too. */
-  demotions: number;
+interface ChainReport extends ChainSummary, Pick<ChainDetails, 'demotions' | 'revisions'> {
   program: StepReport[];
   listing: string[];
+  mermaid: string;
+  versions: InForce | null;
 }
 
-function find(home: Home, list: ChainSummary[], prefix: string): ChainSummary {
-  const matches = list.filter(({ id }) => id.startsWith(prefix));
-  const [chain] = matches;
-  if (!chain) {
-    throw new CommandError(`No chain's id starts with "${prefix}".`, [
-      `Run ${commandFor(home, 'chains')} to list them.`,
+const REVISIONS_SHOWN = 5;
+
+function describe(chain: ChainReport, all: boolean): string[] {
+  const { id, revision, demotions, agent, version, anchor, served, steps, listing, versions } = chain;
+  const revisions = chain.revisions
+    .filter((one, age) => all || age < REVISIONS_SHOWN || one.revision === revision)
+    .map((one) => [
+      ...[one.revision, moment(one.at), one.origin],
+      `${one.promoted.length} of ${count(one.steps.length, 'step')} promoted`,
+      one.revision === revision ? 'in force' : '',
     ]);
-  }
-  if (matches.length === 1) return chain;
-  throw new CommandError(`The ids of ${matches.length} chains start with "${prefix}".`, [
-    ...chainTable(matches),
-    `Give more of the id, as in ${commandFor(home, 'show', chain.id)}.`,
-  ]);
+  return paragraphs(
+    [
+      `chain ${id}  ${stateOf(chain)}, revision ${revision}${demotions ? `, ${count(demotions, 'demotion')} so far` : ''}`,
+      `agent ${agent}, version ${shortId(version)}, entered at "${anchor}"`,
+      `served ${figure(served)} of ${count(steps, 'step')}`,
+    ],
+    listing,
+    versions ? ['Compiled for', ...table(describeInForce(versions), '  ')] : [],
+    revisions.length ? ['Revisions', ...table(revisions, '  ')] : [],
+  );
 }
 
-async function readChain(store: Store, chain: ChainSummary, list: ChainSummary[], all: boolean): Promise<ChainReport> {
-  const row = await store.selectFrom('chains').where('id', '=', chain.id).select('program').executeTakeFirstOrThrow();
-  const standings = await store.selectFrom('standings').where('chain', '=', chain.id).selectAll().execute();
-  const program: Program = JSON.parse(row.program ?? '');
-  const steps = Object.entries(program.steps).map(([id, { action }]): StepReport => {
-    const standing = standings.find(({ step }) => step === id);
-    const { state = 'shadow', kind = null, budget = null, threshold = 1, lacks = null } = standing ?? {};
-    const { cases = 0, tasks = 0, misses = 0 } = standing ?? {};
-    const tools = toolsIn(action);
-    const next = list.find(({ version, anchor }) => version === chain.version && anchor === `after ${tools.join('+')}`);
-    return { id, state, kind, tools, budget, threshold, cases, tasks, misses, lacks, next: next?.id ?? null };
-  });
-  steps.sort((a, b) => b.cases - a.cases);
-  const demotions = standings.reduce((sum, standing) => sum + standing.demotions, 0);
-  return { ...chain, demotions, program: steps, listing: listProgram(program, steps, all) };
-}
-
-function describe(chain: ChainReport): string[] {
-  const { id, state, revision, demotions, agent, version, anchor, served, steps, listing } = chain;
-  return [
-    `chain ${id}  ${state}, revision ${revision}${demotions ? `, ${count(demotions, 'demotion')} so far` : ''}`,
-    `agent ${agent}, version ${shortId(version)}, entered at "${anchor}"`,
-    `served ${figure(served)} of ${count(steps, 'step')}`,
-    '',
-    ...listing,
-  ];
-}
-
-export async function show(home: Home, prefix: string, options: ReportOptions & { all?: boolean }): Promise<void> {
-  const chain = await readStore(home, async (store) => {
+export async function show(
+  home: Home,
+  prefix: string,
+  options: ReportOptions & { all?: boolean; mermaid?: boolean },
+): Promise<void> {
+  const { all = false } = options;
+  const found = await readStore(home, async (store): Promise<ChainReport> => {
     const list = await listChains(store);
-    return readChain(store, find(home, list, prefix), list, options.all ?? false);
+    const chain = findChain(home, list, prefix, 'show');
+    const { program, steps, ...details } = await readChain(store, chain, list);
+    const version = await readVersion(store, chain.version);
+    return {
+      ...chain,
+      ...details,
+      program: steps,
+      listing: listProgram(program, steps, all),
+      mermaid: drawProgram(chain.anchor, program, steps).join('\n'),
+      versions: version ? inForce(version) : null,
+    };
   });
-  if (!chain)
-    throw new CommandError(`No chains in ${home.root} yet.`, [`Run ${commandFor(home, 'stats')} to see why.`]);
-  report(chain, options, describe);
+  if (!found) throw noChains(home);
+  report(found, options, () => (options.mermaid ? found.mermaid.split('\n') : describe(found, all)));
 }

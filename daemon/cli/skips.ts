@@ -1,7 +1,8 @@
 // Says what `import` and `eval` left out of a log.
 import { type Problem, SKIPS, type Skip, type Skips } from '../logs/skips.js';
 import { countContinuations, type LoggedStep } from '../logs/steps.js';
-import { count, figure, table, warn } from './terminal.js';
+import { count, figure } from '../wording.js';
+import { table, warn } from './terminal.js';
 
 type Noted = Pick<Skips, 'skipped' | 'problems'>;
 

@@ -1,5 +1,6 @@
 // All that the CLI prints passes through here, since much of it was written by an agent's users and tools.
 import { type Home, homeAt } from '../../runtime/home/home.js';
+import { figure } from '../wording.js';
 
 export interface ReportOptions {
   json?: boolean;
@@ -20,7 +21,7 @@ export class CommandError extends Error {
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** Spells out what could move the cursor, start a line or reorder text. Inside a JSON string this keeps the value. */
-function printable(line: string): string {
+export function printable(line: string): string {
   return line.replace(UNPRINTABLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
@@ -38,16 +39,13 @@ export function report<T>(value: T, { json }: ReportOptions, describe: (value: T
   process.stdout.write(textOf(json ? JSON.stringify(value, null, 2).split('\n') : describe(value)));
 }
 
-export function figure(number: number): string {
-  return number.toLocaleString('en-US');
+/** The groups that have lines, with an empty line between them. */
+export function paragraphs(...groups: string[][]): string[] {
+  return groups.flatMap((lines) => (lines.length ? ['', ...lines] : [])).slice(1);
 }
 
-export function count(number: number, noun: string): string {
-  return `${figure(number)} ${noun}${number === 1 ? '' : 's'}`;
-}
-
-export function percent(share: number): string {
-  return `${Number((share * 100).toFixed(share < 0.01 ? 2 : 1))}%`;
+export function clearScreen(): void {
+  if (process.stdout.isTTY) process.stdout.write('\u001b[2J\u001b[H');
 }
 
 /** Aligns columns. One that holds a number is aligned to the right. */

@@ -5,8 +5,9 @@ import type { Config } from '../../runtime/config.js';
 import { encodeVector } from '../../runtime/home/link.js';
 import { digest } from '../../runtime/json.js';
 import { SETTINGS } from '../../runtime/settings.js';
+import { addRevision } from '../store/revisions.js';
 import type { ChainRow, Store } from '../store/tables.js';
-import { addEvent } from '../store/write.js';
+import { addEvent, writing } from '../store/write.js';
 import type { Job, JobResult } from './worker.js';
 
 export type Due = Pick<ChainRow, 'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'>;
@@ -52,7 +53,7 @@ export class Compiler {
 
   /** A compile that fails leaves the chain as it was, and is tried again later each time. */
   async compile({ id, cases, epoch, failures }: Due, config: Config, signal: AbortSignal): Promise<void> {
-    const update = this.#store.updateTable('chains').where('id', '=', id).where('epoch', '=', epoch);
+    const update = (inside: Store) => inside.updateTable('chains').where('id', '=', id).where('epoch', '=', epoch);
     const done = { compiled_cases: cases, compiled_at: Date.now() };
     const run = (embeddings: Job['embeddings']): Promise<JobResult> =>
       this.#pool.run(
@@ -63,21 +64,23 @@ export class Compiler {
       let result = await run(this.#embedder ? 'ask' : 'off');
       if ('missing' in result) result = await run((await this.#embed(result.missing)) ? 'stored' : 'off');
       if ('missing' in result) return;
-      const { program, evidence, borrowed } = result;
-      await update
-        .set((row) => ({
-          ...done,
-          program,
-          evidence,
-          borrowed: Number(borrowed),
-          failures: 0,
-          revision: row('revision', '+', 1),
-        }))
-        .execute();
+      const { program, evidence, borrowed, through } = result;
+      await writing(this.#store, async (inside) => {
+        const row = await update(inside)
+          .set({ ...done, evidence, borrowed: Number(borrowed), failures: 0 })
+          .returning('program')
+          .executeTakeFirst();
+        if (row && row.program !== program)
+          await addRevision(inside, { chain: id, program, through, origin: borrowed ? 'borrowed' : 'compiled' });
+      });
     } catch (error) {
       if (signal.aborted) return;
-      await update.set({ ...done, failures: failures + 1 }).execute();
-      await addEvent(this.#store, { kind: 'compile-failed', chain: id, detail: (error as Error).message });
+      await writing(this.#store, async (inside) => {
+        await update(inside)
+          .set({ ...done, failures: failures + 1 })
+          .execute();
+        await addEvent(inside, { kind: 'compile-failed', chain: id, detail: (error as Error).message });
+      });
       throw error;
     }
   }
@@ -86,7 +89,7 @@ export class Compiler {
     for (const text of texts) {
       const vector = await this.#embedder?.embed(text);
       if (!vector) return false;
-      const row = { hash: digest(text), vector: encodeVector(vector) };
+      const row = { hash: digest(text), seen_at: Date.now(), vector: encodeVector(vector) };
       await this.#store
         .insertInto('embeddings')
         .values(row)

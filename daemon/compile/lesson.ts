@@ -20,10 +20,11 @@ export function needsEmbeddings(cases: Case[]): boolean {
 }
 
 export async function loadLesson(store: Store, chain: string, config: Config): Promise<Lesson> {
-  const { anchor, template, setup, agent, neighbour, ...last } = await store
+  const { anchor, template, setup, agent, neighbour, pinned_after, ...last } = await store
     .selectFrom('chains')
     .innerJoin('versions', 'versions.id', 'chains.version')
     .select(['anchor', 'template', 'setup', 'agent', 'neighbour', 'program', 'evidence', 'compiled_cases', 'borrowed'])
+    .select('pinned_after')
     .where('chains.id', '=', chain)
     .executeTakeFirstOrThrow();
   const lent = await store
@@ -36,13 +37,14 @@ export async function loadLesson(store: Store, chain: string, config: Config): P
   const policy = policyFor(config, agent);
   return {
     anchor,
-    cases: assignTasks(await loadCases(store, chain, JSON.parse(template))),
+    cases: assignTasks(await loadCases(store, chain, JSON.parse(template), pinned_after ?? 0)),
     listed: new Set(parts.flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : []))),
     poolOf: (tools) => poolOf(policy, tools),
     last:
-      last.program && last.evidence && last.compiled_cases && !last.borrowed
+      pinned_after === null && last.program && last.evidence && last.compiled_cases && !last.borrowed
         ? { program: JSON.parse(last.program), evidence: JSON.parse(last.evidence) }
         : undefined,
+    pinned: pinned_after !== null && last.program ? JSON.parse(last.program) : undefined,
     neighbour: lent?.program ? JSON.parse(lent.program) : undefined,
   };
 }

@@ -28,6 +28,8 @@ export interface Lesson {
   last?: Pick<Compiled, 'program' | 'evidence'>;
   /** The program that a neighbouring version has for this anchor. */
   neighbour?: Program;
+  /** A program that an operator has fixed. It was made from none of the cases. */
+  pinned?: Program;
 }
 
 /** `predictorOf` gives a program that was fitted without the case's task. Its answers are credited to `program`. */
@@ -102,22 +104,29 @@ function crossValidated(program: Program, cases: Case[], learn: (some: Case[]) =
   return { points, validated: through, through };
 }
 
+/** The evidence for a program that has seen none of the cases. */
+function tested(program: Program, cases: Case[]): Evidence {
+  const points = gather(program, cases, () => program);
+  const agreeing = groupBy(
+    points.filter(({ agreed }) => agreed),
+    ({ step }) => step,
+  );
+  const members = Object.fromEntries([...agreeing].map(([step, its]) => [step, its.map(({ seq }) => seq)]));
+  const through = cases.at(-1)?.seq ?? 0;
+  return { points, members, validated: through, through };
+}
+
 export function compile(lesson: Lesson): Compiled {
-  const { anchor, cases, listed, poolOf, neighbour } = lesson;
+  const { anchor, cases, listed, poolOf, neighbour, pinned } = lesson;
+  if (pinned) return { program: pinned, evidence: tested(pinned, cases), borrowed: false };
   const synthesis = new Synthesis(anchor, listed);
   const { program, rules } = fitProgram(cases, synthesis, poolOf);
   const evidence =
     carriedOver({ program, rules }, lesson) ??
     crossValidated(program, cases, (some) => fitProgram(some, synthesis, poolOf).program);
-  const inShadow = neighbour ? gather(neighbour, cases, () => neighbour) : [];
-  if (neighbour && worth(inShadow) > Math.max(0, worth(evidence.points))) {
-    const agreeing = groupBy(
-      inShadow.filter(({ agreed }) => agreed),
-      ({ step }) => step,
-    );
-    const members = Object.fromEntries([...agreeing].map(([step, its]) => [step, its.map(({ seq }) => seq)]));
-    return { program: neighbour, evidence: { ...evidence, points: inShadow, members }, borrowed: true };
-  }
+  const inShadow = neighbour && tested(neighbour, cases);
+  if (inShadow && worth(inShadow.points) > Math.max(0, worth(evidence.points)))
+    return { program: neighbour, evidence: inShadow, borrowed: true };
   const members = Object.fromEntries(
     rules.map(({ id, explains }) => [id, cases.filter(explains).map(({ seq }) => seq)]),
   );

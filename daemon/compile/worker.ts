@@ -1,4 +1,5 @@
 // Compiles one chain in a worker thread. It only reads the store.
+import { usesEmbedding } from '../../runtime/chain/chain.js';
 import type { Config } from '../../runtime/config.js';
 import { loadVectors } from '../store/cases.js';
 import { openStore } from '../store/open.js';
@@ -13,19 +14,26 @@ export interface Job {
   embeddings: 'ask' | 'stored' | 'off';
 }
 
-export type JobResult = { missing: string[] } | { program: string; evidence: string; borrowed: boolean };
+export type JobResult =
+  { missing: string[] } | { program: string; evidence: string; borrowed: boolean; through: number };
 
 export default async function work({ store: file, chain, config, embeddings }: Job): Promise<JobResult> {
   const store = await openStore(file);
   try {
     const lesson = await loadLesson(store, chain, config);
-    const missing = embeddings !== 'off' && needsEmbeddings(lesson.cases) ? await loadVectors(store, lesson.cases) : [];
+    const wanted = lesson.pinned ? usesEmbedding(lesson.pinned) : needsEmbeddings(lesson.cases);
+    const missing = embeddings !== 'off' && wanted ? await loadVectors(store, lesson.cases) : [];
     if (missing.length && embeddings === 'ask') return { missing };
     const lacking = new Set(missing);
     // A few cases may have come since the texts were embedded. They wait for the next compile.
     const cases = lesson.cases.filter(({ scene }) => !lacking.has(scene.message.text));
     const { program, evidence, borrowed } = compile({ ...lesson, cases });
-    return { program: JSON.stringify(program), evidence: JSON.stringify(evidence), borrowed };
+    return {
+      program: JSON.stringify(program),
+      evidence: JSON.stringify(evidence),
+      borrowed,
+      through: evidence.through,
+    };
   } finally {
     await store.destroy();
   }

@@ -20,6 +20,9 @@ function call(name: string, args: object): Turn {
   return { role: 'assistant', content: null, refusal: null, tool_calls: [made] };
 }
 
+/** A script has no tokens, so four characters count as one. */
+const tokensIn = (value: object): number => Math.ceil(JSON.stringify(value).length / 4);
+
 export class ScriptedModel {
   /** Changing this is drift: the model answers differently, and nothing in a request or a response says why. */
   depth: 'surface' | 'roots' = 'surface';
@@ -28,12 +31,14 @@ export class ScriptedModel {
 
   readonly #server = createServer(async (request, response) => {
     try {
-      const message = this.answer(((await json(request)) as { messages: Message[] }).messages);
+      const body = (await json(request)) as { messages: Message[] };
+      const message = this.answer(body.messages);
+      const usage = { prompt_tokens: tokensIn(body), completion_tokens: tokensIn(message) };
       const choices = [{ index: 0, message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' }];
       this.calls += 1;
       response.setHeader('content-type', 'application/json');
       response.end(
-        JSON.stringify({ id: `scripted-${this.calls}`, object: 'chat.completion', model: 'scripted', choices }),
+        JSON.stringify({ id: `scripted-${this.calls}`, object: 'chat.completion', model: 'scripted', choices, usage }),
       );
     } catch {
       response.writeHead(400).end();

@@ -6,7 +6,8 @@ import { createShim } from '../../runtime/index.js';
 import { canonical, own } from '../../runtime/json.js';
 import { REASONS } from '../../runtime/reasons.js';
 import { readStore } from '../cli/read-store.js';
-import { count, percent, table } from '../cli/terminal.js';
+import { table } from '../cli/terminal.js';
+import { count, percent } from '../wording.js';
 import { callsOf, type Exchange, runAgent } from './agent.js';
 import { ScriptedModel } from './model.js';
 

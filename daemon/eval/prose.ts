@@ -8,7 +8,7 @@ const EXCERPT_LENGTH = 80;
 
 const words = new Intl.Segmenter('en', { granularity: 'word' });
 
-function isProse(value: Json): boolean {
+export function isProse(value: Json): boolean {
   if (typeof value !== 'string') return false;
   let found = 0;
   for (const { segment, isWordLike } of words.segment(value.slice(0, 4 * EXCERPT_LENGTH))) {

@@ -1,8 +1,9 @@
 // What `wellworn eval` reports, as JSON and in words.
 import type { EmbedderStatus } from '../../models/embedder.js';
 import type { Policy } from '../../runtime/policy.js';
-import { count, figure, percent, table } from '../cli/terminal.js';
+import { table } from '../cli/terminal.js';
 import type { Skips } from '../logs/skips.js';
+import { count, figure, percent } from '../wording.js';
 import { CAUSES, type Cause, type Missed, type Place } from './causes.js';
 import type { Score, Tally } from './score.js';
 

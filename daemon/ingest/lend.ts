@@ -56,7 +56,7 @@ export async function lendImports(store: Store, scope: string, agent: string): P
   const borrowers = await versions
     .where('imported', '=', 0)
     .where((row) => row.or([row('neighbour', 'is', null), row('neighbour', 'not in', serving)]))
-    .orderBy('seen_at', 'desc')
+    .orderBy('versions.seen_at', 'desc')
     .execute();
   for (const live of borrowers) {
     const { id } =

@@ -1,5 +1,5 @@
 // Reads what shims have added to the spool's files.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/home/records.js';
 import { at, parseJson } from '../../runtime/json.js';
 
@@ -14,16 +14,28 @@ export interface Reading {
 
 const NEWLINE = 10;
 
-/** Throws if the file is from a newer release. It is then left as it is, for that release to read. */
-export function readSegment(file: string, from: number): Reading {
+/** The names of the spool's files, the oldest first. */
+export function segmentsIn(folder: string): string[] {
+  return existsSync(folder)
+    ? readdirSync(folder)
+        .filter((name) => /^\d+-\w+\.jsonl$/.test(name))
+        .sort()
+    : [];
+}
+
+export function bytesAfter(file: string, from: number): Buffer {
   const descriptor = openSync(file, 'r');
-  let added: Buffer;
   try {
     const buffer = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - from));
-    added = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Throws if the file is from a newer release. It is then left as it is, for that release to read. */
+export function readSegment(file: string, from: number): Reading {
+  const added = bytesAfter(file, from);
   const end = added.lastIndexOf(NEWLINE) + 1;
   const reading: Reading = { records: [], unreadable: 0, bytes: from + end, torn: end < added.length };
   for (const line of added.toString('utf8', 0, end).split('\n')) {

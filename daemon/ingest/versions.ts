@@ -28,14 +28,19 @@ export class Versions {
   readonly #bySignature = new Map<string, Version[]>();
   readonly #touched = new Set<Version>();
   readonly #made = new Set<Version>();
+  readonly #catchUp: () => Promise<void>;
+  readonly #clocked = new Map<string, string>();
 
-  constructor(store: Store) {
+  /** `catchUp` stores the steps that have been given their version so far. */
+  constructor(store: Store, catchUp: () => Promise<void>) {
     this.#store = store;
+    this.#catchUp = catchUp;
   }
 
   /** A step with no answer shows no snapshot, and so makes no version. */
   async of(record: StepRecord, asked: Asked, text: string): Promise<Version | undefined> {
-    const prompt = findClock(text).text;
+    const prompt = this.#clocked.get(asked.prompt) ?? findClock(text).text;
+    this.#clocked.set(asked.prompt, prompt);
     const all = this.#bySignature.get(asked.signature) ?? (await this.#load('signature', asked.signature));
     this.#bySignature.set(asked.signature, all);
     if (!record.turn) return bestFit(all, prompt);
@@ -79,6 +84,7 @@ export class Versions {
   }
 
   async #hasSeen({ id }: Version, run: string): Promise<boolean> {
+    await this.#catchUp();
     const steps = this.#store.selectFrom('steps').select('version').distinct().where('run', '=', run);
     return (await steps.execute()).some(({ version }) => version === id);
   }
@@ -96,6 +102,7 @@ export class Versions {
   /** An edit to the instructions in a version's first runs opens a hole. It is closed when the template settles. */
   async #narrow(version: Version, prompt: string): Promise<void> {
     if (version.template.length < 2) return;
+    await this.#catchUp();
     const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
     const rows = await this.#store
       .selectFrom('steps')
@@ -120,12 +127,16 @@ export class Versions {
 
   /** A version's chains read the prompt by its holes, so they are compiled anew when those change. */
   async #reread(version: Version, template: Template): Promise<void> {
+    await this.#catchUp();
     version.template = template;
+    const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
+    await this.#store.deleteFrom('revisions').where('chain', 'in', chains).execute();
     await this.#store
       .updateTable('chains')
       .set((row) => ({
         program: null,
         evidence: null,
+        pinned_after: null,
         state: 'shadow',
         cases: row
           .selectFrom('steps')

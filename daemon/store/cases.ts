@@ -20,7 +20,7 @@ export async function loadTexts(store: Store, hashes: string[]): Promise<Map<str
 }
 
 /** Gives the history that ends in a message, or nothing if a part of it is gone. Histories share their messages. */
-async function loadHistories(store: Store, lasts: string[]): Promise<(last: string) => Message[] | undefined> {
+export async function loadHistories(store: Store, lasts: string[]): Promise<(last: string) => Message[] | undefined> {
   const links = new Map<string, { parent: string; message: Message }>();
   for (let wanted = lasts; wanted.length; ) {
     const parents: string[] = [];
@@ -48,15 +48,26 @@ async function loadHistories(store: Store, lasts: string[]): Promise<(last: stri
   };
 }
 
+const casesOf = (store: Store, chain: string, after: number) =>
+  store.selectFrom('steps').where('chain', '=', chain).where('retired', '=', 0).where('seq', '>', after);
+
+export async function countCases(store: Store, chain: string, after = 0): Promise<number> {
+  const counted = casesOf(store, chain, after).select(({ fn }) => fn.countAll<number>().as('cases'));
+  return (await counted.executeTakeFirstOrThrow()).cases;
+}
+
 /** The newest cases, oldest first. */
-export async function loadCases(store: Store, chain: string, template: Template): Promise<Case[]> {
-  const rows = await store
-    .selectFrom('steps')
+export async function loadCases(
+  store: Store,
+  chain: string,
+  template: Template,
+  after = 0,
+  most: number = SETTINGS.casesPerChain,
+): Promise<Case[]> {
+  const rows = await casesOf(store, chain, after)
     .select(['seq', 'run', 'task', 'weight', 'prompt', 'history', 'turn'])
-    .where('chain', '=', chain)
-    .where('retired', '=', 0)
     .orderBy('seq', 'desc')
-    .limit(SETTINGS.casesPerChain)
+    .limit(most)
     .$narrowType<{ task: string; prompt: string; history: string; turn: string }>()
     .execute();
   const texts = await loadTexts(
@@ -77,7 +88,7 @@ export async function loadCases(store: Store, chain: string, template: Template)
 }
 
 /** Gives each case its message's embedding, and returns the messages that have none yet. */
-export async function loadVectors(store: Store, cases: Case[]): Promise<string[]> {
+export async function loadVectors(store: Store, cases: Pick<Case, 'scene'>[]): Promise<string[]> {
   const texts = [...new Set(cases.map(({ scene }) => scene.message.text))];
   const vectors = new Map<string, Float32Array>();
   for (const batch of inBatches(texts.map((text) => digest(text)))) {

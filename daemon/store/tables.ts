@@ -39,12 +39,31 @@ export interface ChainRow {
   epoch: number;
   /** Compiles in a row that threw. */
   failures: number;
+  /** The one in force, and how many there have been. */
   revision: number;
+  revisions: number;
   borrowed: number;
+  disabled: number;
+  /** Set while an operator has fixed its program. Only steps after this one are evidence for that. */
+  pinned_after: number | null;
+  first_seq: number;
   /** A `Program`. */
   program: string | null;
   /** An `Evidence`. */
   evidence: string | null;
+}
+
+export interface RevisionRow {
+  chain: string;
+  revision: number;
+  at: number;
+  origin: 'compiled' | 'borrowed' | 'loaded';
+  /** The newest step that it can have been made from. */
+  through: number;
+  /** The ids of its steps, and of those that were promoted when it was last certified. */
+  steps: string;
+  promoted: string;
+  program: string;
 }
 
 /** A step of a chain. The row outlives the step, so that one which comes back is known to have flapped. */
@@ -75,6 +94,7 @@ export interface StandingRow {
 /** One model call: see `StepRecord`. */
 export interface StepRow {
   id: string;
+  /** Steps and events are numbered together, in the order in which they were stored. */
   seq: number;
   at: number;
   run: string;
@@ -92,6 +112,9 @@ export interface StepRow {
   revision: number | null;
   step: string | null;
   confidence: number | null;
+  kind: Kind | null;
+  budget: number | null;
+  threshold: number | null;
   agreed: number | null;
   weight: number;
   /** 1 if the compiler may not learn from it: it was served, or is from before a drift. */
@@ -103,40 +126,63 @@ export interface StepRow {
   response_id: string | null;
   input_tokens: number | null;
   cached_tokens: number | null;
+  written_tokens: number | null;
   output_tokens: number | null;
   ms: number;
 }
 
+/** What the steps of one tally have in common. */
+export interface Traits
+  extends Pick<
+    StepRow,
+    'scope' | 'agent' | 'version' | 'chain' | 'outcome' | 'reason' | 'detail' | 'deopt' | 'agreed' | 'kind' | 'budget'
+  > {
+  anchor: string | null;
+  /** The one that answered, or else the one that was asked for. */
+  model: string | null;
+  host: string | null;
+  shape: string | null;
+  /** 1 if the turn before was served, so that the provider's prompt cache is behind. */
+  after_served: number;
+}
+
+/** `metered` counts the steps whose response gave its tokens. */
+export type Sums = Record<'steps' | 'metered' | 'input' | 'cached' | 'written' | 'output' | 'ms', number>;
+export type Tally = Traits & Sums;
+
+export const EVENT_KINDS = [
+  ...(['version', 'promoted', 'withdrawn', 'drifted', 'demoted', 'bad-run', 'compile-failed'] as const),
+  ...(['dropped', 'unreadable-spool', 'unrecognised'] as const),
+  ...(['panic', 'resume', 'disable', 'enable', 'rollback', 'unpin', 'allow', 'deny', 'load', 'forget'] as const),
+];
+
 export interface EventRow {
   id: string;
+  seq: number;
   at: number;
   /** For `dropped` and `unreadable-spool`, the detail starts with the number of steps or lines. */
-  kind:
-    | 'version'
-    | 'promoted'
-    | 'withdrawn'
-    | 'drifted'
-    | 'demoted'
-    | 'bad-run'
-    | 'compile-failed'
-    | 'dropped'
-    | 'unreadable-spool';
+  kind: (typeof EVENT_KINDS)[number];
+  /** Who did it, if it was an operator. */
+  actor: string | null;
   chain: string | null;
   step: string | null;
   detail: string;
 }
 
 export interface Tables {
-  /** `salt`, and `embedder`: the `EmbedderStatus` that the daemon last had. */
+  /** `salt`, `seq`, `writer`, `panic`, the `catalog` and its `catalog digest`, and the last status of an `embedder`. */
   meta: { key: string; value: string };
   spool_offsets: { file: string; bytes: number };
-  texts: { hash: string; text: string };
-  messages: { hash: string; parent: string; message: string };
-  embeddings: { hash: string; vector: string };
+  /** `seen_at` is when a shim last sent it, which it does again at least every hour while it is in use. */
+  texts: { hash: string; seen_at: number; text: string };
+  messages: { hash: string; seen_at: number; parent: string; message: string };
+  embeddings: { hash: string; seen_at: number; vector: string };
   versions: VersionRow;
   chains: ChainRow;
+  revisions: RevisionRow;
   standings: StandingRow;
   steps: StepRow;
+  tallies: Tally & { span: number; start: number; id: string };
   events: EventRow;
 }
 

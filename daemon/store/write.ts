@@ -9,12 +9,8 @@ export function* inBatches<T>(rows: T[]): Generator<T[]> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) yield rows.slice(start, start + ROWS_AT_ONCE);
 }
 
-export async function addEvent(
-  store: Store,
-  event: Pick<EventRow, 'kind' | 'detail'> & Partial<EventRow>,
-): Promise<void> {
-  const row = { id: randomBytes(10).toString('hex'), at: Date.now(), chain: null, step: null, ...event };
-  await store.insertInto('events').values(row).execute();
+export async function getMeta(store: Store, key: string): Promise<string | undefined> {
+  return (await store.selectFrom('meta').select('value').where('key', '=', key).executeTakeFirst())?.value;
 }
 
 export async function setMeta(store: Store, key: string, value: string): Promise<void> {
@@ -23,4 +19,36 @@ export async function setMeta(store: Store, key: string, value: string): Promise
     .values({ key, value })
     .onConflict((conflict) => conflict.column('key').doUpdateSet({ value }))
     .execute();
+}
+
+/**
+ * A transaction that has the store to itself among writers, be they daemons or commands. Its first statement writes one
+ * row that they all share, which takes SQLite's write lock, and on PostgreSQL that row's.
+ */
+export function writing<T>(store: Store, work: (inside: Store) => Promise<T>): Promise<T> {
+  return store.transaction().execute(async (inside) => {
+    await setMeta(inside, 'writer', '');
+    return work(inside);
+  });
+}
+
+/** The number of the newest step or event. It never falls, even if that row is removed. */
+export async function lastSeq(store: Store): Promise<number> {
+  return Number((await getMeta(store, 'seq')) ?? 0);
+}
+
+/** Takes so many numbers, and gives the one before the first. Only within `writing`. */
+export async function takeSeqs(store: Store, count: number): Promise<number> {
+  const last = await lastSeq(store);
+  await setMeta(store, 'seq', String(last + count));
+  return last;
+}
+
+/** Only within `writing`. */
+export async function addEvent(
+  store: Store,
+  event: Pick<EventRow, 'kind' | 'detail'> & Partial<EventRow>,
+): Promise<void> {
+  const row = { id: randomBytes(10).toString('hex'), seq: (await takeSeqs(store, 1)) + 1, at: Date.now(), ...event };
+  await store.insertInto('events').values(row).execute();
 }

@@ -69,3 +69,9 @@ export const chainSchema = z.object({
   program: programSchema,
 });
 export type Chain = z.infer<typeof chainSchema>;
+
+/** Whether it may take the message's embedding to come to this step, or to any, and to pass its guard. */
+export function usesEmbedding({ steps, models }: Program, step?: string): boolean {
+  const near = Object.entries(steps).some(([id, { support }]) => support.cluster && (step ?? id) === id);
+  return near || Object.values(models.classifiers).some(({ embedding }) => embedding);
+}

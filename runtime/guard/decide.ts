@@ -126,6 +126,14 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
   const standing = own(entry.steps, predicted.step ?? '');
   const prediction = 'turn' in predicted ? predicted : undefined;
   const found = { version, chain: entry, step: predicted.step, standing, prediction };
+  // An embedding or a long history may have taken time.
+  library.refresh();
+  if (library.panicked || entry.disabled)
+    return {
+      ...found,
+      ...live({ reason: library.panicked ? 'panic' : 'disabled' }),
+      deopt: entry.state === 'promoted',
+    };
   if (entry.state !== 'promoted')
     return { ...found, ...live({ reason: entry.state === 'shadow' ? 'in-shadow' : 'demoted' }) };
   if ('reason' in predicted) return { ...found, ...live(predicted) };

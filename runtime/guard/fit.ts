@@ -75,6 +75,7 @@ function brokenLimit({ name, args }: Call, policy: Policy): string | undefined {
 }
 
 export function checkPolicy({ calls }: Turn, policy: Policy): Exit | undefined {
+  if (!policy.serve) return { reason: 'denied' };
   for (const call of calls) {
     const argument = brokenLimit(call, policy);
     if (argument !== undefined) return { reason: 'over-limit', detail: `${call.name}.${argument}` };

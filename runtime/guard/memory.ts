@@ -82,8 +82,8 @@ export class Memory {
     return this.#stateful.get(signature) === true;
   }
 
-  noteSnapshot(signature: string, name: string): void {
-    this.#snapshots.set(signature, { name, since: Date.now() });
+  noteSnapshot(signature: string, name: string, since: number): void {
+    this.#snapshots.set(signature, { name, since });
   }
 
   /** The snapshot last seen, here or by the daemon. */

@@ -20,6 +20,7 @@ const entrySchema = z.object({
   id: z.string().regex(/^\w+$/),
   revision: z.int(),
   state: z.enum(['shadow', 'promoted', 'demoted']),
+  disabled: z.boolean().optional(),
   steps: z.record(z.string(), standingSchema),
 });
 
@@ -43,7 +44,7 @@ export const catalogSchema = z.object({
   format: z.literal(CATALOG_FORMAT.format),
   version: z.literal(CATALOG_FORMAT.version),
   versions: z.array(versionSchema),
-  /** The snapshot that responses last named, by signature. */
+  /** The snapshot that responses last named, by signature, and since when they have named no other. */
   snapshots: z.record(z.string(), z.object({ name: z.string(), since: z.number() })),
 });
 

@@ -8,6 +8,7 @@ import { digest } from '../json.js';
 export interface Home {
   root: string;
   config: string;
+  panic: string;
   salt: string;
   spool: string;
   chains: string;
@@ -33,6 +34,7 @@ export function homeAt(folder?: string): Home {
   return {
     root,
     config: join(root, 'config.json'),
+    panic: join(root, 'panic.json'),
     salt: join(root, 'salt'),
     spool: join(root, 'spool'),
     chains: join(root, 'chains'),

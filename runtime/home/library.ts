@@ -1,4 +1,4 @@
-// The shim's view of the home: config, catalog, lease and chains. Files are looked at again when a request comes and
+// The shim's view of the home: config, panic switch, catalog, lease and chains. Files are looked at again when a request comes and
 // the last look is old, so an idle shim holds no timer and no watcher.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,6 +14,7 @@ import {
   type VersionEntry,
 } from './catalog.js';
 import type { Home } from './home.js';
+import { readPanic } from './panic.js';
 
 const readJson = (file: string): unknown => JSON.parse(readFileSync(file, 'utf8'));
 
@@ -29,6 +30,7 @@ export class Library {
   config: Config | Error = {};
   /** Set if the catalog is there but cannot be read. */
   fault: Error | undefined;
+  panicked = false;
   versions: VersionEntry[] = [];
   snapshots: Catalog['snapshots'] = {};
   readonly #home: Home;
@@ -49,7 +51,8 @@ export class Library {
   refresh(force = false): void {
     if (!force && performance.now() - this.#lookedAt < SETTINGS.pollMs) return;
     this.#lookedAt = performance.now();
-    const { config, index, lease } = this.#home;
+    const { config, index, lease, panic } = this.#home;
+    if (this.#changed(panic)) this.panicked = attempt(() => readPanic(panic)?.on ?? false) !== false;
     if (this.#changed(config)) this.config = attempt(() => readConfig(config));
     if (this.#changed(lease)) {
       const read = attempt(() => leaseSchema.parse(readJson(lease)));

@@ -47,13 +47,19 @@ const step = z.object({
   revision: z.number().optional(),
   step: z.string().optional(),
   confidence: z.number().optional(),
+  /** What its step was certified for. */
+  kind: z.enum(['read', 'write', 'reply']).optional(),
+  budget: z.number().optional(),
+  threshold: z.number().optional(),
   agreed: z.boolean().optional(),
   /** How many steps this one stands for, as a case: 1 / rate if audited. 0 if nothing may be learned from it. */
   weight: z.number(),
   turn: turn.optional(),
   responseId: z.string().optional(),
   snapshot: z.string().optional(),
-  usage: z.object({ input: z.number(), cached: z.number(), output: z.number() }).optional(),
+  usage: z
+    .object({ input: z.number(), cached: z.number(), written: z.number().optional(), output: z.number() })
+    .optional(),
   ms: z.number(),
 });
 
@@ -64,6 +70,8 @@ export const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('bad'), at: z.number(), run: z.string(), scope: z.string().optional() }),
   /** The agents of these steps lean on what the provider stores. Each id is a step's or its response's. */
   z.object({ type: z.literal('stateful'), scope: z.string(), ids: z.array(z.string()) }),
+  /** The host and path of what looked like a model call in a protocol that is not read. */
+  z.object({ type: z.literal('unrecognised'), at: z.number(), endpoint: z.string() }),
   /** Steps that were lost because the spool was full or could not be written. */
   z.object({ type: z.literal('dropped'), at: z.number(), steps: z.number() }),
 ]);

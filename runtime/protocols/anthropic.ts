@@ -149,12 +149,13 @@ const serve: Protocol['serve'] = ({ body, headers }, turn, stepId, model) => {
 
 function answerOf({ id, model, content: some, stop_reason, usage: used }: z.infer<typeof wireResponse>): Answer {
   const cached = used?.cache_read_input_tokens ?? 0;
-  const input = (used?.input_tokens ?? 0) + cached + (used?.cache_creation_input_tokens ?? 0);
+  const written = used?.cache_creation_input_tokens || undefined;
+  const input = (used?.input_tokens ?? 0) + cached + (written ?? 0);
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: ['end_turn', 'tool_use', 'stop_sequence'].includes(stop_reason ?? '') ? turnOf(some) : undefined,
-    usage: used ? { input, cached, output: used.output_tokens ?? 0 } : undefined,
+    usage: used ? { input, cached, written, output: used.output_tokens ?? 0 } : undefined,
   };
 }
 

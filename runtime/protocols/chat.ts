@@ -31,7 +31,8 @@ const wireResponse = z.object({
     .object({
       prompt_tokens: count,
       completion_tokens: count,
-      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+      prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+      prompt_cache_hit_tokens: count,
     })
     .nullish(),
 });
@@ -148,7 +149,8 @@ function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireRe
     usage: usage
       ? {
           input: usage.prompt_tokens ?? 0,
-          cached: usage.prompt_tokens_details?.cached_tokens ?? 0,
+          cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
+          written: usage.prompt_tokens_details?.cache_write_tokens || undefined,
           output: usage.completion_tokens ?? 0,
         }
       : undefined,

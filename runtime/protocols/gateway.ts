@@ -23,7 +23,7 @@ const wireResponse = z.object({
   finishReason: z.object({ unified: text }),
   usage: z
     .object({
-      inputTokens: z.object({ total: count, cacheRead: count }).nullish(),
+      inputTokens: z.object({ total: count, cacheRead: count, cacheWrite: count }).nullish(),
       outputTokens: z.object({ total: count }).nullish(),
     })
     .nullish(),
@@ -175,12 +175,19 @@ const serve: Protocol['serve'] = ({ headers }, turn, id, modelId) => {
 
 function answer(body: unknown): Answer {
   const { content: some, finishReason, usage, response } = wireResponse.parse(body);
-  const { total, cacheRead } = usage?.inputTokens ?? {};
+  const { total, cacheRead, cacheWrite } = usage?.inputTokens ?? {};
   return {
     id: response?.id ?? undefined,
     snapshot: response?.modelId || undefined,
     turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(some) : undefined,
-    usage: usage ? { input: total ?? 0, cached: cacheRead ?? 0, output: usage.outputTokens?.total ?? 0 } : undefined,
+    usage: usage
+      ? {
+          input: total ?? 0,
+          cached: cacheRead ?? 0,
+          written: cacheWrite || undefined,
+          output: usage.outputTokens?.total ?? 0,
+        }
+      : undefined,
   };
 }
 

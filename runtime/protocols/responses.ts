@@ -30,7 +30,7 @@ const wireResponse = z.object({
     .object({
       input_tokens: count,
       output_tokens: count,
-      input_tokens_details: z.object({ cached_tokens: count }).nullish(),
+      input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
     })
     .nullish(),
 });
@@ -203,11 +203,12 @@ function answer(body: Json | undefined, streamedItems: Json[] = []): Answer {
   const items = output?.length ? output : z.array(item).parse(streamedItems);
   const turn = turnOf(items);
   const cached = usage?.input_tokens_details?.cached_tokens ?? 0;
+  const written = usage?.input_tokens_details?.cache_write_tokens || undefined;
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: (status ?? 'completed') === 'completed' && items.length ? turn : undefined,
-    usage: usage ? { input: usage.input_tokens ?? 0, cached, output: usage.output_tokens ?? 0 } : undefined,
+    usage: usage ? { input: usage.input_tokens ?? 0, cached, written, output: usage.output_tokens ?? 0 } : undefined,
   };
 }
 

@@ -18,7 +18,7 @@ import type { Mode } from '../../runtime/step.js';
 
 /** Set WELLWORN_E2E_DIST to test another build. */
 const DIST = process.env.WELLWORN_E2E_DIST ?? fileURLToPath(new URL('../../dist', import.meta.url));
-const BIN = join(DIST, 'daemon/cli/main.js');
+export const BIN = join(DIST, 'daemon/cli/main.js');
 
 export type Call = { tool: string; args: Record<string, unknown>; result: string };
 /** A reply may be followed by what the user says next. */
@@ -133,7 +133,12 @@ async function startScriptedModel() {
     response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
     if (!body.stream) {
       response.end(
-        JSON.stringify({ ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }] }),
+        JSON.stringify({
+          ...head,
+          object: 'chat.completion',
+          choices: [{ index: 0, message, finish_reason }],
+          usage: { prompt_tokens: 100, completion_tokens: 10 },
+        }),
       );
       return;
     }
@@ -165,7 +170,7 @@ export async function startRig(config: Config, { autostart = false } = {}) {
   const model = await startScriptedModel();
   const shims: Shim[] = [];
   /** Shims share nothing but the home, so a new one stands for another process. */
-  const newShim = (): Shim => shims[shims.push(createShim({ home, autostart })) - 1] as Shim;
+  const newShim = (options = {}): Shim => shims[shims.push(createShim({ home, autostart, ...options })) - 1] as Shim;
   const shim = newShim();
   let daemon: ChildProcess | undefined;
   let log = '';
@@ -287,7 +292,9 @@ export async function startRig(config: Config, { autostart = false } = {}) {
     await sync();
   }
 
-  const report = async (...args: string[]) => JSON.parse(await cli(...args, '--json'));
+  /** Whatever its exit code. */
+  const report = async (...args: string[]) =>
+    JSON.parse(await cli(...args, '--json').catch((error) => error.stdout || Promise.reject(error)));
 
   async function stop(): Promise<void> {
     await Promise.all(shims.map((one) => one.close()));

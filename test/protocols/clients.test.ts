@@ -79,7 +79,7 @@ test('Claude with thinking enabled is never served, and stats name the setting',
   const job = { more: { thinking: { type: 'enabled', budget_tokens: 1024 } } };
   await warmUp('@anthropic-ai/sdk', job);
   expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'thinking', 'thinking']);
-  expect(await rig.cli('stats')).toMatch(/Declined 12\d steps. thinking: .* adaptive/);
+  expect(await rig.cli('stats')).toMatch(/Declined 12\d of [\d,]+ steps. thinking: .* adaptive/);
 });
 
 describe('a Responses agent that leans on stored responses', () => {

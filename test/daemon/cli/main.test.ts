@@ -8,20 +8,17 @@ test("--version prints the package's version", async () => {
   expect(await new Sandbox().text('--version')).toBe(`${version}\n`);
 });
 
-test.each([
-  'demo',
-  'stats',
-  'chains',
-  'show',
-  'allow',
-  'import',
-  'eval',
-  'daemon start',
-  'daemon stop',
-  'daemon status',
-])('the help of %s has --json, --home and an example', async (command) => {
-  const help = await new Sandbox().text(...command.split(' '), '--help');
-  for (const part of ['--json', '--home', `Example:\n  wellworn ${command}`]) expect(help).toContain(part);
+test('the help of every command has --home and an example, and --json unless it only runs something', async () => {
+  const box = new Sandbox();
+  const listed = async (...parent: string[]) =>
+    [...(await box.text(...parent, '--help')).matchAll(/^ {2}([a-z]+) .* {2}/gm)].map(([, name]) => [...parent, name]);
+  const commands = [...(await listed()), ...(await listed('daemon'))].filter((words) => !words.includes('help'));
+  expect(commands.length).toBeGreaterThan(25);
+  for (const words of commands) {
+    const help = await box.text(...words, '--help');
+    const json = ['run', 'daemon'].includes(words.at(-1)) ? [] : ['--json'];
+    for (const part of [...json, '--home', `Example:\n  wellworn ${words.join(' ')}`]) expect(help).toContain(part);
+  }
 });
 
 test.each([

@@ -80,6 +80,12 @@ test('lists branches, typed bindings, guards, evidence and the chain that follow
     ---- lacks: 6 more cases
     0012   BIND   string  text = "Fine."
     0013   REPLY          text
+
+    Compiled for
+      version  v1
+      model    scripted at 127.0.0.1
+      prompt   4f53cda1
+      tools    none
     "
   `);
   expect((await box.json('show', 'abc')).program).toMatchObject([
@@ -96,7 +102,7 @@ test('a choice among 77 steps takes a line for each, and --all opens them', asyn
   });
   const lines = (await box.text('show', 'c')).split('\n');
   expect(lines.filter((line) => line.includes('REPLY "About'))).toHaveLength(77);
-  expect(lines.length).toBeLessThan(90);
+  expect(lines.length).toBeLessThan(100);
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(120);
   expect((await box.text('show', 'c', '--all')).match(/^---- step /gm)).toHaveLength(77);
 });

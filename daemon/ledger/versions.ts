@@ -1,0 +1,57 @@
+// The model, prompt and tools that were in force, each named by a hash that changes when it does.
+import { canonical, digest } from '../../runtime/json.js';
+import type { StepRequest } from '../../runtime/step.js';
+import type { Template } from '../../runtime/text/template.js';
+import type { Setup } from '../../runtime/trace.js';
+import type { Store } from '../store/tables.js';
+
+export interface VersionDetails extends Setup {
+  id: string;
+  agent: string;
+  snapshot: string;
+  template: Template;
+}
+
+export interface InForce {
+  id: string;
+  host: string;
+  model: string;
+  snapshot: string;
+  /** Of the prompt's fixed text. */
+  prompt: string;
+  settings: StepRequest['settings'];
+  /** Of each tool's description and schema, by its name. */
+  tools: Record<string, string>;
+}
+
+export async function readVersion(store: Store, id: string | null): Promise<VersionDetails | undefined> {
+  const row = await store
+    .selectFrom('versions')
+    .innerJoin('texts', 'texts.hash', 'versions.setup')
+    .select(['id', 'agent', 'snapshot', 'template', 'text'])
+    .where('id', '=', id ?? '')
+    .executeTakeFirst();
+  if (!row) return undefined;
+  const { text, template, ...rest } = row;
+  return { ...rest, ...(JSON.parse(text) as Setup), template: JSON.parse(template) };
+}
+
+export function inForce({ id, host, model, snapshot, template, settings, tools }: VersionDetails): InForce {
+  const hashOf = (value: unknown): string => digest(canonical(value), 8);
+  const hashes = Object.fromEntries(tools.map((tool) => [tool.name, hashOf(tool)]));
+  return { id, host, model, snapshot, prompt: hashOf(template), settings, tools: hashes };
+}
+
+export function describeInForce({ id, host, model, snapshot, prompt, tools }: InForce): string[][] {
+  return [
+    ['version', id],
+    ['model', `${model}${snapshot && snapshot !== model ? ` (${snapshot})` : ''}${host && ` at ${host}`}`],
+    ['prompt', prompt],
+    [
+      'tools',
+      Object.entries(tools)
+        .map(([name, hash]) => `${name}@${hash}`)
+        .join(', ') || 'none',
+    ],
+  ];
+}

@@ -1,0 +1,28 @@
+// HTML from templates. Whatever is put into one stays text, unless it was itself made by one.
+import { printable } from '../cli/terminal.js';
+
+export class Html {
+  readonly markup: string;
+
+  constructor(markup: string) {
+    this.markup = markup;
+  }
+}
+
+type Part = Html | string | number | false | null | undefined | Part[];
+
+function render(part: Part): string {
+  if (part instanceof Html) return part.markup;
+  if (Array.isArray(part)) return part.map(render).join('');
+  if (!part && part !== 0) return '';
+  return printable(String(part)).replace(/[&<>"']/g, (found) => `&#${found.charCodeAt(0)};`);
+}
+
+export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
+  return new Html(strings.map((text, index) => text + render(parts[index])).join(''));
+}
+
+export function tableOf(heads: string[], rows: Part[][]): Html {
+  return html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead>
+<tbody>${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody></table></div>`;
+}

@@ -1,0 +1,82 @@
+// What an operator can change in the store: the panic switch, and the program that a chain runs.
+import type { Program } from '../runtime/chain/chain.js';
+import { type Home, writeAtomically } from '../runtime/home/home.js';
+import { type Panic, readPanic } from '../runtime/home/panic.js';
+import { canonical } from '../runtime/json.js';
+import { settleState } from './certify/certify.js';
+import { countCases } from './store/cases.js';
+import { addRevision, programAt } from './store/revisions.js';
+import type { RevisionRow, Store } from './store/tables.js';
+import { addEvent, getMeta, lastSeq, setMeta, writing } from './store/write.js';
+
+export async function storedPanic(store: Store): Promise<Panic | undefined> {
+  return JSON.parse((await getMeta(store, 'panic')) ?? 'null') ?? undefined;
+}
+
+/** Only within `writing`. The stored time always rises, so that a host with a slow clock is obeyed too. */
+export async function storePanic(store: Store, panic: Panic): Promise<void> {
+  const stored = await storedPanic(store);
+  // The daemon may have been first to carry it here.
+  if (canonical(stored) === canonical(panic)) return;
+  const at = Math.max(panic.at, (stored?.at ?? 0) + 1);
+  await setMeta(store, 'panic', JSON.stringify({ ...panic, at }));
+  const detail = panic.on ? 'all serving is stopped' : 'serving goes on';
+  await addEvent(store, { kind: panic.on ? 'panic' : 'resume', at, actor: panic.actor, detail });
+}
+
+/** Makes the home's switch and the store's the same. One that was set while the store was away is carried there. */
+export async function syncPanic(store: Store, home: Home): Promise<void> {
+  const stored = await storedPanic(store);
+  const local = readPanic(home.panic);
+  if (stored && stored.at > (local?.at ?? 0)) writeAtomically(home.panic, JSON.stringify(stored));
+  if (!local || local.at === Infinity || local.at <= (stored?.at ?? 0)) return;
+  await writing(store, async (inside) => {
+    if (local.at > ((await storedPanic(inside))?.at ?? 0)) await storePanic(inside, local);
+  });
+}
+
+/** From here on the compiler only tests the chain's program, on the cases `after` those that it was made from. */
+async function pin(store: Store, chain: string, after: number, promoted: string[]): Promise<void> {
+  const cases = await countCases(store, chain, after);
+  await store
+    .updateTable('chains')
+    .set((old) => ({ pinned_after: after, evidence: null, cases, compiled_cases: 0, epoch: old('epoch', '+', 1) }))
+    .where('id', '=', chain)
+    .execute();
+  await store
+    .updateTable('standings')
+    .set({ state: 'shadow', threshold: 1, cases: 0, tasks: 0, misses: 0, drift: 0, lacks: 'agreeing cases of its own' })
+    .where('chain', '=', chain)
+    .where('state', '!=', 'demoted')
+    .where('step', 'not in', ['', ...promoted])
+    .execute();
+  await settleState(store, chain);
+}
+
+/** A step goes on being served only if it is promoted now, and was so under that revision too. */
+export async function rollBack(
+  store: Store,
+  chain: string,
+  { revision, through, promoted }: Pick<RevisionRow, 'revision' | 'through' | 'promoted'>,
+): Promise<void> {
+  const program = JSON.stringify(await programAt(store, chain, revision));
+  await store.updateTable('chains').set({ program, revision }).where('id', '=', chain).execute();
+  await pin(store, chain, through, JSON.parse(promoted));
+}
+
+/** Every step starts in shadow, since a changed branch can send other inputs to a step that looks the same. */
+export async function loadProgram(store: Store, chain: string, program: Program): Promise<number> {
+  const through = await lastSeq(store);
+  const revision = await addRevision(store, { chain, program: JSON.stringify(program), origin: 'loaded', through });
+  await pin(store, chain, through, []);
+  return revision;
+}
+
+export async function unpin(store: Store, chain: string): Promise<void> {
+  const cases = await countCases(store, chain);
+  await store
+    .updateTable('chains')
+    .set((old) => ({ pinned_after: null, cases, compiled_cases: 0, epoch: old('epoch', '+', 1) }))
+    .where('id', '=', chain)
+    .execute();
+}
