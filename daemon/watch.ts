@@ -21,7 +21,7 @@ const LEAST_FAILURE_RATE = 0.01;
 const CALLS_COMPARED = 2000;
 const REPORTS_KEPT_OPEN = 1000;
 
-const reportId = (run: string, scope = ''): string => digest(JSON.stringify(['bad-run', scope, run]));
+export const reportId = (run: string, scope = ''): string => digest(JSON.stringify(['bad-run', scope, run]));
 
 /** Errs high: with a rate that a small sample put too low, a step's ordinary failures would add up to a demotion. */
 function usualFailureRate({ model_calls, model_failures }: StandingRow): number {

@@ -92,6 +92,9 @@ export class Embedder {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
     this.#child = child;
+    // While there is work, its deadline keeps this process alive.
+    child.unref();
+    child.channel?.unref();
     child.on('message', (message: EmbedderMessage) => this.#child === child && this.#receive(message));
     child.on('error', (error) => this.#child === child && this.#fail(error.message));
     child.on('exit', (code, signal) => this.#child === child && this.#fail(`the embedder ended (${signal ?? code})`));
@@ -131,7 +134,7 @@ export class Embedder {
   #fail(problem: string): void {
     this.#stop();
     this.#report({ state: 'unavailable', problem, fix: FIX });
-    this.#timer = setTimeout(() => this.#start(), Math.min(500 * 4 ** this.#failures++, LONGEST_RETRY_MS));
+    this.#timer = setTimeout(() => this.#start(), Math.min(500 * 4 ** this.#failures++, LONGEST_RETRY_MS)).unref();
   }
 
   #stop(): void {

@@ -41,7 +41,7 @@ const priceSchema = z.strictObject({
   cacheWrite: price.optional(),
 });
 
-const configSchema = policySchema.extend({
+export const configSchema = policySchema.extend({
   version: z.literal(1, 'this release reads version 1').optional(),
   agents: z.record(z.string(), policySchema).optional(),
   /** By model. */

@@ -27,7 +27,9 @@ export interface Parts extends Means {
   upstream(...args: FetchArguments): Promise<Response>;
   /** The options in force for a call made now, whose headers set `own`. */
   options(own: CallOptions): CallOptions;
-  salt(): string;
+  frozenEmbed: Means['embed'];
+  /** Makes the home, unless the mode is `frozen`. */
+  salt(mode?: Mode): string;
   /** Called before each step that is decided. */
   wake(mode: Mode): void;
   warn(problem: string): void;
@@ -64,7 +66,7 @@ async function consider(
   parts: Parts,
 ): Promise<ReturnType<typeof serve>> {
   parts.wake(mode);
-  step.caller.scope ||= scopeOf(call, parts.salt());
+  step.caller.scope ||= scopeOf(call, parts.salt(mode));
   const read = await readRequest(protocol, call).catch((error: Error) => error);
   if (read instanceof Error) {
     step.decision = live({ reason: 'unreadable', detail: read.message });
@@ -72,8 +74,16 @@ async function consider(
   }
   const { wire, request } = read;
   step.trace = traceOf(step.caller, call.url.hostname, parts.redact ? redactRequest(request, parts.redact) : request);
-  step.decision = await decide(step.trace, request, mode, parts);
-  if (step.decision.reason === 'bad-config') parts.warn(`every step goes to the model: ${step.decision.detail}`);
+  step.decision = await decide(
+    step.trace,
+    request,
+    mode,
+    mode === 'frozen' ? { ...parts, embed: parts.frozenEmbed } : parts,
+  );
+  const { reason, detail } = step.decision;
+  if (reason === 'bad-config') parts.warn(`every step goes to the model: ${detail}`);
+  if (reason === 'bad-chain' && mode === 'frozen')
+    parts.warn(`a chain is not served: ${detail}; run \`wellworn lint\``);
   return serve(protocol, wire, step);
 }
 

@@ -5,7 +5,7 @@ import type { Protocol } from './protocols/protocol.js';
 import { SETTINGS } from './settings.js';
 import type { Answer } from './step.js';
 
-function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
+export function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
   try {
     if (!response.headers.get('content-type')?.includes('event-stream')) return protocol.answer(JSON.parse(text));
     const events: Json[] = [];

@@ -19,6 +19,7 @@ export const SETTINGS = {
   spoolBytes: 256 * 2 ** 20,
   pollMs: 250,
   embedDeadlineMs: 250,
+  frozenEmbedDeadlineMs: 60_000,
   embeddingSize: 384,
   syncDeadlineMs: 900_000,
   autostartEveryMs: 5000,

@@ -1,10 +1,10 @@
 // Puts the shim together.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Embed, embedderFor } from './embedding.js';
+import { type Embed, embedderFor, fixedEmbedder } from './embedding.js';
 import { Audits } from './guard/audits.js';
 import { Memory } from './guard/memory.js';
-import { homeAt, prepareHome } from './home/home.js';
+import { homeAt, prepareHome, readSalt } from './home/home.js';
 import { Library } from './home/library.js';
 import { ask, NoDaemon, spawnDaemon } from './home/link.js';
 import { Spool } from './home/spool.js';
@@ -89,11 +89,12 @@ export function createShim(options: ShimOptions = {}): Shim {
     warn,
     recorder: new Recorder(spool, memory, redact),
     embed: embedderFor(home, options.embed),
+    frozenEmbed: fixedEmbedder(options.embed),
     upstream: async (...args) => upstream(...args),
     options: (own) => ({ ...given(options), ...context.getStore(), ...own, ...(closed && { mode: 'off' }) }),
-    salt: () => {
-      salt ??= prepareHome(home);
-      return salt;
+    salt(mode) {
+      salt ??= mode === 'frozen' ? readSalt(home) : prepareHome(home);
+      return salt ?? '';
     },
     wake(mode) {
       library.refresh();

@@ -33,16 +33,18 @@ export function hashAfter(parent: string, message: Message): string {
 const SECRET = /(key|token|secret|password|authorization|connection_?string)$/i;
 
 /** Gateways take credentials in the body. A hash keeps versions apart as well, and may be written down. */
-function withoutSecrets(value: Json, name = ''): Json {
-  if (typeof value === 'string') return SECRET.test(name) ? digest(value) : value;
-  if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, name));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutSecrets(item, key)]));
+export function withoutSecrets(settings: JsonObject): JsonObject {
+  const hidden = (value: Json, name: string): Json => {
+    if (typeof value === 'string') return SECRET.test(name) ? digest(value) : value;
+    if (Array.isArray(value)) return value.map((item) => hidden(item, name));
+    return isObject(value) ? withoutSecrets(value) : value;
+  };
+  return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, hidden(value, name)]));
 }
 
 export function traceOf(caller: Caller, host: string, request: StepRequest): Trace {
   const { model, tools, messages } = request;
-  const settings = withoutSecrets(request.settings) as JsonObject;
+  const settings = withoutSecrets(request.settings);
   const setup: Setup = { host, model, settings, tools: tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
   const content: Content[] = [canonical(setup), request.prompt].map((text) => ({
     type: 'text',

@@ -6,7 +6,7 @@ import { ACTOR } from '../../runtime/home/panic.js';
 import { canonical, own } from '../../runtime/json.js';
 import { mayServe, policyFor } from '../../runtime/policy.js';
 import { addEvent } from '../store/write.js';
-import { configOf } from './health.js';
+import { validConfig } from './health.js';
 import { changeStore } from './read-store.js';
 import { CommandError, commandFor, type ReportOptions, report, warn } from './terminal.js';
 import { offeredTools } from './tools.js';
@@ -55,11 +55,7 @@ export async function setAllowed(
       `Name a tool, an --agent or both. Run ${commandFor(home, 'tools')} to list them.`,
     ]);
   }
-  const { config: before, configProblem } = configOf(home);
-  if (configProblem) {
-    const again = commandFor(home, kind, ...(tool ? [tool] : []), ...(agent ? ['--agent', agent] : []));
-    throw new CommandError(configProblem, [`Nothing was changed. Fix the file, then run ${again} again.`]);
-  }
+  const before = validConfig(home, kind, ...(tool ? [tool] : []), ...(agent ? ['--agent', agent] : []));
   const after = edited(before, { tool, agent }, serve);
   const changed = canonical(after) !== canonical(before);
   prepareHome(home);

@@ -9,15 +9,13 @@ import { breakDown, readComparisons, topPlaces } from '../eval/causes.js';
 import { type Played, type Replay, replay } from '../eval/replay.js';
 import { describeEval, type EvalReport } from '../eval/report.js';
 import { playCache, score } from '../eval/score.js';
-import { LogError } from '../logs/lines.js';
-import { readLog } from '../logs/log.js';
 import { Skips } from '../logs/skips.js';
 import type { LoggedStep } from '../logs/steps.js';
 import { count, figure } from '../wording.js';
 import { statusOf } from './daemon.js';
 import { readStore } from './read-store.js';
 import { inScratchHome } from './scratch.js';
-import { describeSkips, warnOfContinuations } from './skips.js';
+import { readAloud } from './skips.js';
 import { CommandError, type ReportOptions, report, warn } from './terminal.js';
 
 interface EvalOptions extends ReportOptions {
@@ -35,17 +33,6 @@ function configFrom(file: string, { allowWrites, embeddings }: EvalOptions): Con
   if (allowWrites) for (const policy of [config, ...Object.values(config.agents ?? {})]) policy.serveWrites = true;
   if (!embeddings) config.embeddings = false;
   return config;
-}
-
-async function readAloud(file: string, skips: Skips): Promise<LoggedStep[][]> {
-  const help = 'Run `wellworn eval --help` for the formats and the limits.';
-  const runs = await readLog(file, skips).catch((error: Error) => {
-    throw error instanceof LogError ? new CommandError(error.message, [help]) : error;
-  });
-  if (!runs.length) throw new CommandError(`${file} holds no step to replay.`, [...describeSkips(skips), help]);
-  warn(...describeSkips(skips));
-  warnOfContinuations(runs);
-  return runs;
 }
 
 async function replayAloud(runs: LoggedStep[][], options: Omit<Replay, 'onRun'>): Promise<Played[][]> {
@@ -70,7 +57,7 @@ export async function evaluate(home: Home, file: string, options: EvalOptions): 
   const { budget, audit, serveWrites } = policyFor({ ...config, agents: {} }, '');
 
   const skips = new Skips();
-  const runs = await readAloud(file, skips);
+  const runs = await readAloud(file, skips, 'eval');
   const steps = runs.flat();
   const unlisted = [...new Set(steps.flatMap(({ run, turn }) => (run.tools ? [] : toolsOf(turn))))];
   const assumedTools = unlisted.map((name) => ({ type: 'function', function: { name } }));

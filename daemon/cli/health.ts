@@ -10,6 +10,7 @@ import { storedPanic } from '../steer.js';
 import type { EventRow, Store } from '../store/tables.js';
 import { getMeta } from '../store/write.js';
 import { statusOf } from './daemon.js';
+import { CommandError, commandFor } from './terminal.js';
 
 export interface Health {
   home: string;
@@ -35,6 +36,14 @@ export function configOf(home: Home): { config: Config; configProblem: string | 
   } catch (error) {
     return { config: {}, configProblem: (error as Error).message };
   }
+}
+
+export function validConfig(home: Home, ...command: string[]): Config {
+  const { config, configProblem } = configOf(home);
+  if (!configProblem) return config;
+  throw new CommandError(configProblem, [
+    `Nothing was changed. Fix the file, then run ${commandFor(home, ...command)} again.`,
+  ]);
 }
 
 /** The whole lines of one type that wait in the spool. They are found without parsing, since there may be many. */

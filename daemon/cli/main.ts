@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // The command line.
 import { program } from './commands/define.js';
+import { defineReviewing } from './commands/review.js';
 import { defineSeeing } from './commands/see.js';
 import { defineStarting } from './commands/start.js';
 import { defineSteering } from './commands/steer.js';
@@ -9,6 +10,7 @@ import { CommandError, warn } from './terminal.js';
 defineStarting();
 defineSeeing();
 defineSteering();
+defineReviewing();
 
 // A reader such as `head` may leave early. The command still has to finish, and clean up.
 for (const stream of [process.stdout, process.stderr]) {

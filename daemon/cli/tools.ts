@@ -6,9 +6,9 @@ import type { Setup } from '../../runtime/trace.js';
 import type { Store, Tally } from '../store/tables.js';
 import { readTallies, total } from '../store/tallies.js';
 import { percent } from '../wording.js';
-import { configOf } from './health.js';
+import { validConfig } from './health.js';
 import { readStore } from './read-store.js';
-import { CommandError, commandFor, paragraphs, type ReportOptions, report, table } from './terminal.js';
+import { commandFor, paragraphs, type ReportOptions, report, table } from './terminal.js';
 
 interface ToolReport {
   agent: string;
@@ -58,9 +58,7 @@ function toolReport(config: Config, tallies: Tally[], agent: string, tool: strin
 }
 
 export async function tools(home: Home, options: ReportOptions & { agent?: string }): Promise<void> {
-  const { config, configProblem } = configOf(home);
-  if (configProblem)
-    throw new CommandError(configProblem, [`Fix the file, then run ${commandFor(home, 'tools')} again.`]);
+  const config = validConfig(home, 'tools');
   const [offered, tallies] = (await readStore(
     home,
     async (store) => [await offeredTools(store), await readTallies(store)] as const,

@@ -3,10 +3,11 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../../runtime/config.js';
 import type { Home } from '../../runtime/home/home.js';
 import { createShim, type Shim } from '../../runtime/index.js';
+import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Reason } from '../../runtime/reasons.js';
 import { callKey, type Turn } from '../../runtime/step.js';
 import type { LoggedMessage, LoggedTool } from '../logs/runs.js';
-import { ENDPOINT, type LoggedStep, turnOf } from '../logs/steps.js';
+import { type LoggedStep, turnOf } from '../logs/steps.js';
 import { judge, type Scored } from './score.js';
 
 export interface Played extends Scored {
@@ -54,9 +55,7 @@ class Player {
     const finish_reason = step.turn.calls.length ? 'tool_calls' : 'stop';
     this.#answer = { id: responseId(step), choices: [{ message: step.run.messages[step.index], finish_reason }] };
     const body = JSON.stringify({ model: model ?? 'unnamed', messages, tools: tools ?? this.#replay.assumedTools });
-    return this.shim.with({ run, agent: agent ?? undefined }, () =>
-      this.shim.fetch(ENDPOINT, { method: 'POST', body }),
-    );
+    return this.shim.with({ run, agent: agent ?? undefined }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
   }
 
   /** A wrong step ends the run, since the log cannot tell what would have followed it. */

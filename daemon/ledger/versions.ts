@@ -8,6 +8,7 @@ import type { Store } from '../store/tables.js';
 export interface VersionDetails extends Setup {
   id: string;
   agent: string;
+  signature: string;
   snapshot: string;
   template: Template;
 }
@@ -28,7 +29,7 @@ export async function readVersion(store: Store, id: string | null): Promise<Vers
   const row = await store
     .selectFrom('versions')
     .innerJoin('texts', 'texts.hash', 'versions.setup')
-    .select(['id', 'agent', 'snapshot', 'template', 'text'])
+    .select(['id', 'agent', 'signature', 'snapshot', 'template', 'text'])
     .where('id', '=', id ?? '')
     .executeTakeFirst();
   if (!row) return undefined;

@@ -31,6 +31,8 @@ const toolSchema = z.looseObject({ function: z.looseObject({ name: z.string(), d
 
 const runSchema = z.object({
   agent: text,
+  /** Loggers use the name for other things too. */
+  task: z.union([z.string(), z.number()]).nullish().catch(undefined),
   model: text,
   tools: z.array(toolSchema).nullish(),
   messages: z.array(messageSchema).max(SETTINGS.maxMessages, `more than ${SETTINGS.maxMessages}, which is the limit`),

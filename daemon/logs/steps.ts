@@ -1,11 +1,8 @@
 // The steps of a logged run, as the runtime would read them.
-import { canonical, digest, type JsonObject } from '../../runtime/json.js';
-import { chat } from '../../runtime/protocols/chat.js';
+import { canonical, digest } from '../../runtime/json.js';
+import { readChat } from '../../runtime/protocols/chat.js';
 import { anchorOf, type Message, type StepRequest, type Turn, turnKey } from '../../runtime/step.js';
 import type { LoggedMessage, LoggedRun } from './runs.js';
-
-/** Nothing is ever sent there: the shim's `fetch` is replaced, and the name is reserved as one that never resolves. */
-export const ENDPOINT = new URL('https://replay.invalid/v1/chat/completions');
 
 export interface LoggedStep {
   run: LoggedRun;
@@ -22,14 +19,11 @@ export interface LoggedStep {
   answer: string;
 }
 
-const read = (body: object): StepRequest =>
-  chat.read({ url: ENDPOINT, headers: new Headers(), body: body as JsonObject });
-
-const neutral = (message: LoggedMessage): Message[] => read({ messages: [message] }).messages;
+const neutral = (message: LoggedMessage): Message[] => readChat({ messages: [message] }).messages;
 
 /** The request that the turn at this index answers. */
 export function requestOf({ model, tools, messages }: LoggedRun, index: number): StepRequest {
-  return { ...read({ tools, messages: messages.slice(0, index) }), model: model ?? 'unnamed' };
+  return { ...readChat({ tools, messages: messages.slice(0, index) }), model: model ?? 'unnamed' };
 }
 
 export function turnOf(message: LoggedMessage): Turn {

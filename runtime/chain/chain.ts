@@ -1,6 +1,7 @@
 // The chain file: what an agent does at one point of its runs, as a tree of branches that ends in guarded steps.
 import * as z from 'zod';
 import { supportSchema } from '../guard/support.js';
+import { canonical, digest } from '../json.js';
 import { actionSchema, layoutSchema } from './action.js';
 import { classifierSchema } from './classifier.js';
 import { type Condition, conditionSchema } from './condition.js';
@@ -47,7 +48,7 @@ const stepSchema = z.object({
 });
 export type Step = z.infer<typeof stepSchema>;
 
-const programSchema = z.object({
+export const programSchema = z.object({
   root: nodeSchema,
   /** By an id that stays the same for as long as the step's action does. */
   steps: z.record(z.string(), stepSchema),
@@ -74,4 +75,8 @@ export type Chain = z.infer<typeof chainSchema>;
 export function usesEmbedding({ steps, models }: Program, step?: string): boolean {
   const near = Object.entries(steps).some(([id, { support }]) => support.cluster && (step ?? id) === id);
   return near || Object.values(models.classifiers).some(({ embedding }) => embedding);
+}
+
+export function programDigest(program: Program): string {
+  return digest(canonical(programSchema.parse(program)));
 }

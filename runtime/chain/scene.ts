@@ -36,6 +36,7 @@ const NOTHING_SAID: Said = { role: 'user', text: '' };
 export class Scene {
   readonly anchor: string;
   readonly prompt: PromptInput;
+  readonly messages: Message[];
   readonly said: Said[] = [];
   readonly turns: Turn[] = [];
   readonly exchanges: Exchange[] = [];
@@ -49,6 +50,7 @@ export class Scene {
 
   constructor(prompt: PromptInput, messages: Message[]) {
     this.prompt = prompt;
+    this.messages = messages;
     this.anchor = anchorOf(messages);
     let orphans = false;
     for (const message of messages) {

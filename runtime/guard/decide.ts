@@ -3,8 +3,9 @@ import { perform } from '../chain/action.js';
 import type { Program } from '../chain/chain.js';
 import { type Prediction, predict } from '../chain/predict.js';
 import { promptInput, Scene } from '../chain/scene.js';
+import type { TryEmbed } from '../embedding.js';
 import type { ChainEntry, Standing, VersionEntry } from '../home/catalog.js';
-import type { Library } from '../home/library.js';
+import { Edited, type Library } from '../home/library.js';
 import { isServedCallId } from '../ids.js';
 import { own } from '../json.js';
 import { contextFor } from '../operators/index.js';
@@ -30,11 +31,14 @@ export interface Decision extends Partial<Exit> {
   auditRate?: number;
 }
 
+/** Where the guard finds what may be served. */
+export type Shelf = Pick<Library, keyof Library>;
+
 export interface Means {
-  library: Library;
+  library: Shelf;
   memory: Memory;
   audits: Audits;
-  embed(text: string): Promise<Float32Array | undefined>;
+  embed: TryEmbed;
 }
 
 const serves = ({ chains }: VersionEntry): boolean => Object.values(chains).some(({ state }) => state === 'promoted');
@@ -119,7 +123,11 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
   const entry = own(version.chains, asked.anchor);
   if (!entry) return live({ reason: 'no-chain' });
   const chain = library.chain(entry);
-  if (!('program' in chain)) return live({ reason: 'bad-chain', detail: entry.id });
+  if (!('program' in chain))
+    return live({
+      reason: 'bad-chain',
+      detail: chain instanceof Edited ? `${entry.id} was edited after its export` : entry.id,
+    });
 
   const scene = new Scene(promptInput(version.template, trace.prompt), request.messages);
   const predicted = await run(chain.program, scene, means);

@@ -64,7 +64,7 @@ export function checkFit(turn: Turn, request: StepRequest): Exit | undefined {
 }
 
 /** An argument that is limited but missing is outside its limits: the tool's default is unknown. */
-function brokenLimit({ name, args }: Call, policy: Policy): string | undefined {
+export function brokenLimit({ name, args }: Call, policy: Policy): string | undefined {
   return Object.entries(policy.tool(name).limits ?? {}).find(([argument, { min, max, oneOf }]) => {
     const value = at(args, argument.split('.'));
     if (oneOf && !oneOf.some((allowed) => allowed === value)) return true;

@@ -20,11 +20,17 @@ const entrySchema = z.object({
   id: z.string().regex(/^\w+$/),
   revision: z.int(),
   state: z.enum(['shadow', 'promoted', 'demoted']),
+  /** In an export: the chain's file, and the digest of the program that was certified. */
+  file: z
+    .string()
+    .regex(/^\w[\w.-]*\.json$/)
+    .optional(),
+  digest: z.string().optional(),
   disabled: z.boolean().optional(),
   steps: z.record(z.string(), standingSchema),
 });
 
-const versionSchema = z.object({
+export const versionSchema = z.object({
   id: z.string(),
   signature: z.string(),
   scope: z.string(),
@@ -55,6 +61,6 @@ export type ChainEntry = z.infer<typeof entrySchema>;
 export type VersionEntry = z.infer<typeof versionSchema>;
 export type Catalog = z.infer<typeof catalogSchema>;
 
-export function chainFileName({ id, revision }: { id: string; revision: number }): string {
-  return `${id}.${revision}.json`;
+export function chainFileName({ id, revision, file }: Pick<ChainEntry, 'id' | 'revision' | 'file'>): string {
+  return file ?? `${id}.${revision}.json`;
 }

@@ -73,5 +73,9 @@ export function prepareHome(home: Home): string {
       rmSync(draft);
     }
   }
-  return readFileSync(home.salt, 'utf8').trim();
+  return readSalt(home) ?? '';
+}
+
+export function readSalt(home: Home): string | undefined {
+  return existsSync(home.salt) ? readFileSync(home.salt, 'utf8').trim() : undefined;
 }

@@ -2,7 +2,7 @@
 // the last look is old, so an idle shim holds no timer and no watcher.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Chain, chainSchema } from '../chain/chain.js';
+import { type Chain, chainSchema, programDigest } from '../chain/chain.js';
 import { type Config, readConfig } from '../config.js';
 import { SETTINGS } from '../settings.js';
 import {
@@ -16,7 +16,7 @@ import {
 import type { Home } from './home.js';
 import { readPanic } from './panic.js';
 
-const readJson = (file: string): unknown => JSON.parse(readFileSync(file, 'utf8'));
+const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
 
 function attempt<T>(read: () => T): T | Error {
   try {
@@ -25,6 +25,8 @@ function attempt<T>(read: () => T): T | Error {
     return error as Error;
   }
 }
+
+export class Edited extends Error {}
 
 export class Library {
   config: Config | Error = {};
@@ -70,7 +72,11 @@ export class Library {
   chain(entry: ChainEntry): Chain | Error {
     const loaded = this.#chains.get(entry.id);
     if (loaded?.revision === entry.revision) return loaded.chain;
-    const chain = attempt(() => chainSchema.parse(readJson(join(this.#home.chains, chainFileName(entry)))));
+    const chain = attempt(() => {
+      const read = chainSchema.parse(readJson(join(this.#home.chains, chainFileName(entry))));
+      if (entry.digest && entry.digest !== programDigest(read.program)) throw new Edited();
+      return read;
+    });
     this.#chains.set(entry.id, { revision: entry.revision, chain });
     return chain;
   }

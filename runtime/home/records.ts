@@ -6,9 +6,9 @@ import { jsonSchema } from '../operators/operator.js';
 export const SPOOL_HEADER = { format: 'wellworn.spool', version: 1 } as const;
 
 const call = z.object({ id: z.string(), name: z.string(), args: jsonSchema });
-const turn = z.object({ role: z.literal('assistant'), text: z.string(), calls: z.array(call) });
-const message = z.discriminatedUnion('role', [
-  turn,
+export const turnSchema = z.object({ role: z.literal('assistant'), text: z.string(), calls: z.array(call) });
+export const messageSchema = z.discriminatedUnion('role', [
+  turnSchema,
   z.object({ role: z.literal('user'), text: z.string() }),
   z.object({ role: z.literal('result'), id: z.string(), text: z.string() }),
 ]);
@@ -54,7 +54,7 @@ const step = z.object({
   agreed: z.boolean().optional(),
   /** How many steps this one stands for, as a case: 1 / rate if audited. 0 if nothing may be learned from it. */
   weight: z.number(),
-  turn: turn.optional(),
+  turn: turnSchema.optional(),
   responseId: z.string().optional(),
   snapshot: z.string().optional(),
   usage: z
@@ -65,7 +65,7 @@ const step = z.object({
 
 export const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), hash: z.string(), text: z.string() }),
-  z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message }),
+  z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message: messageSchema }),
   step,
   z.object({ type: z.literal('bad'), at: z.number(), run: z.string(), scope: z.string().optional() }),
   /** The agents of these steps lean on what the provider stores. Each id is a step's or its response's. */

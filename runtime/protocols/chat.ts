@@ -1,7 +1,7 @@
 // OpenAI Chat Completions, and the servers that copy it.
 import * as z from 'zod';
 import { at, type Json, type JsonObject } from '../json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
+import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../step.js';
 import { reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
@@ -115,13 +115,15 @@ function read({ body, url }: WireRequest): StepRequest {
   };
 }
 
+const wireCallOf = ({ id, name, args }: Call) => ({
+  id,
+  type: 'function' as const,
+  function: { name, arguments: JSON.stringify(args) },
+});
+
 const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
   const head = { id: `chatcmpl-${stepId}`, created: Math.floor(Date.now() / 1000), model };
-  const calls = turn.calls.map(({ id, name, args }) => ({
-    id,
-    type: 'function',
-    function: { name, arguments: JSON.stringify(args) },
-  }));
+  const calls = turn.calls.map(wireCallOf);
   const message = { role: 'assistant', content: calls.length ? null : turn.text };
   const ending = { index: 0, logprobs: null, finish_reason: calls.length ? 'tool_calls' : 'stop' };
   const usage = { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 };
@@ -190,3 +192,28 @@ export const chat: Protocol = {
   answer: (body) => answerOf(wireResponse.parse(body)),
   gather,
 };
+
+/** A message of Chat Completions, which is also how logs, rollouts and exported paths write a history. */
+export type ChatMessage =
+  | { role: 'system' | 'developer' | 'user'; content: string }
+  | {
+      role: 'assistant';
+      content: string | null;
+      tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[];
+    }
+  | { role: 'tool'; tool_call_id: string; content: string };
+
+/** Nothing is ever sent there: the name is reserved as one that never resolves. */
+export const NOWHERE = new URL('https://replay.invalid/v1/chat/completions');
+
+/** Reads a body that came by no request. */
+export function readChat(body: object): StepRequest {
+  return read({ url: NOWHERE, headers: new Headers(), body: body as JsonObject });
+}
+
+export function chatMessageOf(message: Message): ChatMessage {
+  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'result') return { role: 'tool', tool_call_id: message.id, content: message.text };
+  if (!message.calls.length) return { role: 'assistant', content: message.text };
+  return { role: 'assistant', content: null, tool_calls: message.calls.map(wireCallOf) };
+}

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { embed } from 'wellworn/embed';
 import { depot } from './depot.js';
-import { budgets, call, dice, type Run, ready, rigForTest, type Step, tool, wrongs } from './kit.js';
+import { budgets, call, dice, type Run, ready, rigForTest, type Step, tool, verdicts, wrongs } from './kit.js';
 
 const GOODS = {
   pets: `dog cat hamster parrot rabbit puppy kitten ferret gerbil canary goldfish tortoise pony poodle beagle terrier labrador
@@ -45,6 +47,12 @@ test('open text is routed by its embedding, also on words that were never seen',
 
   await rig.stopDaemon();
   expect((await rig.play(about('pets', 'whippet')))[0]).toMatchObject({ how: 'live', reason: 'no-embedding' });
+
+  const home = join(rig.home, 'export');
+  expect((await rig.report('export', home)).left.map(({ why }) => why)).toContain('unless you pass `embed`');
+  const frozen = async (options) =>
+    verdicts(await rig.play({ ...about('music', 'guitar'), shim: rig.newShim({ home, mode: 'frozen', ...options }) }));
+  expect([await frozen({}), await frozen({ embed })]).toEqual([['no-embedding'], ['served']]);
 });
 
 test('without the model, plain steps are served, and status and stats say how to get it', async () => {
