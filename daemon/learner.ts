@@ -1,10 +1,10 @@
 // The daemon's two loops. Taking in the spool is quick and never waits for a compile, so a demotion is published at once.
 import type { Embedder } from '../models/embedder.js';
 import { type Config, readConfig } from '../runtime/config.js';
+import { groupBy } from '../runtime/group.js';
 import { type Home, prepareHome } from '../runtime/home/home.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { certify } from './certify/certify.js';
-import { groupBy } from './compile/case.js';
 import { Compiler, dueChains } from './compile/compiler.js';
 import { ingest } from './ingest/ingest.js';
 import { announce, mirror, renewLease } from './publish.js';

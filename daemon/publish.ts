@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHAIN_FORMAT } from '../runtime/chain/chain.js';
+import { groupBy } from '../runtime/group.js';
 import {
   CATALOG_FORMAT,
   type Catalog,
@@ -14,7 +15,6 @@ import {
 import { type Home, writeAtomically } from '../runtime/home/home.js';
 import { digest, parseJson } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
-import { groupBy } from './compile/case.js';
 import { syncPanic } from './steer.js';
 import { programAt } from './store/revisions.js';
 import type { StandingRow, Store } from './store/tables.js';

@@ -1,12 +1,12 @@
 // Watches steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
 import { driftScore } from '../runtime/drift.js';
+import { groupBy } from '../runtime/group.js';
 import type { Asked, BadRun } from '../runtime/home/records.js';
 import { digest, own } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { mainThreshold } from './certify/bound.js';
 import { settleState } from './certify/certify.js';
 import type { Evidence } from './certify/evidence.js';
-import { groupBy } from './compile/case.js';
 import { countCases } from './store/cases.js';
 import type { StandingRow, StepRow, Store } from './store/tables.js';
 import { addEvent, inBatches } from './store/write.js';

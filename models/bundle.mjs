@@ -1,6 +1,6 @@
 // Bundles @xenova/transformers into dist/. As a plain dependency it would bring `sharp`, whose install step fails
 // for anyone who cannot download libvips, and a package's overrides do not reach its users.
-import { chmodSync, copyFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const standIns = {
@@ -35,4 +35,3 @@ await build({
 });
 copyFileSync('node_modules/@xenova/transformers/LICENSE', 'dist/models/transformers.LICENSE');
 copyFileSync('node_modules/@huggingface/jinja/LICENSE', 'dist/models/jinja.LICENSE');
-chmodSync('dist/daemon/cli/main.js', 0o755);

@@ -1,5 +1,5 @@
 // One call to `shim.fetch`. Whatever goes wrong in here, the request reaches the model as it came.
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { decide, live, type Means } from './guard/decide.js';
 import { servedCallId } from './ids.js';
 import { PROTOCOLS, protocolFor } from './protocols/index.js';
@@ -112,7 +112,7 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);
-  const id = randomBytes(12).toString('hex');
+  const id = randomUUID().replaceAll('-', '').slice(-24);
   const decision = live({ reason: mode === 'off' ? 'off' : 'bad-config' });
   const step: OpenStep = { id, startedAt: performance.now(), caller: { run, agent, scope }, decision };
   if (mode === 'off' || !MODES.includes(mode)) {
@@ -144,6 +144,8 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     finish(served.answer);
     return served.response;
   }
+  // While the model is at work, this costs the agent nothing.
+  setImmediate(() => safely('a step was not recorded', () => mode !== 'frozen' && step.trace?.asked)).unref();
   const send = (): Promise<Response> => parts.upstream(...call.forward);
   const response = await (watched ? watched.within(send) : send()).catch((error: Error) => {
     finish({}, error?.name ?? 'Error');

@@ -1,5 +1,5 @@
 // JSON values: the only data that chains read and produce.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
@@ -21,6 +21,8 @@ export function typeOf(value: Json): ValueType {
 }
 
 export function parseJson(text: string): Json | undefined {
+  // Throwing is slow, and most texts are words.
+  if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return undefined;
   try {
     return JSON.parse(text);
   } catch {
@@ -37,8 +39,17 @@ export function canonical(value: unknown): string {
   return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${canonical(item)}`).join(',')}}`;
 }
 
+/** Whether two values are equal, whatever the order of their keys. */
+export function same(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) return false;
+  const keys = Object.keys(one);
+  if (keys.length !== Object.keys(other).length || Array.isArray(one) !== Array.isArray(other)) return false;
+  return keys.every((key) => Object.hasOwn(other, key) && same(one[key as never], other[key as never]));
+}
+
 export function digest(text: string, length = 20): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, length);
+  return hash('sha256', text).slice(0, length);
 }
 
 /** A record's own entry: `constructor` and `__proto__` are keys like any other. */

@@ -21,11 +21,12 @@ export function memoizeWithin<K extends object, A extends unknown[], V>(
   };
 }
 
-/** Holds the newest `size` entries at least, and twice as many at most. */
+/** Holds the newest entries up to a weight of `size` at least, and of about twice that at most. */
 export class Recent<V> {
   readonly #size: number;
   #newer = new Map<string, V>();
   #older = new Map<string, V>();
+  #weight = 0;
 
   constructor(size: number) {
     this.#size = size;
@@ -35,13 +36,15 @@ export class Recent<V> {
     return this.#newer.get(key) ?? this.#older.get(key);
   }
 
-  set(key: string, value: V): V {
-    if (this.#newer.size >= this.#size) [this.#older, this.#newer] = [this.#newer, new Map()];
+  set(key: string, value: V, weight = 1): V {
+    if (this.#weight >= this.#size) [this.#older, this.#newer, this.#weight] = [this.#newer, new Map(), 0];
+    if (!this.#newer.has(key)) this.#weight += weight;
     this.#newer.set(key, value);
     return value;
   }
 
-  obtain(key: string, compute: () => V): V {
-    return this.get(key) ?? this.set(key, compute());
+  /** An entry that is asked for counts as new. */
+  obtain(key: string, compute: () => V, weight = 1): V {
+    return this.#newer.get(key) ?? this.set(key, this.#older.get(key) ?? compute(), weight);
   }
 }

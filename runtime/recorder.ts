@@ -74,7 +74,7 @@ export class Recorder {
       usage: answer.usage,
       ms: Math.round(performance.now() - startedAt),
     };
-    this.#spool.add(record, trace?.content);
+    this.#spool.add(record, trace);
     if (!trace) return;
 
     const { stored, buildsOn } = trace.request;

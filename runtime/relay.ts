@@ -1,4 +1,5 @@
 // Passes the model's response on as it arrives, and reads a copy of it.
+import type { UnderlyingSource } from 'node:stream/web';
 import { createParser } from 'eventsource-parser';
 import { type Json, parseJson } from './json.js';
 import type { Protocol } from './protocols/protocol.js';
@@ -21,18 +22,20 @@ function canCopy(response: Response): response is Response & { body: ReadableStr
   return response.body instanceof ReadableStream && !response.body.locked && response.status <= 599;
 }
 
-/** The same response with more headers, and perhaps another stream for its body. */
-export function withHeaders(response: Response, added: Record<string, string>, body = response.body): Response {
-  if (!canCopy(response)) return response;
-  const headers = new Headers(response.headers);
-  for (const [name, value] of Object.entries(added)) headers.set(name, value);
-  const { status, statusText, url, redirected, type } = response;
+function copyOf(response: Response, added: Record<string, string>, body: ReadableStream): Response {
+  const { status, statusText, url, redirected, type, headers } = response;
   const copy = new Response(body, { status, headers });
+  for (const [name, value] of Object.entries(added)) copy.headers.set(name, value);
   // The constructor takes none of these, but for a status text, which it refuses outside Latin-1.
   for (const [name, value] of Object.entries({ statusText, url, redirected, type })) {
     Object.defineProperty(copy, name, { value });
   }
   return copy;
+}
+
+/** The same response with more headers. */
+export function withHeaders(response: Response, added: Record<string, string>): Response {
+  return canCopy(response) ? copyOf(response, added, response.body) : response;
 }
 
 /** Calls `done` once: before the agent sees the body end, or when the body fails or is given up. */
@@ -55,20 +58,26 @@ export function relay(
     if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});
     copy = undefined;
   };
-  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>(
-    {
-      transform(chunk, controller) {
-        bytes += chunk.length;
-        if (bytes <= SETTINGS.maxResponseBytes) copy?.push(chunk.slice());
-        controller.enqueue(chunk);
-      },
-      flush: finish,
+  const reader = response.body.getReader();
+  const source: UnderlyingSource<Uint8Array> = {
+    async pull(controller) {
+      const { done: ended, value } = await reader.read().catch((error: unknown) => {
+        finish();
+        throw error;
+      });
+      if (ended) {
+        finish();
+        return controller.close();
+      }
+      bytes += value.length;
+      if (bytes <= SETTINGS.maxResponseBytes) copy?.push(value.slice());
+      controller.enqueue(value);
     },
-    undefined,
-    // Some room, so that a step is recorded even if the agent never reads its short body.
-    { highWaterMark: 16 },
-  );
-  const relayed = withHeaders(response, headers, readable);
-  response.body.pipeTo(writable).catch(finish);
-  return relayed;
+    cancel(reason) {
+      finish();
+      return reader.cancel(reason);
+    },
+  };
+  // Some room, so that a step is recorded even if the agent never reads its short body.
+  return copyOf(response, headers, new ReadableStream(source, { highWaterMark: 16 }));
 }

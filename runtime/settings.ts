@@ -15,7 +15,8 @@ export const SETTINGS = {
   hotCount: 10,
   segmentBytes: 4 * 2 ** 20,
   segmentMs: 60_000,
-  flushRecords: 5000,
+  /** Steps whose histories hold this much text are written at once, and not kept waiting in memory. */
+  flushCharacters: 4_000_000,
   spoolBytes: 256 * 2 ** 20,
   pollMs: 250,
   embedDeadlineMs: 250,
@@ -24,6 +25,9 @@ export const SETTINGS = {
   syncDeadlineMs: 900_000,
   autostartEveryMs: 5000,
   rememberedRuns: 10_000,
+  rememberedCharacters: 1_000_000,
+  /** A run's history is spooled once, and again if the run lasts this long, so that retention can go by age. */
+  resendHistoryMs: 3_600_000,
 
   // Daemon.
   leaseMs: 60_000,

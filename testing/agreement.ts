@@ -1,5 +1,6 @@
 // How far repeated rollouts of the same task agree with each other.
 import type { Embed } from '../runtime/embedding.js';
+import { groupBy } from '../runtime/group.js';
 import { type ChatMessage, readChat } from '../runtime/protocols/chat.js';
 import { callKey, type Message, type Turn } from '../runtime/step.js';
 import { type ReplyCheck, sameReply } from './replies.js';
@@ -37,7 +38,7 @@ export interface Agreement extends Record<Measure, { mean: number; sd: number; w
 }
 
 /** Pairs grow with the square, so of a task's runs only so many of the last are compared. */
-export const MOST_RUNS = 50;
+const MOST_RUNS = 50;
 
 const mean = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 const pairsIn = ({ runs }: { runs: number }): number => (runs * (runs - 1)) / 2;
@@ -86,14 +87,14 @@ export async function measureAgreement(
   runs: { task: string; messages: Message[] }[],
   options: AgreementOptions,
 ): Promise<Agreement | undefined> {
-  const tasks = new Map<string, Turn[][]>();
-  for (const { task, messages } of runs)
-    tasks.set(
-      task,
-      [...(tasks.get(task) ?? []), messages.filter((message) => message.role === 'assistant')].slice(-MOST_RUNS),
-    );
+  const tasks = groupBy(runs, ({ task }) => task);
   const byTask: TaskAgreement[] = [];
-  for (const [task, its] of tasks) if (its.length > 1) byTask.push(await agreementOn(task, its, options));
+  for (const [task, its] of tasks) {
+    const turns = its
+      .slice(-MOST_RUNS)
+      .map(({ messages }) => messages.filter((message) => message.role === 'assistant'));
+    if (turns.length > 1) byTask.push(await agreementOn(task, turns, options));
+  }
   if (!byTask.length) return undefined;
   const over = (measure: Measure) => {
     const shares = byTask.map((task) => task[measure]);

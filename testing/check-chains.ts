@@ -29,7 +29,7 @@ export async function checkChains(
   let repeated = 0;
   for (const { number, version, request, turn, bad } of takes) {
     const trace = traceOf({ scope }, version.host, request);
-    trace.asked.signature = version.signature;
+    trace.signature = version.signature;
     const { reason, detail, prediction } = await decideFrozen(trace, library, embed);
     // These would let every step pass.
     if (['bad-config', 'bad-chain', 'no-embedding', 'panic'].includes(reason ?? ''))

@@ -2,8 +2,8 @@
 import { toolsIn } from '../../runtime/chain/action.js';
 import type { Program } from '../../runtime/chain/chain.js';
 import type { Config } from '../../runtime/config.js';
+import { groupBy } from '../../runtime/group.js';
 import { policyFor } from '../../runtime/policy.js';
-import { groupBy } from '../compile/case.js';
 import { confirmed, importedPoints } from '../import/evidence.js';
 import type { Store } from '../store/tables.js';
 import { addEvent } from '../store/write.js';

@@ -1,7 +1,9 @@
 // Decides which steps of one version may be served, from their pool's evidence and their own.
+
+import { groupBy } from '../../runtime/group.js';
 import { type Policy, type Pool, poolOf } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import { countTasks, groupBy } from '../compile/case.js';
+import { countTasks } from '../compile/case.js';
 import type { StandingRow } from '../store/tables.js';
 import {
   certifiedThreshold,

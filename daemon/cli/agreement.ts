@@ -1,10 +1,10 @@
 // `wellworn agreement [FILE]`
 import { resolve } from 'node:path';
+import { groupBy } from '../../runtime/group.js';
 import type { Home } from '../../runtime/home/home.js';
 import { canonical } from '../../runtime/json.js';
 import { findClock } from '../../runtime/text/clock.js';
 import { type Agreement, MEASURES, measureAgreement } from '../../testing/agreement.js';
-import { groupBy } from '../compile/case.js';
 import { Skips } from '../logs/skips.js';
 import { type LoggedStep, requestOf } from '../logs/steps.js';
 import { storedRollouts, taskName } from '../review/runs.js';

@@ -6,7 +6,7 @@ import type { Home } from '../../runtime/home/home.js';
 import type { CallOptions } from '../../runtime/request.js';
 import { CommandError } from './terminal.js';
 
-const REGISTER = new URL('../../runtime/register.js', import.meta.url);
+const REGISTER = new URL('../../runtime/bundled/register.js', import.meta.url);
 
 export async function run(home: Home, [command = '', ...args]: string[], options: CallOptions): Promise<void> {
   const { env } = process;

@@ -39,18 +39,6 @@ export function assignTasks(cases: Case[]): Case[] {
   return cases;
 }
 
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) append(groups, keyOf(item), item);
-  return groups;
-}
-
-export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}
-
 /** The item with the highest score; of equals, the first. */
 export function best<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
   let [found, highest]: [T | undefined, number] = [undefined, -Infinity];

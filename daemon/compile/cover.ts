@@ -1,12 +1,13 @@
 // Finds a few actions that explain many cases.
 import { type Action, perform, toolsIn } from '../../runtime/chain/action.js';
 import { callsMade } from '../../runtime/chain/condition.js';
+import { append, groupBy } from '../../runtime/group.js';
 import { canonical, digest, type Json, walk } from '../../runtime/json.js';
 import { memoize, memoizeWithin } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { toolsOf, turnKey } from '../../runtime/step.js';
-import { append, best, type Case, countOpenings, countTasks, groupBy } from './case.js';
+import { best, type Case, countOpenings, countTasks } from './case.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { type Sketch, type Slot, sketchesOf } from './sketch.js';

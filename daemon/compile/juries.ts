@@ -3,8 +3,9 @@ import { calibrate } from '../../models/calibration.js';
 import { type Column, growForest, rowsOf } from '../../models/forest.js';
 import type { Condition } from '../../runtime/chain/condition.js';
 import type { Juror, Jury } from '../../runtime/chain/jury.js';
+import { groupBy } from '../../runtime/group.js';
 import { SETTINGS } from '../../runtime/settings.js';
-import { type Case, countTasks, groupBy } from './case.js';
+import { type Case, countTasks } from './case.js';
 import type { Rule } from './cover.js';
 import { between, narrow, type Table, type Test } from './tests.js';
 

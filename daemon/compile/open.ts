@@ -5,6 +5,7 @@ import { type Marked, trainTagger } from '../../models/tagger.js';
 import type { Action } from '../../runtime/chain/action.js';
 import { classify } from '../../runtime/chain/classifier.js';
 import { LONGEST_TAGGED } from '../../runtime/chain/tagger.js';
+import { groupBy } from '../../runtime/group.js';
 import { at, canonical, isObject, type Json, type Path } from '../../runtime/json.js';
 import { memoize } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
@@ -12,7 +13,7 @@ import { type Models, printPath } from '../../runtime/operators/operator.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { jsonReply } from '../../runtime/step.js';
 import { occurrences, tokensOf } from '../../runtime/text/tokens.js';
-import { best, type Case, countOpenings, countTasks, groupBy } from './case.js';
+import { best, type Case, countOpenings, countTasks } from './case.js';
 import type { Rule, Synthesis } from './cover.js';
 import { factsOf } from './facts.js';
 

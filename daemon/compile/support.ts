@@ -1,12 +1,13 @@
 // Learns a step's support from the cases that it is right on, and from them how strict it can afford to be.
 import { clusterOf } from '../../models/cluster.js';
+import { append } from '../../runtime/group.js';
 import { type Observation, observe } from '../../runtime/guard/observe.js';
 import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { memoize } from '../../runtime/memo.js';
 import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import type { Kind } from '../../runtime/step.js';
-import { append, type Case } from './case.js';
+import type { Case } from './case.js';
 
 interface Channel {
   name: string;

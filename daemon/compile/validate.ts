@@ -2,13 +2,14 @@
 import { perform } from '../../runtime/chain/action.js';
 import type { Program } from '../../runtime/chain/chain.js';
 import { predict } from '../../runtime/chain/predict.js';
+import { groupBy } from '../../runtime/group.js';
 import { type Json, own } from '../../runtime/json.js';
 import { contextFor } from '../../runtime/operators/index.js';
 import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { toolsOf, turnKey } from '../../runtime/step.js';
 import type { Evidence, Point } from '../certify/evidence.js';
-import { type Case, groupBy } from './case.js';
+import type { Case } from './case.js';
 import { Synthesis } from './cover.js';
 import { type Fitted, fitProgram } from './program.js';
 

@@ -1,9 +1,10 @@
 // The evidence that a log adds to the pools of a live version.
+
+import { groupBy } from '../../runtime/group.js';
 import { type Policy, poolOf } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { cleanCasesNeeded, mainThreshold, missRate, trialsOf } from '../certify/bound.js';
 import type { Evidence, Point } from '../certify/evidence.js';
-import { groupBy } from '../compile/case.js';
 import { describedVersions, matches } from '../ingest/lend.js';
 import type { Store } from '../store/tables.js';
 

@@ -1,8 +1,9 @@
 // Stores spool records, many rows to a statement.
+
+import { groupBy } from '../../runtime/group.js';
 import type { SpoolRecord, StepRecord } from '../../runtime/home/records.js';
 import { digest } from '../../runtime/json.js';
 import type { Setup } from '../../runtime/trace.js';
-import { groupBy } from '../compile/case.js';
 import { loadTexts } from '../store/cases.js';
 import type { StepRow, Store, VersionRow } from '../store/tables.js';
 import { addTallies, tallyOf } from '../store/tallies.js';

@@ -1,8 +1,8 @@
 // The chains that have a program, and all that the store knows of one.
 import { toolsIn } from '../../runtime/chain/action.js';
 import type { Program } from '../../runtime/chain/chain.js';
+import { groupBy } from '../../runtime/group.js';
 import type { Kind } from '../../runtime/step.js';
-import { groupBy } from '../compile/case.js';
 import { revisionsOf } from '../store/revisions.js';
 import type { RevisionRow, State, Store, Tally } from '../store/tables.js';
 import { readTallies, total } from '../store/tallies.js';

@@ -1,10 +1,11 @@
 // The paths on which the model costs most, and what keeps each from being served.
 import type { Config } from '../../runtime/config.js';
+import { groupBy } from '../../runtime/group.js';
 import { canonical, isObject, isScalar, type Json, own } from '../../runtime/json.js';
 import { REASONS } from '../../runtime/reasons.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import { jsonReply, shapeOf, type Turn } from '../../runtime/step.js';
-import { best, type Case, countTasks, groupBy } from '../compile/case.js';
+import { best, type Case, countTasks } from '../compile/case.js';
 import { propose } from '../compile/propose/index.js';
 import { isProse } from '../eval/prose.js';
 import { loadCases } from '../store/cases.js';

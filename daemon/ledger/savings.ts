@@ -1,6 +1,6 @@
 // Estimates what served steps would have cost, from what the model's own steps at the same place did cost.
 import type { Config } from '../../runtime/config.js';
-import { groupBy } from '../compile/case.js';
+import { groupBy } from '../../runtime/group.js';
 import type { Sums, Tally } from '../store/tables.js';
 import { total } from '../store/tallies.js';
 import { priceOf, type Tokens } from './prices.js';

@@ -1,10 +1,10 @@
 // The figures of a period, from the tallies alone.
 import type { Config } from '../../runtime/config.js';
+import { groupBy } from '../../runtime/group.js';
 import { mayServe, policyFor } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import type { Kind, Outcome } from '../../runtime/step.js';
 import { upperBound } from '../certify/bound.js';
-import { groupBy } from '../compile/case.js';
 import type { Store, Tally } from '../store/tables.js';
 import { readTallies, type Selection, total } from '../store/tallies.js';
 import { type ChainSummary, listChains } from './chains.js';

@@ -1,5 +1,5 @@
 // The tree of an agent's paths. An edge is what the agent did at one point, and leads to the point after it.
-import { groupBy } from '../compile/case.js';
+import { groupBy } from '../../runtime/group.js';
 import { shortId } from '../ledger/chains.js';
 import { type HotPath, WARMING_UP } from '../ledger/hot.js';
 import type { Tally } from '../store/tables.js';

@@ -47,18 +47,19 @@ export function live(exit: Exit): Decision {
   return { ...exit, outcome: 'live', deopt: REASONS[exit.reason].deopt };
 }
 
-function findVersion({ asked, prompt, caller }: Trace, { library, memory }: Means): VersionEntry | Exit {
-  const all = library.versionsOf(asked.signature);
-  const snapshot = memory.snapshot(asked.signature, own(library.snapshots, asked.signature));
+function findVersion(trace: Trace, { library, memory }: Means): VersionEntry | Exit {
+  const { signature, caller } = trace;
+  const all = library.versionsOf(signature);
+  const snapshot = memory.snapshot(signature, own(library.snapshots, signature));
   const current = all.filter((version) => version.snapshot === snapshot);
-  const version = bestFit(current, prompt.text);
+  const version = all.length ? bestFit(current, trace.prompt.text) : undefined;
   if (version) return version;
-  const fits = ({ template }: VersionEntry): boolean => fill(template, prompt.text) !== undefined;
+  const fits = ({ template }: VersionEntry): boolean => fill(template, trace.prompt.text) !== undefined;
   if (all.filter(serves).some(fits)) return { reason: 'snapshot-changed', detail: snapshot };
   if (all.some(serves)) return { reason: 'prompt-changed' };
   const related = (other: VersionEntry): boolean =>
-    other.scope === caller.scope && serves(other) && (caller.agent ? other.agent === caller.agent : fits(other));
-  return { reason: library.versions.some(related) ? 'version-changed' : 'no-chain' };
+    serves(other) && (caller.agent ? other.agent === caller.agent : fits(other));
+  return { reason: library.versionsIn(caller.scope).some(related) ? 'version-changed' : 'no-chain' };
 }
 
 async function run(program: Program, scene: Scene, { embed }: Means): Promise<ReturnType<typeof predict>> {
@@ -110,17 +111,17 @@ function auditRate(policy: Policy, standing: Standing, { confidence }: Predictio
 
 export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: Means): Promise<Decision> {
   const { library, memory } = means;
-  const { request, asked } = trace;
+  const { request, signature, anchor } = trace;
   if (library.config instanceof Error) return live({ reason: 'bad-config', detail: library.config.message });
   if (library.fault) return live({ reason: 'bad-chain', detail: 'chains/index.json' });
   if (request.declined) return live({ reason: 'declined', detail: request.declined });
 
   const version = findVersion(trace, means);
   if ('reason' in version) return live(version);
-  if (request.stored && (version.stateful || memory.stateful(asked.signature)))
+  if (request.stored && (version.stateful || memory.stateful(signature)))
     return live({ reason: 'declined', detail: 'store: this agent names stored responses; set store to false' });
   const policy = policyFor(library.config, version.agent);
-  const entry = own(version.chains, asked.anchor);
+  const entry = own(version.chains, anchor);
   if (!entry) return live({ reason: 'no-chain' });
   const chain = library.chain(entry);
   if (!('program' in chain))
@@ -129,7 +130,10 @@ export async function decide(trace: Trace, raw: StepRequest, mode: Mode, means: 
       detail: chain instanceof Edited ? `${entry.id} was edited after its export` : entry.id,
     });
 
-  const scene = new Scene(promptInput(version.template, trace.prompt), request.messages);
+  const scene = new Scene(
+    promptInput(version.template, trace.prompt),
+    trace.history.map(({ message }) => message),
+  );
   const predicted = await run(chain.program, scene, means);
   const standing = own(entry.steps, predicted.step ?? '');
   const prediction = 'turn' in predicted ? predicted : undefined;

@@ -30,12 +30,13 @@ export async function decideFixed(
 ): Promise<Decision & { trace: Trace }> {
   const trace = traceOf({ scope: version.scope }, '', request);
   const shelf: Shelf = {
-    ...{ config, fault: undefined, panicked: false, leased: true, versions: [version] },
-    snapshots: { [trace.asked.signature]: { name: version.snapshot, since: 0 } },
+    ...{ config, fault: undefined, panicked: false, leased: true },
+    snapshots: { [trace.signature]: { name: version.snapshot, since: 0 } },
     versionsOf: () => [version],
+    versionsIn: () => [version],
     chain({ id }) {
       const program = own(programs, id);
-      return program ? { ...CHAIN_FORMAT, id, anchor: trace.asked.anchor, program } : new Error('it is missing');
+      return program ? { ...CHAIN_FORMAT, id, anchor: trace.anchor, program } : new Error('it is missing');
     },
     refresh() {},
   };

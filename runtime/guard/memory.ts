@@ -3,7 +3,7 @@ import type { Scene } from '../chain/scene.js';
 import { driftScore } from '../drift.js';
 import type { Standing } from '../home/catalog.js';
 import { servedOnAnotherHistory } from '../ids.js';
-import { canonical, digest } from '../json.js';
+import { digest } from '../json.js';
 import { Recent } from '../memo.js';
 import { SETTINGS } from '../settings.js';
 import { shapeOf, type Turn } from '../step.js';
@@ -32,7 +32,7 @@ export class Memory {
     if (this.#lastServed) this.#served.set(this.#lastServed, true);
     if (caller.run) this.#runs.set(runKey(trace), { history: asked.history, trimmed: this.#shrank(trace) });
     if (!turn) return 0;
-    this.#turns.set(digest(canonical(turn)), true);
+    this.#turns.set(hashAfter('', turn), true);
     this.#histories.set(hashAfter(asked.history, turn), true);
     const turns = [...request.messages.filter((message) => message.role === 'assistant'), turn];
     const path = digest(asked.signature + turns.map(shapeOf).join(' '));
@@ -58,7 +58,7 @@ export class Memory {
   /** Whether a turn that was served anywhere, or passed through here, came after another history than it has now. */
   #moved(turn: Turn, hashes: string[], index: number): boolean {
     if (servedOnAnotherHistory(turn.calls[0]?.id ?? '', hashes[index - 1] ?? '')) return true;
-    return this.#turns.get(digest(canonical(turn))) === true && !this.#histories.get(hashes[index] ?? '');
+    return this.#turns.get(hashAfter('', turn)) === true && !this.#histories.get(hashes[index] ?? '');
   }
 
   #shrank(trace: Trace): boolean {

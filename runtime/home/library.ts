@@ -4,6 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Chain, chainSchema, programDigest } from '../chain/chain.js';
 import { type Config, readConfig } from '../config.js';
+import { groupBy } from '../group.js';
 import { SETTINGS } from '../settings.js';
 import {
   type Catalog,
@@ -33,11 +34,11 @@ export class Library {
   /** Set if the catalog is there but cannot be read. */
   fault: Error | undefined;
   panicked = false;
-  versions: VersionEntry[] = [];
   snapshots: Catalog['snapshots'] = {};
   readonly #home: Home;
   readonly #stamps = new Map<string, string>();
   #bySignature = new Map<string, VersionEntry[]>();
+  #byScope = new Map<string, VersionEntry[]>();
   #chains = new Map<string, { revision: number; chain: Chain | Error }>();
   #leasedUntil = 0;
   #lookedAt = -Infinity;
@@ -69,6 +70,10 @@ export class Library {
     return this.#bySignature.get(signature) ?? [];
   }
 
+  versionsIn(scope: string): VersionEntry[] {
+    return this.#byScope.get(scope) ?? [];
+  }
+
   chain(entry: ChainEntry): Chain | Error {
     const loaded = this.#chains.get(entry.id);
     if (loaded?.revision === entry.revision) return loaded.chain;
@@ -84,12 +89,11 @@ export class Library {
   #adopt(catalog: Catalog | Error): void {
     const unread = !('versions' in catalog);
     this.fault = unread && (catalog as NodeJS.ErrnoException).code !== 'ENOENT' ? catalog : undefined;
-    ({ versions: this.versions, snapshots: this.snapshots } = unread ? { versions: [], snapshots: {} } : catalog);
-    this.#bySignature = new Map();
-    for (const version of this.versions) {
-      this.#bySignature.set(version.signature, [...this.versionsOf(version.signature), version]);
-    }
-    const listed = new Set(this.versions.flatMap(({ chains }) => Object.values(chains).map(({ id }) => id)));
+    const { versions, snapshots } = unread ? { versions: [], snapshots: {} } : catalog;
+    this.snapshots = snapshots;
+    this.#bySignature = groupBy(versions, ({ signature }) => signature);
+    this.#byScope = groupBy(versions, ({ scope }) => scope);
+    const listed = new Set(versions.flatMap(({ chains }) => Object.values(chains).map(({ id }) => id)));
     this.#chains = new Map([...this.#chains].filter(([id, { chain }]) => listed.has(id) && 'program' in chain));
   }
 

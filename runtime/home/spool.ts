@@ -2,17 +2,24 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Recent } from '../memo.js';
 import { SETTINGS } from '../settings.js';
+import type { Trace } from '../trace.js';
 import { type Home, prepareHome } from './home.js';
-import { type Content, SPOOL_HEADER, type SpoolRecord } from './records.js';
+import { type Content, SPOOL_HEADER, type SpoolRecord, type StepRecord } from './records.js';
+
+const RECORD_WEIGHT = 5000;
 
 interface Segment {
   file: string;
   bytes: number;
   openedAt: number;
-  /** The content that this segment holds. Each segment is whole by itself. */
+  /** The content that this segment holds. */
   hashes: Set<string>;
 }
+
+/** What a step's record names by hash. */
+type Held = Pick<Trace, 'texts' | 'history'>;
 
 const unflushed = new Set<Spool>();
 process.on('exit', () => {
@@ -22,21 +29,25 @@ process.on('exit', () => {
 export class Spool {
   readonly #home: Home;
   readonly #warn: (problem: string) => void;
-  #waiting: SpoolRecord[] = [];
+  #waiting: [SpoolRecord, Held | undefined][] = [];
+  #weight = 0;
   #segment: Segment | undefined;
   #timer: NodeJS.Timeout | undefined;
   #dropped = 0;
+  /** For each conversation: the last message that was written, and when the first was. */
+  #written = new Recent<{ hash: string; since: number }>(SETTINGS.rememberedRuns);
 
   constructor(home: Home, warn: (problem: string) => void) {
     this.#home = home;
     this.#warn = warn;
   }
 
-  add(record: SpoolRecord, content: Content[] = []): void {
-    this.#waiting.push(...content, record);
+  add(record: SpoolRecord, held?: Held): void {
+    this.#waiting.push([record, held && { texts: held.texts, history: held.history }]);
+    this.#weight += (held?.history ?? []).reduce((sum, { message }) => sum + message.text.length, RECORD_WEIGHT);
     unflushed.add(this);
     this.#timer ??= setTimeout(() => this.flush(), SETTINGS.flushMs).unref();
-    if (this.#waiting.length > SETTINGS.flushRecords) this.flush();
+    if (this.#weight > SETTINGS.flushCharacters) this.flush();
   }
 
   flush(): void {
@@ -44,25 +55,38 @@ export class Spool {
     this.#timer = undefined;
     unflushed.delete(this);
     const records = this.#waiting;
-    this.#waiting = [];
+    [this.#waiting, this.#weight] = [[], 0];
     if (!records.length) return;
     try {
       const segment = this.#current();
       const lines: object[] = segment.bytes ? [] : [SPOOL_HEADER];
       if (this.#dropped) lines.push({ type: 'dropped', at: Date.now(), steps: this.#dropped });
-      for (const record of records) {
-        if (!('hash' in record) || !segment.hashes.has(record.hash)) lines.push(record);
-        if ('hash' in record) segment.hashes.add(record.hash);
+      for (const [record, held] of records) {
+        for (const content of held && record.type === 'step' ? this.#unwritten(record, held) : []) {
+          if (!segment.hashes.has(content.hash)) lines.push(content);
+          segment.hashes.add(content.hash);
+        }
+        lines.push(record);
       }
       const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
       appendFileSync(segment.file, text, { mode: 0o600 });
-      segment.bytes += text.length;
+      segment.bytes += Buffer.byteLength(text);
       this.#dropped = 0;
     } catch (error) {
       this.#segment = undefined;
-      this.#dropped += records.filter(({ type }) => type === 'step').length;
+      this.#written = new Recent(SETTINGS.rememberedRuns);
+      this.#dropped += records.filter(([{ type }]) => type === 'step').length;
       this.#warn(`steps are not being recorded: ${(error as Error).message}`);
     }
+  }
+
+  #unwritten({ run, asked, at }: StepRecord, { texts, history }: Held): Content[] {
+    const key = `${asked?.signature} ${run}`;
+    const last = this.#written.get(key);
+    const recent = last && at - last.since < SETTINGS.resendHistoryMs;
+    const known = recent ? history.findLastIndex(({ hash }) => hash === last.hash) + 1 : 0;
+    this.#written.set(key, { hash: asked?.history ?? '', since: last && known ? last.since : at });
+    return [...texts, ...history.slice(known)];
   }
 
   /** A segment is written for a limited time, so that the daemon knows when it may delete it. */
@@ -70,6 +94,7 @@ export class Spool {
     const open = this.#segment;
     const usable = open && open.bytes < SETTINGS.segmentBytes && Date.now() - open.openedAt < SETTINGS.segmentMs;
     if (usable && existsSync(open.file)) return open;
+    if (usable) this.#written = new Recent(SETTINGS.rememberedRuns);
     prepareHome(this.#home);
     const folder = this.#home.spool;
     const sizes = readdirSync(folder).map((name) => statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0);

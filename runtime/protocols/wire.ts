@@ -1,6 +1,7 @@
 // The pieces that wire formats have in common.
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject, parseJson } from '../json.js';
+import { Recent } from '../memo.js';
 import type { Call, Turn } from '../step.js';
 import type { WireResponse } from './protocol.js';
 
@@ -32,15 +33,18 @@ export function failure(text: string): string {
   return `Error: ${text}`;
 }
 
+const lists = new Recent<string[]>(100);
+const namesIn = (names: string): string[] => lists.obtain(names, () => names.split(/\s+/));
+
 /** An object less the fields in `names`, which are separated by spaces. */
 export function without(value: Json | undefined, names: string): JsonObject {
-  const dropped = names.split(/\s+/);
+  const dropped = namesIn(names);
   return Object.fromEntries(Object.entries(isObject(value) ? value : {}).filter(([name]) => !dropped.includes(name)));
 }
 
 /** Names the first of these fields that the request sets. */
 export function providerOnly(body: JsonObject, names: string): string | undefined {
-  const found = names.split(/\s+/).find((name) => body[name]);
+  const found = namesIn(names).find((name) => body[name]);
   return found && `${found}: only the provider can honour it`;
 }
 

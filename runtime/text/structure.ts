@@ -72,7 +72,9 @@ function fromLines(text: string): Json | undefined {
 
 export function tooDeep(value: unknown, room: number = SETTINGS.maxNesting): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return room === 0 || Object.values(value).some((item) => tooDeep(item, room - 1));
+  if (room === 0) return true;
+  for (const item of Array.isArray(value) ? value : Object.values(value)) if (tooDeep(item, room - 1)) return true;
+  return false;
 }
 
 export function parseStructure(text: string): Structure {

@@ -162,7 +162,7 @@ async function startScriptedModel() {
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
 export async function startRig(config: Config, { autostart = false } = {}) {
-  const { createShim } = await import(pathToFileURL(join(DIST, 'runtime/index.js')).href);
+  const { createShim } = await import(pathToFileURL(join(DIST, 'runtime/bundled/index.js')).href);
   const home = mkdtempSync(join(tmpdir(), 'wellworn-e2e-'));
   const writeConfig = (next: Config): void => writeFileSync(join(home, 'config.json'), JSON.stringify(next));
   writeConfig(config);

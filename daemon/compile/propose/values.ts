@@ -1,10 +1,10 @@
 // Indexes the structured parts of a request: results, earlier arguments, a JSON message and the prompt's holes.
 import type { Scene } from '../../../runtime/chain/scene.js';
+import { append } from '../../../runtime/group.js';
 import { elements, isObject, isScalar, type Json, type Path, type Scalar, walk } from '../../../runtime/json.js';
 import { memoize } from '../../../runtime/memo.js';
 import { contextFor, type Expr } from '../../../runtime/operators/index.js';
 import { numberIn } from '../../../runtime/text/tokens.js';
-import { append } from '../case.js';
 import type { Candidate } from './candidate.js';
 
 export interface Root extends Candidate {

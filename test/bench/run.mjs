@@ -1,0 +1,14 @@
+// `npm run bench [-- PART…]`: each figure beside its baseline, from the same run.
+import { idle, stats } from './daemon.mjs';
+import { growth, imports } from './footprint.mjs';
+import { steps } from './steps.mjs';
+
+const PARTS = { steps, imports, growth, idle, stats };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown) throw new Error(`There is no benchmark "${unknown}". There are ${Object.keys(PARTS).join(', ')}.`);
+
+console.log(
+  `${`Node.js ${process.version}`.padEnd(62)}${'figure'.padStart(11)}${'baseline'.padStart(11)}${'ratio'.padStart(7)}`,
+);
+for (const name of chosen) await PARTS[name]();
