@@ -1,6 +1,7 @@
 // One call to `shim.fetch`. Whatever goes wrong in here, the request reaches the model as it came.
 import { randomUUID } from 'node:crypto';
-import { decide, live, type Means } from './guard/decide.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { decide, live, type Means, serves } from './guard/decide.js';
 import { servedCallId } from './ids.js';
 import { PROTOCOLS, protocolFor } from './protocols/index.js';
 import type { Protocol, WireRequest } from './protocols/protocol.js';
@@ -57,6 +58,14 @@ function serve(
   return { response, answer: { id, turn, snapshot: version.snapshot } };
 }
 
+/** Whether the request can go to the model before it is read, since nothing in it could get it served or edited. */
+function surelyLive(protocol: Protocol, call: Outgoing, { caller }: OpenStep, mode: Mode, parts: Parts): boolean {
+  parts.wake(mode);
+  caller.scope ||= scopeOf(call, parts.salt(mode));
+  if (mode === 'frozen' || protocol.forwarded || typeof call.forward[1]?.body !== 'string') return false;
+  return mode === 'shadow' || !parts.library.versionsIn(caller.scope).some(serves);
+}
+
 /** Fills in the step's decision, and gives the response if that is to serve it. */
 async function consider(
   protocol: Protocol,
@@ -65,7 +74,6 @@ async function consider(
   mode: Mode,
   parts: Parts,
 ): Promise<ReturnType<typeof serve>> {
-  parts.wake(mode);
   step.caller.scope ||= scopeOf(call, parts.salt(mode));
   const read = await readRequest(protocol, call).catch((error: Error) => error);
   if (read instanceof Error) {
@@ -129,15 +137,22 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     }
   };
   const watched = safely('steps are not traced', () => watchStep(step, call.url.hostname));
-  const served = await consider(protocol, call, step, mode, parts).catch((error: Error) => {
-    step.decision = live({ reason: 'internal-error', detail: error?.name });
-    parts.warn(`a step went to the model after an error: ${error?.message}`);
-    return undefined;
-  });
   const finish = (answer: Answer, failure?: string): void => {
     if (mode !== 'frozen') safely('a step was not recorded', () => parts.recorder.finish(step, answer));
     safely('steps are not traced', () => watched?.end(answer, failure));
   };
+  const send = (): Promise<Response> =>
+    watched ? watched.within(() => parts.upstream(...call.forward)) : parts.upstream(...call.forward);
+
+  const early = safely('a step went to the model after an error', () => surelyLive(protocol, call, step, mode, parts));
+  const sent = early ? send() : undefined;
+  sent?.catch(() => {});
+  if (sent) await nextTurn();
+  const served = await consider(protocol, call, step, sent ? 'shadow' : mode, parts).catch((error: Error) => {
+    step.decision = live({ reason: 'internal-error', detail: error?.name });
+    parts.warn(`a step went to the model after an error: ${error?.message}`);
+    return undefined;
+  });
   if (served) {
     if (call.signal?.aborted) safely('steps are not traced', () => watched?.end({}, 'AbortError'));
     call.signal?.throwIfAborted();
@@ -145,9 +160,8 @@ export async function intercept(args: FetchArguments, parts: Parts): Promise<Res
     return served.response;
   }
   // While the model is at work, this costs the agent nothing.
-  setImmediate(() => safely('a step was not recorded', () => mode !== 'frozen' && step.trace?.asked)).unref();
-  const send = (): Promise<Response> => parts.upstream(...call.forward);
-  const response = await (watched ? watched.within(send) : send()).catch((error: Error) => {
+  if (mode !== 'frozen') void nextTurn().then(() => safely('a step was not recorded', () => step.trace?.asked));
+  const response = await (sent ?? send()).catch((error: Error) => {
     finish({}, error?.name ?? 'Error');
     throw error;
   });

@@ -41,7 +41,8 @@ export interface Means {
   embed: TryEmbed;
 }
 
-const serves = ({ chains }: VersionEntry): boolean => Object.values(chains).some(({ state }) => state === 'promoted');
+export const serves = ({ chains }: VersionEntry): boolean =>
+  Object.values(chains).some(({ state }) => state === 'promoted');
 
 export function live(exit: Exit): Decision {
   return { ...exit, outcome: 'live', deopt: REASONS[exit.reason].deopt };

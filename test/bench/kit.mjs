@@ -110,5 +110,5 @@ export function expectOutcome(wanted, got) {
 export function show(what, figure, baseline, unit, most) {
   const [ratio, written] = [figure / baseline, (number) => `${Number(number.toPrecision(3))} ${unit}`.padStart(11)];
   const verdict = most === undefined ? '' : `${ratio <= most ? 'holds' : 'MISSES'} (at most ${most})`;
-  console.log(`${what.padEnd(62)}${written(figure)}${written(baseline)}${ratio.toFixed(2).padStart(7)}  ${verdict}`);
+  console.log(`${what.padEnd(66)}${written(figure)}${written(baseline)}${ratio.toFixed(2).padStart(7)}  ${verdict}`);
 }

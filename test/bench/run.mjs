@@ -9,6 +9,6 @@ const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are ${Object.keys(PARTS).join(', ')}.`);
 
 console.log(
-  `${`Node.js ${process.version}`.padEnd(62)}${'figure'.padStart(11)}${'baseline'.padStart(11)}${'ratio'.padStart(7)}`,
+  `${`Node.js ${process.version}`.padEnd(66)}${'figure'.padStart(11)}${'baseline'.padStart(11)}${'ratio'.padStart(7)}`,
 );
 for (const name of chosen) await PARTS[name]();

@@ -39,22 +39,24 @@ const bulk = () =>
   exchange('get_van', newId(), { stops: Array.from({ length: 18 }, () => ({ at: newId(), note: prose(180) })) });
 
 async function live(model, shim) {
-  const compare = async (what, rounds, next) => {
-    const through = async (body) => expectOutcome('live', await model.ask(shim.fetch, body));
-    const [shimmed, bare] = await race(rounds, next, through, (body) => model.ask(fetch, body));
+  const history = [user('Plan the day.'), ...Array.from({ length: 100 }, bulk).flat()];
+  const documents = [user(prose(195_000)), { role: 'assistant', content: prose(195_000) }];
+  const compare = async (what, rounds, next, headers = {}) => {
+    const through = async (body) => expectOutcome('live', await model.ask(shim.fetch, body, undefined, headers));
+    // Copying makes a string flat, so that the first to read it does not pay for that.
+    const flat = () => Buffer.from(next()).toString();
+    const [shimmed, bare] = await race(rounds, flat, through, (body) => model.ask(fetch, body));
     show(`Added to a live step, ${what}`, shimmed - bare, bare, 'ms', 0.5);
   };
-  // Reading a string once makes it flat, as one that has been sent is.
-  const flat = (body) => Buffer.from(body).toString();
-  await compare('8 KB, no chain', 3000, () => flat(bodyOf([user(prose(60))])));
-  await compare('8 KB, a deopt', 3000, () => flat(shelfStep()[0].replace('stored', 'lost')));
-  const history = [user('Plan the day.'), ...Array.from({ length: 100 }, bulk).flat()];
-  await compare('400 KB, 100 exchanges and a new one', 600, () => flat(bodyOf([...history, ...bulk()])));
-  const [document, pad] = [prose(195_000), prose(195_000)];
-  await compare('400 KB, two long texts and a new one', 600, () =>
-    flat(bodyOf([user(document), { role: 'assistant', content: pad }, user(prose(60))])),
-  );
-  await compare('400 KB, 100 new exchanges', 300, () => flat(bodyOf([user(newId()), ...history])));
+  for (const [scope, headers] of [
+    ['nothing promoted', { 'x-wellworn-scope': 'new' }],
+    ['beside a chain', {}],
+  ]) {
+    await compare(`${scope}: 8 KB`, 4500, () => bodyOf([user(prose(60))]), headers);
+    await compare(`${scope}: 400 KB in 2 texts`, 600, () => bodyOf([...documents, user(prose(60))]), headers);
+    await compare(`${scope}: 400 KB in 200 messages`, 600, () => bodyOf([...history, ...bulk()]), headers);
+  }
+  await compare('a deopt: 8 KB', 3000, () => shelfStep()[0].replace('stored', 'lost'));
 
   const firstByte = (through) => async (body) => {
     const reader = (await model.send(through, body, undefined, { 'x-pause': '20' })).body.getReader();
@@ -92,7 +94,7 @@ async function manyChains(model, { home, shim }) {
         join(home.chains, `${entry.id}.${entry.revision}.json`),
         join(rig.home.chains, `c${number}.${entry.revision}.json`),
       );
-      return { ...version, signature, chains: { 'after get_parcel': { ...entry, id: `c${number}` } } };
+      return { ...version, signature, scope: `s${number}`, chains: { 'after get_parcel': { ...entry, id: `c${number}` } } };
     });
     const snapshots = Object.fromEntries(versions.map(({ signature }) => [signature, { name: 'scripted', since: 0 }]));
     writeFileSync(rig.home.index, JSON.stringify({ ...index, versions, snapshots }));
