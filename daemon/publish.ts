@@ -1,27 +1,10 @@
-// Brings what may be served to the shims: a writer announces it in the store, and each home mirrors that in its files.
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
-import { CHAIN_FORMAT } from '../runtime/chain/chain.js';
+// Says in the store what may be served. Each home mirrors that in its files.
 import { groupBy } from '../runtime/group.js';
-import {
-  CATALOG_FORMAT,
-  type Catalog,
-  type ChainEntry,
-  catalogSchema,
-  chainFileName,
-  LEASE_FORMAT,
-  type Standing,
-} from '../runtime/home/catalog.js';
-import { type Home, writeAtomically } from '../runtime/home/home.js';
-import { digest, parseJson } from '../runtime/json.js';
+import { CATALOG_FORMAT, type Catalog, type ChainEntry, type Standing } from '../runtime/home/catalog.js';
+import { digest } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
-import { syncPanic } from './steer.js';
-import { programAt } from './store/revisions.js';
 import type { StandingRow, Store } from './store/tables.js';
 import { getMeta, setMeta } from './store/write.js';
-
-/** A shim may still hold the catalog that names an older file. */
-const KEEP_REPLACED_MS = 10_000;
 
 function standingOf({ state, kind, budget, threshold, cases, misses, drift, demotions }: StandingRow): Standing {
   return {
@@ -83,47 +66,10 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   return { ...CATALOG_FORMAT, versions: versions.sort((a, b) => (a.id < b.id ? -1 : 1)), snapshots };
 }
 
-function filesNamedIn(index: string): string[] {
-  const versions = catalogSchema.safeParse(parseJson(index)).data?.versions ?? [];
-  return versions.flatMap(({ chains }) => Object.values(chains).map(chainFileName));
-}
-
 /** The last thing that a writer does, if it may have changed what is served. */
 export async function announce(store: Store): Promise<void> {
   const text = JSON.stringify(await readCatalog(store));
   if (digest(text) === (await getMeta(store, 'catalog digest'))) return;
   await setMeta(store, 'catalog', text);
   await setMeta(store, 'catalog digest', digest(text));
-}
-
-/** Chain files come first, so that the catalog never names one that is not there. */
-export async function mirror(store: Store, home: Home): Promise<void> {
-  await syncPanic(store, home);
-  const text = await getMeta(store, 'catalog');
-  if (!text) return;
-  const named = new Set([home.index, home.lease]);
-  for (const [anchor, entry] of (JSON.parse(text) as Catalog).versions.flatMap(({ chains }) =>
-    Object.entries(chains),
-  )) {
-    const file = join(home.chains, chainFileName(entry));
-    named.add(file);
-    const program = existsSync(file) ? undefined : await programAt(store, entry.id, entry.revision);
-    if (program) writeAtomically(file, JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor, program }));
-  }
-  // Another writer may have mirrored a newer one meanwhile.
-  if (digest(text) !== (await getMeta(store, 'catalog digest'))) return mirror(store, home);
-  const before = existsSync(home.index) ? readFileSync(home.index, 'utf8') : '';
-  const replaced = new Set(text === before ? [] : filesNamedIn(before));
-  if (text !== before) writeAtomically(home.index, text);
-  for (const name of readdirSync(home.chains)) {
-    const file = join(home.chains, name);
-    if (named.has(file)) continue;
-    // A replaced file's age is counted from when it was replaced.
-    if (replaced.has(name)) utimesSync(file, new Date(), new Date());
-    else if (Date.now() - statSync(file).mtimeMs > KEEP_REPLACED_MS) rmSync(file);
-  }
-}
-
-export function renewLease(home: Home): void {
-  writeAtomically(home.lease, JSON.stringify({ ...LEASE_FORMAT, until: Date.now() + SETTINGS.leaseMs }));
 }

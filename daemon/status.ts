@@ -4,6 +4,10 @@ import type { EmbedderStatus } from '../models/embedder.js';
 export interface DaemonStatus {
   pid: number;
   startedAt: number;
+  /** The processor time that it has used, without its embedder's. */
+  cpuMs: number;
+  /** In a fleet: the database's URL, without user and password. */
+  database?: string;
   embedder: EmbedderStatus & { pid?: number };
   /** The last thing that went wrong, if it has not gone right since. */
   problem?: string;

@@ -1,19 +1,17 @@
 // Watches steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
 import { driftScore } from '../runtime/drift.js';
-import { groupBy } from '../runtime/group.js';
-import type { Asked, BadRun } from '../runtime/home/records.js';
+import type { BadRun } from '../runtime/home/records.js';
 import { digest, own } from '../runtime/json.js';
 import { SETTINGS } from '../runtime/settings.js';
 import { mainThreshold } from './certify/bound.js';
 import { settleState } from './certify/certify.js';
 import type { Evidence } from './certify/evidence.js';
+import { type Arrived, callsEnded, type Ended } from './ingest/results.js';
 import { countCases } from './store/cases.js';
 import type { StandingRow, StepRow, Store } from './store/tables.js';
 import { addEvent, inBatches } from './store/write.js';
 
 type Named = Pick<StepRow, 'chain' | 'step'>;
-type Arrived = StepRow & Pick<Asked, 'previous'>;
-type Ended = Named & Pick<StepRow, 'id' | 'outcome' | 'agreed'> & { failed: boolean };
 
 /** Calls are taken to fail at least this often, whoever makes them. */
 const LEAST_FAILURE_RATE = 0.01;
@@ -48,10 +46,9 @@ export class Watch {
 
   /** Steps that have just been stored, in order. */
   async steps(rows: Arrived[]): Promise<void> {
-    const ended = await this.#callsEnded(rows);
+    const ended = await callsEnded(this.#store, rows);
     for (const row of rows) {
-      const made = ended.get(row);
-      if (made) await this.#callEnded(made, row.seq);
+      for (const made of ended.get(row) ?? []) await this.#callEnded(made, row.seq);
       await this.#step(row);
     }
   }
@@ -145,36 +142,6 @@ export class Watch {
     const from = standing.drift ? standing.drift_from : seq;
     if (drift > SETTINGS.demoteAt) await this.#demote(standing, from, why);
     else if (drift !== standing.drift) await this.#set(standing, { drift, drift_from: from });
-  }
-
-  /** Notes on earlier steps how their calls ended, and gives each by the step that shows it. A retry shows nothing new. */
-  async #callsEnded(rows: Arrived[]): Promise<Map<Arrived, Ended>> {
-    const ended = new Map<Arrived, Ended>();
-    const calls = rows.flatMap(({ previous }) => previous?.call ?? []);
-    if (!calls.length) return ended;
-    const open = await this.#store
-      .selectFrom('steps')
-      .select(['id', 'seq', 'scope', 'first_call', 'chain', 'step', 'outcome', 'agreed'])
-      .where('first_call', 'in', calls)
-      .where('failed', 'is', null)
-      .orderBy('seq')
-      .execute();
-    const byCall = groupBy(open, ({ scope, first_call }) => `${scope} ${first_call}`);
-    for (const row of rows) {
-      const its = byCall.get(`${row.scope} ${row.previous?.call}`) ?? [];
-      const index = its.findLastIndex(({ seq }) => seq < row.seq);
-      const [made] = index < 0 ? [] : its.splice(index, 1);
-      if (made && row.previous) ended.set(row, { ...made, failed: row.previous.failed });
-    }
-    for (const [failed, its] of groupBy(ended.values(), ({ failed }) => String(Number(failed)))) {
-      const ids = its.map(({ id }) => id);
-      await this.#store
-        .updateTable('steps')
-        .set({ failed: Number(failed) })
-        .where('id', 'in', ids)
-        .execute();
-    }
-    return ended;
   }
 
   /** Served calls that fail or are denied count only as far as the model's own calls at that step do not. */

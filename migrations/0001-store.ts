@@ -10,7 +10,7 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
   messages: {
     key: ['hash'],
     columns: { hash: 'text', seen_at: 'bigint', parent: 'text', message: 'text' },
-    indexes: [['seen_at']],
+    indexes: [['seen_at'], ['parent']],
   },
   embeddings: { key: ['hash'], columns: { hash: 'text', seen_at: 'bigint', vector: 'text' }, indexes: [['seen_at']] },
   versions: {
@@ -126,7 +126,15 @@ const TABLES: Record<string, { key: string[]; columns: Columns; indexes?: string
       output_tokens: 'bigint?',
       ms: 'bigint',
     },
-    indexes: [['seq'], ['at'], ['chain', 'retired', 'seq'], ['run'], ['first_call', 'failed'], ['response_id']],
+    indexes: [
+      ...[['seq'], ['at'], ['chain', 'retired', 'seq'], ['run'], ['first_call', 'failed'], ['response_id']],
+      ...[['history'], ['prompt'], ['version']],
+    ],
+  },
+  early_results: { key: ['id'], columns: { id: 'text', at: 'bigint', failed: 'bigint' } },
+  hosts: {
+    key: ['name', 'home'],
+    columns: { name: 'text', home: 'text', seen_at: 'bigint', config: 'text', embedder: 'text' },
   },
   tallies: {
     key: ['span', 'start', 'id'],

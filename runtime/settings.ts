@@ -32,6 +32,12 @@ export const SETTINGS = {
   // Daemon.
   leaseMs: 60_000,
   renewLeaseMs: 10_000,
+  /** How often a fleet's daemon looks for a new catalog or panic. */
+  followMs: 500,
+  /** PostgreSQL ends a writer's transaction after so long a silence, since all other writers wait for it. */
+  stalledWriterMs: 20_000,
+  pruneEveryMs: 60_000,
+  retention: { days: 30, steps: 1_000_000 },
   idleExitMs: 3_600_000,
   compileTimeoutMs: 600_000,
   /** A prompt template stops growing holes once it has fitted this many runs in a row. */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Embed, embedderFor, fixedEmbedder } from './embedding.js';
 import { Audits } from './guard/audits.js';
 import { Memory } from './guard/memory.js';
-import { homeAt, prepareHome, readSalt } from './home/home.js';
+import { homeAt, prepareHome } from './home/home.js';
 import { Library } from './home/library.js';
 import { ask, NoDaemon, spawnDaemon } from './home/link.js';
 import { Spool } from './home/spool.js';
@@ -43,6 +43,7 @@ export interface Shim {
 export const SHIMMED = Symbol.for('wellworn.shimmed');
 
 const STARTUP_TRIES = 100;
+const MOST_DOUBLINGS = 6;
 const MOST_WARNINGS = 20;
 
 function given({ run, agent, scope, mode }: CallOptions): CallOptions {
@@ -65,17 +66,19 @@ export function createShim(options: ShimOptions = {}): Shim {
   const library = new Library(home);
   const spool = new Spool(home, warn);
   const memory = new Memory();
-  let salt: string | undefined;
   let checkedAt = -Infinity;
+  let starts = 0;
   let closed = false;
 
   const startIfAbsent = async (): Promise<void> => {
-    if (!autostart || performance.now() - checkedAt < SETTINGS.autostartEveryMs) return;
+    // A daemon that cannot start must not cost the host a process every few seconds.
+    const pause = SETTINGS.autostartEveryMs * 2 ** Math.min(Math.max(0, starts - 2), MOST_DOUBLINGS);
+    if (!autostart || performance.now() - checkedAt < pause) return;
     checkedAt = performance.now();
     try {
-      await ask(home, { op: 'status' }, SETTINGS.embedDeadlineMs).catch((error) => {
-        if (error instanceof NoDaemon && !closed) spawnDaemon(home, ['--exit-when-idle']);
-      });
+      const answer = await ask(home, { op: 'status' }, SETTINGS.embedDeadlineMs).catch((error: Error) => error);
+      starts = answer instanceof NoDaemon ? starts + 1 : 0;
+      if (starts && !closed) spawnDaemon(home, ['--exit-when-idle']);
     } catch (error) {
       warn(`the daemon could not be started: ${(error as Error).message}`);
     }
@@ -93,8 +96,8 @@ export function createShim(options: ShimOptions = {}): Shim {
     upstream: async (...args) => upstream(...args),
     options: (own) => ({ ...given(options), ...context.getStore(), ...own, ...(closed && { mode: 'off' }) }),
     salt(mode) {
-      salt ??= mode === 'frozen' ? readSalt(home) : prepareHome(home);
-      return salt ?? '';
+      if (mode !== 'frozen') library.salt ??= prepareHome(home);
+      return library.salt ?? '';
     },
     wake(mode) {
       library.refresh();
@@ -114,6 +117,7 @@ export function createShim(options: ShimOptions = {}): Shim {
       for (let tries = 1; ; tries += 1) {
         try {
           await ask(home, { op: 'sync' }, SETTINGS.syncDeadlineMs);
+          starts = 0;
           return library.refresh(true);
         } catch (error) {
           if (!(error instanceof NoDaemon) || !autostart || closed || tries === STARTUP_TRIES) throw error;

@@ -58,11 +58,10 @@ async function applicantsOf(store: Store, version: string, neighbour: string | n
 }
 
 export async function certify(store: Store, version: string, config: Config): Promise<void> {
-  const { agent, neighbour } = await store
-    .selectFrom('versions')
-    .select(['agent', 'neighbour'])
-    .where('id', '=', version)
-    .executeTakeFirstOrThrow();
+  const [row] = await store.selectFrom('versions').select(['agent', 'neighbour']).where('id', '=', version).execute();
+  // It may have been forgotten while it was compiled.
+  if (!row) return;
+  const { agent, neighbour } = row;
   const { applicants, strays, gone } = await applicantsOf(store, version, neighbour);
   const policy = policyFor(config, agent);
   const live = [...applicants.flatMap(({ points }) => points), ...strays];

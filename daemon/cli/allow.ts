@@ -76,6 +76,7 @@ export async function setAllowed(
   });
   if (!seen)
     warn(`warning: no request so far has ${tool ? 'offered a tool named' : 'come from'} ${what}. Check the spelling.`);
+  if (home.database) warn('warning: each host of a fleet has its own config. Make the same change on the others.');
   for (const name of overriddenFor) warn(`warning: the entry for the agent ${name} still forbids it.`);
   const verb = serve ? ['Allowed', 'Already allowed:'] : ['Denied', 'Already denied:'];
   report({ tool: tool ?? null, agent, config: home.config, changed, seen, overriddenFor }, options, () => [

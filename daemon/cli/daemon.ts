@@ -23,7 +23,7 @@ export async function statusOf(home: Home): Promise<DaemonStatus | undefined> {
   } catch (error) {
     if (error instanceof NoDaemon) return undefined;
     throw new CommandError(`The daemon in ${home.root} does not answer: ${(error as Error).message}`, [
-      `See ${home.log}, then run ${commandFor(home, 'daemon', 'status')} again.`,
+      `If it hangs, kill the process that ${home.log} names last, and run ${commandFor(home, 'daemon', 'start')}.`,
     ]);
   }
 }
@@ -71,9 +71,10 @@ export function describeEmbedder({ state, percent, problem, fix }: EmbedderStatu
 function reportStatus(home: Home, found: DaemonStatus | undefined, options: ReportOptions): void {
   report({ home: home.root, running: found !== undefined, ...found }, options, () => {
     if (!found) return [`No daemon runs in ${home.root}. Run ${commandFor(home, 'daemon', 'start')}.`];
-    const { pid, startedAt, embedder, problem } = found;
+    const { pid, startedAt, database, embedder, problem } = found;
     return [
       `The daemon runs in ${home.root} (pid ${pid}, since ${moment(startedAt)}).`,
+      ...(database ? [`Its store is ${database}.`] : []),
       ...describeEmbedder(embedder),
       ...(problem ? [`Its last problem: ${problem}`, `See ${home.log}.`] : []),
     ];

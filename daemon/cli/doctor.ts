@@ -15,11 +15,11 @@ import { type Stats, statsOf } from './stats.js';
 import { CommandError, commandFor, type ReportOptions, report, table } from './terminal.js';
 
 /** Each check, with what to say if it finds nothing. */
-function allWell({ steps, embedder, chains }: Stats): Record<string, string> {
+function allWell({ steps, embedder, chains, fleet }: Stats): Record<string, string> {
   return {
     config: 'It is valid.',
     store: 'Nothing is wrong with it.',
-    daemon: 'It runs.',
+    daemon: fleet ? `The fleet has ${count(fleet.hosts.filter(({ up }) => up).length, 'daemon')}.` : 'It runs.',
     embedder: embedder ? describeEmbedder(embedder).join(' ') : 'The daemon loads the model when it starts.',
     traffic: `${count(steps, 'step')} in the last day of traffic.`,
     endpoints: 'No model call went by unrecognised.',

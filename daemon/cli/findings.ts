@@ -16,6 +16,7 @@ export interface Finding {
 export function findingsOf(home: Home, stats: Figures & Health): Finding[] {
   const { steps, spooled, dropped, unreadableLines, daemonRunning, embedder, configProblem, panic } = stats;
   const findings: Finding[] = [];
+  const hosts = stats.fleet?.hosts.filter(({ up }) => up) ?? [];
   const note = (check: string, status: Finding['status'], ...parts: string[]): void =>
     void findings.push({ check, status, message: parts.join(' ') });
   const start = commandFor(home, 'daemon', 'start');
@@ -30,9 +31,15 @@ export function findingsOf(home: Home, stats: Figures & Health): Finding[] {
   if (spooled) {
     const next = daemonRunning ? 'The daemon is taking them in.' : `No daemon runs: run ${start}.`;
     note('daemon', daemonRunning ? 'ok' : 'problem', `Not counted yet: ${count(spooled, 'step')} in the spool.`, next);
-  } else if (!daemonRunning) {
+  } else if (!daemonRunning && !hosts.length) {
     note('daemon', 'problem', `No daemon runs. A shim starts one unless its \`autostart\` is off; so does ${start}.`);
   }
+  if (new Set(hosts.map(({ config }) => config)).size > 1)
+    note(
+      'config',
+      'warning',
+      "The hosts' configs differ, so they may undo each other's promotions. Give all the same.",
+    );
   if (embedder?.state === 'unavailable') note('embedder', 'warning', ...describeEmbedder(embedder));
   for (const { tool, steps: held, agreed } of stats.notAllowed) {
     const saving = `${commandFor(home, 'allow', tool)} would have saved up to ${figure(held)} more of ${count(steps, 'call')}.`;

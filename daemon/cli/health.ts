@@ -4,9 +4,11 @@ import type { EmbedderStatus } from '../../models/embedder.js';
 import { type Config, readConfig } from '../../runtime/config.js';
 import type { Home } from '../../runtime/home/home.js';
 import { type Panic, readPanic } from '../../runtime/home/panic.js';
+import { type Host, listHosts } from '../fleet/hosts.js';
 import { offsetsOf } from '../ingest/ingest.js';
 import { bytesAfter, segmentsIn } from '../ingest/segments.js';
 import { storedPanic } from '../steer.js';
+import { storeName } from '../store/open.js';
 import type { EventRow, Store } from '../store/tables.js';
 import { getMeta } from '../store/write.js';
 import { statusOf } from './daemon.js';
@@ -24,6 +26,8 @@ export interface Health {
   daemonRunning: boolean;
   embedder: EmbedderStatus | null;
   configProblem: string | null;
+  /** In a fleet: its database, and the daemons that were heard from in the last hour. */
+  fleet: { database: string; hosts: Host[] } | null;
 }
 
 /** So many keys for one agent are more likely a token that rotates than so many tenants. */
@@ -77,6 +81,7 @@ export async function readStoredHealth(store: Store, home: Home) {
     offsets: await offsetsOf(store, segmentsIn(home.spool)),
     embedder: await getMeta(store, 'embedder'),
     panic: await storedPanic(store),
+    hosts: await listHosts(store),
   };
 }
 
@@ -102,5 +107,6 @@ export async function healthOf(home: Home, stored: StoredHealth | undefined): Pr
     daemonRunning: daemon !== undefined,
     embedder: daemon?.embedder ?? JSON.parse(stored?.embedder ?? 'null'),
     configProblem: configOf(home).configProblem,
+    fleet: stored && home.database ? { database: storeName(home), hosts: stored.hosts } : null,
   };
 }

@@ -57,7 +57,8 @@ export async function inScratchHome<T>(
       void end(daemon);
     });
   }
-  const home = homeAt(folder || mkdtempSync(join(tmpdir(), `wellworn-${command}-`)));
+  // Scripted traffic must never reach a fleet's database.
+  const home = { ...homeAt(folder || mkdtempSync(join(tmpdir(), `wellworn-${command}-`))), database: undefined };
   try {
     prepareHome(home);
     writeAtomically(home.config, `${JSON.stringify(config, null, 2)}\n`);

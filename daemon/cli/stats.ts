@@ -18,6 +18,7 @@ export interface Stats extends Figures, Health {
 }
 
 const WATCH_EVERY_MS = 2000;
+const HOSTS_SHOWN = 10;
 
 export async function statsOf(
   home: Home,
@@ -95,6 +96,25 @@ function describeAgents({ agents }: Stats): string[] {
   return table([['AGENT', 'SERVED', 'STEPS', 'SHARE', 'SAVED'], ...rows]);
 }
 
+function describeFleet({ fleet }: Stats): string[] {
+  if (!fleet) return [];
+  const { database, hosts } = fleet;
+  const rows = hosts
+    .toSorted((a, b) => Number(a.up) - Number(b.up))
+    .map(({ name, home, up, seenAt, config, embedder }) => [
+      name,
+      home,
+      config,
+      embedder,
+      up ? 'up' : `silent since ${moment(seenAt)}`,
+    ]);
+  return [
+    `Fleet: ${figure(hosts.filter(({ up }) => up).length)} of ${count(hosts.length, 'host')} up, on ${database}.`,
+    ...(rows.length ? table([['HOST', 'HOME', 'CONFIG', 'EMBEDDER', ''], ...rows.slice(0, HOSTS_SHOWN)], '  ') : []),
+    ...(rows.length > HOSTS_SHOWN ? [`  and ${figure(rows.length - HOSTS_SHOWN)} more, which --json lists`] : []),
+  ];
+}
+
 function describeChains({ chains }: Stats): string {
   const states = ['promoted', 'shadow', 'demoted'].map(
     (state) => `${chains.filter((chain) => chain.state === state).length} ${state}`,
@@ -133,7 +153,7 @@ function describe(home: Home, selection: Selection, found: Stats): string[] {
     const none = chosen
       ? `No steps are counted for ${chosen}. Run ${commandFor(home, 'stats')} to see all.`
       : `No steps are counted in ${home.root} yet.`;
-    return paragraphs(said(true), [none], said(false));
+    return paragraphs(said(true), [none], describeFleet(found), said(false));
   }
   const agreement = describeAgreement(found);
   return paragraphs(
@@ -143,6 +163,7 @@ function describe(home: Home, selection: Selection, found: Stats): string[] {
     describeDryRun(found),
     agreement.length ? table([['AUDITS', 'AGREED', 'WRONG AT MOST', 'BUDGET', ''], ...agreement]) : [],
     describeAgents(found),
+    describeFleet(found),
     [describeChains(found)],
     describeReasons('Deopts', found.deopts, found.live),
     describeReasons('Other reasons', found.otherLive, found.live),

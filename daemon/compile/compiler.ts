@@ -5,6 +5,7 @@ import type { Config } from '../../runtime/config.js';
 import { encodeVector } from '../../runtime/home/link.js';
 import { digest } from '../../runtime/json.js';
 import { SETTINGS } from '../../runtime/settings.js';
+import type { Place } from '../store/open.js';
 import { addRevision } from '../store/revisions.js';
 import type { ChainRow, Store } from '../store/tables.js';
 import { addEvent, writing } from '../store/write.js';
@@ -22,12 +23,13 @@ function isDue({ cases, compiled_cases, compiled_at, failures }: Due, growth: nu
   return added >= patience * Math.max(LEAST_GROWTH, growth * Math.min(compiled_cases, SETTINGS.casesPerChain));
 }
 
-export async function dueChains(store: Store, growth: number): Promise<Due[]> {
+export async function dueChains(store: Store, growth: number, only?: string): Promise<Due[]> {
   const hot = await store
     .selectFrom('chains')
     .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
     .where('cases', '>=', SETTINGS.hotCount)
     .whereRef('cases', '>', 'compiled_cases')
+    .$if(only !== undefined, (query) => query.where('id', '=', only ?? ''))
     .orderBy('cases')
     .execute();
   return hot.filter((chain) => isDue(chain, growth));
@@ -35,7 +37,7 @@ export async function dueChains(store: Store, growth: number): Promise<Due[]> {
 
 export class Compiler {
   readonly #store: Store;
-  readonly #file: string;
+  readonly #place: Place;
   readonly #embedder: Embedder | undefined;
   // One thread: the other cores belong to the host agent.
   readonly #pool = new Piscina<Job, JobResult>({
@@ -45,19 +47,24 @@ export class Compiler {
     idleTimeout: WORKER_IDLE_MS,
   });
 
-  constructor(store: Store, file: string, embedder: Embedder | undefined) {
+  constructor(store: Store, place: Place, embedder: Embedder | undefined) {
     this.#store = store;
-    this.#file = file;
+    this.#place = place;
     this.#embedder = embedder;
   }
 
-  /** A compile that fails leaves the chain as it was, and is tried again later each time. */
-  async compile({ id, cases, epoch, failures }: Due, config: Config, signal: AbortSignal): Promise<void> {
+  /** A compile that fails leaves the chain as it was, and is tried again later each time. `also` is stored with the result. */
+  async compile(
+    { id, cases, epoch, failures }: Due,
+    config: Config,
+    signal: AbortSignal,
+    also?: (inside: Store) => Promise<void>,
+  ): Promise<void> {
     const update = (inside: Store) => inside.updateTable('chains').where('id', '=', id).where('epoch', '=', epoch);
     const done = { compiled_cases: cases, compiled_at: Date.now() };
     const run = (embeddings: Job['embeddings']): Promise<JobResult> =>
       this.#pool.run(
-        { store: this.#file, chain: id, config, embeddings },
+        { place: this.#place, chain: id, config, embeddings },
         { signal: AbortSignal.timeout(SETTINGS.compileTimeoutMs) },
       );
     try {
@@ -72,6 +79,7 @@ export class Compiler {
           .executeTakeFirst();
         if (row && row.program !== program)
           await addRevision(inside, { chain: id, program, through, origin: borrowed ? 'borrowed' : 'compiled' });
+        await also?.(inside);
       });
     } catch (error) {
       if (signal.aborted) return;

@@ -2,12 +2,12 @@
 import { usesEmbedding } from '../../runtime/chain/chain.js';
 import type { Config } from '../../runtime/config.js';
 import { loadVectors } from '../store/cases.js';
-import { openStore } from '../store/open.js';
+import { openStore, type Place } from '../store/open.js';
 import { loadLesson, needsEmbeddings } from './lesson.js';
 import { compile } from './validate.js';
 
 export interface Job {
-  store: string;
+  place: Place;
   chain: string;
   config: Config;
   /** `ask`: give back the texts that lack an embedding, if there are any. `stored`: make do without those. */
@@ -17,8 +17,8 @@ export interface Job {
 export type JobResult =
   { missing: string[] } | { program: string; evidence: string; borrowed: boolean; through: number };
 
-export default async function work({ store: file, chain, config, embeddings }: Job): Promise<JobResult> {
-  const store = await openStore(file);
+export default async function work({ place, chain, config, embeddings }: Job): Promise<JobResult> {
+  const store = await openStore(place);
   try {
     const lesson = await loadLesson(store, chain, config);
     const wanted = lesson.pinned ? usesEmbedding(lesson.pinned) : needsEmbeddings(lesson.cases);

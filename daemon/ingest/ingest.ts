@@ -7,7 +7,7 @@ import { announce } from '../publish.js';
 import type { Store } from '../store/tables.js';
 import { addEvent, inBatches, writing } from '../store/write.js';
 import { storeRecords } from './records.js';
-import { readSegment, segmentsIn } from './segments.js';
+import { NewerSpool, readSegment, segmentsIn } from './segments.js';
 
 /** How far each of these files has been read. */
 export async function offsetsOf(store: Store, files: string[]): Promise<Map<string, number>> {
@@ -19,39 +19,53 @@ export async function offsetsOf(store: Store, files: string[]): Promise<Map<stri
   return offsets;
 }
 
-/** Gives the number of records that it took in. A file that cannot be read is reported, and holds up no other. */
+/** Gives the number of records that it took in. */
+async function takeIn(store: Store, folder: string, file: string, from: number): Promise<number> {
+  const path = join(folder, file);
+  // Decided before the reading, which then holds all that the file will ever hold.
+  const { size, mtimeMs } = statSync(path);
+  const closed = Date.now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * SETTINGS.segmentMs;
+  if (size === from && !closed) return 0;
+  const { records, unreadable, bytes, torn } = readSegment(path, from);
+  const lost = unreadable + Number(closed && torn);
+  const offset = { file, bytes: closed ? size : bytes };
+  if (offset.bytes !== from) {
+    await writing(store, async (inside) => {
+      await storeRecords(inside, records);
+      if (lost) await addEvent(inside, { kind: 'unreadable-spool', detail: `${lost} lines of ${file}` });
+      await inside
+        .insertInto('spool_offsets')
+        .values(offset)
+        .onConflict((row) => row.column('file').doUpdateSet(offset))
+        .execute();
+      if (records.length) await announce(inside);
+    });
+  }
+  if (closed) {
+    rmSync(path);
+    await store.deleteFrom('spool_offsets').where('file', '=', file).execute();
+  }
+  return records.length;
+}
+
+/**
+ * Gives the number of records that it took in. A file that fails is reported, and holds up no other. But if all that
+ * had news failed, it throws: audits may then be going unchecked.
+ */
 export async function ingest(store: Store, folder: string, report: (error: Error) => void): Promise<number> {
   const files = segmentsIn(folder);
   const offsets = await offsetsOf(store, files);
   let taken = 0;
+  let failure: Error | undefined;
   for (const file of files) {
-    const path = join(folder, file);
-    const from = offsets.get(file) ?? 0;
     try {
-      // Decided before the reading, which then holds all that the file will ever hold.
-      const { size, mtimeMs } = statSync(path);
-      const closed = Date.now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * SETTINGS.segmentMs;
-      if (size === from && !closed) continue;
-      const { records, unreadable, bytes, torn } = readSegment(path, from);
-      const lost = unreadable + Number(closed && torn);
-      await writing(store, async (inside) => {
-        await storeRecords(inside, records);
-        if (lost) await addEvent(inside, { kind: 'unreadable-spool', detail: `${lost} lines of ${file}` });
-        const offset = { file, bytes: closed ? size : bytes };
-        await inside
-          .insertInto('spool_offsets')
-          .values(offset)
-          .onConflict((row) => row.column('file').doUpdateSet(offset))
-          .execute();
-        if (records.length) await announce(inside);
-      });
-      taken += records.length;
-      if (!closed) continue;
-      rmSync(path);
-      await store.deleteFrom('spool_offsets').where('file', '=', file).execute();
+      taken += await takeIn(store, folder, file, offsets.get(file) ?? 0);
     } catch (error) {
-      report(error as Error);
+      if (failure || error instanceof NewerSpool) report(error as Error);
+      else failure = error as Error;
     }
   }
+  if (failure && !taken) throw failure;
+  if (failure) report(failure);
   return taken;
 }

@@ -1,5 +1,5 @@
 // Stores spool records, many rows to a statement.
-
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy } from '../../runtime/group.js';
 import type { SpoolRecord, StepRecord } from '../../runtime/home/records.js';
 import { digest } from '../../runtime/json.js';
@@ -7,7 +7,7 @@ import type { Setup } from '../../runtime/trace.js';
 import { loadTexts } from '../store/cases.js';
 import type { StepRow, Store, VersionRow } from '../store/tables.js';
 import { addTallies, tallyOf } from '../store/tallies.js';
-import { addEvent, inBatches, takeSeqs } from '../store/write.js';
+import { addEvent, inBatches, indexable, takeSeqs } from '../store/write.js';
 import { Watch } from '../watch.js';
 import { Versions } from './versions.js';
 
@@ -23,8 +23,23 @@ const NEW_CHAIN = {
   ...{ revision: 0, revisions: 0, borrowed: 0, disabled: 0 },
 } as const;
 
+const MOST_TOKENS = 2 ** 31;
+
+/** A provider may send anything for a count. */
+const counted = (tokens = -1): number | null => (tokens >= 0 && tokens < MOST_TOKENS ? Math.round(tokens) : null);
+
+function withShortNames(record: SpoolRecord): SpoolRecord {
+  if (record.type === 'stateful') return { ...record, scope: indexable(record.scope), ids: record.ids.map(indexable) };
+  if (record.type === 'bad')
+    return { ...record, run: indexable(record.run), scope: record.scope && indexable(record.scope) };
+  if (record.type !== 'step') return record;
+  const { run, scope, responseId } = record;
+  return { ...record, run: indexable(run), scope: indexable(scope), responseId: responseId && indexable(responseId) };
+}
+
 function rowOf(record: StepRecord, seq: number, version: Pick<VersionRow, 'id' | 'agent'> | undefined): StepRow {
   const { id, at, run, scope, outcome, weight, ms, asked, turn, usage } = record;
+  const call = turn?.calls[0];
   const chain = version && asked ? digest(`${version.id} ${asked.anchor}`, 8) : null;
   // The shim may have tried another version's chain: it learns the snapshot only from the answer.
   const tried: Partial<StepRecord> = record.chain === chain ? record : {};
@@ -45,13 +60,13 @@ function rowOf(record: StepRecord, seq: number, version: Pick<VersionRow, 'id' |
     retired: Number(outcome === 'served' || !weight || !turn),
     turn: turn ? JSON.stringify(turn) : null,
     // A log may hold calls that a shim saw too, and a result must find the step that the shim recorded.
-    first_call: outcome === 'imported' ? null : (turn?.calls[0]?.id ?? null),
+    first_call: outcome === 'imported' || !call ? null : indexable(call.id),
     failed: null,
     response_id: record.responseId ?? null,
-    input_tokens: usage?.input ?? null,
-    cached_tokens: usage?.cached ?? null,
-    written_tokens: usage?.written ?? null,
-    output_tokens: usage?.output ?? null,
+    input_tokens: counted(usage?.input),
+    cached_tokens: counted(usage?.cached),
+    written_tokens: counted(usage?.written),
+    output_tokens: counted(usage?.output),
   };
 }
 
@@ -113,6 +128,8 @@ async function storeSteps(store: Store, watch: Watch, arrivals: Arrival[]): Prom
     await watch.steps(
       seen.flatMap(({ row, record }) => (row.chain ? [{ ...row, previous: record.asked?.previous }] : [])),
     );
+    // SQLite works on this thread, and shims may be waiting for embeddings.
+    if (arrivals.length > batch.length) await nextTurn();
   }
 }
 
@@ -130,7 +147,8 @@ async function markStateful(store: Store, scope: string, ids: string[]): Promise
 }
 
 /** Only within `writing`. */
-export async function storeRecords(store: Store, records: SpoolRecord[]): Promise<void> {
+export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<void> {
+  const records = read.map(withShortNames);
   await storeContent(store, records);
   const steps = records.filter((record) => record.type === 'step');
   const asks = steps.flatMap(({ asked }) => asked ?? []);

@@ -1,5 +1,14 @@
 // Reads what shims have added to the spool's files.
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  writeFileSync,
+} from 'node:fs';
 import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/home/records.js';
 import { at, parseJson } from '../../runtime/json.js';
 
@@ -11,6 +20,8 @@ export interface Reading {
   /** Whether a line without an end is left. */
   torn: boolean;
 }
+
+export class NewerSpool extends Error {}
 
 const NEWLINE = 10;
 
@@ -41,7 +52,8 @@ export function readSegment(file: string, from: number): Reading {
   for (const line of added.toString('utf8', 0, end).split('\n')) {
     const value = parseJson(line);
     if (at(value, ['format']) === SPOOL_HEADER.format) {
-      if (at(value, ['version']) !== SPOOL_HEADER.version) throw new Error(`${file} was written by a newer release`);
+      if (at(value, ['version']) !== SPOOL_HEADER.version)
+        throw new NewerSpool(`${file} was written by a newer release`);
     } else if (line.trim()) {
       const { data } = recordSchema.safeParse(value);
       if (data) reading.records.push(data);
@@ -49,4 +61,10 @@ export function readSegment(file: string, from: number): Reading {
     }
   }
   return reading;
+}
+
+/** Blanks what has been read, in place, since a shim may be appending. The line added tells it to start a new file. */
+export function blank(file: string, bytes: number): void {
+  writeFileSync(file, Buffer.alloc(bytes, ' '), { flag: 'r+' });
+  appendFileSync(file, '\n');
 }

@@ -1,33 +1,74 @@
-// Opens the home's store, and brings its schema up to date.
-import { closeSync, openSync } from 'node:fs';
+// Opens the home's store, in SQLite or PostgreSQL, and brings its schema up to date.
+import { closeSync, existsSync, openSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { Kysely, Migrator, SqliteDialect } from 'kysely';
+import { Kysely, Migrator, SqliteDialect, sql } from 'kysely';
 import { MIGRATIONS } from '../../migrations/index.js';
+import type { Home } from '../../runtime/home/home.js';
+import { connectPostgres, isPostgres, nameOf, SCHEMA } from './postgres.js';
 import type { Store } from './tables.js';
+
+export type Place = Pick<Home, 'store' | 'database'>;
+
+/** The database cannot be reached now, which waiting may cure. */
+export class Away extends Error {}
 
 const BUSY_MS = 30_000;
 
-/** Makes the file if there is none. Throws if it is no store, or a newer release's. */
-export async function openStore(file: string): Promise<Store> {
-  closeSync(openSync(file, 'a', 0o600));
-  const database = new Database(file, { timeout: BUSY_MS });
-  const store: Store = new Kysely({ dialect: new SqliteDialect({ database }) });
+export const storeName = ({ store, database }: Place): string => (database ? nameOf(database) : store);
+export const hasStore = ({ store, database }: Place): boolean => Boolean(database) || existsSync(store);
+/** Where `wellworn move` leaves the SQLite file. */
+export const movedFile = ({ store }: Place): string => `${store}.moved`;
+
+/** Makes the file if there is none. Nothing is read yet. */
+export async function connect(place: Place): Promise<Store> {
+  if (place.database) return connectPostgres(place.database);
+  if (!hasStore(place) && existsSync(movedFile(place))) {
+    throw new Error(
+      `This home's store was moved into PostgreSQL. Set WELLWORN_DATABASE_URL, or rename ${movedFile(place)} to store.db.`,
+    );
+  }
+  closeSync(openSync(place.store, 'a', 0o600));
+  return new Kysely({ dialect: new SqliteDialect({ database: new Database(place.store, { timeout: BUSY_MS }) }) });
+}
+
+async function applied(store: Store): Promise<string[]> {
+  const table = store.withTables<{ kysely_migration: { name: string } }>().selectFrom('kysely_migration');
+  return (await table.select('name').execute()).map(({ name }) => name);
+}
+
+async function migrate(store: Store): Promise<void> {
+  const provider = { getMigrations: async () => MIGRATIONS };
+  const migrationTableSchema = isPostgres(store) ? SCHEMA : undefined;
+  // On SQLite, Kysely takes no lock and opens no transaction of its own.
+  if (!isPostgres(store)) await sql`begin immediate`.execute(store);
+  const { error } = await new Migrator({ db: store, provider, migrationTableSchema }).migrateToLatest();
+  if (error) throw error;
+  if (!isPostgres(store)) await sql`commit`.execute(store);
+}
+
+/** Throws if it is no store, or a newer release's. */
+export async function prepare(store: Store, place: Place): Promise<void> {
   try {
-    database.pragma('journal_mode = WAL');
-    database.pragma('synchronous = NORMAL');
-    const migrator = new Migrator({ db: store, provider: { getMigrations: async () => MIGRATIONS } });
-    if ((await migrator.getMigrations()).some(({ executedAt }) => !executedAt)) {
-      // On SQLite, Kysely takes no lock and opens no transaction of its own.
-      database.exec('BEGIN IMMEDIATE');
-      const { error } = await migrator.migrateToLatest();
-      if (error) throw error;
-      database.exec('COMMIT');
-    }
-    const applied = database.prepare('SELECT name FROM kysely_migration').pluck().all() as string[];
-    if (applied.some((name) => !(name in MIGRATIONS))) throw new Error('it was written by a newer release of Wellworn');
+    const first = place.database ? ['select 1'] : ['journal_mode = WAL', 'synchronous = NORMAL', 'secure_delete = ON'];
+    for (const statement of first) await sql.raw(place.database ? statement : `pragma ${statement}`).execute(store);
+    const names = await applied(store).catch(() => []);
+    if (names.some((name) => !(name in MIGRATIONS))) throw new Error('it was written by a newer release of Wellworn');
+    if (names.length < Object.keys(MIGRATIONS).length) await migrate(store);
+  } catch (error) {
+    const { message, code = '' } = error as NodeJS.ErrnoException;
+    // The system's network errors, PostgreSQL's classes for a server that is full or restarting, and pg's timeouts.
+    const away = place.database && (/^(E[A-Z_]+$|08|53|57)/.test(code) || /timeout|terminated/i.test(message));
+    throw new (away ? Away : Error)(`${storeName(place)} cannot be opened: ${message || code}`);
+  }
+}
+
+export async function openStore(place: Place): Promise<Store> {
+  const store = await connect(place);
+  try {
+    await prepare(store, place);
     return store;
   } catch (error) {
-    database.close();
-    throw new Error(`${file} cannot be opened: ${(error as Error).message}`);
+    await store.destroy();
+    throw error;
   }
 }

@@ -169,8 +169,18 @@ export interface EventRow {
   detail: string;
 }
 
+/** A daemon of a fleet, as it last described itself. */
+export interface HostRow {
+  name: string;
+  home: string;
+  seen_at: number;
+  /** A digest of its config. */
+  config: string;
+  embedder: string;
+}
+
 export interface Tables {
-  /** `salt`, `seq`, `writer`, `panic`, the `catalog` and its `catalog digest`, and the last status of an `embedder`. */
+  /** `salt`, `seq`, `panic`, the `catalog` and its `catalog digest`, `pruned at`, the `embedder`'s status, and locks. */
   meta: { key: string; value: string };
   spool_offsets: { file: string; bytes: number };
   /** `seen_at` is when a shim last sent it, which it does again at least every hour while it is in use. */
@@ -182,6 +192,9 @@ export interface Tables {
   revisions: RevisionRow;
   standings: StandingRow;
   steps: StepRow;
+  /** How calls ended whose own step has not come yet, as when a run moves between hosts. */
+  early_results: { id: string; at: number; failed: number };
+  hosts: HostRow;
   tallies: Tally & { span: number; start: number; id: string };
   events: EventRow;
 }

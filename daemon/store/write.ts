@@ -1,12 +1,21 @@
 // Writes that several parts of the daemon make.
 import { randomBytes } from 'node:crypto';
+import { digest } from '../../runtime/json.js';
+import { SETTINGS } from '../../runtime/settings.js';
+import { endIfSilentFor, isPostgres } from './postgres.js';
 import type { EventRow, Store } from './tables.js';
 
 const ROWS_AT_ONCE = 500;
+const LONGEST_NAME = 500;
 
 /** A statement takes a limited number of parameters. */
 export function* inBatches<T>(rows: T[]): Generator<T[]> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) yield rows.slice(start, start + ROWS_AT_ONCE);
+}
+
+/** An index entry has a limited size, and names and ids come from outside. A long one stays distinct. */
+export function indexable(name: string): string {
+  return name.length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME / 4).join('')}…${digest(name)}` : name;
 }
 
 export async function getMeta(store: Store, key: string): Promise<string | undefined> {
@@ -25,11 +34,18 @@ export async function setMeta(store: Store, key: string, value: string): Promise
  * A transaction that has the store to itself among writers, be they daemons or commands. Its first statement writes one
  * row that they all share, which takes SQLite's write lock, and on PostgreSQL that row's.
  */
-export function writing<T>(store: Store, work: (inside: Store) => Promise<T>): Promise<T> {
+export function writing<T>(store: Store, work: (inside: Store) => Promise<T>, row = 'writer'): Promise<T> {
   return store.transaction().execute(async (inside) => {
-    await setMeta(inside, 'writer', '');
+    if (isPostgres(store)) await endIfSilentFor(inside, SETTINGS.stalledWriterMs);
+    await setMeta(inside, row, '');
     return work(inside);
   });
+}
+
+/** A transaction in which all queries see the store as it was at one moment. */
+export function reading<T>(store: Store, work: (inside: Store) => Promise<T>): Promise<T> {
+  const transaction = store.transaction();
+  return (isPostgres(store) ? transaction.setIsolationLevel('repeatable read') : transaction).execute(work);
 }
 
 /** The number of the newest step or event. It never falls, even if that row is removed. */

@@ -32,7 +32,7 @@ export interface Decision extends Partial<Exit> {
 }
 
 /** Where the guard finds what may be served. */
-export type Shelf = Pick<Library, keyof Library>;
+export type Shelf = Omit<Library, 'salt'>;
 
 export interface Means {
   library: Shelf;

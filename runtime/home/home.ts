@@ -1,6 +1,6 @@
 // The home folder, and where things are in it.
 import { randomBytes } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { digest } from '../json.js';
@@ -15,6 +15,8 @@ export interface Home {
   index: string;
   lease: string;
   store: string;
+  /** The URL of a fleet's PostgreSQL database, which then is the store. It may hold a password. */
+  database: string | undefined;
   lock: string;
   log: string;
   socket: string;
@@ -41,6 +43,7 @@ export function homeAt(folder?: string): Home {
     index: join(root, 'chains', 'index.json'),
     lease: join(root, 'chains', 'lease.json'),
     store: join(root, 'store.db'),
+    database: process.env.WELLWORN_DATABASE_URL?.trim() || undefined,
     lock: join(root, 'daemon.lock'),
     log: join(root, 'daemon.log'),
     socket: socketFor(root),
@@ -52,8 +55,25 @@ const draftOf = (file: string): string => `${file}.${randomBytes(4).toString('he
 /** A reader sees the old content or the new, never a part. */
 export function writeAtomically(file: string, text: string): void {
   const draft = draftOf(file);
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, file);
+  try {
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Changes when the file does. Empty if it is not there. */
+export function stampOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : '';
+}
+
+/** The hosts of a fleet start with the same one, so that steps made before their daemons have met are in one scope. */
+function firstSalt({ database }: Home): string {
+  const url = URL.parse(database ?? '');
+  return url ? digest(url.hostname + url.pathname, 32) : randomBytes(16).toString('hex');
 }
 
 /** Makes what is missing, and gives the salt with which credentials are hashed into scopes. */
@@ -61,16 +81,16 @@ export function prepareHome(home: Home): string {
   for (const folder of [home.spool, home.chains]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (!existsSync(home.salt)) {
     const ignore = join(home.root, '.gitignore');
-    if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+    if (!existsSync(ignore)) writeFileSync(ignore, '*\n', { mode: 0o600 });
     const draft = draftOf(home.salt);
-    writeFileSync(draft, randomBytes(16).toString('hex'), { mode: 0o600 });
     try {
+      writeFileSync(draft, firstSalt(home), { mode: 0o600 });
       // Unlike a rename, a link fails if another process was first.
       linkSync(draft, home.salt);
     } catch (error) {
       if (!existsSync(home.salt)) throw error;
     } finally {
-      rmSync(draft);
+      rmSync(draft, { force: true });
     }
   }
   return readSalt(home) ?? '';

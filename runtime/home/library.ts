@@ -1,6 +1,6 @@
 // The shim's view of the home: config, panic switch, catalog, lease and chains. Files are looked at again when a request comes and
 // the last look is old, so an idle shim holds no timer and no watcher.
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Chain, chainSchema, programDigest } from '../chain/chain.js';
 import { type Config, readConfig } from '../config.js';
@@ -14,7 +14,7 @@ import {
   leaseSchema,
   type VersionEntry,
 } from './catalog.js';
-import type { Home } from './home.js';
+import { type Home, readSalt, stampOf } from './home.js';
 import { readPanic } from './panic.js';
 
 const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
@@ -34,12 +34,14 @@ export class Library {
   /** Set if the catalog is there but cannot be read. */
   fault: Error | undefined;
   panicked = false;
+  /** The daemon replaces the home's with the store's. */
+  salt: string | undefined;
   snapshots: Catalog['snapshots'] = {};
   readonly #home: Home;
   readonly #stamps = new Map<string, string>();
   #bySignature = new Map<string, VersionEntry[]>();
   #byScope = new Map<string, VersionEntry[]>();
-  #chains = new Map<string, { revision: number; chain: Chain | Error }>();
+  #chains = new Map<string, { revision: number; file: string; chain: Chain | Error }>();
   #leasedUntil = 0;
   #lookedAt = -Infinity;
 
@@ -54,7 +56,8 @@ export class Library {
   refresh(force = false): void {
     if (!force && performance.now() - this.#lookedAt < SETTINGS.pollMs) return;
     this.#lookedAt = performance.now();
-    const { config, index, lease, panic } = this.#home;
+    const { config, index, lease, panic, salt } = this.#home;
+    if (this.#changed(salt)) attempt(() => (this.salt = readSalt(this.#home) ?? this.salt));
     if (this.#changed(panic)) this.panicked = attempt(() => readPanic(panic)?.on ?? false) !== false;
     if (this.#changed(config)) this.config = attempt(() => readConfig(config));
     if (this.#changed(lease)) {
@@ -77,12 +80,15 @@ export class Library {
   chain(entry: ChainEntry): Chain | Error {
     const loaded = this.#chains.get(entry.id);
     if (loaded?.revision === entry.revision) return loaded.chain;
+    const file = join(this.#home.chains, chainFileName(entry));
+    if (loaded) this.#stamps.delete(loaded.file);
+    this.#changed(file);
     const chain = attempt(() => {
-      const read = chainSchema.parse(readJson(join(this.#home.chains, chainFileName(entry))));
+      const read = chainSchema.parse(readJson(file));
       if (entry.digest && entry.digest !== programDigest(read.program)) throw new Edited();
       return read;
     });
-    this.#chains.set(entry.id, { revision: entry.revision, chain });
+    this.#chains.set(entry.id, { revision: entry.revision, file, chain });
     return chain;
   }
 
@@ -94,12 +100,16 @@ export class Library {
     this.#bySignature = groupBy(versions, ({ signature }) => signature);
     this.#byScope = groupBy(versions, ({ scope }) => scope);
     const listed = new Set(versions.flatMap(({ chains }) => Object.values(chains).map(({ id }) => id)));
-    this.#chains = new Map([...this.#chains].filter(([id, { chain }]) => listed.has(id) && 'program' in chain));
+    for (const [id, { file, chain }] of this.#chains) {
+      // A new store numbers its revisions from the start, so a name can come back with another program.
+      if (listed.has(id) && 'program' in chain && !this.#changed(file)) continue;
+      this.#chains.delete(id);
+      this.#stamps.delete(file);
+    }
   }
 
   #changed(file: string): boolean {
-    const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
-    const stamp = !stats || stats instanceof Error ? '' : `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
+    const stamp = String(attempt(() => stampOf(file)));
     const changed = stamp !== this.#stamps.get(file);
     this.#stamps.set(file, stamp);
     return changed;

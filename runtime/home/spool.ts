@@ -1,6 +1,6 @@
 // Appends records to this shim's own spool file. Nothing here throws: what cannot be written is counted as dropped.
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, existsSync, readdirSync, statSync } from 'node:fs';
+import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Recent } from '../memo.js';
 import { SETTINGS } from '../settings.js';
@@ -20,6 +20,8 @@ interface Segment {
 
 /** What a step's record names by hash. */
 type Held = Pick<Trace, 'texts' | 'history'>;
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 const unflushed = new Set<Spool>();
 process.on('exit', () => {
@@ -93,11 +95,12 @@ export class Spool {
   #current(): Segment {
     const open = this.#segment;
     const usable = open && open.bytes < SETTINGS.segmentBytes && Date.now() - open.openedAt < SETTINGS.segmentMs;
-    if (usable && existsSync(open.file)) return open;
+    // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
+    if (usable && sizeOf(open.file) === open.bytes) return open;
     if (usable) this.#written = new Recent(SETTINGS.rememberedRuns);
     prepareHome(this.#home);
     const folder = this.#home.spool;
-    const sizes = readdirSync(folder).map((name) => statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0);
+    const sizes = readdirSync(folder).map((name) => sizeOf(join(folder, name)));
     if (sizes.reduce((sum, size) => sum + size, 0) >= SETTINGS.spoolBytes) {
       throw new Error('the spool is full; run `wellworn daemon start`');
     }

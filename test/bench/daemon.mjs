@@ -11,7 +11,7 @@ import { bodyOf, exchange, median, random, show, startHome, timed, user } from '
 
 const IDLE_MS = 60_000;
 
-/** Summed over the processes. On Linux, `ps` gives whole seconds of CPU, so the daemon is asked for its own. */
+/** Resident memory in MB, summed over the processes. */
 function usageOf(pids) {
   const lines = execFileSync('ps', ['-o', 'rss=', '-p', pids.join(',')], { encoding: 'utf8' });
   return lines

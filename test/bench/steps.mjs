@@ -94,7 +94,12 @@ async function manyChains(model, { home, shim }) {
         join(home.chains, `${entry.id}.${entry.revision}.json`),
         join(rig.home.chains, `c${number}.${entry.revision}.json`),
       );
-      return { ...version, signature, scope: `s${number}`, chains: { 'after get_parcel': { ...entry, id: `c${number}` } } };
+      return {
+        ...version,
+        signature,
+        scope: `s${number}`,
+        chains: { 'after get_parcel': { ...entry, id: `c${number}` } },
+      };
     });
     const snapshots = Object.fromEntries(versions.map(({ signature }) => [signature, { name: 'scripted', since: 0 }]));
     writeFileSync(rig.home.index, JSON.stringify({ ...index, versions, snapshots }));

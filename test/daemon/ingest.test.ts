@@ -2,32 +2,33 @@ import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, utimesSy
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { generalise, narrow } from '../../daemon/ingest/generalise.js';
 import { ingest } from '../../daemon/ingest/ingest.js';
 import { openStore } from '../../daemon/store/open.js';
 import { SPOOL_HEADER } from '../../runtime/home/records.js';
+import { digest } from '../../runtime/json.js';
 import { fill, type Template } from '../../runtime/text/template.js';
 import { traceOf } from '../../runtime/trace.js';
+import { newDatabase } from '../fleet/postgres.mjs';
 
 const lines = (...records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 const HEADER = lines(SPOOL_HEADER);
 
 /** A live step, with the content that it needs. */
-function step(id: string, prompt = 'Be brief.'): string {
+function step(id: string, prompt = 'Be brief.', more = {}, previous?: object): string {
   const messages = [{ role: 'user' as const, text: `Grüße von ${id} 📦` }];
   const request = { model: 'm', prompt, messages, tools: [], settings: {}, demands: {} };
   const { asked, content } = traceOf({ scope: 's' }, 'host', request);
   const turn = { role: 'assistant', text: 'Hello.', calls: [] };
   const record = { type: 'step', id, at: 1, run: id, scope: 's', outcome: 'live', deopt: false, weight: 1, ms: 1 };
-  return lines(...content, { ...record, asked, turn });
+  return lines(...content, { ...record, asked: { ...asked, previous }, turn, ...more });
 }
 
 async function spool() {
   const folder = mkdtempSync(join(tmpdir(), 'wellworn-ingest-'));
-  const storeFile = join(folder, 'store.db');
-  let store = await openStore(storeFile);
+  const place = { store: join(folder, 'store.db'), database: newDatabase() };
+  let store = await openStore(place);
   onTestFinished(async () => {
     await store.destroy();
     rmSync(folder, { recursive: true });
@@ -35,7 +36,7 @@ async function spool() {
   const path = (name: string): string => join(folder, `1-${name}.jsonl`);
   return {
     path,
-    storeFile,
+    place,
     store: () => store,
     append: (name: string, text: string | Buffer) => appendFileSync(path(name), text),
     /** Makes the file too old for its shim to write to it again. */
@@ -43,9 +44,10 @@ async function spool() {
     /** Takes in the spool as a daemon that has just started, and gives what the store then holds. */
     async take() {
       await store.destroy();
-      store = await openStore(storeFile);
+      store = await openStore(place);
       const problems: string[] = [];
-      await ingest(store, folder, ({ message }) => problems.push(message));
+      const note = ({ message }: Error) => problems.push(message);
+      await ingest(store, folder, note).catch(note);
       const steps = await store.selectFrom('steps').select('id').orderBy('seq').execute();
       const chains = await store.selectFrom('chains').select('cases').execute();
       const lost = await store.selectFrom('events').select('detail').where('kind', '=', 'unreadable-spool').execute();
@@ -83,11 +85,11 @@ describe('the spool', () => {
     const { append, age, take, store } = await spool();
     append('one', HEADER + step('a') + step('b'));
     age('one');
-    await sql`create trigger full before insert on steps when new.id = 'b' begin select raise(fail, 'disk full'); end`.execute(
-      store(),
-    );
-    expect(await take()).toEqual({ steps: '', cases: 0, lost: [], problems: ['disk full'] });
-    await sql`drop trigger full`.execute(store());
+    // Totals are written after the steps.
+    const rename = (from: string, to: string) => store().schema.alterTable('tallies').renameColumn(from, to).execute();
+    await rename('shape', 'gone');
+    expect(await take()).toEqual({ steps: '', cases: 0, lost: [], problems: [expect.stringContaining('shape')] });
+    await rename('gone', 'shape');
     expect(await take()).toEqual({ steps: 'a b', cases: 2, lost: [], problems: [] });
   });
 
@@ -113,10 +115,36 @@ describe('the spool', () => {
   });
 });
 
+test('a step is stored whatever its names, text and counts hold', async () => {
+  const { append, take, store } = await spool();
+  const long = Array.from({ length: 999 }, (_, index) => digest(String(index))).join('');
+  const turn = { role: 'assistant', text: '\0', calls: [{ id: long, name: 'x\0', args: {} }] };
+  const usage = { input: 1.5, cached: -1, output: 1e30 };
+  append('one', HEADER + step('a', 'A\0B', { run: long, scope: long, agent: "'\0", responseId: long, turn, usage }));
+  append('one', step('b', 'A\0B', { run: `${long}b`, scope: long }, { call: long, failed: true }));
+  expect(await take()).toMatchObject({ steps: 'a b', problems: [] });
+  const [a, b] = await store().selectFrom('steps').selectAll().orderBy('seq').execute();
+  expect(a).toMatchObject({ agent: "'\0", failed: 1, input_tokens: 2, cached_tokens: null, output_tokens: null });
+  expect(a?.run).not.toBe(b?.run);
+  expect(await store().selectFrom('texts').select('text').execute()).toContainEqual({ text: 'A\0B' });
+});
+
+test("a call's result is noted though it is stored before the call", async () => {
+  const { append, take, store } = await spool();
+  const turn = { role: 'assistant', text: '', calls: [{ id: 'call', name: 'get', args: {} }] };
+  append('one', HEADER + step('second', '', { run: 'run' }, { call: 'call', failed: true }));
+  await take();
+  append('two', HEADER + step('other', '', { turn }));
+  append('two', step('first', '', { run: 'run', turn }));
+  await take();
+  expect(await store().selectFrom('steps').select('id').where('failed', '=', 1).execute()).toEqual([{ id: 'first' }]);
+});
+
 test("a newer release's store is refused", async () => {
-  const { store, storeFile } = await spool();
-  await sql`insert into kysely_migration values ('9999-later', '2099-01-01')`.execute(store());
-  await expect(openStore(storeFile)).rejects.toThrow(/newer release/);
+  const { store, place } = await spool();
+  const migrations = store().withTables<{ kysely_migration: { name: string; timestamp: string } }>();
+  await migrations.insertInto('kysely_migration').values({ name: '9999-later', timestamp: '2099-01-01' }).execute();
+  await expect(openStore(place)).rejects.toThrow(/newer release/);
 });
 
 describe('a prompt template', () => {

@@ -14,7 +14,9 @@ import OpenAI from 'openai';
 import { onTestFinished } from 'vitest';
 import type { Config } from '../../runtime/config.js';
 import type { Shim } from '../../runtime/index.js';
+import type { SETTINGS } from '../../runtime/settings.js';
 import type { Mode } from '../../runtime/step.js';
+import { newDatabase } from '../fleet/postgres.mjs';
 
 /** Set WELLWORN_E2E_DIST to test another build. */
 const DIST = process.env.WELLWORN_E2E_DIST ?? fileURLToPath(new URL('../../dist', import.meta.url));
@@ -161,13 +163,32 @@ async function startScriptedModel() {
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
-export async function startRig(config: Config, { autostart = false } = {}) {
+interface RigOptions {
+  autostart?: boolean;
+  /** Empty for SQLite. By default, what the tests are running on. */
+  database?: string;
+  /** For the daemon and for commands. */
+  env?: NodeJS.ProcessEnv;
+  /** Shared by the hosts of a fleet. */
+  model?: Awaited<ReturnType<typeof startScriptedModel>>;
+  /** The start of the home's name. */
+  prefix?: string;
+}
+
+/** The environment in which a daemon has these settings, and its compiles meet what a file named `fault` in its home says. */
+export const bent = (settings: Partial<Record<keyof typeof SETTINGS, number>> = {}): NodeJS.ProcessEnv => ({
+  NODE_OPTIONS: `--import ${new URL('bend.mjs', import.meta.url)}`,
+  BENT_SETTINGS: JSON.stringify(settings),
+});
+
+export async function startRig(config: Config, options: RigOptions = {}) {
+  const { autostart = false, database = newDatabase(), env, prefix = 'wellworn-e2e-' } = options;
   const { createShim } = await import(pathToFileURL(join(DIST, 'runtime/bundled/index.js')).href);
-  const home = mkdtempSync(join(tmpdir(), 'wellworn-e2e-'));
+  const home = mkdtempSync(join(tmpdir(), prefix));
   const writeConfig = (next: Config): void => writeFileSync(join(home, 'config.json'), JSON.stringify(next));
   writeConfig(config);
-  const childEnv = { ...process.env, WELLWORN_HOME: home };
-  const model = await startScriptedModel();
+  const childEnv = { ...process.env, WELLWORN_HOME: home, WELLWORN_DATABASE_URL: database, ...env };
+  const model = options.model ?? (await startScriptedModel());
   const shims: Shim[] = [];
   /** Shims share nothing but the home, so a new one stands for another process. */
   const newShim = (options = {}): Shim => shims[shims.push(createShim({ home, autostart, ...options })) - 1] as Shim;
@@ -198,6 +219,7 @@ export async function startRig(config: Config, { autostart = false } = {}) {
   }
 
   async function stopDaemon(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+    daemon?.kill('SIGCONT');
     if (daemon?.kill(signal)) await once(daemon, 'exit');
   }
 
@@ -305,7 +327,24 @@ export async function startRig(config: Config, { autostart = false } = {}) {
   }
 
   if (!autostart) await startDaemon();
-  return { home, shim, newShim, cli, report, ask, play, sync, configure, round, train, startDaemon, stopDaemon, stop };
+  const parts = { model, env: childEnv, daemon: () => daemon as ChildProcess, log: () => log };
+  return {
+    ...parts,
+    home,
+    shim,
+    newShim,
+    cli,
+    report,
+    ask,
+    play,
+    sync,
+    configure,
+    round,
+    train,
+    startDaemon,
+    stopDaemon,
+    stop,
+  };
 }
 
 /** A rig that is stopped when the current test ends. */

@@ -1,4 +1,4 @@
-// The commands that change what is served.
+// The commands that change what is served or kept.
 import { defineReport, home, program, wholeNumber } from './define.js';
 
 export function defineSteering(): void {
@@ -33,4 +33,16 @@ export function defineSteering(): void {
       .option('--agent <name>', 'only for this agent; with no tool, the agent itself')
       .action(async (tool, options) => (await import('../allow.js')).setAllowed(home(), name, tool, options));
   }
+
+  defineReport(program, 'forget', 'remove a run or a scope, and what was learned from it', 'forget --run ticket-4711')
+    .option('--run <name>', 'this run')
+    .option('--scope <name>', 'this scope; with --run, only that run in it')
+    .action(async (options) => (await import('../forget.js')).forget(home(), options));
+
+  defineReport(
+    program,
+    'move',
+    "move the home's store into the PostgreSQL database at WELLWORN_DATABASE_URL",
+    'move',
+  ).action(async (options) => (await import('../move.js')).move(home(), options));
 }

@@ -18,7 +18,7 @@ function boxWith(runs: unknown[]): Sandbox {
 }
 
 async function rowsOf(box: Sandbox, table: 'steps' | 'messages' | 'texts') {
-  const store = await openStore(box.home.store);
+  const store = await openStore(box.home);
   return store
     .selectFrom(table)
     .selectAll()

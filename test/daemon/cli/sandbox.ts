@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { type Home, homeAt, prepareHome, writeAtomically } from '../../../runtime/home/home.js';
+import { newDatabase } from '../../fleet/postgres.mjs';
 
 const MAIN = fileURLToPath(new URL('../../../dist/daemon/cli/main.js', import.meta.url));
 
@@ -25,8 +26,13 @@ export interface Running {
 
 export class Sandbox {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'ww-cli-')));
-  readonly home: Home = homeAt(join(this.folder, '.wellworn'));
-  readonly env: NodeJS.ProcessEnv = { ...process.env, WELLWORN_HOME: '', TMPDIR: this.folder };
+  readonly home: Home = { ...homeAt(join(this.folder, '.wellworn')), database: newDatabase() };
+  readonly env: NodeJS.ProcessEnv = {
+    ...process.env,
+    WELLWORN_HOME: '',
+    WELLWORN_DATABASE_URL: this.home.database,
+    TMPDIR: this.folder,
+  };
   readonly #started: Running[] = [];
 
   constructor() {

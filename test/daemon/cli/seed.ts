@@ -40,7 +40,7 @@ export async function seed(
   { agent = 'keeper', model = 'scripted', tools = [], ...rows }: Seed,
 ): Promise<void> {
   prepareHome(home);
-  const store = await openStore(home.store);
+  const store = await openStore(home);
   const insert = async (table: keyof Tables, values: object[] = []): Promise<void> => {
     for (const value of values) await store.insertInto(table).values(value).execute();
   };
