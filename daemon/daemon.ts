@@ -8,7 +8,7 @@ import { type Config, readConfig } from '../runtime/config.js';
 import { type Home, prepareHome } from '../runtime/home/home.js';
 import { type DaemonRequest, encodeVector, trimLog } from '../runtime/home/link.js';
 import { SETTINGS } from '../runtime/settings.js';
-import { noteHost } from './fleet/hosts.js';
+import { dropHost, noteHost } from './fleet/hosts.js';
 import { loadPgBoss } from './fleet/jobs.js';
 import { Learner } from './learner.js';
 import { takeLock } from './lock.js';
@@ -130,6 +130,7 @@ async function serve(home: Home, store: Store, { exitWhenIdle, log }: DaemonOpti
     setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
     embedder?.close();
     await Promise.all([watcher.close(), learner.close()]);
+    if (home.database) await dropHost(store, home).catch(() => {});
     process.off('SIGTERM', stop).off('SIGINT', stop);
   }
 }

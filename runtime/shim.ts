@@ -127,7 +127,7 @@ export function createShim(options: ShimOptions = {}): Shim {
     },
     async close() {
       closed = true;
-      spool.flush();
+      spool.close();
     },
   };
 }

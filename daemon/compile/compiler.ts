@@ -35,17 +35,20 @@ export async function dueChains(store: Store, growth: number, only?: string): Pr
   return hot.filter((chain) => isDue(chain, growth));
 }
 
-export class Compiler {
-  readonly #store: Store;
-  readonly #place: Place;
-  readonly #embedder: Embedder | undefined;
-  // One thread: the other cores belong to the host agent.
-  readonly #pool = new Piscina<Job, JobResult>({
+/** One thread: the other cores belong to the host agent. */
+const newPool = (): Piscina<Job, JobResult> =>
+  new Piscina({
     filename: new URL('worker.js', import.meta.url).href,
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: WORKER_IDLE_MS,
   });
+
+export class Compiler {
+  readonly #store: Store;
+  readonly #place: Place;
+  readonly #embedder: Embedder | undefined;
+  #pool = newPool();
 
   constructor(store: Store, place: Place, embedder: Embedder | undefined) {
     this.#store = store;
@@ -83,6 +86,9 @@ export class Compiler {
       });
     } catch (error) {
       if (signal.aborted) return;
+      // Piscina keeps a thread that hangs before it has taken its task.
+      this.close().catch(() => {});
+      this.#pool = newPool();
       await writing(this.#store, async (inside) => {
         await update(inside)
           .set({ ...done, failures: failures + 1 })

@@ -35,3 +35,7 @@ export async function listHosts(store: Store): Promise<Host[]> {
   const rows = await store.selectFrom('hosts').selectAll().orderBy('name').orderBy('home').execute();
   return rows.map(({ seen_at, ...row }) => ({ ...row, seenAt: seen_at, up: Date.now() - seen_at < SETTINGS.leaseMs }));
 }
+
+export async function dropHost(store: Store, home: Home): Promise<void> {
+  await store.deleteFrom('hosts').where('name', '=', hostname()).where('home', '=', home.root).execute();
+}

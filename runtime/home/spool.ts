@@ -9,6 +9,8 @@ import { type Home, prepareHome } from './home.js';
 import { type Content, SPOOL_HEADER, type SpoolRecord, type StepRecord } from './records.js';
 
 const RECORD_WEIGHT = 5000;
+/** Kept free under the cap, for the files that shims still have open. */
+const RESERVE = 4 * SETTINGS.segmentBytes;
 
 interface Segment {
   file: string;
@@ -21,11 +23,12 @@ interface Segment {
 /** What a step's record names by hash. */
 type Held = Pick<Trace, 'texts' | 'history'>;
 
+const linesOf = (lines: object[]): string => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 const unflushed = new Set<Spool>();
 process.on('exit', () => {
-  for (const spool of unflushed) spool.flush();
+  for (const spool of unflushed) spool.close();
 });
 
 export class Spool {
@@ -55,7 +58,7 @@ export class Spool {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    unflushed.delete(this);
+    if (!this.#dropped) unflushed.delete(this);
     const records = this.#waiting;
     [this.#waiting, this.#weight] = [[], 0];
     if (!records.length) return;
@@ -70,15 +73,31 @@ export class Spool {
         }
         lines.push(record);
       }
-      const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+      const text = linesOf(lines);
       appendFileSync(segment.file, text, { mode: 0o600 });
       segment.bytes += Buffer.byteLength(text);
       this.#dropped = 0;
+      unflushed.delete(this);
     } catch (error) {
       this.#segment = undefined;
       this.#written = new Recent(SETTINGS.rememberedRuns);
       this.#dropped += records.filter(([{ type }]) => type === 'step').length;
+      unflushed.add(this);
       this.#warn(`steps are not being recorded: ${(error as Error).message}`);
+    }
+  }
+
+  /** If the spool is full, the count of what was dropped still goes into the room that is kept free. */
+  close(): void {
+    this.flush();
+    unflushed.delete(this);
+    if (!this.#dropped) return;
+    try {
+      const lines = [SPOOL_HEADER, { type: 'dropped', at: Date.now(), steps: this.#dropped }];
+      appendFileSync(this.#newFile(SETTINGS.spoolBytes), linesOf(lines), { mode: 0o600 });
+      this.#dropped = 0;
+    } catch {
+      // The warning has been given, and there is nowhere to write it down.
     }
   }
 
@@ -98,14 +117,16 @@ export class Spool {
     // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
     if (usable && sizeOf(open.file) === open.bytes) return open;
     if (usable) this.#written = new Recent(SETTINGS.rememberedRuns);
-    prepareHome(this.#home);
-    const folder = this.#home.spool;
-    const sizes = readdirSync(folder).map((name) => sizeOf(join(folder, name)));
-    if (sizes.reduce((sum, size) => sum + size, 0) >= SETTINGS.spoolBytes) {
-      throw new Error('the spool is full; run `wellworn daemon start`');
-    }
-    const file = join(folder, `${Date.now()}-${randomBytes(6).toString('hex')}.jsonl`);
+    const file = this.#newFile(SETTINGS.spoolBytes - RESERVE);
     this.#segment = { file, bytes: 0, openedAt: Date.now(), hashes: new Set() };
     return this.#segment;
+  }
+
+  #newFile(fullAt: number): string {
+    prepareHome(this.#home);
+    const folder = this.#home.spool;
+    const size = readdirSync(folder).reduce((sum, name) => sum + sizeOf(join(folder, name)), 0);
+    if (size >= fullAt) throw new Error('the spool is full; run `wellworn daemon start`');
+    return join(folder, `${Date.now()}-${randomBytes(6).toString('hex')}.jsonl`);
   }
 }

@@ -79,16 +79,24 @@ export function quantityIn(text: string): number | undefined {
 
 const lowerOf = memoize(({ text }: Passage) => text.toLowerCase());
 
+const HEAD = 16;
+/** Keeps the search linear where a long value and the text are both one piece over and over. */
+const MOST_PASSES = 2 * HEAD;
+
 /** The runs of tokens, as [first, past the last], whose text is `value` in any letter case. */
 export function occurrences(passage: Passage, value: string): [number, number][] {
+  const { text } = passage;
   const tokens = tokensOf(passage);
-  const wanted = value.toLowerCase();
+  const [wanted, head] = [value.toLowerCase(), value.slice(0, HEAD).toLowerCase()];
   const found: [number, number][] = [];
   if (!lowerOf(passage).includes(wanted)) return found;
-  for (const [first, token] of tokens.entries()) {
-    const end = token.start + value.length;
-    if (token.end > end || token.text[0]?.toLowerCase() !== wanted[0]) continue;
-    if (passage.text.slice(token.start, end).toLowerCase() !== wanted) continue;
+  let room = MOST_PASSES * text.length;
+  for (const [first, { start, end: tokenEnd }] of tokens.entries()) {
+    const end = start + value.length;
+    if (tokenEnd > end || text.slice(start, Math.min(end, start + HEAD)).toLowerCase() !== head) continue;
+    room -= value.length;
+    if (room < 0) break;
+    if (text.slice(start, end).toLowerCase() !== wanted) continue;
     let last = first;
     while ((tokens[last]?.end ?? end) < end) last += 1;
     if (tokens[last]?.end === end) found.push([first, last + 1]);

@@ -63,13 +63,13 @@ export async function startModel() {
   return { send, ask, stop: () => child.kill() };
 }
 
-export function startHome(config = {}, { daemon = true, env = {} } = {}) {
-  const home = homeAt(mkdtempSync(join(tmpdir(), 'wellworn-bench-')));
+export function startHome(config = {}, { daemon = true, database = undefined } = {}) {
+  const home = { ...homeAt(mkdtempSync(join(tmpdir(), 'wellworn-bench-'))), database };
   writeFileSync(home.config, JSON.stringify({ audit: { read: 0 }, embeddings: false, ...config }));
   const cli = (...words) =>
     JSON.parse(
       execFileSync(process.execPath, [BIN, ...words, '--json', '--home', home.root], {
-        env: { ...process.env, ...env },
+        env: { ...process.env, WELLWORN_DATABASE_URL: database },
       }),
     );
   if (daemon) cli('daemon', 'start');

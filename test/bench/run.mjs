@@ -1,10 +1,13 @@
 // `npm run bench [-- PART…]`: each figure beside its baseline, from the same run.
 import { idle, stats } from './daemon.mjs';
+import { fleet } from './fleet.mjs';
 import { growth, imports } from './footprint.mjs';
+import { parsers } from './parsers.mjs';
 import { steps } from './steps.mjs';
 
-const PARTS = { steps, imports, growth, idle, stats };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const PARTS = { steps, imports, growth, parsers, idle, stats, fleet };
+// The fleet needs PostgreSQL, so it is run only by name.
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS).filter((name) => name !== 'fleet');
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are ${Object.keys(PARTS).join(', ')}.`);
 

@@ -45,6 +45,17 @@ test('open text is routed by its embedding, also on words that were never seen',
   expect(steps.filter(ready).length).toBeGreaterThanOrEqual(10);
   expect(wrongs(steps)).toBeLessThanOrEqual(2);
 
+  // An embedder that hangs or dies is replaced. Each message is new, since embeddings are remembered.
+  const fresh = async () =>
+    verdicts(await rig.play({ ...about('music', 'guitar'), user: `I need advice on guitar from ${brand()}` }));
+  for (const signal of ['SIGSTOP', 'SIGKILL']) {
+    const { pid } = (await rig.report('daemon', 'status')).embedder;
+    process.kill(pid, signal);
+    expect(await fresh()).toEqual(['no-embedding']);
+    await expect.poll(fresh, { timeout: 120_000, interval: 1000 }).toEqual(['served']);
+    expect((await rig.report('daemon', 'status')).embedder.pid).not.toBe(pid);
+  }
+
   await rig.stopDaemon();
   expect((await rig.play(about('pets', 'whippet')))[0]).toMatchObject({ how: 'live', reason: 'no-embedding' });
 

@@ -126,7 +126,7 @@ test.runIf(process.env.WELLWORN_TEST_CHROMIUM)(
 
 test('log --follow prints each new step once', async () => {
   const own = await rigForTest(budgets(0.1));
-  const child = spawn(process.execPath, [BIN, 'log', '--follow', '--json', '--outcome', 'live', '--home', own.home]);
+  const child = spawn(process.execPath, [BIN, 'log', '--follow', '--json', '--outcome', 'live'], { env: own.env });
   onTestFinished(() => void child.kill());
   let printed = '';
   child.stdout.on('data', (text) => {

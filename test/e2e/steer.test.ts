@@ -57,7 +57,7 @@ test('panic, disable and deny stop serving with no daemon, are undone, and are i
 });
 
 test('panic holds with a broken store, and refuses a home that is not there', async () => {
-  const [rig, plots] = [await rigForTest(budgets(0.1)), depot()];
+  const [rig, plots] = [await rigForTest(budgets(0.1), { database: '' }), depot()];
   await rig.train(plots.find);
   await rig.stopDaemon();
   writeFileSync(join(rig.home, 'store.db'), 'No database. '.repeat(100));

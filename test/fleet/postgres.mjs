@@ -12,10 +12,8 @@ const NOBODY = 65534;
 
 function program(name) {
   const packaged = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [];
-  const folder = [...(process.env.PATH ?? '').split(delimiter), ...packaged].find((one) =>
-    existsSync(join(one, 'initdb')),
-  );
-  if (!folder) throw new Error('These tests need PostgreSQL. Install it, and put the folder with initdb on the PATH.');
+  const folder = [...(process.env.PATH ?? '').split(delimiter), ...packaged].find((one) => existsSync(join(one, name)));
+  if (!folder) throw new Error('These tests need PostgreSQL. Install it, and put its programs on the PATH.');
   return join(folder, name);
 }
 

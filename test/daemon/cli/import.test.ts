@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { openStore } from '../../../daemon/store/open.js';
 import { createShim } from '../../../runtime/index.js';
 import { SETTINGS } from '../../../runtime/settings.js';
+import { onPostgres } from '../../fleet/postgres.mjs';
 import { exchange, jsonLines, renewal, renewals, reply } from '../eval/kit.js';
 import { genAi, otlp, spansOf } from '../logs/kit.js';
 import { Sandbox } from './sandbox.js';
@@ -79,7 +80,7 @@ test('two imports at once store each step once', async () => {
   expect(await rowsOf(box, 'steps')).toHaveLength(1200);
 });
 
-test('keeps no credential from headers, settings or tools', async () => {
+test.skipIf(onPostgres)('keeps no credential from headers, settings or tools', async () => {
   const secret = 'sk-made-up';
   const spans = spansOf(renewal(0), 1, (...call) => ({
     ...genAi(...call),

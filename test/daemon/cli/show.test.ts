@@ -117,7 +117,7 @@ test('a class of 77 labels names the commonest', async () => {
 
 test('an unknown or ambiguous id fails and names the next command', async () => {
   const box = new Sandbox();
-  expect(await box.run('show', 'ab')).toMatchObject({ code: 1, stderr: expect.stringContaining('wellworn stats') });
+  expect(await box.run('show', 'ab')).toMatchObject({ code: 1, stderr: expect.stringMatching(/Run `wellworn \w+`/) });
   await seed(box.home, {
     chains: [{ id: 'ab1', program: EMPTY_PROGRAM }, { id: 'ab2', program: EMPTY_PROGRAM }, { id: 'cold' }],
   });

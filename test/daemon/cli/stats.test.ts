@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { REASONS } from '../../../runtime/reasons.js';
+import { onPostgres } from '../../fleet/postgres.mjs';
 import { PATIENTLY, Sandbox } from './sandbox.js';
 import { EMPTY_PROGRAM, HOSTILE, HOSTILE_SPELLED, seed } from './seed.js';
 
@@ -87,7 +88,7 @@ test('escape codes in names reach the terminal as text, and JSON keeps their val
   expect((await box.json('stats')).notAllowed[0].tool).toBe(HOSTILE);
 });
 
-test('a broken store is an error that says what to do', async () => {
+test.skipIf(onPostgres)('a broken store is an error that says what to do', async () => {
   const box = new Sandbox();
   mkdirSync(box.home.root);
   writeFileSync(box.home.store, 'This is no database. '.repeat(20));
