@@ -36,6 +36,8 @@ function watchedFrom(standing: StandingRow): number {
 
 /** Lives for one transaction. */
 export class Watch {
+  /** Whether any standing was written. */
+  changed = false;
   readonly #store: Store;
   readonly #standings = new Map<string, StandingRow | undefined>();
   #reports: Set<string> | undefined;
@@ -119,6 +121,7 @@ export class Watch {
   }
 
   async #set({ chain, step }: StandingRow, values: Partial<StandingRow>): Promise<void> {
+    this.changed = true;
     this.#standings.delete(`${chain} ${step}`);
     await this.#store
       .updateTable('standings')

@@ -6,8 +6,10 @@ export const SETTINGS = {
   maxResponseBytes: 16 * 2 ** 20,
   maxMessages: 2000,
   maxNesting: 64,
-
   maxTextLength: 200_000,
+
+  /** YAML is slow to parse, so a longer result is read as lines. */
+  maxYamlLength: 20_000,
 
   // Shim.
   flushMs: 500,

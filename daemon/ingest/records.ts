@@ -146,8 +146,8 @@ async function markStateful(store: Store, scope: string, ids: string[]): Promise
     .execute();
 }
 
-/** Only within `writing`. */
-export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<void> {
+/** Only within `writing`. Gives whether the catalog may have changed. */
+export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<boolean> {
   const records = read.map(withShortNames);
   await storeContent(store, records);
   const steps = records.filter((record) => record.type === 'step');
@@ -182,4 +182,5 @@ export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<v
   await catchUp();
   await versions.save();
   await versions.lend();
+  return watch.changed || versions.changed || records.some(({ type }) => type === 'stateful');
 }

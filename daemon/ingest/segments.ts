@@ -21,8 +21,6 @@ export interface Reading {
   torn: boolean;
 }
 
-export class NewerSpool extends Error {}
-
 const NEWLINE = 10;
 
 /** The names of the spool's files, the oldest first. */
@@ -52,8 +50,7 @@ export function readSegment(file: string, from: number): Reading {
   for (const line of added.toString('utf8', 0, end).split('\n')) {
     const value = parseJson(line);
     if (at(value, ['format']) === SPOOL_HEADER.format) {
-      if (at(value, ['version']) !== SPOOL_HEADER.version)
-        throw new NewerSpool(`${file} was written by a newer release`);
+      if (at(value, ['version']) !== SPOOL_HEADER.version) throw new Error(`${file} was written by a newer release`);
     } else if (line.trim()) {
       const { data } = recordSchema.safeParse(value);
       if (data) reading.records.push(data);

@@ -28,6 +28,7 @@ export class Versions {
   readonly #bySignature = new Map<string, Version[]>();
   readonly #touched = new Set<Version>();
   readonly #made = new Set<Version>();
+  #reshaped = false;
   readonly #catchUp: () => Promise<void>;
   readonly #clocked = new Map<string, string>();
 
@@ -35,6 +36,12 @@ export class Versions {
   constructor(store: Store, catchUp: () => Promise<void>) {
     this.#store = store;
     this.#catchUp = catchUp;
+  }
+
+  /** Whether the catalog may be affected. Where an agent has had two snapshots, it matters which was seen last. */
+  get changed(): boolean {
+    const mixed = (all: Version[]): boolean => new Set(all.map(({ snapshot }) => snapshot)).size > 1;
+    return this.#reshaped || this.#made.size > 0 || [...this.#bySignature.values()].some(mixed);
   }
 
   /** A step with no answer shows no snapshot, and so makes no version. */
@@ -129,6 +136,7 @@ export class Versions {
   async #reread(version: Version, template: Template): Promise<void> {
     await this.#catchUp();
     version.template = template;
+    this.#reshaped = true;
     const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
     await this.#store.deleteFrom('revisions').where('chain', 'in', chains).execute();
     await this.#store

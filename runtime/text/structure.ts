@@ -35,6 +35,7 @@ function fromPython(text: string): Json | undefined {
 }
 
 function fromYaml(text: string): Json | undefined {
+  if (text.length > SETTINGS.maxYamlLength) return undefined;
   const yaml: typeof import('yaml') = require('yaml');
   try {
     // Composing recurses, and V8 can abort the whole process near the end of its stack. So measure the depth first.

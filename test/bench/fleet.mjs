@@ -1,5 +1,5 @@
 // A fleet on a PostgreSQL server of its own: how fast steps go in, and how fast news goes round.
-import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -32,19 +32,23 @@ async function spoolOf(model, shims, steps) {
   return files;
 }
 
-/** Steps a second. The daemons split the files between them. */
-async function ingestRate(files, steps, daemons, database) {
+/** Steps a second. The daemons split the files between them, and get them all at once or each when the last is stored. */
+async function ingestRate({ files, steps, singly }, daemons, database) {
   // Under an invalid config a daemon takes in its spool, and compiles nothing.
   const hosts = Array.from({ length: daemons }, () => startHome({ onlyIngest: true }, { database }));
-  const placed = files.map(([name, bytes], index) => {
-    const { root, spool } = hosts[index % daemons].home;
-    writeFileSync(join(root, name), bytes);
-    return [join(root, name), join(spool, name)];
+  const shares = hosts.map(({ home }, host) => {
+    const its = files.filter((_, index) => index % daemons === host);
+    for (const [name, bytes] of its) writeFileSync(join(home.root, name), bytes);
+    return async () => {
+      for (const [index, [name]] of its.entries()) {
+        // Dated so that the daemon deletes it when it is read, and a spool holds one file, as a real one would.
+        if (singly) utimesSync(join(home.root, name), 0, 0);
+        renameSync(join(home.root, name), join(home.spool, singly ? name.replace(/^\d+/, '0') : name));
+        if (singly || index === its.length - 1) await ask(home, { op: 'ingest' }, 600_000);
+      }
+    };
   });
-  const ms = await timed(() => {
-    for (const [from, to] of placed) renameSync(from, to);
-    return Promise.all(hosts.map(({ home }) => ask(home, { op: 'ingest' }, 600_000)));
-  });
+  const ms = await timed(() => Promise.all(shares.map((feed) => feed())));
   if (hosts[0].cli('stats').steps !== steps) throw new Error('steps are missing from the store');
   for (const host of hosts) await host.stop();
   return (steps / ms) * 1000;
@@ -56,9 +60,10 @@ async function ingest(server, model) {
     ['one step at a time', 1000, 1],
   ]) {
     const [files, steps, database] = [await spoolOf(model, shims, each), shims * each, newDatabase(server)];
-    const sqlite = await ingestRate(files, steps, 1, undefined);
-    const one = await ingestRate(files, steps, 1, database);
-    const two = await ingestRate(files, steps, 2, newDatabase(server));
+    const load = { files, steps, singly: each === 1 };
+    const sqlite = await ingestRate(load, 1, undefined);
+    const one = await ingestRate(load, 1, database);
+    const two = await ingestRate(load, 2, newDatabase(server));
     show(`Steps stored, ${what}: one daemon, against SQLite`, one, sqlite, '/s');
     show(`Steps stored, ${what}: two daemons, against one`, two, one, '/s');
     if (each === 1) continue;
