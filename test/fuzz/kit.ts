@@ -52,7 +52,7 @@ export function mutated<T>(...documents: T[]): fc.Arbitrary<T> {
       const copy = JSON.parse(JSON.stringify(document));
       for (const [place, how, name, given] of edits) {
         const slots = slotsOf(copy);
-        const [parent, key] = slots[place % slots.length] ?? [copy, name];
+        const [parent, key] = slots[place % slots.length] ?? [copy, Array.isArray(copy) ? '0' : name];
         const property = { value: structuredClone(given), enumerable: true, writable: true, configurable: true };
         if (how === 'remove') delete parent[key];
         else Object.defineProperty(parent, how === 'add' && !Array.isArray(parent) ? name : key, property);
