@@ -1,10 +1,15 @@
 // Two kinds of cache: one that lives as long as its key, and one with a fixed size.
 
-export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
-  const known = new WeakMap<K, V>();
+/** After `most` keys it starts afresh: that suits what is large, and is asked for in bursts. */
+export function memoize<K extends object, V>(compute: (key: K) => V, most = Infinity): (key: K) => V {
+  let [known, size] = [new WeakMap<K, V>(), 0];
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as V;
+    if (known.has(key)) return known.get(key) as V;
+    const value = compute(key);
+    if (size >= most) [known, size] = [new WeakMap(), 0];
+    known.set(key, value);
+    size += 1;
+    return value;
   };
 }
 
@@ -12,8 +17,9 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
 export function memoizeWithin<K extends object, A extends unknown[], V>(
   keyOf: (...rest: NoInfer<A>) => unknown,
   compute: (owner: K, ...rest: A) => V,
+  most = Infinity,
 ): (owner: K, ...rest: A) => V {
-  const knownOf = memoize((_: K) => new Map<unknown, V>());
+  const knownOf = memoize((_: K) => new Map<unknown, V>(), most);
   return (owner, ...rest) => {
     const [known, key] = [knownOf(owner), keyOf(...rest)];
     if (!known.has(key)) known.set(key, compute(owner, ...rest));

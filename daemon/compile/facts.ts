@@ -14,20 +14,34 @@ import { memoize } from '../../runtime/memo.js';
 import { contextFor, type Expr } from '../../runtime/operators/index.js';
 import { wordBefore } from '../../runtime/operators/span.js';
 import { isValue, quantityIn, tokenize, tokensOf } from '../../runtime/text/tokens.js';
+import { interner } from './intern.js';
 import { fieldOf } from './propose/candidate.js';
 import { listsOf } from './propose/lists.js';
 import { proseSources } from './propose/spans.js';
 import { indexOf, isDataKey, rootsOf } from './propose/values.js';
 
-/** By their JSON text, the plainest first: of two that split alike, the first is used. */
+/** The plainest first: of two that split alike, the first is used. A `key` is the same for the same thing in any case. */
 export interface Facts {
-  conditions: Map<string, Condition>;
-  numbers: Map<string, { value: number; atMost(limit: number): Condition }>;
+  conditions: { key: string; condition: Condition }[];
+  numbers: { key: string; value: number; atMost(limit: number): Condition }[];
 }
 
 const LONGEST_ENUM = 6;
 const MOST_WORDS = 300;
 const MOST_QUANTITIES = 20;
+
+const sharedCondition = interner<Facts['conditions'][number]>();
+const sharedScale = interner<Omit<Facts['numbers'][number], 'value'>>();
+
+function numberOf(expr: Expr, value: number): Facts['numbers'][number] {
+  const key = JSON.stringify(expr);
+  return { value, ...sharedScale(key, { key, atMost: (limit) => ({ kind: 'atMost', value: expr, limit }) }) };
+}
+
+const sizeOf = (of: Size, value: number): Facts['numbers'][number] => ({
+  value,
+  ...sharedScale(of, { key: of, atMost: (limit) => ({ kind: 'size', of, limit }) }),
+});
 
 /** The numbers in running text, each by the word before it. */
 function quantitiesIn(scene: Scene, source: string): Expr[] {
@@ -46,12 +60,11 @@ function quantitiesIn(scene: Scene, source: string): Expr[] {
 
 export const factsOf: (scene: Scene) => Facts = memoize((scene: Scene) => {
   const conditions: Condition[] = justFailed(scene) ? [{ kind: 'failed' }] : [];
-  const numbers: Facts['numbers'] = new Map();
+  const numbers: Facts['numbers'] = [];
   const context = contextFor(scene);
   const measure = (expr: Expr): void => {
     const value = context.evaluate(expr);
-    if (typeof value !== 'number') return;
-    numbers.set(JSON.stringify(expr), { value, atMost: (limit) => ({ kind: 'atMost', value: expr, limit }) });
+    if (typeof value === 'number') numbers.push(numberOf(expr, value));
   };
   for (const root of rootsOf(scene).toReversed()) {
     const { scalars, lists } = indexOf(root.value);
@@ -81,7 +94,10 @@ export const factsOf: (scene: Scene) => Facts = memoize((scene: Scene) => {
         conditions.push({ kind: 'mentions', source, word });
     }
   }
-  for (const of of Object.keys(SIZES) as Size[])
-    numbers.set(of, { value: SIZES[of](scene), atMost: (limit) => ({ kind: 'size', of, limit }) });
-  return { conditions: new Map(conditions.map((condition) => [JSON.stringify(condition), condition])), numbers };
+  for (const of of Object.keys(SIZES) as Size[]) numbers.push(sizeOf(of, SIZES[of](scene)));
+  const distinct = new Map(conditions.map((condition) => [JSON.stringify(condition), condition]));
+  return {
+    conditions: Array.from(distinct, ([key, condition]) => sharedCondition(key, { key, condition })),
+    numbers: [...new Map(numbers.map((number) => [number.key, number])).values()],
+  };
 });

@@ -81,7 +81,7 @@ class Opening {
 
   #lookedUp(present: Case[], path: Path): Way | undefined {
     const rows = present.flatMap((one) =>
-      [...factsOf(one.scene).conditions.values()].flatMap((fact) => (fact.kind === 'equals' ? [{ fact, one }] : [])),
+      factsOf(one.scene).conditions.flatMap(({ condition: fact }) => (fact.kind === 'equals' ? [{ fact, one }] : [])),
     );
     const columns = [...groupBy(rows, ({ fact }) => JSON.stringify(fact.value)).values()];
     const ways = columns

@@ -1,13 +1,14 @@
 // Learns a step's support from the cases that it is right on, and from them how strict it can afford to be.
 import { clusterOf } from '../../models/cluster.js';
 import { append } from '../../runtime/group.js';
-import { type Observation, observe } from '../../runtime/guard/observe.js';
+import { observe } from '../../runtime/guard/observe.js';
 import { MESSAGE_WORDS, type Support } from '../../runtime/guard/support.js';
 import { memoize } from '../../runtime/memo.js';
 import type { Pool } from '../../runtime/policy.js';
 import { SETTINGS } from '../../runtime/settings.js';
 import type { Kind } from '../../runtime/step.js';
 import type { Case } from './case.js';
+import { interner } from './intern.js';
 
 interface Channel {
   name: string;
@@ -38,10 +39,20 @@ const [OPEN_SHARE, OPEN_VOCABULARY] = [0.05, 300];
 const CASES_FOR_RANGE = 5;
 const CASES_FOR_CLUSTER = 15;
 
-const observationOf: (one: Case) => Observation = memoize(({ scene, turn }: Case) => observe(scene, turn));
+const sharedFeatures = interner<[string, string[]]>();
+const sharedNumbers = interner<[string, number[]]>();
+
+const observationOf = memoize(({ scene, turn }: Case) => {
+  const { features, numbers } = observe(scene, turn);
+  const channels = Array.from(features, ([name, its]): [string, string[]] => [name, [...its]]);
+  return {
+    features: channels.map((channel) => sharedFeatures(JSON.stringify(channel), channel)),
+    numbers: Array.from(numbers, (named) => sharedNumbers(JSON.stringify(named), named)),
+  };
+});
 
 function channelsOf(cases: Case[]): Channel[] {
-  const shown = new Map<string, [Case, Set<string>][]>();
+  const shown = new Map<string, [Case, string[]][]>();
   for (const one of cases)
     for (const [name, features] of observationOf(one).features) append(shown, name, [one, features]);
   return Array.from(shown, ([name, rows]): Channel => {
@@ -57,7 +68,7 @@ function channelsOf(cases: Case[]): Channel[] {
     for (const [one, features] of rows) {
       let fresh = 0;
       for (const feature of features) if ((tasks.get(feature)?.length ?? 0) <= needed) fresh += 1;
-      if (fresh) novelty.set(one, fresh / features.size);
+      if (fresh) novelty.set(one, fresh / features.length);
     }
     return {
       name,

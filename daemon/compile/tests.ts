@@ -65,12 +65,12 @@ export function tableOf(cases: Case[], rules: Rule[]): Table {
   const measures = new Map<string, Measure>();
   for (const [index, { scene }] of cases.entries()) {
     const { conditions, numbers } = factsOf(scene);
-    for (const [key, condition] of conditions) {
+    for (const { key, condition } of conditions) {
       const test = tests.get(key);
       if (test) test.yes.push(index);
       else tests.set(key, { condition, yes: [index] });
     }
-    for (const [key, { value, atMost }] of numbers) {
+    for (const { key, value, atMost } of numbers) {
       if (!measures.has(key)) measures.set(key, { values: [], atMost });
       measures.get(key)?.values.push({ value, index });
     }

@@ -6,7 +6,7 @@ import { contextFor, type Expr } from '../../../runtime/operators/index.js';
 import { isValue, tokenize } from '../../../runtime/text/tokens.js';
 import { type Candidate, fieldOf, formatted, ITEM, type Place } from './candidate.js';
 import { spansFor } from './spans.js';
-import { indexOf, isDataKey, likeness, listIn, type Root, rootsOf } from './values.js';
+import { AT_HAND, indexOf, isDataKey, likeness, listIn, type Root, rootsOf } from './values.js';
 
 const MOST_PATHS = 4;
 const MOST_LISTS = 3;
@@ -36,6 +36,7 @@ const keysFor = memoizeWithin(
     const constant: Candidate[] = plain ? [{ expr: { kind: 'const', value }, cost: 1.5 }] : [];
     return [...cheapest(known, MOST_KEYS), ...constant];
   },
+  AT_HAND,
 );
 
 /** The ways to pick one item, each as a function of the list. */
@@ -58,6 +59,7 @@ const pickers = memoizeWithin(
     }
     return found.sort((a, b) => a.cost - b.cost).slice(0, MOST_PICKERS);
   },
+  AT_HAND,
 );
 
 /** The ways to reach `path` in a root, with each list on the way entered by position or by a picker. */

@@ -3,6 +3,7 @@ import type { Scene } from '../../../runtime/chain/scene.js';
 import { canonical, isScalar, type Json, type Scalar } from '../../../runtime/json.js';
 import { contextFor } from '../../../runtime/operators/index.js';
 import { isValue, numberIn, tokenize } from '../../../runtime/text/tokens.js';
+import { interner } from '../intern.js';
 import { type Candidate, formatted, type Place } from './candidate.js';
 import { datesFor, isDate } from './dates.js';
 import { fieldsFor } from './fields.js';
@@ -11,6 +12,8 @@ import { allSpansFor, spansFor } from './spans.js';
 
 const MOST_CANDIDATES = 60;
 const CONSTANT_COST = 3;
+
+const shared = interner<[string, Candidate]>();
 
 function copiesOf(scene: Scene, value: Scalar, place: Place | undefined): Candidate[] {
   const fields = fieldsFor(scene, value, place);
@@ -66,7 +69,7 @@ export function propose(
     const given = context.evaluate(expr);
     if (given !== value && (!Array.isArray(given) || canonical(given) !== wanted)) continue;
     const key = JSON.stringify(expr);
-    if (!kept.has(key)) kept.set(key, { expr, cost });
+    if (!kept.has(key)) kept.set(...shared(cost + key, [key, { expr, cost }]));
   }
   return kept;
 }

@@ -4,7 +4,7 @@ import { at, isObject, isScalar, type Json } from '../../../runtime/json.js';
 import { memoize } from '../../../runtime/memo.js';
 import { contextFor, type Expr } from '../../../runtime/operators/index.js';
 import { type Candidate, fieldOf, ITEM } from './candidate.js';
-import { indexOf, rootsOf } from './values.js';
+import { AT_HAND, indexOf, rootsOf } from './values.js';
 
 export interface Valued extends Candidate {
   value: Json;
@@ -45,19 +45,21 @@ export const listsOf: (scene: Scene) => Valued[] = memoize((scene: Scene) => {
     }
   }
   return valued(scene, found);
-});
+}, AT_HAND);
 
 function derived(derive: (list: Expr, items: Json[]) => Expr[]): (scene: Scene) => Valued[] {
-  return memoize((scene: Scene) =>
-    valued(
-      scene,
-      listsOf(scene).flatMap(({ expr, cost, value }) =>
-        derive(expr, Array.isArray(value) ? value : []).map((made, rank) => ({
-          expr: made,
-          cost: cost + 0.7 + rank / 20,
-        })),
+  return memoize(
+    (scene: Scene) =>
+      valued(
+        scene,
+        listsOf(scene).flatMap(({ expr, cost, value }) =>
+          derive(expr, Array.isArray(value) ? value : []).map((made, rank) => ({
+            expr: made,
+            cost: cost + 0.7 + rank / 20,
+          })),
+        ),
       ),
-    ),
+    AT_HAND,
   );
 }
 

@@ -18,6 +18,8 @@ interface Index {
 }
 
 const MOST_PARTS = 5000;
+/** What proposals are made from is many times the size of a case, so it is kept for only so many things at a time. */
+export const AT_HAND = 64;
 
 /** The same for values that differ only in format. */
 export function likeness(value: Scalar): string {
@@ -43,7 +45,7 @@ export const indexOf: (value: Root['value']) => Index = memoize((value: Root['va
     else if (list && !path.some(isDataKey)) index.lists.push([path, list]);
   }
   return index;
-});
+}, AT_HAND);
 
 export const rootsOf: (scene: Scene) => Root[] = memoize((scene: Scene) => {
   const inputs: Candidate[] = [
@@ -60,4 +62,4 @@ export const rootsOf: (scene: Scene) => Root[] = memoize((scene: Scene) => {
     const value = context.evaluate(input.expr);
     return typeof value === 'object' && value ? [{ ...input, value }] : [];
   });
-});
+}, AT_HAND);
