@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { watch } from 'chokidar';
 import { Embedder, type EmbedderStatus, modelSource } from '../models/embedder.js';
 import { type Config, readConfig } from '../runtime/config.js';
@@ -136,6 +137,8 @@ async function serve(home: Home, store: Store, { exitWhenIdle, log }: DaemonOpti
 }
 
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
+  // Left to itself, V8 lets a heap grow to four times what is in use before it collects. This holds for the worker too.
+  setFlagsFromString('--heap-growing-percent=25');
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
   prepareHome(home);

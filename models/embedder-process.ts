@@ -32,6 +32,8 @@ try {
     const length = Math.hypot(...sum);
     send({ kind: 'vector', vector: Float32Array.from(sum, (value) => value / length) });
   });
+  // The runtime has its own copy of the model's file by now.
+  globalThis.gc?.();
   send({ kind: 'ready' });
 } catch (error) {
   send({ kind: 'failed', problem: error instanceof Error ? error.message : String(error) });

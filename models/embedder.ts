@@ -87,7 +87,7 @@ export class Embedder {
   #start(): void {
     const script = fileURLToPath(new URL('embedder-process.js', import.meta.url));
     const child = fork(script, [JSON.stringify(this.#source)], {
-      execArgv: [],
+      execArgv: ['--max-semi-space-size=1', '--heap-growing-percent=25', '--expose-gc'],
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });

@@ -42,6 +42,7 @@ const newPool = (): Piscina<Job, JobResult> =>
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: WORKER_IDLE_MS,
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 
 export class Compiler {
