@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { watch } from 'chokidar';
 import { Embedder, type EmbedderStatus, modelSource } from '../models/embedder.js';
 import { type Config, readConfig } from '../runtime/config.js';
@@ -11,6 +10,7 @@ import { type DaemonRequest, encodeVector, trimLog } from '../runtime/home/link.
 import { SETTINGS } from '../runtime/settings.js';
 import { dropHost, noteHost } from './fleet/hosts.js';
 import { loadPgBoss } from './fleet/jobs.js';
+import { keepHeapSmall } from './heap.js';
 import { Learner } from './learner.js';
 import { takeLock } from './lock.js';
 import { listen } from './server.js';
@@ -137,8 +137,7 @@ async function serve(home: Home, store: Store, { exitWhenIdle, log }: DaemonOpti
 }
 
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
-  // Left to itself, V8 lets a heap grow to four times what is in use before it collects. This holds for the worker too.
-  setFlagsFromString('--heap-growing-percent=25');
+  keepHeapSmall();
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
   prepareHome(home);

@@ -42,7 +42,6 @@ const newPool = (): Piscina<Job, JobResult> =>
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: WORKER_IDLE_MS,
-    resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 
 export class Compiler {

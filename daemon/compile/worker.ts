@@ -1,6 +1,7 @@
 // Compiles one chain in a worker thread. It only reads the store.
 import { usesEmbedding } from '../../runtime/chain/chain.js';
 import type { Config } from '../../runtime/config.js';
+import { keepHeapSmall } from '../heap.js';
 import { loadVectors } from '../store/cases.js';
 import { openStore, type Place } from '../store/open.js';
 import { loadLesson, needsEmbeddings } from './lesson.js';
@@ -16,6 +17,8 @@ export interface Job {
 
 export type JobResult =
   { missing: string[] } | { program: string; evidence: string; borrowed: boolean; through: number };
+
+keepHeapSmall();
 
 export default async function work({ place, chain, config, embeddings }: Job): Promise<JobResult> {
   const store = await openStore(place);
