@@ -1,5 +1,5 @@
 // Bundles the entry points that a host imports. As separate files, with all of zod, they take twice as long to load.
-import { chmodSync, copyFileSync, rmSync } from 'node:fs';
+import { copyFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 // As deep as dist/runtime/home, from where the daemon is found by a relative path.
@@ -18,4 +18,3 @@ await build({
 });
 copyFileSync('node_modules/zod/LICENSE', `${outdir}/zod.LICENSE`);
 copyFileSync('node_modules/eventsource-parser/LICENSE', `${outdir}/eventsource-parser.LICENSE`);
-chmodSync('dist/daemon/cli/main.js', 0o755);

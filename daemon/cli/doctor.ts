@@ -7,11 +7,11 @@ import type { Store } from '../store/tables.js';
 import { DAY } from '../store/tallies.js';
 import { count, figure, moment } from '../wording.js';
 import { describeEmbedder, statusOf } from './daemon.js';
+import { type Stats, statsOf } from './figures.js';
 import { type Finding, findingsOf } from './findings.js';
 import { readStoredHealth, spooledLines } from './health.js';
 import { readStore } from './read-store.js';
 import { rounded } from './selection.js';
-import { type Stats, statsOf } from './stats.js';
 import { CommandError, commandFor, type ReportOptions, report, table } from './terminal.js';
 
 /** Each check, with what to say if it finds nothing. */

@@ -8,9 +8,9 @@ import { stepsBy } from '../ledger/hot.js';
 import { readTallies, total } from '../store/tallies.js';
 import { lastSeq } from '../store/write.js';
 import { moment } from '../wording.js';
+import { describeReasons } from './figures.js';
 import { readStore } from './read-store.js';
 import { rounded, type SelectOptions, selectionOf } from './selection.js';
-import { describeReasons } from './stats.js';
 import { commandFor, paragraphs, print, report } from './terminal.js';
 
 type LogOptions = SelectOptions &

@@ -9,13 +9,13 @@ import { renderPage } from '../report/page.js';
 import { readTimeline } from '../report/timeline.js';
 import type { Store } from '../store/tables.js';
 import { type Selection, total } from '../store/tallies.js';
+import { statsOf } from './figures.js';
 import { findingsOf } from './findings.js';
 import { configOf, readStoredHealth } from './health.js';
 import { listProgram } from './listing.js';
 import { writeOutput } from './output.js';
 import { readStore } from './read-store.js';
 import { describeSelection, rounded, type SelectOptions, selectionOf } from './selection.js';
-import { statsOf } from './stats.js';
 import { report } from './terminal.js';
 
 const HOT_PATHS = 10;

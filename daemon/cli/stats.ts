@@ -1,36 +1,20 @@
 // `wellworn stats`
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Home } from '../../runtime/home/home.js';
-import { own } from '../../runtime/json.js';
-import { REASONS } from '../../runtime/reasons.js';
-import type { Savings } from '../ledger/savings.js';
-import { type Counted, type Figures, figuresOf, NOTHING_COUNTED, readCounted } from '../ledger/stats.js';
+import { NOTHING_COUNTED, readCounted } from '../ledger/stats.js';
 import type { Selection } from '../store/tallies.js';
-import { count, duration, figure, moment, money, percent } from '../wording.js';
+import { count, figure, moment, money, percent } from '../wording.js';
+import { describeAgreement, describeDryRun, describeReasons, describeSavings, type Stats, statsOf } from './figures.js';
 import { findingsOf } from './findings.js';
-import { configOf, type Health, healthOf, readStoredHealth, type StoredHealth } from './health.js';
+import { readStoredHealth } from './health.js';
 import { readStore } from './read-store.js';
 import { describeSelection, rounded, type SelectOptions, selectionOf } from './selection.js';
 import { clearScreen, commandFor, paragraphs, print, report, table } from './terminal.js';
 
-export interface Stats extends Figures, Health {
-  period: { from: number | null; to: number | null };
-}
-
 const WATCH_EVERY_MS = 2000;
 const HOSTS_SHOWN = 10;
 
-export async function statsOf(
-  home: Home,
-  selection: Selection,
-  counted: Counted,
-  stored?: StoredHealth,
-): Promise<Stats> {
-  const period = { from: selection.from ?? null, to: selection.to ?? null };
-  return { period, ...figuresOf(counted, configOf(home).config), ...(await healthOf(home, stored)) };
-}
-
-export async function gatherStats(home: Home, selection: Selection = {}): Promise<Stats> {
+async function gatherStats(home: Home, selection: Selection): Promise<Stats> {
   const [counted, stored] = (await readStore(
     home,
     async (store) => [await readCounted(store, selection), await readStoredHealth(store, home)] as const,
@@ -49,42 +33,6 @@ function describeCounts({ steps, served, audited, live }: Stats): string[] {
     `Saved ${figure(served)} of ${count(steps, 'model call')} (${percent(served / steps)}).`,
     ...table(rows, '  '),
   ];
-}
-
-export function describeSavings(saved: Savings): string[][] {
-  const { calls, metered, priced, inputTokens, outputTokens, ms, dollars, prices, unpricedModels } = saved;
-  const covering = (some: number): string => `for ${figure(some)} of ${count(calls, 'served call')}`;
-  const sources = [...new Set(prices.map(({ source }) => (source === 'config' ? 'config.json' : source)))];
-  const unpriced = unpricedModels.length
-    ? `no price is known for ${unpricedModels.join(', ')}; add "prices" to config.json`
-    : '';
-  const known =
-    dollars === null
-      ? ''
-      : `${money(dollars)} net of prompt caching, ${covering(priced)}, at the prices of ${sources.join(', ')}`;
-  const unmetered = 'unknown: the responses gave no token counts';
-  return [
-    [
-      'tokens',
-      metered ? `${figure(inputTokens ?? 0)} in and ${figure(outputTokens ?? 0)} out, ${covering(metered)}` : unmetered,
-    ],
-    ['time', `${duration(ms)} of waiting for the model`],
-    ['money', [known, unpriced].filter(Boolean).join('; ') || unmetered],
-  ];
-}
-
-export function describeAgreement({ agreement }: Figures): string[][] {
-  return agreement.map(({ kind, compared, agreed, wrongAtMost, confidence, budget }) => [
-    kind,
-    `${figure(agreed)} of ${figure(compared)} (${percent(agreed / compared)})`,
-    `${percent(wrongAtMost)} at ${percent(confidence)} confidence`,
-    percent(budget),
-    wrongAtMost <= budget
-      ? 'within it'
-      : 1 - agreed / compared > budget
-        ? 'more misses than that so far'
-        : 'too few audits to show it',
-  ]);
 }
 
 function describeAgents({ agents }: Stats): string[] {
@@ -121,23 +69,6 @@ function describeChains({ chains }: Stats): string {
   );
   const disabled = chains.filter((chain) => chain.disabled).length;
   return `Chains: ${states.join(', ')}${disabled ? `; ${disabled} of them disabled` : ''}.`;
-}
-
-export function describeDryRun({ dryRun: { steps: held, compared, agreed }, steps }: Figures): string[] {
-  if (!held) return [];
-  const right = compared
-    ? `, and been right in ${figure(agreed)} of ${figure(compared)} (${percent(agreed / compared)})`
-    : '';
-  return [
-    `Dry run: but for the mode shadow, chains would have served ${figure(held)} of ${count(steps, 'call')} (${percent(held / steps)})${right}.`,
-  ];
-}
-
-export function describeReasons(title: string, reasons: Record<string, number>, live: number): string[] {
-  const rows = Object.entries(reasons).map(([reason, steps]) => [reason, steps, own(REASONS, reason)?.meaning ?? '']);
-  if (!rows.length) return [];
-  const sum = Object.values(reasons).reduce((a, b) => a + b);
-  return [`${title}: ${figure(sum)} of ${count(live, 'live step')}`, ...table(rows, '  ')];
 }
 
 function describe(home: Home, selection: Selection, found: Stats): string[] {

@@ -1,8 +1,8 @@
 // The report: one page, with no script and nothing to fetch.
 import { own } from '../../runtime/json.js';
 import { REASONS } from '../../runtime/reasons.js';
+import { describeAgreement, describeDryRun, describeSavings } from '../cli/figures.js';
 import type { Finding } from '../cli/findings.js';
-import { describeAgreement, describeDryRun, describeSavings } from '../cli/stats.js';
 import { type ChainSummary, shortId } from '../ledger/chains.js';
 import type { Entry, EventEntry } from '../ledger/entries.js';
 import type { HotPath } from '../ledger/hot.js';
