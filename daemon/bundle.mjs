@@ -3,8 +3,8 @@ import { chmodSync, copyFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 await build({
-  entryPoints: ['daemon/cli/stats.ts'],
-  outdir: 'dist/daemon/cli',
+  entryPoints: ['tools/cli/stats.ts'],
+  outdir: 'dist/tools/cli',
   bundle: true,
   // terminal.js is shared, since main.js knows a CommandError by its class.
   external: ['./terminal.js', '@pydantic/genai-prices', 'better-sqlite3', 'pg', 'pg-boss'],
@@ -14,6 +14,6 @@ await build({
   logLevel: 'error',
 });
 for (const name of ['diff', 'kysely', 'zod']) {
-  copyFileSync(`node_modules/${name}/LICENSE`, `dist/daemon/cli/${name}.LICENSE`);
+  copyFileSync(`node_modules/${name}/LICENSE`, `dist/tools/cli/${name}.LICENSE`);
 }
-chmodSync('dist/daemon/cli/main.js', 0o755);
+chmodSync('dist/tools/cli/main.js', 0o755);

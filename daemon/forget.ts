@@ -1,12 +1,12 @@
 // Removes a run or a scope from the store, and all that was learned from it.
 import { sql } from 'kysely';
-import { ACTOR } from '../runtime/home/panic.js';
+import { ACTOR } from '../runtime/shim/panic.js';
+import { count } from '../tools/wording.js';
 import { announce } from './publish.js';
 import { isPostgres } from './store/postgres.js';
 import { distinct, dropVersions, REMOVED, type Removed, removeSteps, STEPS_AT_ONCE, unlearn } from './store/remove.js';
 import type { Store } from './store/tables.js';
 import { addEvent, inBatches, writing } from './store/write.js';
-import { count } from './wording.js';
 
 /** At least one is set. With both, it is that run in that scope. */
 export interface Subject {

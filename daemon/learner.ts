@@ -1,11 +1,11 @@
 // The daemon's loops. Taking in the spool is quick and never waits for a compile, so a demotion is published at once.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Embedder } from '../models/embedder.js';
-import { type Config, readConfig } from '../runtime/config.js';
-import { groupBy } from '../runtime/group.js';
-import { type Home, prepareHome } from '../runtime/home/home.js';
-import { SETTINGS } from '../runtime/settings.js';
-import { certify } from './certify/certify.js';
+import type { Embedder } from '../models/embedder/embedder.js';
+import { type Config, readConfig } from '../runtime/core/config.js';
+import { groupBy } from '../runtime/core/group.js';
+import { SETTINGS } from '../runtime/core/settings.js';
+import { type Home, prepareHome } from '../runtime/shim/home.js';
+import { certify } from './certify.js';
 import { Compiler, type Due, dueChains } from './compile/compiler.js';
 import { type CompileJob, Jobs } from './fleet/jobs.js';
 import { ingest } from './ingest/ingest.js';

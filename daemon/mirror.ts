@@ -1,11 +1,17 @@
 // Copies what shims need from the store into the home's files: the salt, the panic switch, the catalog and its chains.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHAIN_FORMAT } from '../runtime/chain/chain.js';
-import { CATALOG_FORMAT, type Catalog, catalogSchema, chainFileName, LEASE_FORMAT } from '../runtime/home/catalog.js';
-import { type Home, prepareHome, stampOf, writeAtomically } from '../runtime/home/home.js';
-import { digest, parseJson } from '../runtime/json.js';
-import { SETTINGS } from '../runtime/settings.js';
+import {
+  CATALOG_FORMAT,
+  type Catalog,
+  catalogSchema,
+  chainFileName,
+  LEASE_FORMAT,
+} from '../runtime/core/chain/catalog.js';
+import { CHAIN_FORMAT } from '../runtime/core/chain/chain.js';
+import { digest, parseJson } from '../runtime/core/json.js';
+import { SETTINGS } from '../runtime/core/settings.js';
+import { type Home, prepareHome, stampOf, writeAtomically } from '../runtime/shim/home.js';
 import { syncPanic } from './steer.js';
 import { programAt } from './store/revisions.js';
 import type { Store } from './store/tables.js';

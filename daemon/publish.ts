@@ -1,8 +1,9 @@
 // Says in the store what may be served. Each home mirrors that in its files.
-import { groupBy } from '../runtime/group.js';
-import { CATALOG_FORMAT, type Catalog, type ChainEntry, type Standing } from '../runtime/home/catalog.js';
-import { digest } from '../runtime/json.js';
-import { SETTINGS } from '../runtime/settings.js';
+
+import { CATALOG_FORMAT, type Catalog, type ChainEntry, type Standing } from '../runtime/core/chain/catalog.js';
+import { groupBy } from '../runtime/core/group.js';
+import { digest } from '../runtime/core/json.js';
+import { SETTINGS } from '../runtime/core/settings.js';
 import type { StandingRow, Store } from './store/tables.js';
 import { getMeta, setMeta } from './store/write.js';
 

@@ -1,7 +1,7 @@
 // Keeps the store within the config's `retention`.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Config } from '../runtime/config.js';
-import { SETTINGS } from '../runtime/settings.js';
+import type { Config } from '../runtime/core/config.js';
+import { SETTINGS } from '../runtime/core/settings.js';
 import { announce } from './publish.js';
 import { REMOVED, removeSteps, STEPS_AT_ONCE, sweepMessages, sweepTexts } from './store/remove.js';
 import type { Store } from './store/tables.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { DaemonRequest } from '../runtime/home/link.js';
+import type { DaemonRequest } from '../runtime/shim/link.js';
 
 /** Only the holder of the home's lock may call this: it replaces a socket that a killed daemon left. Gives `close`. */
 export async function listen(path: string, answer: (request: DaemonRequest) => Promise<unknown>): Promise<() => void> {

@@ -1,5 +1,5 @@
 // What the daemon answers to a `status` request.
-import type { EmbedderStatus } from '../models/embedder.js';
+import type { EmbedderStatus } from '../models/embedder/embedder.js';
 
 export interface DaemonStatus {
   pid: number;

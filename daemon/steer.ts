@@ -1,9 +1,9 @@
 // What an operator can change in the store: the panic switch, and the program that a chain runs.
-import type { Program } from '../runtime/chain/chain.js';
-import { type Home, writeAtomically } from '../runtime/home/home.js';
-import { type Panic, readPanic } from '../runtime/home/panic.js';
-import { canonical } from '../runtime/json.js';
-import { settleState } from './certify/certify.js';
+import type { Program } from '../runtime/core/chain/chain.js';
+import { canonical } from '../runtime/core/json.js';
+import { type Home, writeAtomically } from '../runtime/shim/home.js';
+import { type Panic, readPanic } from '../runtime/shim/panic.js';
+import { settleState } from './certify.js';
 import { countCases } from './store/cases.js';
 import { addRevision, programAt } from './store/revisions.js';
 import type { RevisionRow, Store } from './store/tables.js';

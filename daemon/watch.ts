@@ -1,11 +1,12 @@
 // Watches steps for drift: in audits and other comparisons, in how their calls end, and in runs reported as bad.
-import { driftScore } from '../runtime/drift.js';
-import type { BadRun } from '../runtime/home/records.js';
-import { digest, own } from '../runtime/json.js';
-import { SETTINGS } from '../runtime/settings.js';
-import { mainThreshold } from './certify/bound.js';
-import { settleState } from './certify/certify.js';
-import type { Evidence } from './certify/evidence.js';
+
+import { mainThreshold } from '../models/certification/bound.js';
+import type { Evidence } from '../models/certification/evidence.js';
+import { driftScore } from '../runtime/core/guard/drift.js';
+import { digest, own } from '../runtime/core/json.js';
+import { SETTINGS } from '../runtime/core/settings.js';
+import type { BadRun } from '../runtime/shim/records.js';
+import { settleState } from './certify.js';
 import { type Arrived, callsEnded, type Ended } from './ingest/results.js';
 import { countCases } from './store/cases.js';
 import type { StandingRow, StepRow, Store } from './store/tables.js';

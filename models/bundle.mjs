@@ -15,8 +15,8 @@ const standIns = {
 };
 
 await build({
-  entryPoints: ['models/transformers.ts'],
-  outfile: 'dist/models/transformers.js',
+  entryPoints: ['models/embedder/transformers.ts'],
+  outfile: 'dist/models/embedder/transformers.js',
   bundle: true,
   format: 'esm',
   platform: 'node',
@@ -33,5 +33,5 @@ await build({
     },
   ],
 });
-copyFileSync('node_modules/@xenova/transformers/LICENSE', 'dist/models/transformers.LICENSE');
-copyFileSync('node_modules/@huggingface/jinja/LICENSE', 'dist/models/jinja.LICENSE');
+copyFileSync('node_modules/@xenova/transformers/LICENSE', 'dist/models/embedder/transformers.LICENSE');
+copyFileSync('node_modules/@huggingface/jinja/LICENSE', 'dist/models/embedder/jinja.LICENSE');

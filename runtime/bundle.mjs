@@ -2,12 +2,12 @@
 import { copyFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
-// As deep as dist/runtime/home, from where the daemon is found by a relative path.
+// As deep as dist/runtime/shim, from where the daemon is found by a relative path.
 const outdir = 'dist/runtime/bundled';
 
 rmSync(outdir, { recursive: true, force: true });
 await build({
-  entryPoints: ['runtime/index.ts', 'runtime/register.ts'],
+  entryPoints: ['runtime/shim/index.ts', 'runtime/shim/register.ts'],
   outdir,
   bundle: true,
   splitting: true,

@@ -1,17 +1,17 @@
 // `wellworn/path`: runs exported chains over the host's tools. The code that `export --to typescript` writes calls this.
 import * as z from 'zod';
-import { programSchema } from './chain/chain.js';
-import { configSchema } from './config.js';
-import type { Embed } from './embedding.js';
-import { decideFixed } from './guard/fixed.js';
-import { versionSchema } from './home/catalog.js';
-import { servedCallId } from './ids.js';
-import { memoize } from './memo.js';
-import { jsonSchema } from './operators/operator.js';
+import { versionSchema } from './core/chain/catalog.js';
+import { programSchema } from './core/chain/chain.js';
+import { configSchema } from './core/config.js';
+import { decideFixed } from './core/guard/fixed.js';
+import type { Exit } from './core/guard/table.js';
+import { memoize } from './core/memo.js';
+import { servedCallId } from './core/messages/call-ids.js';
+import { type Call, type Message, type Turn, turnKey } from './core/messages/message.js';
+import { jsonSchema } from './core/operators/operator.js';
 import { type ChatMessage, chatMessageOf, readChat } from './protocols/chat.js';
 import { failure } from './protocols/wire.js';
-import type { Exit } from './reasons.js';
-import { type Call, type Message, type Turn, turnKey } from './step.js';
+import type { Embed } from './shim/embedding.js';
 
 export type { ChatMessage };
 

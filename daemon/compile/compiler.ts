@@ -1,10 +1,10 @@
 // Decides which chains are due, compiles them in a worker, and stores the result.
 import { Piscina } from 'piscina';
-import type { Embedder } from '../../models/embedder.js';
-import type { Config } from '../../runtime/config.js';
-import { encodeVector } from '../../runtime/home/link.js';
-import { digest } from '../../runtime/json.js';
-import { SETTINGS } from '../../runtime/settings.js';
+import type { Embedder } from '../../models/embedder/embedder.js';
+import type { Config } from '../../runtime/core/config.js';
+import { digest } from '../../runtime/core/json.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { encodeVector } from '../../runtime/shim/link.js';
 import type { Place } from '../store/open.js';
 import { addRevision } from '../store/revisions.js';
 import type { ChainRow, Store } from '../store/tables.js';

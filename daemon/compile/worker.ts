@@ -1,11 +1,12 @@
 // Compiles one chain in a worker thread. It only reads the store.
-import { usesEmbedding } from '../../runtime/chain/chain.js';
-import type { Config } from '../../runtime/config.js';
+
+import { compile } from '../../models/compile/compile.js';
+import { usesEmbedding } from '../../runtime/core/chain/chain.js';
+import type { Config } from '../../runtime/core/config.js';
 import { keepHeapSmall } from '../heap.js';
 import { loadVectors } from '../store/cases.js';
 import { openStore, type Place } from '../store/open.js';
-import { loadLesson, needsEmbeddings } from './lesson.js';
-import { compile } from './validate.js';
+import { loadLesson, needsEmbeddings } from './training-set.js';
 
 export interface Job {
   place: Place;

@@ -1,10 +1,10 @@
 // The daemons of a fleet, as each describes itself whenever its lease is due.
 import { hostname } from 'node:os';
-import type { EmbedderStatus } from '../../models/embedder.js';
-import { readConfig } from '../../runtime/config.js';
-import type { Home } from '../../runtime/home/home.js';
-import { canonical, digest } from '../../runtime/json.js';
-import { SETTINGS } from '../../runtime/settings.js';
+import type { EmbedderStatus } from '../../models/embedder/embedder.js';
+import { readConfig } from '../../runtime/core/config.js';
+import { canonical, digest } from '../../runtime/core/json.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Home } from '../../runtime/shim/home.js';
 import type { HostRow, Store } from '../store/tables.js';
 
 export interface Host extends Omit<HostRow, 'seen_at'> {

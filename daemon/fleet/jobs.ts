@@ -2,7 +2,7 @@
 // until its result does, so the work of a daemon that dies is simply offered again.
 import { sql } from 'kysely';
 import type PgBoss from 'pg-boss';
-import { SETTINGS } from '../../runtime/settings.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 import { endIfSilentFor, peer, poolSettings, SCHEMA } from '../store/postgres.js';
 import type { Store } from '../store/tables.js';
 

@@ -1,7 +1,8 @@
 // Has a command's home take in its spool, which one process at a time may do: whoever holds the home's lock.
-import type { Home } from '../../runtime/home/home.js';
-import { ask, NoDaemon } from '../../runtime/home/link.js';
-import { SETTINGS } from '../../runtime/settings.js';
+
+import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Home } from '../../runtime/shim/home.js';
+import { ask, NoDaemon } from '../../runtime/shim/link.js';
 import { takeLock } from '../lock.js';
 import { syncSalt } from '../mirror.js';
 import { openStore } from '../store/open.js';

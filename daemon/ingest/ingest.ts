@@ -3,8 +3,8 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { SpoolRecord } from '../../runtime/home/records.js';
-import { SETTINGS } from '../../runtime/settings.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import type { SpoolRecord } from '../../runtime/shim/records.js';
 import { announce } from '../publish.js';
 import type { Store } from '../store/tables.js';
 import { addEvent, inBatches, writing } from '../store/write.js';

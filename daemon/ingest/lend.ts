@@ -1,9 +1,10 @@
 // Gives an agent's live versions an imported one for their neighbour, whichever of them came first.
-import { SETTINGS } from '../../runtime/settings.js';
-import { fill, type Template } from '../../runtime/text/template.js';
-import type { Setup } from '../../runtime/trace.js';
+
+import { generalise } from '../../models/templates.js';
+import type { Setup } from '../../runtime/core/guard/trace.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { fill, type Template } from '../../runtime/core/text/template.js';
 import type { Store } from '../store/tables.js';
-import { generalise } from './generalise.js';
 
 interface Described {
   snapshot: string;

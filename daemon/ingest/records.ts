@@ -1,9 +1,9 @@
 // Stores spool records, many rows to a statement.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { groupBy } from '../../runtime/group.js';
-import type { SpoolRecord, StepRecord } from '../../runtime/home/records.js';
-import { digest } from '../../runtime/json.js';
-import type { Setup } from '../../runtime/trace.js';
+import { groupBy } from '../../runtime/core/group.js';
+import type { Setup } from '../../runtime/core/guard/trace.js';
+import { digest } from '../../runtime/core/json.js';
+import type { SpoolRecord, StepRecord } from '../../runtime/shim/records.js';
 import { loadTexts } from '../store/cases.js';
 import type { StepRow, Store, VersionRow } from '../store/tables.js';
 import { addTallies, tallyOf } from '../store/tallies.js';

@@ -1,8 +1,8 @@
 // Pairs each step's calls with the later step that shows how they ended. When a run moves between processes or hosts,
 // the two can be stored in either order.
-import { groupBy } from '../../runtime/group.js';
-import type { Asked } from '../../runtime/home/records.js';
-import { digest } from '../../runtime/json.js';
+import { groupBy } from '../../runtime/core/group.js';
+import { digest } from '../../runtime/core/json.js';
+import type { Asked } from '../../runtime/shim/records.js';
 import type { StepRow, Store } from '../store/tables.js';
 import { indexable } from '../store/write.js';
 

@@ -9,8 +9,8 @@ import {
   readSync,
   writeFileSync,
 } from 'node:fs';
-import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/home/records.js';
-import { at, parseJson } from '../../runtime/json.js';
+import { at, parseJson } from '../../runtime/core/json.js';
+import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/shim/records.js';
 
 export interface Reading {
   records: SpoolRecord[];

@@ -1,14 +1,15 @@
 // Finds the version that a step belongs to, learning prompt templates and making new versions on the way.
-import type { Asked, StepRecord } from '../../runtime/home/records.js';
-import { digest } from '../../runtime/json.js';
-import { SETTINGS } from '../../runtime/settings.js';
-import { findClock } from '../../runtime/text/clock.js';
-import { bestFit, fill, type Template } from '../../runtime/text/template.js';
-import type { Setup } from '../../runtime/trace.js';
+
+import { generalise, narrow } from '../../models/templates.js';
+import type { Setup } from '../../runtime/core/guard/trace.js';
+import { digest } from '../../runtime/core/json.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import { bestFit, fill, type Template } from '../../runtime/core/text/template.js';
+import type { Asked, StepRecord } from '../../runtime/shim/records.js';
 import { loadTexts } from '../store/cases.js';
 import type { Store, VersionRow } from '../store/tables.js';
 import { addEvent, inBatches } from '../store/write.js';
-import { generalise, narrow } from './generalise.js';
 import { lendImports } from './lend.js';
 
 type Version = Omit<VersionRow, 'template'> & { template: Template };

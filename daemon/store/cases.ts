@@ -1,12 +1,13 @@
 // Rebuilds a chain's cases from the stored steps, messages and prompts.
-import { promptInput, Scene } from '../../runtime/chain/scene.js';
-import { decodeVector } from '../../runtime/home/link.js';
-import { digest } from '../../runtime/json.js';
-import { SETTINGS } from '../../runtime/settings.js';
-import { type Message, type Turn, turnKey } from '../../runtime/step.js';
-import { findClock } from '../../runtime/text/clock.js';
-import type { Template } from '../../runtime/text/template.js';
-import type { Case } from '../compile/case.js';
+
+import type { Case } from '../../models/case.js';
+import { digest } from '../../runtime/core/json.js';
+import { promptInput, Scene } from '../../runtime/core/messages/context.js';
+import { type Message, type Turn, turnKey } from '../../runtime/core/messages/message.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import type { Template } from '../../runtime/core/text/template.js';
+import { decodeVector } from '../../runtime/shim/link.js';
 import type { Store } from './tables.js';
 import { inBatches } from './write.js';
 

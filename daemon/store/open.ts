@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, Migrator, SqliteDialect, sql } from 'kysely';
 import { MIGRATIONS } from '../../migrations/index.js';
-import type { Home } from '../../runtime/home/home.js';
+import type { Home } from '../../runtime/shim/home.js';
 import { connectPostgres, isPostgres, nameOf, SCHEMA } from './postgres.js';
 import type { Store } from './tables.js';
 

@@ -1,7 +1,7 @@
 // Removes steps, with what only they held. Retention and `forget` both do this. All of it is only for use within `writing`.
-import { groupBy } from '../../runtime/group.js';
-import { digest } from '../../runtime/json.js';
-import type { Message } from '../../runtime/step.js';
+import { groupBy } from '../../runtime/core/group.js';
+import { digest } from '../../runtime/core/json.js';
+import type { Message } from '../../runtime/core/messages/message.js';
 import type { StepRow, Store } from './tables.js';
 import { inBatches } from './write.js';
 

@@ -1,5 +1,5 @@
 // Each chain's programs, past and present.
-import type { Program } from '../../runtime/chain/chain.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
 import type { RevisionRow, Store } from './tables.js';
 
 /** Besides so many of the newest, the last one with each set of steps is kept. */

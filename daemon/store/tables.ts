@@ -1,6 +1,6 @@
 // The store's tables as the migrations leave them.
 import type { Kysely } from 'kysely';
-import type { Kind, Outcome } from '../../runtime/step.js';
+import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
 
 export type State = 'shadow' | 'promoted' | 'demoted';
 

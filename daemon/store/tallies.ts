@@ -1,9 +1,9 @@
 // Running totals of steps by minute, hour and day, so that no report has to read the steps themselves.
 
-import type { Asked } from '../../runtime/home/records.js';
-import { isServedCallId } from '../../runtime/ids.js';
-import { digest } from '../../runtime/json.js';
-import { shapeOf } from '../../runtime/step.js';
+import { digest } from '../../runtime/core/json.js';
+import { isServedCallId } from '../../runtime/core/messages/call-ids.js';
+import { shapeOf } from '../../runtime/core/messages/message.js';
+import type { Asked } from '../../runtime/shim/records.js';
 import type { StepRow, Store, Sums, Tally, Traits } from './tables.js';
 import { inBatches } from './write.js';
 

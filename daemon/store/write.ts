@@ -1,7 +1,7 @@
 // Writes that several parts of the daemon make.
 import { randomBytes } from 'node:crypto';
-import { digest } from '../../runtime/json.js';
-import { SETTINGS } from '../../runtime/settings.js';
+import { digest } from '../../runtime/core/json.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 import { endIfSilentFor, isPostgres } from './postgres.js';
 import type { EventRow, Store } from './tables.js';
 

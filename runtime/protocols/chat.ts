@@ -1,7 +1,7 @@
 // OpenAI Chat Completions, and the servers that copy it.
 import * as z from 'zod';
-import { at, type Json, type JsonObject } from '../json.js';
-import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../step.js';
+import { at, type Json, type JsonObject } from '../core/json.js';
+import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
 import { reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';

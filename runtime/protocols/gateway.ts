@@ -1,7 +1,7 @@
 // The Vercel AI Gateway, which speaks the AI SDK's own model interface.
 import * as z from 'zod';
-import { at, isObject, type Json, type JsonObject } from '../json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
+import { at, isObject, type Json, type JsonObject } from '../core/json.js';
+import type { Answer, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
 import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';

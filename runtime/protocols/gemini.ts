@@ -1,7 +1,7 @@
 // Gemini's generateContent, on the Gemini API and on Vertex AI.
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject } from '../json.js';
-import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../step.js';
+import { isObject, type Json, type JsonObject } from '../core/json.js';
+import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
 import { signsCalls } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';

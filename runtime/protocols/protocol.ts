@@ -1,6 +1,6 @@
 // What the shim needs from a wire format.
-import type { Json, JsonObject } from '../json.js';
-import type { Answer, StepRequest, Turn } from '../step.js';
+import type { Json, JsonObject } from '../core/json.js';
+import type { Answer, StepRequest, Turn } from '../core/messages/message.js';
 
 export interface WireRequest {
   url: URL;

@@ -1,7 +1,7 @@
 // OpenAI Responses.
 import * as z from 'zod';
-import { at, type Json, type JsonObject, parseJson } from '../json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../step.js';
+import { at, type Json, type JsonObject, parseJson } from '../core/json.js';
+import type { Answer, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
 import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';

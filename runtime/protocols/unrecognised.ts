@@ -1,5 +1,5 @@
 // Spots a model call in a protocol that Wellworn does not read, so that `wellworn doctor` can name its endpoint.
-import type { Outgoing } from '../request.js';
+import type { Outgoing } from '../shim/request.js';
 
 const CHARACTERS_READ = 4096;
 /** These take messages too, and give no turn. */

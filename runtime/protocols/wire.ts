@@ -1,8 +1,8 @@
 // The pieces that wire formats have in common.
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, parseJson } from '../json.js';
-import { Recent } from '../memo.js';
-import type { Call, Turn } from '../step.js';
+import { isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
+import { Recent } from '../core/memo.js';
+import type { Call, Turn } from '../core/messages/message.js';
 import type { WireResponse } from './protocol.js';
 
 export const text = z.string().nullish();

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { createShim } from 'wellworn';
-import { ask } from '../../dist/runtime/home/link.js';
+import { ask } from '../../dist/runtime/shim/link.js';
 import { newDatabase, startPostgres } from '../fleet/postgres.mjs';
 import { show, startHome, startModel, timed } from './kit.mjs';
 import { shelfStep } from './steps.mjs';

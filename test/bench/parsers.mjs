@@ -1,8 +1,8 @@
 // How each reader of text fares on the repetitive input that makes a careless one quadratic.
-import { findClock } from '../../dist/runtime/text/clock.js';
-import { parseStructure } from '../../dist/runtime/text/structure.js';
-import { fill } from '../../dist/runtime/text/template.js';
-import { occurrences, tokenize } from '../../dist/runtime/text/tokens.js';
+import { findClock } from '../../dist/runtime/core/text/clock.js';
+import { parseStructure } from '../../dist/runtime/core/text/structure.js';
+import { fill } from '../../dist/runtime/core/text/template.js';
+import { occurrences, tokenize } from '../../dist/runtime/core/text/tokens.js';
 import { race, show } from './kit.mjs';
 
 const UNITS = [

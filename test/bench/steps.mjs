@@ -2,8 +2,8 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createShim } from 'wellworn';
-import { embed } from '../../dist/models/embed.js';
-import { usesEmbedding } from '../../dist/runtime/chain/chain.js';
+import { embed } from '../../dist/models/embedder/embed.js';
+import { usesEmbedding } from '../../dist/runtime/core/chain/chain.js';
 import {
   bodyOf,
   exchange,
@@ -79,9 +79,9 @@ async function manyChains(model, { home, shim }) {
     const copy = startHome({}, { daemon: false });
     return { ...copy, count };
   });
-  const { traceOf } = await import('../../dist/runtime/trace.js');
+  const { traceOf } = await import('../../dist/runtime/core/guard/trace.js');
   const { readChat } = await import('../../dist/runtime/protocols/chat.js');
-  const { prepareHome } = await import('../../dist/runtime/home/home.js');
+  const { prepareHome } = await import('../../dist/runtime/shim/home.js');
   await shim.sync();
   const index = JSON.parse(readFileSync(home.index, 'utf8'));
   const [version] = index.versions;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import type { Point } from '../../daemon/certify/evidence.js';
-import { confirmed } from '../../daemon/import/evidence.js';
-import { policyFor } from '../../runtime/policy.js';
+import { confirmed } from '../../daemon/imported-evidence.js';
+import type { Point } from '../../models/certification/evidence.js';
+import { policyFor } from '../../runtime/core/policy.js';
 
 const points = (name: string, length: number, changes: Partial<Point> = {}): Point[] =>
   Array.from({ length }, (_, seq) => ({

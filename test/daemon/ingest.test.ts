@@ -3,13 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { generalise, narrow } from '../../daemon/ingest/generalise.js';
 import { ingest } from '../../daemon/ingest/ingest.js';
 import { openStore } from '../../daemon/store/open.js';
-import { SPOOL_HEADER } from '../../runtime/home/records.js';
-import { digest } from '../../runtime/json.js';
-import { fill, type Template } from '../../runtime/text/template.js';
-import { traceOf } from '../../runtime/trace.js';
+import { generalise, narrow } from '../../models/templates.js';
+import { traceOf } from '../../runtime/core/guard/trace.js';
+import { digest } from '../../runtime/core/json.js';
+import { fill, type Template } from '../../runtime/core/text/template.js';
+import { SPOOL_HEADER } from '../../runtime/shim/records.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 const lines = (...records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');

@@ -10,9 +10,9 @@ import { openStore } from '../../daemon/store/open.js';
 import type { Tables } from '../../daemon/store/tables.js';
 import { DAY, readTallies, total } from '../../daemon/store/tallies.js';
 import { writing } from '../../daemon/store/write.js';
-import type { SpoolRecord } from '../../runtime/home/records.js';
-import type { Message } from '../../runtime/step.js';
-import { traceOf } from '../../runtime/trace.js';
+import { traceOf } from '../../runtime/core/guard/trace.js';
+import type { Message } from '../../runtime/core/messages/message.js';
+import type { SpoolRecord } from '../../runtime/shim/records.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 async function keeper() {

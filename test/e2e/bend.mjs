@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { SETTINGS } from '../../dist/runtime/settings.js';
+import { SETTINGS } from '../../dist/runtime/core/settings.js';
 
 Object.assign(SETTINGS, JSON.parse(process.env.BENT_SETTINGS));
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call, jsonLines, reply } from '../daemon/eval/kit.js';
+import { call, jsonLines, reply } from '../tools/eval/kit.js';
 import { depot, runOf } from './depot.js';
 import { budgets, type Rig, type Run, ready, rigForTest, say, verdicts, wrongs } from './kit.js';
 

@@ -12,15 +12,15 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isDeepStrictEqual, promisify } from 'node:util';
 import OpenAI from 'openai';
 import { onTestFinished } from 'vitest';
-import type { Config } from '../../runtime/config.js';
-import type { Shim } from '../../runtime/index.js';
-import type { SETTINGS } from '../../runtime/settings.js';
-import type { Mode } from '../../runtime/step.js';
+import type { Config } from '../../runtime/core/config.js';
+import type { Mode } from '../../runtime/core/messages/message.js';
+import type { SETTINGS } from '../../runtime/core/settings.js';
+import type { Shim } from '../../runtime/shim/index.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 /** Set WELLWORN_E2E_DIST to test another build. */
 const DIST = process.env.WELLWORN_E2E_DIST ?? fileURLToPath(new URL('../../dist', import.meta.url));
-export const BIN = join(DIST, 'daemon/cli/main.js');
+export const BIN = join(DIST, 'tools/cli/main.js');
 
 export type Call = { tool: string; args: Record<string, unknown>; result: string };
 /** A reply may be followed by what the user says next. */

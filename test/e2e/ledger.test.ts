@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { GUARDS } from '../../daemon/ledger/explain.js';
-import { REASONS } from '../../runtime/reasons.js';
-import { PATIENTLY } from '../daemon/cli/sandbox.js';
+import { REASONS } from '../../runtime/core/guard/table.js';
+import { GUARDS } from '../../tools/ledger/explain.js';
+import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { depot, runOf } from './depot.js';
 import { BIN, budgets, call, type Rig, rigForTest, type Step, startRig } from './kit.js';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { Config } from '../../runtime/config.js';
+import type { Config } from '../../runtime/core/config.js';
 import { depot, json, runOf, TOOLS } from './depot.js';
 import {
   budgets,

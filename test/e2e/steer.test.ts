@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { SETTINGS } from '../../runtime/settings.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 import { depot } from './depot.js';
 import { budgets, type Rig, rigForTest, verdicts } from './kit.js';
 

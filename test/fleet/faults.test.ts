@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { PATIENTLY, Sandbox } from '../daemon/cli/sandbox.js';
 import { depot } from '../e2e/depot.js';
 import { bent, budgets, type Rig, verdicts } from '../e2e/kit.js';
 import { holding } from '../e2e/stored.js';
+import { PATIENTLY, Sandbox } from '../tools/cli/sandbox.js';
 import { fleetOf, syncAll } from './kit.js';
 import { newDatabase, startPostgres } from './postgres.mjs';
 

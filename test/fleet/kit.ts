@@ -1,5 +1,5 @@
 // Hosts of one fleet: each a home with its own daemon process, all on one database and one scripted model.
-import type { Config } from '../../runtime/config.js';
+import type { Config } from '../../runtime/core/config.js';
 import { type Rig, rigForTest } from '../e2e/kit.js';
 import { newDatabase } from './postgres.mjs';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { PATIENTLY } from '../daemon/cli/sandbox.js';
 import { depot } from '../e2e/depot.js';
 import { budgets, type History, hows, type Rig, rigForTest, type Step, verdicts, wrongs } from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';
+import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { fleetOf, syncAll } from './kit.js';
 
 const [ROUNDS, RUNS] = [30, 20];

@@ -10,7 +10,7 @@ export default defineConfig({
     include: [
       'test/fleet/*.test.ts',
       'test/daemon/{ingest,retention}.test.ts',
-      'test/daemon/cli/{import,show,stats}.test.ts',
+      'test/tools/cli/{import,show,stats}.test.ts',
       'test/e2e/{drift,embeddings,forget,import,ledger,outcomes,review,steer,versions}.test.ts',
     ],
     exclude: [],

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findClock } from '../../runtime/text/clock.js';
-import { isFailure, parseStructure, tooDeep } from '../../runtime/text/structure.js';
-import { fill } from '../../runtime/text/template.js';
-import { occurrences, tokenize } from '../../runtime/text/tokens.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import { isFailure, parseStructure, tooDeep } from '../../runtime/core/text/structure.js';
+import { fill } from '../../runtime/core/text/template.js';
+import { occurrences, tokenize } from '../../runtime/core/text/tokens.js';
 import { polluted, RUNS, text } from './kit.js';
 
 test("any tool's result gives a value within the limit on nesting", () => {

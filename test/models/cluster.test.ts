@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { clusterOf } from '../../models/cluster.js';
-import { seeded } from '../../models/training.js';
-import { unpack } from '../../runtime/chain/packed.js';
-import { similarityTo } from '../../runtime/guard/support.js';
+import { clusterOf } from '../../models/training/cluster.js';
+import { seeded } from '../../models/training/training.js';
+import { similarityTo } from '../../runtime/core/guard/support.js';
+import { unpack } from '../../runtime/core/inference/packed.js';
 
 test('a cluster holds new vectors around each of its modes, and none from elsewhere', () => {
   const random = seeded();

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { growForest, rowsOf } from '../../models/forest.js';
-import { seeded } from '../../models/training.js';
-import type { Juror } from '../../runtime/chain/jury.js';
+import { growForest, rowsOf } from '../../models/training/forest.js';
+import { seeded } from '../../models/training/training.js';
+import type { Juror } from '../../runtime/core/chain/forest.js';
 
 test('a forest finds two columns that matter together among thirty, and learns from its groups alone', () => {
   const random = seeded();

@@ -1,6 +1,6 @@
 import OpenAI from 'openai';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createShim } from '../../runtime/index.js';
+import { createShim } from '../../runtime/shim/index.js';
 import { budgets, type Rig, startRig } from '../e2e/kit.js';
 import { tempHome } from '../runtime/kit.js';
 import { CLIENTS, errand } from './clients.js';

@@ -1,9 +1,9 @@
 // What every protocol must do alike. A chain is published by hand, so that each case differs in the request alone.
 import { describe, expect, test } from 'vitest';
-import type { Action } from '../../runtime/chain/action.js';
+import type { Action } from '../../runtime/core/chain/action.js';
+import type { Answer } from '../../runtime/core/messages/message.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
-import { relay } from '../../runtime/relay.js';
-import type { Answer } from '../../runtime/step.js';
+import { relay } from '../../runtime/shim/relay.js';
 import { constant, LOOKUP, onDisk, world } from '../runtime/kit.js';
 import { startProvider } from './provider.js';
 import { type Ask, QUESTION, SECRET, WIRES } from './wires.js';

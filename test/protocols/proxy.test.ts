@@ -6,9 +6,9 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { PATIENTLY, Sandbox } from '../daemon/cli/sandbox.js';
 import { budgets } from '../e2e/kit.js';
 import { KEY, LOOKUP, onDisk, world } from '../runtime/kit.js';
+import { PATIENTLY, Sandbox } from '../tools/cli/sandbox.js';
 import { CLIENTS, errand } from './clients.js';
 import { startProvider } from './provider.js';
 

@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { PATIENTLY, Sandbox } from '../daemon/cli/sandbox.js';
 import { budgets } from '../e2e/kit.js';
 import { spooled } from '../runtime/kit.js';
+import { PATIENTLY, Sandbox } from '../tools/cli/sandbox.js';
 import { startProvider } from './provider.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));

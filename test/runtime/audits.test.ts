@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { seeded } from '../../models/training.js';
-import { Audits } from '../../runtime/guard/audits.js';
+import { seeded } from '../../models/training/training.js';
+import { Audits } from '../../runtime/core/guard/audits.js';
 
 beforeEach(() => void vi.spyOn(Math, 'random').mockImplementation(seeded()));
 afterEach(() => void vi.restoreAllMocks());

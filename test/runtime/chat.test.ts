@@ -1,8 +1,8 @@
 import type OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
-import type { Action } from '../../runtime/chain/action.js';
-import { isServedCallId } from '../../runtime/ids.js';
-import type { Json } from '../../runtime/json.js';
+import type { Action } from '../../runtime/core/chain/action.js';
+import type { Json } from '../../runtime/core/json.js';
+import { isServedCallId } from '../../runtime/core/messages/call-ids.js';
 import { chat } from '../../runtime/protocols/chat.js';
 import { call, constant, exchange, LOOKUP, readWire, request, SNAPSHOT, sceneOf, system, user, world } from './kit.js';
 

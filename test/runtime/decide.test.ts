@@ -1,11 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { pack } from '../../runtime/chain/packed.js';
-import type { Home } from '../../runtime/home/home.js';
-import { servedCallId } from '../../runtime/ids.js';
-import { REASONS, type Reason } from '../../runtime/reasons.js';
-import { hashAfter } from '../../runtime/trace.js';
+import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
+import { hashAfter } from '../../runtime/core/guard/trace.js';
+import { pack } from '../../runtime/core/inference/packed.js';
+import { servedCallId } from '../../runtime/core/messages/call-ids.js';
+import type { Home } from '../../runtime/shim/home.js';
 import {
   afterLookup,
   answering,

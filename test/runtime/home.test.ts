@@ -3,11 +3,11 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, w
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { embedderFor } from '../../runtime/embedding.js';
-import type { Home } from '../../runtime/home/home.js';
-import { ask, encodeVector, NoDaemon } from '../../runtime/home/link.js';
-import { SPOOL_HEADER } from '../../runtime/home/records.js';
-import { SETTINGS } from '../../runtime/settings.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { embedderFor } from '../../runtime/shim/embedding.js';
+import type { Home } from '../../runtime/shim/home.js';
+import { ask, encodeVector, NoDaemon } from '../../runtime/shim/link.js';
+import { SPOOL_HEADER } from '../../runtime/shim/records.js';
 import { KEY, LOOKUP, onDisk, reply, request, SNAPSHOT, spooled, tempHome, user, warnings, world } from './kit.js';
 
 describe('the spool', () => {

@@ -8,30 +8,30 @@ import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import OpenAI from 'openai';
 import { onTestFinished, vi } from 'vitest';
-import { type Action, perform, toolsIn } from '../../runtime/chain/action.js';
-import { CHAIN_FORMAT, type Program, type Step } from '../../runtime/chain/chain.js';
-import { promptInput, Scene } from '../../runtime/chain/scene.js';
-import { observe } from '../../runtime/guard/observe.js';
-import type { Support } from '../../runtime/guard/support.js';
+import { type Action, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import {
   CATALOG_FORMAT,
   type ChainEntry,
   chainFileName,
   LEASE_FORMAT,
   type Standing,
-} from '../../runtime/home/catalog.js';
-import { type Home, homeAt, prepareHome } from '../../runtime/home/home.js';
-import { recordSchema, type SpoolRecord, type StepRecord } from '../../runtime/home/records.js';
-import { createShim, type ShimOptions } from '../../runtime/index.js';
-import type { Json, JsonObject, Path } from '../../runtime/json.js';
-import { contextFor, type Expr, NO_MODELS } from '../../runtime/operators/index.js';
-import { kindOf, policyFor } from '../../runtime/policy.js';
+} from '../../runtime/core/chain/catalog.js';
+import { CHAIN_FORMAT, type Program, type Step } from '../../runtime/core/chain/chain.js';
+import { observe } from '../../runtime/core/guard/observe.js';
+import type { Support } from '../../runtime/core/guard/support.js';
+import { traceOf } from '../../runtime/core/guard/trace.js';
+import type { Json, JsonObject, Path } from '../../runtime/core/json.js';
+import { promptInput, Scene } from '../../runtime/core/messages/context.js';
+import type { StepRequest } from '../../runtime/core/messages/message.js';
+import { contextFor, type Expr, NO_MODELS } from '../../runtime/core/operators/index.js';
+import { kindOf, policyFor } from '../../runtime/core/policy.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import type { Template } from '../../runtime/core/text/template.js';
 import { chat } from '../../runtime/protocols/chat.js';
-import { outgoing, scopeOf } from '../../runtime/request.js';
-import type { StepRequest } from '../../runtime/step.js';
-import { findClock } from '../../runtime/text/clock.js';
-import type { Template } from '../../runtime/text/template.js';
-import { traceOf } from '../../runtime/trace.js';
+import { type Home, homeAt, prepareHome } from '../../runtime/shim/home.js';
+import { createShim, type ShimOptions } from '../../runtime/shim/index.js';
+import { recordSchema, type SpoolRecord, type StepRecord } from '../../runtime/shim/records.js';
+import { outgoing, scopeOf } from '../../runtime/shim/request.js';
 
 export type Request = OpenAI.ChatCompletionCreateParamsNonStreaming;
 export type WireMessage = OpenAI.ChatCompletionMessageParam;

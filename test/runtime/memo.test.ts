@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { memoize } from '../../runtime/memo.js';
+import { memoize } from '../../runtime/core/memo.js';
 
 test('a bounded memo keeps its newest keys, and computes an older one again', () => {
   const computed = [];

@@ -1,12 +1,12 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { pack } from '../../runtime/chain/packed.js';
-import type { Json, Path, ValueType } from '../../runtime/json.js';
-import type { Aggregate } from '../../runtime/operators/aggregate.js';
-import type { Style } from '../../runtime/operators/format.js';
-import { contextFor, type Expr, exprSchema, printExpr, typeOfExpr } from '../../runtime/operators/index.js';
-import type { Input } from '../../runtime/operators/input.js';
-import type { Models } from '../../runtime/operators/operator.js';
-import type { Span } from '../../runtime/operators/span.js';
+import { pack } from '../../runtime/core/inference/packed.js';
+import type { Json, Path, ValueType } from '../../runtime/core/json.js';
+import type { Aggregate } from '../../runtime/core/operators/aggregate.js';
+import type { Style } from '../../runtime/core/operators/format.js';
+import { contextFor, type Expr, exprSchema, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
+import type { Input } from '../../runtime/core/operators/input.js';
+import type { Models } from '../../runtime/core/operators/operator.js';
+import type { Span } from '../../runtime/core/operators/span.js';
 import { constant, exchange, reply, request, resultOf, sceneOf, system, user } from './kit.js';
 
 const ITEMS = [

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { KEY, LOOKUP, spooled, world } from './kit.js';
 
-const BUILT = new URL('../../dist/runtime/index.js', import.meta.url);
+const BUILT = new URL('../../dist/runtime/shim/index.js', import.meta.url);
 
 test.each([
   ['runs out of work', ''],

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify as toYaml } from 'yaml';
-import { canonical, isObject, type Json } from '../../runtime/json.js';
-import { findClock } from '../../runtime/text/clock.js';
-import { isFailure, parseStructure } from '../../runtime/text/structure.js';
-import { bestFit, fill, holesOf } from '../../runtime/text/template.js';
-import { occurrences, tokenize } from '../../runtime/text/tokens.js';
+import { canonical, isObject, type Json } from '../../runtime/core/json.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import { isFailure, parseStructure } from '../../runtime/core/text/structure.js';
+import { bestFit, fill, holesOf } from '../../runtime/core/text/template.js';
+import { occurrences, tokenize } from '../../runtime/core/text/tokens.js';
 
 fc.configureGlobal({ seed: 1, numRuns: 200 });
 

@@ -1,0 +1,152 @@
+// Local sentence embeddings: keeps one embedder process alive and feeds it one text at a time, urgent ones first.
+import { type ChildProcess, fork } from 'node:child_process';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { digest } from '../../runtime/core/json.js';
+import { Recent } from '../../runtime/core/memo.js';
+
+export interface ModelSource {
+  name: string;
+  cache: string;
+  folder?: string;
+}
+
+export type EmbedderMessage =
+  | { kind: 'progress'; percent: number }
+  | { kind: 'ready' }
+  | { kind: 'failed'; problem: string }
+  | { kind: 'vector'; vector: Float32Array };
+
+export interface EmbedderStatus {
+  state: 'loading' | 'ready' | 'unavailable' | 'off';
+  percent?: number;
+  problem?: string;
+  fix?: string;
+}
+
+interface Job {
+  text: string;
+  done(vector: Float32Array | undefined): void;
+}
+
+const MODEL = 'Xenova/all-MiniLM-L6-v2';
+const FIX =
+  `Allow access to huggingface.co, or put a copy of ${MODEL} (config.json, tokenizer.json, tokenizer_config.json, ` +
+  'onnx/model_quantized.onnx) in a folder and name it in WELLWORN_MODEL_DIR or as "modelDir" in config.json. ' +
+  'Then run `wellworn daemon stop` and `wellworn daemon start`.';
+const ANSWER_WITHIN_MS = 15_000;
+const LOAD_STALL_MS = 120_000;
+const LONGEST_RETRY_MS = 600_000;
+
+export function modelSource(folder: string | undefined): ModelSource {
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'wellworn');
+  return { name: MODEL, cache, folder: folder && resolve(folder) };
+}
+
+export class Embedder {
+  status: EmbedderStatus = { state: 'loading' };
+  readonly #source: ModelSource;
+  readonly #onStatus: (status: EmbedderStatus) => void;
+  readonly #urgent: Job[] = [];
+  readonly #patient: Job[] = [];
+  /** A text that a shim asked about is soon asked about again, by the compiler. */
+  readonly #recent = new Recent<Float32Array>(1500);
+  #child: ChildProcess | undefined;
+  #running: Job | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #failures = 0;
+
+  constructor(source: ModelSource, onStatus: (status: EmbedderStatus) => void) {
+    this.#source = source;
+    this.#onStatus = onStatus;
+    this.#start();
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  /** Resolves to nothing if the model cannot be had. An urgent text does not wait for the model to load. */
+  embed(text: string, urgent = false): Promise<Float32Array | undefined> {
+    const known = this.#recent.get(digest(text));
+    if (known) return Promise.resolve(known);
+    const { state } = this.status;
+    if (state !== 'ready' && (urgent || state !== 'loading')) return Promise.resolve(undefined);
+    return new Promise((done) => {
+      (urgent ? this.#urgent : this.#patient).push({ text, done });
+      this.#next();
+    });
+  }
+
+  close(): void {
+    this.status = { state: 'off' };
+    this.#stop();
+  }
+
+  #start(): void {
+    const script = fileURLToPath(new URL('embedder-process.js', import.meta.url));
+    const child = fork(script, [JSON.stringify(this.#source)], {
+      execArgv: ['--max-semi-space-size=1', '--heap-growing-percent=25', '--expose-gc'],
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    this.#child = child;
+    // While there is work, its deadline keeps this process alive.
+    child.unref();
+    child.channel?.unref();
+    child.on('message', (message: EmbedderMessage) => this.#child === child && this.#receive(message));
+    child.on('error', (error) => this.#child === child && this.#fail(error.message));
+    child.on('exit', (code, signal) => this.#child === child && this.#fail(`the embedder ended (${signal ?? code})`));
+    this.#expectWithin(LOAD_STALL_MS);
+  }
+
+  #receive(message: EmbedderMessage): void {
+    clearTimeout(this.#timer);
+    if (message.kind === 'failed') {
+      this.#fail(message.problem);
+    } else if (message.kind === 'progress') {
+      this.#expectWithin(LOAD_STALL_MS);
+      if (message.percent !== this.status.percent) this.#report({ state: 'loading', percent: message.percent });
+    } else {
+      if (message.kind === 'ready') this.#report({ state: 'ready' });
+      else {
+        this.#failures = 0;
+        this.#running?.done(this.#recent.set(digest(this.#running.text), message.vector));
+      }
+      this.#running = undefined;
+      this.#next();
+    }
+  }
+
+  #next(): void {
+    if (this.#running || this.status.state !== 'ready') return;
+    this.#running = this.#urgent.shift() ?? this.#patient.shift();
+    if (!this.#running) return;
+    this.#child?.send(this.#running.text);
+    this.#expectWithin(ANSWER_WITHIN_MS);
+  }
+
+  #expectWithin(ms: number): void {
+    this.#timer = setTimeout(() => this.#fail('the embedder stopped answering'), ms);
+  }
+
+  #fail(problem: string): void {
+    this.#stop();
+    this.#report({ state: 'unavailable', problem, fix: FIX });
+    this.#timer = setTimeout(() => this.#start(), Math.min(500 * 4 ** this.#failures++, LONGEST_RETRY_MS)).unref();
+  }
+
+  #stop(): void {
+    clearTimeout(this.#timer);
+    this.#child?.kill('SIGKILL');
+    this.#child = undefined;
+    for (const job of [this.#running, ...this.#urgent.splice(0), ...this.#patient.splice(0)]) job?.done(undefined);
+    this.#running = undefined;
+  }
+
+  #report(status: EmbedderStatus): void {
+    this.status = status;
+    this.#onStatus(status);
+  }
+}

@@ -1,0 +1,101 @@
+// The home folder, and where things are in it.
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { digest } from '../core/json.js';
+
+export interface Home {
+  root: string;
+  config: string;
+  panic: string;
+  salt: string;
+  spool: string;
+  chains: string;
+  index: string;
+  lease: string;
+  store: string;
+  /** The URL of a fleet's PostgreSQL database, which then is the store. It may hold a password. */
+  database: string | undefined;
+  lock: string;
+  log: string;
+  socket: string;
+}
+
+const LONGEST_SOCKET_PATH = 100;
+
+function socketFor(root: string): string {
+  const name = `wellworn-${digest(root)}`;
+  if (process.platform === 'win32') return `\\\\.\\pipe\\${name}`;
+  const inside = join(root, 'daemon.sock');
+  return Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH ? inside : join(tmpdir(), `${name}.sock`);
+}
+
+export function homeAt(folder?: string): Home {
+  const root = resolve(folder || process.env.WELLWORN_HOME || '.wellworn');
+  return {
+    root,
+    config: join(root, 'config.json'),
+    panic: join(root, 'panic.json'),
+    salt: join(root, 'salt'),
+    spool: join(root, 'spool'),
+    chains: join(root, 'chains'),
+    index: join(root, 'chains', 'index.json'),
+    lease: join(root, 'chains', 'lease.json'),
+    store: join(root, 'store.db'),
+    database: process.env.WELLWORN_DATABASE_URL?.trim() || undefined,
+    lock: join(root, 'daemon.lock'),
+    log: join(root, 'daemon.log'),
+    socket: socketFor(root),
+  };
+}
+
+const draftOf = (file: string): string => `${file}.${randomBytes(4).toString('hex')}.tmp`;
+
+/** A reader sees the old content or the new, never a part. */
+export function writeAtomically(file: string, text: string): void {
+  const draft = draftOf(file);
+  try {
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Changes when the file does. Empty if it is not there. */
+export function stampOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : '';
+}
+
+/** The hosts of a fleet start with the same one, so that steps made before their daemons have met are in one scope. */
+function firstSalt({ database }: Home): string {
+  const url = URL.parse(database ?? '');
+  return url ? digest(url.hostname + url.pathname, 32) : randomBytes(16).toString('hex');
+}
+
+/** Makes what is missing, and gives the salt with which credentials are hashed into scopes. */
+export function prepareHome(home: Home): string {
+  for (const folder of [home.spool, home.chains]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (!existsSync(home.salt)) {
+    const ignore = join(home.root, '.gitignore');
+    if (!existsSync(ignore)) writeFileSync(ignore, '*\n', { mode: 0o600 });
+    const draft = draftOf(home.salt);
+    try {
+      writeFileSync(draft, firstSalt(home), { mode: 0o600 });
+      // Unlike a rename, a link fails if another process was first.
+      linkSync(draft, home.salt);
+    } catch (error) {
+      if (!existsSync(home.salt)) throw error;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+  return readSalt(home) ?? '';
+}
+
+export function readSalt(home: Home): string | undefined {
+  return existsSync(home.salt) ? readFileSync(home.salt, 'utf8').trim() : undefined;
+}

@@ -1,0 +1,117 @@
+// The shim's view of the home: config, panic switch, catalog, lease and chains. Files are looked at again when a request comes and
+// the last look is old, so an idle shim holds no timer and no watcher.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  type Catalog,
+  type ChainEntry,
+  catalogSchema,
+  chainFileName,
+  leaseSchema,
+  type VersionEntry,
+} from '../core/chain/catalog.js';
+import { type Chain, chainSchema, programDigest } from '../core/chain/chain.js';
+import { type Config, readConfig } from '../core/config.js';
+import { groupBy } from '../core/group.js';
+import { SETTINGS } from '../core/settings.js';
+import { type Home, readSalt, stampOf } from './home.js';
+import { readPanic } from './panic.js';
+
+const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
+
+function attempt<T>(read: () => T): T | Error {
+  try {
+    return read();
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+export class Edited extends Error {}
+
+export class Library {
+  config: Config | Error = {};
+  /** Set if the catalog is there but cannot be read. */
+  fault: Error | undefined;
+  panicked = false;
+  /** The daemon replaces the home's with the store's. */
+  salt: string | undefined;
+  snapshots: Catalog['snapshots'] = {};
+  readonly #home: Home;
+  readonly #stamps = new Map<string, string>();
+  #bySignature = new Map<string, VersionEntry[]>();
+  #byScope = new Map<string, VersionEntry[]>();
+  #chains = new Map<string, { revision: number; file: string; chain: Chain | Error }>();
+  #leasedUntil = 0;
+  #lookedAt = -Infinity;
+
+  constructor(home: Home) {
+    this.#home = home;
+  }
+
+  get leased(): boolean {
+    return Date.now() < this.#leasedUntil;
+  }
+
+  refresh(force = false): void {
+    if (!force && performance.now() - this.#lookedAt < SETTINGS.pollMs) return;
+    this.#lookedAt = performance.now();
+    const { config, index, lease, panic, salt } = this.#home;
+    if (this.#changed(salt)) attempt(() => (this.salt = readSalt(this.#home) ?? this.salt));
+    if (this.#changed(panic)) this.panicked = attempt(() => readPanic(panic)?.on ?? false) !== false;
+    if (this.#changed(config)) this.config = attempt(() => readConfig(config));
+    if (this.#changed(lease)) {
+      const read = attempt(() => leaseSchema.parse(readJson(lease)));
+      this.#leasedUntil = read instanceof Error ? 0 : read.until;
+      // The daemon puts back missing files before it renews the lease.
+      for (const [id, { chain }] of this.#chains) if (!('program' in chain)) this.#chains.delete(id);
+    }
+    if (this.#changed(index)) this.#adopt(attempt(() => catalogSchema.parse(readJson(index))));
+  }
+
+  versionsOf(signature: string): VersionEntry[] {
+    return this.#bySignature.get(signature) ?? [];
+  }
+
+  versionsIn(scope: string): VersionEntry[] {
+    return this.#byScope.get(scope) ?? [];
+  }
+
+  chain(entry: ChainEntry): Chain | Error {
+    const loaded = this.#chains.get(entry.id);
+    if (loaded?.revision === entry.revision) return loaded.chain;
+    const file = join(this.#home.chains, chainFileName(entry));
+    if (loaded) this.#stamps.delete(loaded.file);
+    this.#changed(file);
+    const chain = attempt(() => {
+      const read = chainSchema.parse(readJson(file));
+      if (entry.digest && entry.digest !== programDigest(read.program)) throw new Edited();
+      return read;
+    });
+    this.#chains.set(entry.id, { revision: entry.revision, file, chain });
+    return chain;
+  }
+
+  #adopt(catalog: Catalog | Error): void {
+    const unread = !('versions' in catalog);
+    this.fault = unread && (catalog as NodeJS.ErrnoException).code !== 'ENOENT' ? catalog : undefined;
+    const { versions, snapshots } = unread ? { versions: [], snapshots: {} } : catalog;
+    this.snapshots = snapshots;
+    this.#bySignature = groupBy(versions, ({ signature }) => signature);
+    this.#byScope = groupBy(versions, ({ scope }) => scope);
+    const listed = new Set(versions.flatMap(({ chains }) => Object.values(chains).map(({ id }) => id)));
+    for (const [id, { file, chain }] of this.#chains) {
+      // A new store numbers its revisions from the start, so a name can come back with another program.
+      if (listed.has(id) && 'program' in chain && !this.#changed(file)) continue;
+      this.#chains.delete(id);
+      this.#stamps.delete(file);
+    }
+  }
+
+  #changed(file: string): boolean {
+    const stamp = String(attempt(() => stampOf(file)));
+    const changed = stamp !== this.#stamps.get(file);
+    this.#stamps.set(file, stamp);
+    return changed;
+  }
+}

@@ -1,0 +1,73 @@
+// Talks to the daemon: one line of JSON each way for each request, over the home's socket.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, lstatSync, openSync, statSync, truncateSync } from 'node:fs';
+import { connect } from 'node:net';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { type Home, prepareHome } from './home.js';
+
+export type DaemonRequest = { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string };
+
+export class NoDaemon extends Error {}
+
+const LONGEST_LOG = 2 ** 20;
+
+/** A home with a long path has its socket in the shared temporary folder, where another user could have put one. */
+function isForeign({ root, socket, spool }: Home): boolean {
+  if (process.platform === 'win32' || dirname(socket) === root) return false;
+  const ownerOf = (file: string): number | undefined => lstatSync(file, { throwIfNoEntry: false })?.uid;
+  return ![undefined, process.getuid?.(), ownerOf(spool)].includes(ownerOf(socket));
+}
+
+/** Rejects with `NoDaemon` if none listens, and with an `Error` if it fails or is not done in time. */
+export async function ask<T>(home: Home, request: DaemonRequest, withinMs: number): Promise<T> {
+  if (isForeign(home)) throw new Error(`${home.socket} belongs to another user.`);
+  const signal = AbortSignal.timeout(withinMs);
+  const socket = connect({ path: home.socket, signal });
+  try {
+    await once(socket, 'connect').catch((cause) => {
+      throw new NoDaemon(`No daemon answers in ${home.root}. Run \`wellworn daemon start\`.`, { cause });
+    });
+    socket.write(`${JSON.stringify(request)}\n`);
+    for await (const line of createInterface({ input: socket })) {
+      const { result, error } = JSON.parse(line);
+      if (error) throw new Error(error);
+      return result;
+    }
+    throw new Error('The daemon ended before it answered.');
+  } finally {
+    socket.destroy();
+  }
+}
+
+export function trimLog(home: Home): void {
+  if ((statSync(home.log, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG) truncateSync(home.log);
+}
+
+/** Starts a daemon that outlives this process. If one runs already, the new one ends at once. */
+export function spawnDaemon(home: Home, flags: string[] = []): ChildProcess {
+  prepareHome(home);
+  trimLog(home);
+  const log = openSync(home.log, 'a', 0o600);
+  const main = fileURLToPath(new URL('../../tools/cli/main.js', import.meta.url));
+  const child = spawn(process.execPath, [main, 'daemon', 'run', ...flags], {
+    detached: true,
+    stdio: ['ignore', log, log],
+    // The host's options may preload modules, or open a debugger's port.
+    env: { ...process.env, WELLWORN_HOME: home.root, WELLWORN_DATABASE_URL: home.database, NODE_OPTIONS: '' },
+    windowsHide: true,
+  });
+  closeSync(log);
+  child.on('error', () => {}).unref();
+  return child;
+}
+
+export function encodeVector(vector: Float32Array): string {
+  return Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength).toString('base64');
+}
+
+export function decodeVector(text: string): Float32Array {
+  return new Float32Array(new Uint8Array(Buffer.from(text, 'base64')).buffer);
+}

@@ -1,0 +1,83 @@
+// The shim behind a base URL, for agents in any language. It forwards to one upstream, whatever a request says.
+import { once } from 'node:events';
+import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import https from 'node:https';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { SETTINGS } from '../core/settings.js';
+import { protocolFor } from '../protocols/index.js';
+import { createShim, type ShimOptions } from './shim.js';
+
+/** These are about one connection, and end with it. */
+const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect)$/;
+const BODILESS = [204, 205, 304];
+
+function headersOf({ headersDistinct }: IncomingMessage): Headers {
+  const kept = Object.entries(headersDistinct).filter(([name]) => !HOP_BY_HOP.test(name));
+  return new Headers(kept.flatMap(([name, values = []]) => values.map((value) => [name, value])));
+}
+
+/** Stands in for `fetch`, which would add headers, follow redirects, unpack bodies, and give up after five minutes. */
+async function send(input: Parameters<typeof fetch>[0], init: RequestInit = {}): Promise<Response> {
+  const url = new URL(String(input));
+  const { method, body, signal } = init;
+  const headers = Object.fromEntries(new Headers(init.headers));
+  const request = (url.protocol === 'https:' ? https : http).request(url, {
+    method,
+    headers,
+    signal: signal ?? undefined,
+  });
+  // Once the response has begun, a failure shows in its body.
+  request.on('error', () => {});
+  if (body instanceof Readable) body.pipe(request);
+  else request.end(body);
+  const [reply] = (await once(request, 'response')) as [IncomingMessage];
+  const { statusCode: status = 502 } = reply;
+  const stream = BODILESS.includes(status) ? void reply.resume() : (Readable.toWeb(reply) as ReadableStream);
+  return new Response(stream, { status, headers: headersOf(reply) });
+}
+
+/** A client's base URL may repeat the upstream's path or leave it out. No path leads outside it. */
+function targetOf(upstream: URL, path: string): URL {
+  const { pathname, search } = new URL(`http://proxy${path}`);
+  const base = upstream.pathname.replace(/\/$/, '');
+  const target = new URL(upstream);
+  target.pathname = `${pathname}/`.startsWith(`${base}/`) ? pathname : base + pathname;
+  target.search = search;
+  return target;
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  if (response.headersSent) return void response.destroy();
+  response.writeHead(status, { 'content-type': 'application/json' });
+  response.end(JSON.stringify({ error: { type: 'wellworn_proxy_error', message } }));
+}
+
+export function createProxy(upstream: URL, options: Omit<ShimOptions, 'fetch'>): Server {
+  const shim = createShim({ ...options, fetch: send });
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method = 'GET', url: path = '' } = request;
+    if (!path.startsWith('/')) return refuse(response, 400, 'Use this as a base URL, not as an HTTP proxy.');
+    const [url, headers] = [targetOf(upstream, path), headersOf(request)];
+    const gone = new AbortController();
+    response.on('close', () => response.writableFinished || gone.abort());
+    const length = Number(headers.get('content-length'));
+    const isModelCall = protocolFor(method, url, headers) !== undefined;
+    // The shim learns from the answer, so it has to be able to read it.
+    if (isModelCall) headers.set('accept-encoding', 'identity');
+    const readable = isModelCall || (length > 0 && headers.get('content-type')?.includes('json'));
+    const body = readable && length <= SETTINGS.maxRequestBytes ? await buffer(request) : request;
+    const answer = await shim.fetch(url, { method, headers, body, signal: gone.signal });
+    response.writeHead(answer.status, [...answer.headers].flat()).flushHeaders();
+    await pipeline(answer.body ?? [], response);
+  }
+
+  const server = http.createServer({ requestTimeout: 0, keepAliveTimeout: 120_000 }, (request, response) => {
+    handle(request, response).catch((error: NodeJS.ErrnoException) =>
+      refuse(response, 502, `No answer from ${upstream.origin}: ${error.code ?? error.name}`),
+    );
+  });
+  return server.on('close', () => void shim.close());
+}

@@ -1,0 +1,83 @@
+// Passes the model's response on as it arrives, and reads a copy of it.
+import type { UnderlyingSource } from 'node:stream/web';
+import { createParser } from 'eventsource-parser';
+import { type Json, parseJson } from '../core/json.js';
+import type { Answer } from '../core/messages/message.js';
+import { SETTINGS } from '../core/settings.js';
+import type { Protocol } from '../protocols/protocol.js';
+
+export function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
+  try {
+    if (!response.headers.get('content-type')?.includes('event-stream')) return protocol.answer(JSON.parse(text));
+    const events: Json[] = [];
+    createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? null) }).feed(`${text}\n\n`);
+    return protocol.gather(events.filter((event) => event !== null));
+  } catch {
+    return {};
+  }
+}
+
+/** A custom `fetch` may give a body of another kind, and no `Response` can be made with a status past 599. */
+function canCopy(response: Response): response is Response & { body: ReadableStream } {
+  return response.body instanceof ReadableStream && !response.body.locked && response.status <= 599;
+}
+
+function copyOf(response: Response, added: Record<string, string>, body: ReadableStream): Response {
+  const { status, statusText, url, redirected, type, headers } = response;
+  const copy = new Response(body, { status, headers });
+  for (const [name, value] of Object.entries(added)) copy.headers.set(name, value);
+  // The constructor takes none of these, but for a status text, which it refuses outside Latin-1.
+  for (const [name, value] of Object.entries({ statusText, url, redirected, type })) {
+    Object.defineProperty(copy, name, { value });
+  }
+  return copy;
+}
+
+/** The same response with more headers. */
+export function withHeaders(response: Response, added: Record<string, string>): Response {
+  return canCopy(response) ? copyOf(response, added, response.body) : response;
+}
+
+/** Calls `done` once: before the agent sees the body end, or when the body fails or is given up. */
+export function relay(
+  protocol: Protocol,
+  response: Response,
+  headers: Record<string, string>,
+  done: (answer: Answer) => void,
+): Response {
+  if (!canCopy(response)) {
+    done({});
+    return response;
+  }
+  let copy: Uint8Array[] | undefined = [];
+  let bytes = 0;
+  // What another shim or a proxy has served is no evidence.
+  const fromModel = response.ok && response.headers.get('x-wellworn') !== 'served';
+  const finish = (): void => {
+    const whole = copy && fromModel && bytes <= SETTINGS.maxResponseBytes ? Buffer.concat(copy) : undefined;
+    if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});
+    copy = undefined;
+  };
+  const reader = response.body.getReader();
+  const source: UnderlyingSource<Uint8Array> = {
+    async pull(controller) {
+      const { done: ended, value } = await reader.read().catch((error: unknown) => {
+        finish();
+        throw error;
+      });
+      if (ended) {
+        finish();
+        return controller.close();
+      }
+      bytes += value.length;
+      if (bytes <= SETTINGS.maxResponseBytes) copy?.push(value.slice());
+      controller.enqueue(value);
+    },
+    cancel(reason) {
+      finish();
+      return reader.cancel(reason);
+    },
+  };
+  // Some room, so that a step is recorded even if the agent never reads its short body.
+  return copyOf(response, headers, new ReadableStream(source, { highWaterMark: 16 }));
+}

@@ -1,0 +1,98 @@
+// Reads the arguments of a `fetch` call without using them up.
+import { digest, isObject, parseJson } from '../core/json.js';
+import type { Mode, StepRequest } from '../core/messages/message.js';
+import { SETTINGS } from '../core/settings.js';
+import { tooDeep } from '../core/text/structure.js';
+import type { Protocol, WireRequest } from '../protocols/protocol.js';
+
+export type FetchArguments = Parameters<typeof fetch>;
+
+/** What `shim.with` and the `x-wellworn-*` request headers can set. */
+export interface CallOptions {
+  /** The name of the conversation, for `reportBad`. */
+  run?: string;
+  agent?: string;
+  /** Whose traffic it is. Nothing learned crosses scopes. By default, a salted hash of the credential. */
+  scope?: string;
+  mode?: Mode;
+}
+
+const OPTIONS = ['run', 'agent', 'scope', 'mode'] as const;
+const CREDENTIAL_HEADER = /(authorization|(api|subscription|virtual)-?key)$/;
+
+export interface Outgoing {
+  url: URL;
+  method: string;
+  headers: Headers;
+  signal: AbortSignal | null | undefined;
+  options: CallOptions;
+  /** The arguments as they came, less Wellworn's own headers. */
+  forward: FetchArguments;
+}
+
+export function outgoing(...given: FetchArguments): Outgoing {
+  const [input, init] = given;
+  const request = typeof input === 'object' && 'url' in input ? input : undefined;
+  const headers = new Headers(init?.headers ?? request?.headers);
+  const named = OPTIONS.filter((name) => headers.has(`x-wellworn-${name}`));
+  const options = Object.fromEntries(named.map((name) => [name, headers.get(`x-wellworn-${name}`)]));
+  for (const name of named) headers.delete(`x-wellworn-${name}`);
+  return {
+    url: new URL(request?.url ?? String(input)),
+    method: (init?.method ?? request?.method ?? 'GET').toUpperCase(),
+    headers,
+    signal: init?.signal ?? request?.signal,
+    options,
+    forward: named.length ? [input, { ...init, headers }] : given,
+  };
+}
+
+export function scopeOf({ headers, url }: Outgoing, salt: string): string {
+  const sent = [...headers].flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? [value] : []));
+  const credentials = [...sent, url.searchParams.get('key')];
+  return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
+}
+
+export async function bodyText([input, init]: FetchArguments): Promise<string> {
+  const body = init?.body;
+  if (typeof body === 'string') return body;
+  if (body instanceof Uint8Array || body instanceof ArrayBuffer) return new TextDecoder().decode(body);
+  if (!body && input instanceof Request) return input.clone().text();
+  throw new Error('the body is a stream, which can be read only once');
+}
+
+function replaceBody(call: Outgoing, body: string): void {
+  const headers = new Headers(call.headers);
+  headers.delete('content-length');
+  call.forward = [call.forward[0], { ...call.forward[1], headers, body }];
+}
+
+/**
+ * Throws if the request is malformed or past a limit. The message holds nothing of its content. Sets what is forwarded,
+ * if the protocol has to take something of Wellworn's out of it.
+ */
+export async function readRequest(
+  protocol: Protocol,
+  call: Outgoing,
+): Promise<{ wire: WireRequest; request: StepRequest }> {
+  const text = await bodyText(call.forward);
+  if (text.length > SETTINGS.maxRequestBytes) throw new Error(`longer than ${SETTINGS.maxRequestBytes} characters`);
+  const body = parseJson(text);
+  if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${SETTINGS.maxNesting} levels`);
+  const edited = protocol.forwarded?.(body, text);
+  if (edited) replaceBody(call, edited);
+  const wire = { url: call.url, headers: call.headers, body };
+  let request: StepRequest;
+  try {
+    request = protocol.read(wire);
+  } catch {
+    throw new Error(`not a request of the ${protocol.name} protocol`);
+  }
+  const { messages, prompt } = request;
+  if (messages.length > SETTINGS.maxMessages) throw new Error(`more than ${SETTINGS.maxMessages} messages`);
+  if (tooDeep(messages)) throw new Error(`arguments of more than ${SETTINGS.maxNesting} levels`);
+  if ([{ text: prompt }, ...messages].some(({ text }) => text.length > SETTINGS.maxTextLength)) {
+    throw new Error(`a message of more than ${SETTINGS.maxTextLength} characters`);
+  }
+  return { wire, request };
+}

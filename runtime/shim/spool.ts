@@ -1,0 +1,132 @@
+// Appends records to this shim's own spool file. Nothing here throws: what cannot be written is counted as dropped.
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Trace } from '../core/guard/trace.js';
+import { Recent } from '../core/memo.js';
+import { SETTINGS } from '../core/settings.js';
+import { type Home, prepareHome } from './home.js';
+import { type Content, SPOOL_HEADER, type SpoolRecord, type StepRecord } from './records.js';
+
+const RECORD_WEIGHT = 5000;
+/** Kept free under the cap, for the files that shims still have open. */
+const RESERVE = 4 * SETTINGS.segmentBytes;
+
+interface Segment {
+  file: string;
+  bytes: number;
+  openedAt: number;
+  /** The content that this segment holds. */
+  hashes: Set<string>;
+}
+
+/** What a step's record names by hash. */
+type Held = Pick<Trace, 'texts' | 'history'>;
+
+const linesOf = (lines: object[]): string => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+const unflushed = new Set<Spool>();
+process.on('exit', () => {
+  for (const spool of unflushed) spool.close();
+});
+
+export class Spool {
+  readonly #home: Home;
+  readonly #warn: (problem: string) => void;
+  #waiting: [SpoolRecord, Held | undefined][] = [];
+  #weight = 0;
+  #segment: Segment | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #dropped = 0;
+  /** For each conversation: the last message that was written, and when the first was. */
+  #written = new Recent<{ hash: string; since: number }>(SETTINGS.rememberedRuns);
+
+  constructor(home: Home, warn: (problem: string) => void) {
+    this.#home = home;
+    this.#warn = warn;
+  }
+
+  add(record: SpoolRecord, held?: Held): void {
+    this.#waiting.push([record, held && { texts: held.texts, history: held.history }]);
+    this.#weight += (held?.history ?? []).reduce((sum, { message }) => sum + message.text.length, RECORD_WEIGHT);
+    unflushed.add(this);
+    this.#timer ??= setTimeout(() => this.flush(), SETTINGS.flushMs).unref();
+    if (this.#weight > SETTINGS.flushCharacters) this.flush();
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#dropped) unflushed.delete(this);
+    const records = this.#waiting;
+    [this.#waiting, this.#weight] = [[], 0];
+    if (!records.length) return;
+    try {
+      const segment = this.#current();
+      const lines: object[] = segment.bytes ? [] : [SPOOL_HEADER];
+      if (this.#dropped) lines.push({ type: 'dropped', at: Date.now(), steps: this.#dropped });
+      for (const [record, held] of records) {
+        for (const content of held && record.type === 'step' ? this.#unwritten(record, held) : []) {
+          if (!segment.hashes.has(content.hash)) lines.push(content);
+          segment.hashes.add(content.hash);
+        }
+        lines.push(record);
+      }
+      const text = linesOf(lines);
+      appendFileSync(segment.file, text, { mode: 0o600 });
+      segment.bytes += Buffer.byteLength(text);
+      this.#dropped = 0;
+      unflushed.delete(this);
+    } catch (error) {
+      this.#segment = undefined;
+      this.#written = new Recent(SETTINGS.rememberedRuns);
+      this.#dropped += records.filter(([{ type }]) => type === 'step').length;
+      unflushed.add(this);
+      this.#warn(`steps are not being recorded: ${(error as Error).message}`);
+    }
+  }
+
+  /** If the spool is full, the count of what was dropped still goes into the room that is kept free. */
+  close(): void {
+    this.flush();
+    unflushed.delete(this);
+    if (!this.#dropped) return;
+    try {
+      const lines = [SPOOL_HEADER, { type: 'dropped', at: Date.now(), steps: this.#dropped }];
+      appendFileSync(this.#newFile(SETTINGS.spoolBytes), linesOf(lines), { mode: 0o600 });
+      this.#dropped = 0;
+    } catch {
+      // The warning has been given, and there is nowhere to write it down.
+    }
+  }
+
+  #unwritten({ run, asked, at }: StepRecord, { texts, history }: Held): Content[] {
+    const key = `${asked?.signature} ${run}`;
+    const last = this.#written.get(key);
+    const recent = last && at - last.since < SETTINGS.resendHistoryMs;
+    const known = recent ? history.findLastIndex(({ hash }) => hash === last.hash) + 1 : 0;
+    this.#written.set(key, { hash: asked?.history ?? '', since: last && known ? last.since : at });
+    return [...texts, ...history.slice(known)];
+  }
+
+  /** A segment is written for a limited time, so that the daemon knows when it may delete it. */
+  #current(): Segment {
+    const open = this.#segment;
+    const usable = open && open.bytes < SETTINGS.segmentBytes && Date.now() - open.openedAt < SETTINGS.segmentMs;
+    // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
+    if (usable && sizeOf(open.file) === open.bytes) return open;
+    if (usable) this.#written = new Recent(SETTINGS.rememberedRuns);
+    const file = this.#newFile(SETTINGS.spoolBytes - RESERVE);
+    this.#segment = { file, bytes: 0, openedAt: Date.now(), hashes: new Set() };
+    return this.#segment;
+  }
+
+  #newFile(fullAt: number): string {
+    prepareHome(this.#home);
+    const folder = this.#home.spool;
+    const size = readdirSync(folder).reduce((sum, name) => sum + sizeOf(join(folder, name)), 0);
+    if (size >= fullAt) throw new Error('the spool is full; run `wellworn daemon start`');
+    return join(folder, `${Date.now()}-${randomBytes(6).toString('hex')}.jsonl`);
+  }
+}

@@ -1,0 +1,129 @@
+import { expect, test } from 'vitest';
+import type { Action } from '../../../runtime/core/chain/action.js';
+import type { Program } from '../../../runtime/core/chain/chain.js';
+import type { Classifier } from '../../../runtime/core/inference/classifier.js';
+import type { Expr } from '../../../runtime/core/operators/index.js';
+import { Sandbox } from './sandbox.js';
+import { EMPTY_PROGRAM, seed, stepOf } from './seed.js';
+
+const reading: Expr = { kind: 'input', from: 'result', tool: 'read_probe' };
+const soil: Expr = { kind: 'field', of: reading, path: ['soil'], type: 'string' };
+const reply = (value: string): Action => ({ kind: 'reply', text: { kind: 'const', value } });
+const water: Action = {
+  kind: 'calls',
+  calls: [
+    {
+      tool: 'open_valve',
+      args: { kind: 'object', fields: [{ name: 'bed', value: { kind: 'span', source: 'message', before: 'bed' } }] },
+    },
+  ],
+};
+
+const labels = Array.from({ length: 77 }, (_, index) => `label${index}`);
+const classifier = { labels, counts: labels.map((_, index) => index) } as Classifier;
+const withClassifier = { classifiers: { topic: classifier }, taggers: {} };
+
+test('lists branches, typed bindings, guards, evidence and the chain that follows', async () => {
+  const box = new Sandbox();
+  const program: Program = {
+    ...EMPTY_PROGRAM,
+    root: {
+      kind: 'if',
+      condition: { kind: 'equals', value: soil, to: 'dry' },
+      yes: {
+        kind: 'if',
+        condition: { kind: 'failed' },
+        yes: { kind: 'live' },
+        no: { kind: 'step', step: 'w', confidence: 0.99 },
+      },
+      no: { kind: 'step', step: 'r', confidence: 0.9 },
+    },
+    steps: {
+      w: stepOf(water, {
+        channels: { 'result(read_probe).soil': { known: ['dry'], tolerance: 0 }, error: { known: [], tolerance: 0 } },
+        ranges: { 'result(read_probe).heat': [4, 30] },
+      }),
+      r: stepOf(reply('Fine.')),
+    },
+  };
+  await seed(box.home, {
+    chains: [
+      { id: 'abc', state: 'promoted', anchor: 'after read_probe', program },
+      { id: 'def', anchor: 'after open_valve', program: EMPTY_PROGRAM },
+    ],
+    standings: [
+      { chain: 'abc', step: 'w', state: 'promoted', kind: 'write', threshold: 0.95, cases: 90, tasks: 80, misses: 1 },
+      { chain: 'abc', step: 'r', kind: 'reply', budget: 0.01, cases: 4, tasks: 4, lacks: '6 more cases' },
+      { chain: 'abc', step: 'gone', state: 'demoted', demotions: 2 },
+    ],
+  });
+  expect(await box.text('show', 'a')).toMatchInlineSnapshot(`
+    "chain abc  promoted, revision 1, 2 demotions so far
+    agent keeper, version v1, entered at "after read_probe"
+    served 0 of 0 steps
+
+    0001   IF             result(read_probe).soil = "dry", else 0005
+    0002   IF             the last call failed, else 0004
+    0003   LIVE           the model decides
+    0004   GOTO           step w, confidence 0.990
+    0005   GOTO           step r, confidence 0.900
+
+    ---- step w  promoted write, budget 5%: 90 cases on 80 tasks, 1 missed
+    0006 > BIND   string  bed = span(message, "bed" …)
+    0007 > KNOWN          result(read_probe).soil in {dry}
+    0008 > KNOWN          … 1 more feature of the input (--all lists them)
+    0009 > RANGE          result(read_probe).heat in 4 … 30
+    0010 > SURE           confidence ≥ 0.95
+    0011   CALL           open_valve(bed) → chain def
+
+    ---- step r  shadow reply, budget 1%: 4 cases on 4 tasks, 0 missed
+    ---- lacks: 6 more cases
+    0012   BIND   string  text = "Fine."
+    0013   REPLY          text
+
+    Compiled for
+      version  v1
+      model    scripted at 127.0.0.1
+      prompt   4f53cda1
+      tools    none
+    "
+  `);
+  expect((await box.json('show', 'abc')).program).toMatchObject([
+    { id: 'w', state: 'promoted', tools: ['open_valve'], next: 'def' },
+    { id: 'r', state: 'shadow', lacks: '6 more cases', next: null },
+  ]);
+});
+
+test('a choice among 77 steps takes a line for each, and --all opens them', async () => {
+  const box = new Sandbox();
+  const steps = Object.fromEntries(labels.map((label) => [label, stepOf(reply(`About ${label}.`))]));
+  await seed(box.home, {
+    chains: [{ id: 'c', program: { root: { kind: 'class', model: 'topic' }, steps, models: withClassifier } }],
+  });
+  const lines = (await box.text('show', 'c')).split('\n');
+  expect(lines.filter((line) => line.includes('REPLY "About'))).toHaveLength(77);
+  expect(lines.length).toBeLessThan(100);
+  expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(120);
+  expect((await box.text('show', 'c', '--all')).match(/^---- step /gm)).toHaveLength(77);
+});
+
+test('a class of 77 labels names the commonest', async () => {
+  const box = new Sandbox();
+  const steps = { s: stepOf({ kind: 'json', value: { kind: 'class', model: 'topic' } }) };
+  await seed(box.home, { chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, steps, models: withClassifier } }] });
+  expect(await box.text('show', 'c')).toContain('77 labels: label76, label75, label74, label73, label72, … 72 more');
+  expect(await box.text('show', 'c', '--all')).toContain('label1, label0\n');
+});
+
+test('an unknown or ambiguous id fails and names the next command', async () => {
+  const box = new Sandbox();
+  expect(await box.run('show', 'ab')).toMatchObject({ code: 1, stderr: expect.stringMatching(/Run `wellworn \w+`/) });
+  await seed(box.home, {
+    chains: [{ id: 'ab1', program: EMPTY_PROGRAM }, { id: 'ab2', program: EMPTY_PROGRAM }, { id: 'cold' }],
+  });
+  expect(await box.run('show', 'ab')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/2 chains.*wellworn show ab\d/s),
+  });
+  expect(await box.run('show', 'cold')).toMatchObject({ code: 1, stderr: expect.stringContaining('wellworn chains') });
+});

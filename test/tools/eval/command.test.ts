@@ -1,0 +1,99 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import type { EvalReport } from '../../../tools/eval/report.js';
+import { PATIENTLY, Sandbox } from '../cli/sandbox.js';
+import { genAi, otlp, spansOf } from '../logs/kit.js';
+import { call, exchange, jsonLines, renewal, renewals } from './kit.js';
+
+/** Without audits, nothing is left to chance. */
+const LOOSE = { budget: { read: 0.1, write: 0.1, reply: 0.1 }, audit: { read: 0, write: 0, reply: 0 } };
+const EVAL = ['eval', 'runs.gz', '--no-embeddings'];
+
+function boxWith(runs: unknown[]): Sandbox {
+  const box = new Sandbox();
+  writeFileSync(join(box.folder, 'runs.gz'), gzipSync(jsonLines(runs)));
+  return box;
+}
+
+test("serves under the home's config, accounts for every step, and leaves no trace", async () => {
+  const box = boxWith(renewals(120));
+  box.configure(LOOSE);
+  const files = () => [readdirSync(box.folder, { recursive: true }), readFileSync(box.home.config, 'utf8')];
+  const before = files();
+  const report: EvalReport = await box.json(...EVAL);
+  expect(report).toMatchObject({
+    runs: 120,
+    assumedTools: ['get_loan', 'renew_copy'],
+    config: { file: box.home.config, ...LOOSE, serveWrites: false },
+    embedder: { state: 'off' },
+    overall: { steps: 360, wrong: 0 },
+    lastQuarter: { steps: 90, saved: 60, kinds: { write: { served: 0 } } },
+    exactCache: { overall: { steps: 360, served: 0 } },
+  });
+  expect(report.missed.policy.reasons['not-allowed']).toBeGreaterThanOrEqual(30);
+  expect(Object.values(report.missed).reduce((sum, { steps }) => sum + steps, report.overall.served)).toBe(360);
+  expect(files()).toEqual(before);
+});
+
+test('--config and --allow-writes apply, and a wrong step is found and ends its run', async () => {
+  const odd = { messages: renewal(500).messages.with(2, call('get_loan', { loan: 'LN-1' }, 'call_a500')) };
+  const box = boxWith([...renewals(119), odd]);
+  box.configure('not read');
+  writeFileSync(join(box.folder, 'try.json'), JSON.stringify(LOOSE));
+  expect(await box.json(...EVAL, '--config', 'try.json', '--allow-writes')).toMatchObject({
+    lastQuarter: { steps: 90, saved: 87, wrong: 1, kinds: { write: { served: 29, wrong: 0 } } },
+    wrongAt: [{ at: 'opening', did: 'get_loan', line: 120 }],
+    missed: { 'after-wrong': { steps: 2 } },
+  });
+});
+
+test("prints the log's text as text", async () => {
+  const text = await boxWith([exchange('Hi', call('get\u001b[2J\nloan', { note: '\u202e\u009b' }))]).text(...EVAL);
+  expect(text).toContain('saved 0 of 1 model call in 1 run');
+  expect(text).toContain('opening → get\\u001b[2J\\u000aloan');
+  expect(text).toContain('line 1: {"note":"\\u202e\\u009b"}');
+});
+
+test('warns of a log with a line for each model call', async () => {
+  const box = boxWith([3, 5, 7].map((length) => ({ messages: renewal(0).messages.slice(0, length) })));
+  expect(await box.run(...EVAL)).toMatchObject({ code: 0, stderr: expect.stringContaining('counted twice') });
+});
+
+test('replays spans, and goes on after a bad line', async () => {
+  const box = boxWith([otlp(renewals(120).flatMap((run, trace) => spansOf(run, trace, genAi))), {}]);
+  box.configure(LOOSE);
+  const { code, stdout, stderr } = await box.run(...EVAL, '--json');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('line 2: not an object with "messages"')]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    ...{ runs: 120, steps: 360, skipped: { unreadable: 1 } },
+    lastQuarter: { steps: 90, saved: 60, wrong: 0 },
+  });
+});
+
+test('fails on a file without steps, and says why', async () => {
+  const stderr = expect.stringMatching(/holds no step to replay.*line 1: /s);
+  expect(await boxWith([{}]).run(...EVAL)).toEqual({ code: 1, stdout: '', stderr });
+});
+
+test.each([
+  [['--config', 'absent.json'], 'absent.json does not exist'],
+  [['--config', 'runs.gz'], 'not readable as JSON'],
+])('with %j, fails and says: %s', async (flags, message) => {
+  const box = boxWith([renewal(0), {}]);
+  expect(await box.run(...EVAL, ...flags)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) });
+  expect(readdirSync(box.folder)).toEqual(['runs.gz']);
+});
+
+test('shows progress, and Ctrl-C ends the daemon and removes its home', async () => {
+  const box = boxWith(renewals(20_000));
+  const { child, output, ended } = box.start(...EVAL);
+  await expect.poll(() => output.stderr, PATIENTLY).toMatch(/Replayed [\d,]+ of 20,000 runs/);
+  const home = readdirSync(box.folder).find((name) => name.startsWith('wellworn-eval-'));
+  const { pid } = await box.json('daemon', 'status', '--home', String(home));
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 130, stdout: '' });
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+  expect(readdirSync(box.folder)).toEqual(['runs.gz']);
+});

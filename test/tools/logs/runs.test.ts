@@ -1,0 +1,113 @@
+import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { afterAll, expect, test } from 'vitest';
+import { servedCallId } from '../../../runtime/core/messages/call-ids.js';
+import { LOG_LIMITS } from '../../../tools/logs/limits.js';
+import { readLog } from '../../../tools/logs/log.js';
+import { Skips } from '../../../tools/logs/skips.js';
+import { call, exchange, jsonLines, renewal, reply } from '../eval/kit.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'ww-logs-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function saved(content: string | Buffer, name = 'runs.jsonl'): string {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+async function read(file: string) {
+  const skips = new Skips();
+  const steps = await readLog(file, skips);
+  return { steps, runs: steps.map(([step]) => step?.run), skipped: skips.skipped, problems: skips.problems };
+}
+
+const GREETING = exchange('Grüß dich\u2028你好', reply('Hello'));
+const CLEAN = jsonLines([GREETING, renewal(1)]);
+const nested = (levels: number): string => '['.repeat(levels) + ']'.repeat(levels);
+
+test.each<[string, string | Buffer, string?]>([
+  ['a clean file', CLEAN],
+  ['a byte-order mark', `\uFEFF${CLEAN}`],
+  ['files with byte-order marks, joined', CLEAN.replace(/(^|\n)\{/g, '$1\uFEFF{')],
+  ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['CR', CLEAN.replaceAll('\n', '\r')],
+  ['blank lines', `\n \n${CLEAN.replaceAll('\n', '\n\t\n')}`],
+  ['no last newline', CLEAN.trimEnd()],
+  ['gzip', gzipSync(`\uFEFF${CLEAN}`), 'runs.jsonl.GZ'],
+  ['gzip files, joined', Buffer.concat(CLEAN.split(/(?<=\n)/).map((line) => gzipSync(line))), 'runs.gz'],
+])('reads %s', async (_, content, name) => {
+  const { runs } = await read(saved(content, name));
+  expect(runs.map((run) => run?.messages.length)).toEqual([2, 7]);
+  expect(runs[0]).toMatchObject(GREETING);
+});
+
+test('ignores unknown keys and unanswered runs, and numbers lines as an editor does', async () => {
+  const file = saved(`\n${jsonLines([{ messages: [] }, { ...GREETING, model: null, reward: 1 }])}`);
+  const { runs, skipped } = await read(file);
+  expect([runs, skipped]).toEqual([[{ ...GREETING, model: null, line: 3 }], { 'no-answer': 1 }]);
+});
+
+test('takes arguments and results that were logged as objects', async () => {
+  const messages = [
+    { role: 'assistant', tool_calls: [{ function: { name: 'get_loan', arguments: { loan: 1 } } }] },
+    { role: 'tool', content: { copy: 2 } },
+  ];
+  const [run] = (await read(saved(jsonLines([{ messages }])))).runs;
+  expect(run?.messages).toMatchObject([
+    { tool_calls: [{ function: { arguments: '{"loan":1}' } }] },
+    { content: '{"copy":2}' },
+  ]);
+});
+
+test.each<[unknown, string]>([
+  ['{"messages": [', 'not a whole JSON value'],
+  [[GREETING], 'a JSON list'],
+  [{ text: 'Hello' }, 'not an object with "messages"'],
+  [{ messages: [{ role: 'bot' }] }, 'messages[0].role'],
+  [{ messages: [{ role: 'user', content: 7 }] }, 'messages[0].content: expected a string or a list of parts'],
+  [{ messages: [{ role: 'assistant', function_call: {} }] }, 'only "tool_calls" is read'],
+  [{ messages: [{ role: 'assistant', content: [{ type: 'tool_use' }] }] }, '"tool_use" part'],
+  [{ ...GREETING, tools: [{ name: 'get_loan' }] }, 'tools[0].function'],
+  [{ messages: Array(2001).fill(reply('Hello')) }, 'more than 2000'],
+  [`{"messages": ${nested(100_000)}}`, 'levels deep'],
+  [{ messages: [call('get_loan', JSON.parse(nested(100)))] }, 'arguments nested'],
+])('names the line and the cause of bad line %#, and keeps the rest', async (line, cause) => {
+  const file = saved(`${CLEAN}\n${typeof line === 'string' ? line : JSON.stringify(line)}\n${CLEAN}`);
+  const { runs, problems } = await read(file);
+  expect(problems).toEqual([{ file, line: 4, cause: expect.stringContaining(cause) }]);
+  expect(runs).toHaveLength(4);
+});
+
+test('counts every bad line, and lists the first hundred', async () => {
+  const { runs, skipped, problems } = await read(saved('a,b\n'.repeat(150) + CLEAN));
+  expect([runs.length, skipped, problems.length]).toEqual([2, { unreadable: 150 }, 100]);
+});
+
+test('a served call is no step, nor is a reply in its run', async () => {
+  const { steps, skipped } = await read(saved(jsonLines([renewal(1)]).replaceAll('call_a1', servedCallId(''))));
+  expect(steps.flat().map(({ at }) => at)).toEqual(['after get_loan']);
+  expect(skipped).toEqual({ served: 2 });
+});
+
+test.each<[string, () => string]>([
+  ['does not exist', () => join(folder, 'absent')],
+  ['is a folder', () => folder],
+  ['neither one whole JSON value', () => saved(JSON.stringify([GREETING], null, 2).slice(0, -9))],
+  ['200,000 spans', () => saved(JSON.stringify(Array(LOG_LIMITS.spans + 1).fill({ span_id: 'a' })))],
+  ['Save it as UTF-8', () => saved(Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'))],
+  ['a name that ends in .gz', () => saved(gzipSync(CLEAN))],
+  ['not a whole gzip file', () => saved(gzipSync(CLEAN).subarray(0, -20), 'cut.gz')],
+  ['200,000 lines', () => saved('{}\n'.repeat(LOG_LIMITS.lines + 1))],
+  ['200,000 steps', () => saved(jsonLines(Array(101).fill({ messages: Array(2000).fill(reply('Hello')) })))],
+])('says of a file: %s', async (message, file) => {
+  await expect(read(file())).rejects.toThrow(message);
+});
+
+test('refuses a file past the size limit, before or after gunzip', async () => {
+  const large = saved('');
+  truncateSync(large, LOG_LIMITS.mebibytes * 2 ** 20 + 1);
+  const packed = Buffer.concat(Array(LOG_LIMITS.mebibytes + 1).fill(gzipSync(Buffer.alloc(2 ** 20))));
+  for (const file of [large, saved(packed, 'large.gz')]) await expect(read(file)).rejects.toThrow('256 MiB');
+});

@@ -1,0 +1,167 @@
+// Gives each step that was not served one cause, and sums them up. A reason says which check stopped a step; a cause
+// says what would have to change for it to be served. It goes by what the shim recorded, and looks inside no chain.
+
+import type { Store } from '../../daemon/store/tables.js';
+import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
+import { shapeOf } from '../../runtime/core/messages/message.js';
+import { groups } from './groups.js';
+import { excerptOf, hasProse } from './prose.js';
+import { type Played, responseId } from './replay.js';
+
+export const CAUSES = {
+  'model-varies': 'The model itself varies',
+  'free-text': 'Free text',
+  'no-operator': 'No operator explains it',
+  'little-evidence': 'Too little evidence',
+  guard: 'A guard turned it away',
+  policy: 'Policy',
+  audit: 'Audits',
+  'after-wrong': 'Later in a run that had a wrong step',
+  other: 'Requests that cannot be served, and faults',
+} as const;
+
+export type Cause = keyof typeof CAUSES;
+
+/** Steps at one point of a run where the model did the same, values aside. The line, span and example are the last one's. */
+export interface Place {
+  at: string;
+  did: string;
+  steps: number;
+  line: number;
+  span?: string;
+  example: string;
+}
+
+export interface Missed {
+  steps: number;
+  reasons: Record<string, number>;
+  top: Place[];
+}
+
+/** A step that went to the model although a chain had an answer. */
+export interface Comparison {
+  /** Names the step of the chain. */
+  step: string;
+  agreed: boolean;
+}
+
+interface Facts {
+  reason: Reason | undefined;
+  agreed: boolean | undefined;
+  prose: boolean;
+  /** The log has this very request more than once, and this is not the answer in most of them. */
+  dissents: boolean;
+  /** The step of the chain missed too often for more evidence to help. */
+  erratic: boolean;
+  /** By the end of the log, chains mostly had the right answer at this place. */
+  learned: boolean;
+  /** By then they hardly ever had a wrong one, so earlier misses were theirs and not the model's. */
+  mastered: boolean;
+  /** Chains had too few tries at this place to tell. */
+  rare: boolean;
+}
+
+const MOST_PLACES = 10;
+const LEAST_TRIES = 10;
+/** One miss may be chance, however short the record. */
+const ERRATIC = { misses: 2, share: 0.1 };
+const SETTLED: Record<string, Cause | undefined> = {
+  audit: 'audit',
+  policy: 'policy',
+  request: 'other',
+  fault: 'other',
+};
+
+/** By the id of the model's response. */
+export async function readComparisons(store: Store): Promise<Map<string, Comparison>> {
+  const rows = await store
+    .selectFrom('steps')
+    .select(['response_id', 'chain', 'step', 'agreed'])
+    .where('agreed', 'is not', null)
+    .execute();
+  return new Map(
+    rows.map((row) => [row.response_id ?? '', { step: `${row.chain} ${row.step}`, agreed: !!row.agreed }]),
+  );
+}
+
+/** The first rule that fits decides. */
+function causeOf({ reason, agreed, prose, dissents, erratic, learned, mastered, rare }: Facts): Cause {
+  if (!reason) return 'after-wrong';
+  const { group } = REASONS[reason];
+  const settled = SETTLED[group];
+  if (settled) return settled;
+  const noAnswer = reason === 'no-branch' || reason === 'unbound';
+  if (prose && !agreed && (noAnswer || !learned)) return 'free-text';
+  if (dissents || group === 'model drifted') return 'model-varies';
+  if (noAnswer) return rare ? 'little-evidence' : 'no-operator';
+  if (group === 'input differs') return 'guard';
+  if (!mastered && (agreed === false || erratic)) return 'model-varies';
+  return agreed || learned || rare ? 'little-evidence' : 'no-operator';
+}
+
+function dissenters(played: Played[]): Set<Played> {
+  const dissent = (alike: Played[]): Played[] =>
+    [...groups(alike, ({ answer }) => answer).values()].filter(({ length }) => 2 * length <= alike.length).flat();
+  return new Set([...groups(played, ({ request }) => request).values()].flatMap(dissent));
+}
+
+function erraticSteps(comparisons: Comparison[]): Set<string | undefined> {
+  const erratic = [...groups(comparisons, ({ step }) => step)].filter(([, all]) => {
+    const misses = all.filter(({ agreed }) => !agreed).length;
+    return misses >= ERRATIC.misses && misses > ERRATIC.share * all.length;
+  });
+  return new Set(erratic.map(([step]) => step));
+}
+
+const placeOf = ({ at, turn }: Played): string => JSON.stringify([at, shapeOf(turn)]);
+
+function hadChain({ served, reason }: Played): boolean {
+  return reason ? reason !== 'no-chain' && REASONS[reason].group !== 'agent changed' : served !== undefined;
+}
+
+function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<Played, Cause> {
+  const [dissenting, erratic] = [dissenters(played), erraticSteps([...comparisons.values()])];
+  const compared = (step: Played): Comparison | undefined => comparisons.get(responseId(step));
+  const causes = new Map<Played, Cause>();
+  for (const place of groups(played, (step) => JSON.stringify([step.run.agent, placeOf(step)])).values()) {
+    const tries = place.filter(hadChain);
+    const late = tries.slice(Math.floor(tries.length / 2));
+    const answers = late.flatMap((step) => (step.served ? !step.served.wrong : compared(step)?.agreed) ?? []);
+    const right = answers.filter(Boolean).length;
+    for (const step of place.filter(({ served }) => !served)) {
+      const facts: Facts = {
+        reason: step.reason,
+        agreed: compared(step)?.agreed,
+        prose: hasProse(step.turn),
+        dissents: dissenting.has(step),
+        erratic: erratic.has(compared(step)?.step),
+        learned: 2 * right > late.length,
+        mastered: right >= LEAST_TRIES && right >= (1 - ERRATIC.share) * answers.length,
+        rare: tries.length < LEAST_TRIES,
+      };
+      causes.set(step, causeOf(facts));
+    }
+  }
+  return causes;
+}
+
+export function topPlaces(steps: Played[]): Place[] {
+  return [...groups(steps, placeOf).values()].slice(0, MOST_PLACES).map((alike) => {
+    const { at, turn, run, span } = alike.at(-1) as Played;
+    return { at, did: shapeOf(turn), steps: alike.length, line: run.line, span, example: excerptOf(turn) };
+  });
+}
+
+export function breakDown(played: Played[], comparisons: Map<string, Comparison>): Record<Cause, Missed> {
+  const causes = causesOf(played, comparisons);
+  const summarise = (cause: string): Missed => {
+    const steps = played.filter((step) => causes.get(step) === cause);
+    const reasons = groups(
+      steps.flatMap(({ reason }) => reason ?? []),
+      String,
+    );
+    const counts = [...reasons].map(([reason, { length }]) => [reason, length]);
+    return { steps: steps.length, reasons: Object.fromEntries(counts), top: topPlaces(steps) };
+  };
+  return Object.fromEntries(Object.keys(CAUSES).map((cause) => [cause, summarise(cause)])) as Record<Cause, Missed>;
+}

@@ -1,0 +1,111 @@
+// What `wellworn eval` reports, as JSON and in words.
+import type { EmbedderStatus } from '../../models/embedder/embedder.js';
+import type { Policy } from '../../runtime/core/policy.js';
+import { table } from '../cli/terminal.js';
+import type { Skips } from '../logs/skips.js';
+import { count, figure, percent } from '../wording.js';
+import { CAUSES, type Cause, type Missed, type Place } from './causes.js';
+import type { Score, Tally } from './score.js';
+
+export interface EvalReport extends Score, Pick<Skips, 'skipped' | 'problems'> {
+  runs: number;
+  steps: number;
+  models: string[];
+  assumedTools: string[];
+  /** The general settings. Those for single tools and agents are in the file. */
+  config: { file: string | null } & Pick<Policy, 'budget' | 'audit' | 'serveWrites'>;
+  embedder: Pick<EmbedderStatus, 'state'>;
+  exactCache: Score;
+  wrongAt: Place[];
+  missed: Record<Cause, Missed>;
+}
+
+const PLACES_SHOWN = 3;
+const REASONS_SHOWN = 4;
+/** Their places say nothing that a user could act on. */
+const COUNT_ONLY: Cause[] = ['audit', 'after-wrong'];
+
+const HINTS: Partial<Record<Cause, string>> = {
+  'model-varies': 'It answers the same or a like request in several ways. A firmer prompt may help.',
+  'free-text': 'A reply or an argument is prose that no chain gives. Fixed wording or a label can be served.',
+  'no-operator': 'No chain derives this choice, or its arguments, from the history.',
+  'little-evidence': 'The step was too rare, or not yet certified. More runs or a larger budget may serve it.',
+};
+
+const share = (part: number, whole: number): string => percent(whole ? part / whole : 0);
+const byKind = (values: Record<string, number>): string =>
+  Object.entries(values)
+    .map(([kind, value]) => `${kind} ${percent(value)}`)
+    .join(', ');
+
+function describeScores({ overall, lastQuarter, exactCache }: EvalReport): string[] {
+  const of = ({ wrong, served }: Tally['kinds']['read']): string => `${figure(wrong)}/${figure(served)}`;
+  const row = (name: string, tally: Tally): (string | number)[] => [
+    ...[name, tally.steps, tally.saved, share(tally.saved, tally.steps)],
+    ...[of(tally), share(tally.wrong, tally.served), ...Object.values(tally.kinds).map(of)],
+  ];
+  return table([
+    ['', 'STEPS', 'SAVED', '', 'WRONG/SERVED', '', 'READS', 'WRITES', 'REPLIES'],
+    row('Wellworn', overall),
+    row('  last quarter', lastQuarter),
+    row('Exact-match cache', exactCache.overall),
+    row('  last quarter', exactCache.lastQuarter),
+  ]);
+}
+
+function describePlaces(places: Place[]): string[] {
+  return places
+    .slice(0, PLACES_SHOWN)
+    .flatMap(({ steps, at, did, line, span, example }) => [
+      `  ${figure(steps).padStart(6)}  ${at} → ${did}`,
+      `            ${span ? `span ${span}` : `line ${line}`}: ${example}`,
+    ]);
+}
+
+function describeCause(cause: Cause, { steps, reasons, top }: Missed, all: number): string[] {
+  const title = `${CAUSES[cause]}: ${count(steps, 'step')} (${share(steps, all)})`;
+  if (COUNT_ONLY.includes(cause)) return ['', title];
+  const named = Object.entries(reasons).map(([reason, steps]) => `${reason} ${figure(steps)}`);
+  return [
+    '',
+    title,
+    `  ${HINTS[cause] ?? `Reasons: ${named.slice(0, REASONS_SHOWN).join(', ')}.`}`,
+    ...describePlaces(top),
+  ];
+}
+
+function describeSettings({ config, embedder, models, assumedTools, missed }: EvalReport): string[] {
+  const held = missed.policy.reasons['not-allowed'];
+  const notes = [
+    `Config: ${config.file ?? 'the defaults'}. Budgets: ${byKind(config.budget)}.`,
+    `Audits: ${byKind(config.audit)}. Embeddings: ${embedder.state === 'ready' ? 'on' : embedder.state}.`,
+    config.serveWrites
+      ? 'Writes are allowed, unless the config forbids the tool.'
+      : 'Writes are served only for tools that the config allows.',
+  ];
+  if (held && !config.serveWrites) notes.push(`--allow-writes would serve up to ${count(held, 'more step')}.`);
+  if (models.length > 1) notes.push(`The log names ${models.length} models. Each needs evidence of its own.`);
+  if (assumedTools.length)
+    notes.push(`Runs without "tools" were offered the ${count(assumedTools.length, 'tool')} that they call.`);
+  return notes;
+}
+
+export function describeEval(report: EvalReport): string[] {
+  const { runs, overall, lastQuarter, wrongAt, missed } = report;
+  const causes = (Object.entries(missed) as [Cause, Missed][]).filter(([, { steps }]) => steps);
+  return [
+    `Wellworn would have saved ${figure(overall.saved)} of ${count(overall.steps, 'model call')} in ${count(runs, 'run')}: ` +
+      `${share(overall.saved, overall.steps)} from a cold start, ${share(lastQuarter.saved, lastQuarter.steps)} in the last quarter.`,
+    '',
+    ...describeScores(report),
+    '',
+    ...describeSettings(report),
+    ...(overall.wrong ? ['', `Wrong: ${count(overall.wrong, 'step')}, where the model did this`] : []),
+    ...describePlaces(wrongAt),
+    '',
+    `Not served: ${count(overall.steps - overall.served, 'step')}, by cause (point of the run → what the model did)`,
+    ...causes
+      .sort(([, a], [, b]) => b.steps - a.steps)
+      .flatMap(([cause, found]) => describeCause(cause, found, overall.steps)),
+  ];
+}

@@ -1,0 +1,62 @@
+// Counts what was saved and what was wrong. Chains and the exact-match cache are scored alike.
+import type { Config } from '../../runtime/core/config.js';
+import { type Kind, type Turn, toolsOf, turnKey } from '../../runtime/core/messages/message.js';
+import { kindOf, policyFor } from '../../runtime/core/policy.js';
+import type { LoggedStep } from '../logs/steps.js';
+
+export interface Scored extends LoggedStep {
+  /** Set if the step was answered without the model. */
+  served?: { kind: Kind; wrong: boolean };
+}
+
+export interface Tally {
+  steps: number;
+  /** Served and right. */
+  saved: number;
+  served: number;
+  wrong: number;
+  kinds: Record<Kind, { served: number; wrong: number }>;
+}
+
+export interface Score {
+  overall: Tally;
+  lastQuarter: Tally;
+}
+
+export function judge(served: Turn, { run, turn }: LoggedStep, config: Config): NonNullable<Scored['served']> {
+  return {
+    kind: kindOf(policyFor(config, run.agent ?? ''), toolsOf(served)),
+    wrong: turnKey(served) !== turnKey(turn),
+  };
+}
+
+/** What a cache keyed on the whole request would do. It keeps the first answer, and a wrong one ends its run. */
+export function playCache(runs: LoggedStep[][], config: Config): Scored[][] {
+  const cache = new Map<string, Turn>();
+  return runs.map((steps) => {
+    let derailed = false;
+    return steps.map((step) => {
+      if (derailed) return step;
+      const hit = cache.get(step.request);
+      if (!hit) cache.set(step.request, step.turn);
+      const served = hit && judge(hit, step, config);
+      derailed = served?.wrong ?? false;
+      return { ...step, served };
+    });
+  });
+}
+
+function tally(steps: Scored[]): Tally {
+  const answers = steps.flatMap(({ served }) => served ?? []);
+  const count = (kind?: Kind): { served: number; wrong: number } => {
+    const some = answers.filter((answer) => !kind || answer.kind === kind);
+    return { served: some.length, wrong: some.filter(({ wrong }) => wrong).length };
+  };
+  const { served, wrong } = count();
+  const kinds = { read: count('read'), write: count('write'), reply: count('reply') };
+  return { steps: steps.length, saved: served - wrong, served, wrong, kinds };
+}
+
+export function score(runs: Scored[][]): Score {
+  return { overall: tally(runs.flat()), lastQuarter: tally(runs.slice(-Math.ceil(runs.length / 4)).flat()) };
+}

@@ -1,0 +1,98 @@
+// Chains as files under review. An export is laid out as a home is, so that a frozen shim can serve from it.
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { type ChainEntry, catalogSchema, versionSchema } from '../../runtime/core/chain/catalog.js';
+import { type Chain, chainSchema, type Program, programDigest } from '../../runtime/core/chain/chain.js';
+import { type Config, readConfig } from '../../runtime/core/config.js';
+import { at, isObject, type Json, type Path, walk } from '../../runtime/core/json.js';
+import { jsonSchema } from '../../runtime/core/operators/operator.js';
+import { tooDeep } from '../../runtime/core/text/structure.js';
+
+const MOST_BYTES = 64 * 2 ** 20;
+const MOST_LEVELS = 200;
+
+/** An exported index also says what each version was compiled for, so that its chains can be checked with no store. */
+const exportedSchema = catalogSchema.extend({
+  versions: z.array(
+    versionSchema.extend({
+      model: z.string().default(''),
+      tools: z.array(z.object({ name: z.string(), description: z.string(), schema: jsonSchema })).optional(),
+    }),
+  ),
+});
+export type Exported = z.infer<typeof exportedSchema>;
+export type ExportedVersion = Exported['versions'][number];
+
+export interface ChainFile {
+  file: string;
+  /** Missing if there are `problems`. */
+  chain?: Pick<Chain, 'id' | 'anchor' | 'program'>;
+  problems: string[];
+  /** What the export that it lies in says. */
+  version?: ExportedVersion;
+  entry?: ChainEntry;
+  config?: Config;
+}
+
+function readJson(file: string): Json {
+  if (statSync(file).size > MOST_BYTES)
+    throw new Error(`it holds more than ${MOST_BYTES / 2 ** 20} MiB, which is the limit`);
+  const value = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)));
+  if (tooDeep(value, MOST_LEVELS))
+    throw new Error(`it is nested more than ${MOST_LEVELS} levels deep, which is the limit`);
+  return value;
+}
+
+const causeOf = (error: unknown): string[] =>
+  error instanceof z.ZodError
+    ? error.issues.slice(0, 5).map(({ path, message }) => `${path.join('.') || 'the file'}: ${message}`)
+    : [`not readable as JSON in UTF-8 (${(error as Error).message})`];
+
+export function readIndex(folder: string): Exported | undefined {
+  const file = join(folder, 'index.json');
+  try {
+    return existsSync(file) ? exportedSchema.parse(readJson(file)) : undefined;
+  } catch (error) {
+    throw new Error(`${file}: ${causeOf(error).join('; ')}`);
+  }
+}
+
+/** The schema drops a key that it does not know, and with it a misspelt guard. */
+function unknownKeys(given: Json, program: Program): Path[] {
+  const read = program as unknown as Json;
+  return walk(given).flatMap(([path]) =>
+    path.length && at(read, path) === undefined && isObject(at(read, path.slice(0, -1))) ? [path] : [],
+  );
+}
+
+export function readChainFile(file: string, index = readIndex(dirname(file))): ChainFile {
+  let chain: Chain;
+  try {
+    const value = readJson(file);
+    chain = chainSchema.parse(value);
+    const problems = unknownKeys(at(value, ['program']) ?? null, chain.program).map(
+      (path) => `program.${path.join('.')}: unknown key`,
+    );
+    if (problems.length) return { file, problems };
+  } catch (error) {
+    return { file, problems: causeOf(error) };
+  }
+  const entryIn = ({ chains }: ExportedVersion) => Object.values(chains).find(({ id }) => id === chain.id);
+  const version = index?.versions.find(entryIn);
+  const config = index && readConfig(join(dirname(file), '..', 'config.json'));
+  return { file, chain, problems: [], version, entry: version && entryIn(version), config };
+}
+
+/** A path is a chain's file, an export, or the `chains` folder in one. */
+export function readChainFiles(path: string): ChainFile[] {
+  if (!statSync(path).isDirectory()) return [readChainFile(path)];
+  const folder = existsSync(join(path, 'chains')) ? join(path, 'chains') : path;
+  const names = readdirSync(folder).filter((name) => /^(?!\.|(index|lease)\.json$).*\.json$/.test(name));
+  const index = readIndex(folder);
+  return names.sort().map((name) => readChainFile(join(folder, name), index));
+}
+
+export function isEdited({ chain, entry }: ChainFile): boolean {
+  return !chain || programDigest(chain.program) !== entry?.digest;
+}

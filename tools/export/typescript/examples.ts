@@ -1,0 +1,102 @@
+// Unit tests for an exported path, made from the model's own steps.
+
+import { loadCases, loadTexts, loadVectors } from '../../../daemon/store/cases.js';
+import type { Store } from '../../../daemon/store/tables.js';
+import type { Case } from '../../../models/case.js';
+import { decideFixed } from '../../../runtime/core/guard/fixed.js';
+import { shapeOf, turnKey } from '../../../runtime/core/messages/message.js';
+import type { PathData } from '../../../runtime/path.js';
+import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
+import { readableJson } from '../layout.js';
+import { literal } from './source.js';
+
+export interface Example {
+  name: string;
+  history: ChatMessage[];
+  /** What the model did, if the chains answer; otherwise why they do not. */
+  expected: { calls: [string, unknown][] } | { reply: string } | { reason: string };
+  embeds: boolean;
+}
+
+const CASES_READ = 2000;
+const EXAMPLES_EACH = 2;
+
+async function promptOf(store: Store, { seq }: Case): Promise<string> {
+  const { prompt } = await store.selectFrom('steps').select('prompt').where('seq', '=', seq).executeTakeFirstOrThrow();
+  return (await loadTexts(store, [prompt ?? ''])).get(prompt ?? '') ?? '';
+}
+
+/** For each step, cases that it answers as the model did; and for each guard, one that it turned away. */
+export async function examplesFor(
+  store: Store,
+  { agent: version, programs, config, tools }: PathData,
+): Promise<Example[]> {
+  const examples = new Map<string, Example>();
+  for (const [anchor, { id }] of Object.entries(version.chains)) {
+    const cases = await loadCases(store, id, version.template, 0, CASES_READ);
+    await loadVectors(store, cases);
+    for (const one of cases.reverse()) {
+      const { messages, vector } = one.scene;
+      const prompt = await promptOf(store, one);
+      let embeds = false;
+      const embed = async (): Promise<Float32Array> => {
+        embeds = true;
+        return vector ?? new Float32Array();
+      };
+      const request = { model: '', settings: {}, demands: {}, tools, prompt, messages };
+      const { reason, step, prediction } = await decideFixed({ version, programs, config }, request, embed);
+      if (reason === 'no-embedding' || (!reason && prediction && turnKey(prediction.turn) !== one.key)) continue;
+      const names = reason
+        ? [`${anchor}: ${reason} is left to the fallback`]
+        : Array.from(
+            { length: EXAMPLES_EACH },
+            (_, index) => `${anchor} → ${shapeOf(one.turn)}, step ${step}, case ${index + 1}`,
+          );
+      const name = names.find((free) => !examples.has(free));
+      if (!name) continue;
+      const { calls, text } = prediction?.turn ?? one.turn;
+      const answer = calls.length
+        ? { calls: calls.map(({ name, args }): [string, unknown] => [name, args]) }
+        : { reply: text };
+      const system: ChatMessage[] =
+        prompt && prompt !== version.template.join('\0') ? [{ role: 'system', content: prompt }] : [];
+      examples.set(name, {
+        name,
+        history: [...system, ...messages.map(chatMessageOf)],
+        expected: reason ? { reason } : answer,
+        embeds,
+      });
+    }
+  }
+  return [...examples.values()];
+}
+
+export function testSource(module: string, run: string, tools: string[], examples: Example[]): string {
+  const embeds = examples.some((example) => example.embeds);
+  const data = examples.map(({ name, history, expected }) => ({ name, history, expected }));
+  return `// Written by \`wellworn export\`. Each case is a step that the model answered.
+import { deepStrictEqual } from 'node:assert';
+import { test } from 'node:test';
+${embeds ? "import { embed } from 'wellworn/embed';\n" : ''}import { type ChatMessage, ${run}, type Tools } from ${JSON.stringify(`./${module}.js`)};
+
+const cases: { name: string; history: ChatMessage[]; expected: object }[] = ${literal(readableJson(data))};
+
+/** What the path does next. Its tools fail, and what it does after that is not looked at. */
+async function nextAfter(history: ChatMessage[]): Promise<object> {
+  const calls: [string, unknown][] = [];
+  const fail = (name: string) => (args: unknown) => {
+    calls.push([name, args]);
+    throw new Error('no result');
+  };
+  const tools = Object.fromEntries((${JSON.stringify(tools)} as string[]).map((name) => [name, fail(name)]));
+  const result = await ${run}(history, tools as unknown as Tools, { fallback: () => null${embeds ? ', embed' : ''} });
+  const turn = result.history[history.length];
+  if (turn?.role !== 'assistant') return { reason: result.by === 'fallback' && result.reason };
+  return turn.tool_calls ? { calls: calls.slice(0, turn.tool_calls.length) } : { reply: turn.content };
+}
+
+for (const { name, history, expected } of cases) {
+  test(name, async () => deepStrictEqual(await nextAfter(history), expected));
+}
+`;
+}

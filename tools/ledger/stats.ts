@@ -1,0 +1,127 @@
+// The figures of a period, from the tallies alone.
+
+import type { Store, Tally } from '../../daemon/store/tables.js';
+import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
+import { upperBound } from '../../models/certification/bound.js';
+import type { Config } from '../../runtime/core/config.js';
+import { groupBy } from '../../runtime/core/group.js';
+import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
+import { mayServe, policyFor } from '../../runtime/core/policy.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { type ChainSummary, listChains } from './chains.js';
+import { stepsBy } from './hot.js';
+import { type Savings, savingsOf } from './savings.js';
+
+type Counts = Record<'steps' | Outcome, number> & { saved: Savings };
+
+/** Of the steps that the model answered in full, how many it answered as the chain would have. */
+interface Compared {
+  compared: number;
+  agreed: number;
+}
+
+export interface Agreement extends Compared {
+  kind: Kind;
+  budget: number;
+  /** At this `confidence`, by the audits alone. */
+  wrongAtMost: number;
+  confidence: number;
+}
+
+export interface Figures extends Counts {
+  audits: Compared;
+  agreement: Agreement[];
+  /** Steps that would have been served, but for the mode `shadow`. */
+  dryRun: Compared & { steps: number };
+  deopts: Record<string, number>;
+  /** Why the live steps that are no deopts went to the model. */
+  otherLive: Record<string, number>;
+  agents: (Counts & { agent: string | null })[];
+  chains: ChainSummary[];
+  /** Steps that went live only because their tool may not be served, for tools that still may not. */
+  notAllowed: { tool: string; steps: number; agreed: number }[];
+  /** What the declined requests asked for, and what to change. */
+  declined: Record<string, number>;
+}
+
+export interface Counted {
+  tallies: Tally[];
+  life: Tally[];
+  chains: ChainSummary[];
+}
+
+export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [] };
+
+export async function readCounted(store: Store, selection: Selection): Promise<Counted> {
+  const { from, to, agent, scope } = selection;
+  const life = await readTallies(store, { agent, scope });
+  const tallies = from === undefined && to === undefined ? life : await readTallies(store, selection);
+  const chains = (await listChains(store, tallies)).filter(
+    (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
+  );
+  return { tallies, life, chains };
+}
+
+const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
+  total(tallies.filter(wanted)).steps;
+
+function compare(tallies: Tally[]): Compared {
+  return { compared: steps(tallies, ({ agreed }) => agreed !== null), agreed: steps(tallies, ({ agreed }) => agreed) };
+}
+
+function agreementOf(audits: Tally[]): Agreement[] {
+  const pools = groupBy(audits, ({ kind, budget }) => `${kind} ${budget}`);
+  return [...pools.keys()].sort().flatMap((name) => {
+    const its = pools.get(name) as Tally[];
+    const [{ kind, budget }, { compared, agreed }] = [its[0] as Tally, compare(its)];
+    if (!kind || !budget || !compared) return [];
+    const confidence = SETTINGS.confidenceLevel[kind];
+    return {
+      kind,
+      budget,
+      compared,
+      agreed,
+      wrongAtMost: upperBound(compared, compared - agreed, confidence),
+      confidence,
+    };
+  });
+}
+
+export function figuresOf({ tallies, life, chains }: Counted, config: Config): Figures {
+  const having = (wanted: Outcome, some = tallies): Tally[] => some.filter(({ outcome }) => outcome === wanted);
+  const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
+  const lives = groupBy(life, ({ agent }) => agent ?? '');
+  const counts = (some: Tally[], peers: Tally[]): Counts => ({
+    steps: steps(some),
+    served: steps(having('served', some)),
+    audited: steps(having('audited', some)),
+    live: steps(having('live', some)),
+    saved: savingsOf(some, peers, config),
+  });
+  const reasons = (wanted: number) =>
+    stepsBy(
+      having('live').filter(({ deopt }) => deopt === wanted),
+      ({ reason }) => reason,
+    );
+  const waiting = because('not-allowed').filter(
+    ({ agent, detail }) => !mayServe(policyFor(config, agent ?? ''), detail ?? ''),
+  );
+  return {
+    ...counts(tallies, life),
+    audits: compare(having('audited')),
+    agreement: agreementOf(having('audited')),
+    dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
+    deopts: reasons(1),
+    otherLive: reasons(0),
+    agents: [...groupBy(tallies, ({ agent }) => agent ?? '')]
+      .map(([agent, its]) => ({ agent: agent || null, ...counts(its, lives.get(agent) ?? []) }))
+      .sort((a, b) => b.steps - a.steps),
+    chains,
+    notAllowed: Object.entries(stepsBy(waiting, ({ detail }) => detail)).map(([tool, held]) => ({
+      tool,
+      steps: held,
+      agreed: steps(waiting, ({ detail, agreed }) => detail === tool && agreed),
+    })),
+    declined: stepsBy(because('declined'), ({ detail }) => detail),
+  };
+}

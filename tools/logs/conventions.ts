@@ -1,0 +1,49 @@
+// Finds the model call in a span's attributes, by the conventions of OpenTelemetry GenAI and of OpenInference.
+import type { Json } from '../../runtime/core/json.js';
+import { decoded, field, listOf } from './messages.js';
+
+/** All that is taken from a trace. Headers and settings are not, since they can hold credentials. */
+export interface Traced {
+  model: Json | undefined;
+  tools: Json[];
+  input: Json[];
+  output: Json[];
+  /** Why the model stopped. */
+  finish: Json | undefined;
+  response: Json | undefined;
+}
+
+const MODEL_CALLS = ['chat', 'generate_content', 'text_completion', 'completion', 'llm'];
+
+/** Spans of agents and tools can hold messages too, and say what they are. */
+export function isModelCall(attributes: Json): boolean {
+  const kind = field(attributes, 'openinference.span.kind', 'gen_ai.operation.name', 'llm.request.type');
+  if (kind) return MODEL_CALLS.includes(String(kind).toLowerCase());
+  return !!field(attributes, 'gen_ai.request.model', 'gen_ai.input.messages', 'gen_ai.prompt', 'llm.input_messages');
+}
+
+function instructionsOf(attributes: Json): Json[] {
+  const given = decoded(field(attributes, 'gen_ai.system_instructions'));
+  return given ? [{ role: 'system', content: given }] : [];
+}
+
+export function tracedIn(attributes: Json): Traced {
+  const get = (...paths: string[]): Json | undefined => field(attributes, ...paths);
+  const input = listOf(get('gen_ai.input.messages', 'llm.input_messages', 'gen_ai.prompt'));
+  const complete = !input.length || input.some((message) => field(message, 'role', 'message.role') === 'system');
+  // Several messages are choices in GenAI, and the items of one turn in OpenInference.
+  const choices = listOf(get('gen_ai.output.messages', 'gen_ai.completion')).slice(0, 1);
+  const asked = field(decoded(get('llm.invocation_parameters')), 'model');
+  const finish = decoded(get('gen_ai.response.finish_reasons', 'llm.finish_reason'));
+  return {
+    model: get('gen_ai.request.model') ?? asked ?? get('llm.model_name', 'gen_ai.response.model'),
+    tools: listOf(get('gen_ai.tool.definitions', 'llm.tools', 'llm.request.functions')),
+    input: complete ? input : [...instructionsOf(attributes), ...input],
+    output: choices.length ? choices : listOf(get('llm.output_messages')),
+    finish:
+      field(choices[0], 'finish_reason') ??
+      [finish].flat()[0] ??
+      field(listOf(field(decoded(get('output.value')), 'choices'))[0], 'finish_reason'),
+    response: get('gen_ai.response.id'),
+  };
+}

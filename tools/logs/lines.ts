@@ -1,0 +1,69 @@
+// Reads a file of JSON or JSON Lines in UTF-8. One whose name ends in `.gz` is gunzipped.
+import { createReadStream } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { type Json, parseJson } from '../../runtime/core/json.js';
+import { LOG_LIMITS } from './limits.js';
+
+/** The message starts with the file's name. */
+export class LogError extends Error {}
+
+const MOST_BYTES = LOG_LIMITS.mebibytes * 2 ** 20;
+const TOO_LARGE = `holds more than ${LOG_LIMITS.mebibytes} MiB, which is the limit`;
+
+function explain({ code = '', message }: NodeJS.ErrnoException): string {
+  if (code === 'ENOENT') return 'does not exist';
+  if (code === 'EISDIR') return 'is a folder, not a file';
+  if (code === 'ERR_BUFFER_TOO_LARGE') return TOO_LARGE;
+  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA')
+    return 'is not text in UTF-8. Save it as UTF-8, or if it is gzipped, give it a name that ends in .gz';
+  if (code.startsWith('Z_')) return `is named .gz, but is not a whole gzip file (${message})`;
+  return `cannot be read: ${message}`;
+}
+
+async function readText(file: string): Promise<string> {
+  try {
+    // A stream, so that a pipe is read no further than the limit either.
+    const bytes = Buffer.concat(await createReadStream(file, { end: MOST_BYTES, highWaterMark: 2 ** 20 }).toArray());
+    if (bytes.length <= MOST_BYTES) {
+      const plain = /\.gz$/i.test(file) ? gunzipSync(bytes, { maxOutputLength: MOST_BYTES }) : bytes;
+      return new TextDecoder('utf-8', { fatal: true }).decode(plain);
+    }
+  } catch (error) {
+    throw new LogError(`${file} ${explain(error as Error)}.`);
+  }
+  throw new LogError(`${file} ${TOO_LARGE}.`);
+}
+
+export function pastLimit(file: string, what: 'lines' | 'spans' | 'steps'): LogError {
+  return new LogError(`${file} has more than ${LOG_LIMITS[what].toLocaleString('en-US')} ${what}, which is the limit.`);
+}
+
+export interface Line {
+  line: number;
+  value?: Json;
+  problem?: string;
+}
+
+function* parsed(lines: string[]): Generator<Line> {
+  for (const [index, text] of lines.entries()) {
+    try {
+      if (text.trim()) yield { line: index + 1, value: JSON.parse(text.trim()) };
+    } catch (error) {
+      yield { line: index + 1, problem: `not a whole JSON value on one line (${(error as Error).message})` };
+    }
+  }
+}
+
+/** A file that is one JSON value counts as one line. Blank lines are left out, but count in the numbering. */
+export async function readValues(file: string): Promise<Iterable<Line>> {
+  const text = (await readText(file)).trimEnd();
+  const lines = text.split(/\r\n?|\n/, LOG_LIMITS.lines + 1);
+  const first = lines.findIndex((line) => line.trim());
+  const value = parseJson(text);
+  if (value !== undefined) return [{ line: first + 1, value }];
+  // The lines of a broken document would each be a problem, and none of them the cause.
+  if (/^\s*[[{]\s*$/.test(lines[first] ?? '') && !/^\{"/.test(lines[first + 1] ?? ''))
+    throw new LogError(`${file} is neither one whole JSON value nor JSON Lines. Export it again.`);
+  if (lines.length > LOG_LIMITS.lines) throw pastLimit(file, 'lines');
+  return parsed(lines);
+}

@@ -1,0 +1,102 @@
+// The report: one page, with no script and nothing to fetch.
+
+import type { Tally } from '../../daemon/store/tables.js';
+import { REASONS } from '../../runtime/core/guard/table.js';
+import { own } from '../../runtime/core/json.js';
+import { describeAgreement, describeDryRun, describeSavings } from '../cli/figures.js';
+import type { Finding } from '../cli/findings.js';
+import { type ChainSummary, shortId } from '../ledger/chains.js';
+import type { Entry, EventEntry } from '../ledger/entries.js';
+import type { HotPath } from '../ledger/hot.js';
+import type { Figures } from '../ledger/stats.js';
+import { count, duration, figure, moment, money, percent } from '../wording.js';
+import { type Html, html, tableOf } from './html.js';
+import { drawPaths } from './paths.js';
+import { STYLE } from './style.js';
+import { drawTimeline, type Timeline } from './timeline.js';
+
+export interface Page {
+  /** Which steps it is about, in words. */
+  about: string;
+  figures: Figures;
+  findings: Finding[];
+  tallies: Tally[];
+  timeline: Timeline;
+  hot: HotPath[];
+  /** The latest, for an example of each reason. */
+  deopts: Entry[];
+  drifts: EventEntry[];
+  listings: Map<string, string[]>;
+}
+
+const section = (title: string, ...body: (Html | Html[] | false)[]): Html =>
+  html`<section><h2>${title}</h2>${body}</section>`;
+const NONE = html`<p class="quiet">None.</p>`;
+
+function tiles({ steps, served, saved }: Figures): Html {
+  const tile = (name: string, value: string, note = ''): Html =>
+    html`<div class="tile">${name}<b>${value}</b><span class="quiet">${note}</span></div>`;
+  const [tokens, time, dollars] = served ? describeSavings(saved).map(([, note]) => note) : [];
+  return html`<div class="tiles">
+${tile('Calls saved', percent(served / (steps || 1)), `${figure(served)} of ${count(steps, 'model call')}`)}
+${tile('Tokens saved, estimated', saved.metered ? figure((saved.inputTokens ?? 0) + (saved.outputTokens ?? 0)) : '–', tokens)}
+${tile('Time saved, estimated', duration(saved.ms), time)}
+${tile('Money saved, estimated', saved.dollars === null ? '–' : money(saved.dollars), dollars)}</div>`;
+}
+
+function deoptTable({ figures: { deopts, live }, deopts: latest }: Page): Html {
+  const most = Math.max(...Object.values(deopts));
+  const rows = Object.entries(deopts).map(([reason, steps]) => {
+    const example = latest.findLast((entry) => entry.type === 'step' && entry.reason === reason)?.detail;
+    return [
+      html`<code>${reason}</code>`,
+      html`<span class="bar"><i class="deopt" style="width:${(100 * steps) / most}%"></i></span>`,
+      `${figure(steps)} of ${figure(live)}`,
+      html`${own(REASONS, reason)?.meaning}${example && html`<br><span class="quiet">The latest: ${example}</span>`}`,
+    ];
+  });
+  return rows.length ? tableOf(['Reason', '', 'Live steps', 'Meaning'], rows) : NONE;
+}
+
+function driftTable({ drifts }: Page): Html {
+  const rows = drifts
+    .toReversed()
+    .map(({ at, kind, chain, step, detail }) => [
+      ...[moment(at), kind],
+      chain && html`<a href="#chain-${chain}">${shortId(chain)}</a> step ${step}`,
+      detail,
+    ]);
+  return rows.length ? tableOf(['When', 'What', 'Chain', 'Why'], rows) : NONE;
+}
+
+function chainBlock(
+  { id, state, disabled, agent, anchor, served, steps, revision }: ChainSummary,
+  listing: string[] = [],
+): Html {
+  return html`<details id="chain-${id}"><summary><code>${shortId(id)}</code> <b class="tag ${state}">${state}</b>
+${disabled && html`<b class="tag hot">disabled</b>`} ${agent}, at <code>${anchor}</code>
+<span class="quiet">${figure(served)} of ${figure(steps)} served, revision ${revision}</span></summary>
+<pre>${listing.map((line) => html`${line}\n`)}</pre></details>`;
+}
+
+export function renderPage(page: Page): string {
+  const { about, figures, findings, timeline, drifts, listings } = page;
+  const agreement = describeAgreement(figures);
+  const legend = html`<p class="legend quiet"><i class="served"></i>served<i class="audited"></i>audited<i class="deopt"></i>deopt<i class="live"></i>other live${drifts.length > 0 && ' · ▼ drift'}</p>`;
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Wellworn report</title><style>${STYLE}</style></head><body>
+<h1>Wellworn report</h1><p class="quiet">${about}. Made at ${moment(Date.now())}.</p>
+${findings.map(({ status, message }) => html`<p class="notice ${status}">${message}</p>`)}
+${describeDryRun(figures).map((line) => html`<p class="notice">${line}</p>`)}
+${tiles(figures)}
+${section('Served share over time', figures.steps ? [legend, drawTimeline(timeline, drifts)] : NONE)}
+${section('Paths', figures.steps ? drawPaths(page.tallies, page.hot) : NONE)}
+${section('Deopts by reason', deoptTable(page))}
+${section('Drift', driftTable(page))}
+${section('Audits', agreement.length ? tableOf(['Kind', 'Agreed', 'Wrong at most', 'Budget', ''], agreement) : NONE)}
+${section('Chains', figures.chains.length ? figures.chains.map((chain) => chainBlock(chain, listings.get(chain.id))) : NONE)}
+</body></html>
+`.markup;
+}
