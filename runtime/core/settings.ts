@@ -78,4 +78,6 @@ export const SETTINGS = {
   leastDoubt: 0.003,
   suspendAt: 1.5,
   demoteAt: 7.5,
-} as const;
+};
+
+export type Settings = typeof SETTINGS;
