@@ -1,7 +1,7 @@
-// One daemon a home. The lock is SQLite's, which the system releases however the process ends.
+// Sees to it that a home has one daemon. The lock is SQLite's, which the system releases however the process ends.
 import Database from 'better-sqlite3';
 
-/** Long enough for a daemon that is stopping to finish, and for two that start at once to settle which one runs. */
+/** This is long enough for a daemon that is stopping to finish, and for two that start at once to settle which one runs. */
 const WAIT_MS = 1000;
 
 /** Gives the function that releases the lock, or nothing if another process holds it. */

@@ -1,11 +1,14 @@
-// Answers shims and commands on the home's socket. The other end is runtime/home/link.ts.
+// Answers shims and commands on the home's socket. The other end is runtime/shim/link.ts.
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { DaemonRequest } from '../runtime/shim/link.js';
 
-/** Only the holder of the home's lock may call this: it replaces a socket that a killed daemon left. Gives `close`. */
+/**
+ * Only the holder of the home's lock may call this, since it replaces a socket that a killed daemon left. Gives the
+ * function that closes it.
+ */
 export async function listen(path: string, answer: (request: DaemonRequest) => Promise<unknown>): Promise<() => void> {
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
@@ -13,10 +16,12 @@ export async function listen(path: string, answer: (request: DaemonRequest) => P
     socket.on('error', () => {}).on('close', () => sockets.delete(socket));
     const lines = createInterface({ input: socket }).on('error', () => {});
     lines.on('line', async (line) => {
-      const reply = await (async () => answer(JSON.parse(line)))().then(
-        (result) => ({ result: result ?? null }),
-        (error: Error) => ({ error: error.message }),
-      );
+      let reply: { result: unknown } | { error: string };
+      try {
+        reply = { result: (await answer(JSON.parse(line))) ?? null };
+      } catch (error) {
+        reply = { error: (error as Error).message };
+      }
       socket.write(`${JSON.stringify(reply)}\n`);
     });
   });

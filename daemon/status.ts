@@ -6,9 +6,9 @@ export interface DaemonStatus {
   startedAt: number;
   /** The processor time that it has used, without its embedder's. */
   cpuMs: number;
-  /** In a fleet: the database's URL, without user and password. */
+  /** In a fleet, this is the database's URL, without user and password. */
   database?: string;
   embedder: EmbedderStatus & { pid?: number };
-  /** The last thing that went wrong, if it has not gone right since. */
+  /** The last thing that went wrong, if that was a moment ago. */
   problem?: string;
 }

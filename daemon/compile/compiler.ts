@@ -1,119 +1,56 @@
-// Decides which chains are due, compiles them in a worker, and stores the result.
-import { Piscina } from 'piscina';
+// Has a chain compiled, with the embeddings that it needs, and publishes the result.
 import type { Embedder } from '../../models/embedder/embedder.js';
 import type { Config } from '../../runtime/core/config.js';
-import { digest } from '../../runtime/core/json.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
-import { encodeVector } from '../../runtime/shim/link.js';
-import type { Place } from '../store/open.js';
-import { addRevision } from '../store/revisions.js';
-import type { ChainRow, Store } from '../store/tables.js';
-import { addEvent, writing } from '../store/write.js';
-import type { Job, JobResult } from './worker.js';
+import type { Certifier } from '../certify/certifier.js';
+import { applyEvent } from '../store/apply.js';
+import { type GrownChain, hasProgram } from '../store/chains.js';
+import { saveEmbedding } from '../store/content.js';
+import type { Store } from '../store/store.js';
+import { writing } from '../store/transaction.js';
+import type { CompileResult, CompileRunner } from './job.js';
 
-export type Due = Pick<ChainRow, 'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'>;
-
-const LEAST_GROWTH = 5;
-const WORKER_IDLE_MS = 30_000;
-
-function isDue({ cases, compiled_cases, compiled_at, failures }: Due, growth: number): boolean {
-  const added = cases - compiled_cases;
-  const patience = 2 ** failures;
-  if (Date.now() - compiled_at > SETTINGS.recompileAfterMs * patience) return true;
-  return added >= patience * Math.max(LEAST_GROWTH, growth * Math.min(compiled_cases, SETTINGS.casesPerChain));
+export interface Compiler {
+  store: Store;
+  runner: CompileRunner;
+  embedder: Pick<Embedder, 'embed'> | undefined;
+  certifier: Certifier;
+  /** Once this is aborted, a compile that fails has only been cut short. */
+  closing: AbortSignal;
 }
 
-export async function dueChains(store: Store, growth: number, only?: string): Promise<Due[]> {
-  const hot = await store
-    .selectFrom('chains')
-    .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
-    .where('cases', '>=', SETTINGS.hotCount)
-    .whereRef('cases', '>', 'compiled_cases')
-    .$if(only !== undefined, (query) => query.where('id', '=', only ?? ''))
-    .orderBy('cases')
-    .execute();
-  return hot.filter((chain) => isDue(chain, growth));
+/** Gives whether every text now has an embedding. */
+async function embedAll({ store, embedder }: Compiler, texts: string[]): Promise<boolean> {
+  for (const text of texts) {
+    const vector = await embedder?.embed(text);
+    if (!vector) return false;
+    await saveEmbedding(store, text, vector);
+  }
+  return true;
 }
 
-/** One thread: the other cores belong to the host agent. */
-const newPool = (): Piscina<Job, JobResult> =>
-  new Piscina({
-    filename: new URL('worker.js', import.meta.url).href,
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: WORKER_IDLE_MS,
-  });
+async function run(compiler: Compiler, chain: string, config: Config): Promise<CompileResult> {
+  const { runner, embedder } = compiler;
+  const result = await runner.run({ chain, config, embeddings: embedder ? 'ask' : 'off' });
+  if (!('missing' in result)) return result;
+  return runner.run({ chain, config, embeddings: (await embedAll(compiler, result.missing)) ? 'stored' : 'off' });
+}
 
-export class Compiler {
-  readonly #store: Store;
-  readonly #place: Place;
-  readonly #embedder: Embedder | undefined;
-  #pool = newPool();
-
-  constructor(store: Store, place: Place, embedder: Embedder | undefined) {
-    this.#store = store;
-    this.#place = place;
-    this.#embedder = embedder;
-  }
-
-  /** A compile that fails leaves the chain as it was, and is tried again later each time. `also` is stored with the result. */
-  async compile(
-    { id, cases, epoch, failures }: Due,
-    config: Config,
-    signal: AbortSignal,
-    also?: (inside: Store) => Promise<void>,
-  ): Promise<void> {
-    const update = (inside: Store) => inside.updateTable('chains').where('id', '=', id).where('epoch', '=', epoch);
-    const done = { compiled_cases: cases, compiled_at: Date.now() };
-    const run = (embeddings: Job['embeddings']): Promise<JobResult> =>
-      this.#pool.run(
-        { place: this.#place, chain: id, config, embeddings },
-        { signal: AbortSignal.timeout(SETTINGS.compileTimeoutMs) },
-      );
-    try {
-      let result = await run(this.#embedder ? 'ask' : 'off');
-      if ('missing' in result) result = await run((await this.#embed(result.missing)) ? 'stored' : 'off');
-      if ('missing' in result) return;
-      const { program, evidence, borrowed, through } = result;
-      await writing(this.#store, async (inside) => {
-        const row = await update(inside)
-          .set({ ...done, evidence, borrowed: Number(borrowed), failures: 0 })
-          .returning('program')
-          .executeTakeFirst();
-        if (row && row.program !== program)
-          await addRevision(inside, { chain: id, program, through, origin: borrowed ? 'borrowed' : 'compiled' });
-        await also?.(inside);
-      });
-    } catch (error) {
-      if (signal.aborted) return;
-      // Piscina keeps a thread that hangs before it has taken its task.
-      this.close().catch(() => {});
-      this.#pool = newPool();
-      await writing(this.#store, async (inside) => {
-        await update(inside)
-          .set({ ...done, failures: failures + 1 })
-          .execute();
-        await addEvent(inside, { kind: 'compile-failed', chain: id, detail: (error as Error).message });
-      });
-      throw error;
-    }
-  }
-
-  async #embed(texts: string[]): Promise<boolean> {
-    for (const text of texts) {
-      const vector = await this.#embedder?.embed(text);
-      if (!vector) return false;
-      const row = { hash: digest(text), seen_at: Date.now(), vector: encodeVector(vector) };
-      await this.#store
-        .insertInto('embeddings')
-        .values(row)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }
-    return true;
-  }
-
-  close(): Promise<void> {
-    return this.#pool.destroy();
+/** A compile that fails leaves the chain's program as it was. The failure is noted, and then thrown. */
+export async function compileChain(compiler: Compiler, chain: GrownChain, config: Config): Promise<void> {
+  const { store, certifier, closing } = compiler;
+  const start = { epoch: chain.epoch, cases: chain.cases, at: store.environment.now() };
+  try {
+    const result = await run(compiler, chain.id, config);
+    if ('missing' in result) return;
+    const { evidence, borrowed } = result;
+    await certifier.publish(chain.version, config, async (inside) => {
+      const program = (await hasProgram(inside, chain.id, result.program.text)) ? undefined : result.program;
+      await applyEvent(inside, [chain.id], { type: 'compiled', start, program, evidence, borrowed });
+    });
+  } catch (error) {
+    if (closing.aborted) return;
+    const { message } = error as Error;
+    await writing(store, (inside) => applyEvent(inside, [chain.id], { type: 'compile-failed', start, message }));
+    throw error;
   }
 }

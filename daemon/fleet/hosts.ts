@@ -3,13 +3,14 @@ import { hostname } from 'node:os';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import { readConfig } from '../../runtime/core/config.js';
 import { canonical, digest } from '../../runtime/core/json.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
 import type { Home } from '../../runtime/shim/home.js';
-import type { HostRow, Store } from '../store/tables.js';
+import { loadHosts, removeHost, saveHost } from '../store/hosts.js';
+import type { Store } from '../store/store.js';
+import type { HostRow } from '../store/tables.js';
 
 export interface Host extends Omit<HostRow, 'seen_at'> {
   seenAt: number;
-  /** Whether it was heard from within a lease. One that was not serves nothing. */
+  /** Whether it was heard from within a lease. A host that was not serves nothing. */
   up: boolean;
 }
 
@@ -22,20 +23,17 @@ function configDigest(home: Home): string {
   }
 }
 
-export async function noteHost(store: Store, home: Home, embedder: EmbedderStatus['state']): Promise<void> {
-  const now = { seen_at: Date.now(), config: configDigest(home), embedder };
-  await store
-    .insertInto('hosts')
-    .values({ name: hostname(), home: home.root, ...now })
-    .onConflict((conflict) => conflict.columns(['name', 'home']).doUpdateSet(now))
-    .execute();
+export function noteHost(store: Store, home: Home, embedder: EmbedderStatus['state']): Promise<void> {
+  const seen_at = store.environment.now();
+  return saveHost(store, { name: hostname(), home: home.root, seen_at, config: configDigest(home), embedder });
 }
 
 export async function listHosts(store: Store): Promise<Host[]> {
-  const rows = await store.selectFrom('hosts').selectAll().orderBy('name').orderBy('home').execute();
-  return rows.map(({ seen_at, ...row }) => ({ ...row, seenAt: seen_at, up: Date.now() - seen_at < SETTINGS.leaseMs }));
+  const { now, settings } = store.environment;
+  const rows = await loadHosts(store);
+  return rows.map(({ seen_at, ...row }) => ({ ...row, seenAt: seen_at, up: now() - seen_at < settings.leaseMs }));
 }
 
-export async function dropHost(store: Store, home: Home): Promise<void> {
-  await store.deleteFrom('hosts').where('name', '=', hostname()).where('home', '=', home.root).execute();
+export function dropHost(store: Store, home: Home): Promise<void> {
+  return removeHost(store, hostname(), home.root);
 }

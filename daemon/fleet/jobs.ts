@@ -1,19 +1,19 @@
 // Shares a fleet's compiles out through pg-boss. A job only names a chain. Whether a chain is due stands in the store
 // until its result does, so the work of a daemon that dies is simply offered again.
-import { sql } from 'kysely';
 import type PgBoss from 'pg-boss';
-import { SETTINGS } from '../../runtime/core/settings.js';
-import { endIfSilentFor, peer, poolSettings, SCHEMA } from '../store/postgres.js';
-import type { Store } from '../store/tables.js';
+import { peer, poolSettings, SCHEMA } from '../store/postgres.js';
+import type { Store } from '../store/store.js';
+import { unlessHeld } from '../store/transaction.js';
 
-export interface CompileJob {
+export interface Offer {
   chain: string;
+  /** The share by which its cases must have grown, for it to be still due when its turn comes. */
   growth: number;
 }
 
 const QUEUE = 'compile';
 /** A compile may run twice, with the embedding of its texts in between. */
-const LONGEST_JOB_MS = 3 * SETTINGS.compileTimeoutMs;
+const longestJobMs = ({ environment }: Store): number => 3 * environment.settings.compileTimeoutMs;
 
 export const loadPgBoss = (): Promise<typeof PgBoss> => peer('pg-boss', import('pg-boss'));
 
@@ -39,7 +39,7 @@ export class Jobs {
         name: QUEUE,
         policy: 'short',
         retryLimit: 0,
-        expireInSeconds: LONGEST_JOB_MS / 1000,
+        expireInSeconds: longestJobMs(store) / 1000,
       });
       return jobs;
     } catch (error) {
@@ -48,25 +48,21 @@ export class Jobs {
     }
   }
 
-  async offer(jobs: CompileJob[]): Promise<void> {
+  async offer(jobs: Offer[]): Promise<void> {
     if (jobs.length) await this.#boss.insert(jobs.map((data) => ({ name: QUEUE, data, singletonKey: data.chain })));
   }
 
-  /** Does the next job, unless another daemon is at work on its chain. Gives whether there was one. */
-  async doNext(work: (job: CompileJob) => Promise<void>): Promise<boolean> {
-    const [job] = await this.#boss.fetch<CompileJob>(QUEUE);
-    if (!job) return false;
-    try {
-      await this.#store.transaction().execute(async (held) => {
-        await endIfSilentFor(held, LONGEST_JOB_MS);
-        const key = `${SCHEMA} ${job.data.chain}`;
-        const lock = sql<{ ours: boolean }>`select pg_try_advisory_xact_lock(hashtextextended(${key}, 0)) as ours`;
-        if ((await lock.execute(held)).rows[0]?.ours) await work(job.data);
-      });
-    } finally {
-      await this.#boss.deleteJob(QUEUE, job.id);
+  /** Does jobs until none waits. A job is dropped if another daemon is at work on its chain. */
+  async work(signal: AbortSignal, compile: (offer: Offer) => Promise<void>): Promise<void> {
+    while (!signal.aborted) {
+      const [job] = await this.#boss.fetch<Offer>(QUEUE);
+      if (!job) return;
+      try {
+        await unlessHeld(this.#store, job.data.chain, longestJobMs(this.#store), () => compile(job.data));
+      } finally {
+        await this.#boss.deleteJob(QUEUE, job.id);
+      }
     }
-    return true;
   }
 
   stop(): Promise<void> {

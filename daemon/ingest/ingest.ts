@@ -3,41 +3,36 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Environment } from '../../runtime/core/environment.js';
 import type { SpoolRecord } from '../../runtime/shim/records.js';
-import { announce } from '../publish.js';
-import type { Store } from '../store/tables.js';
-import { addEvent, inBatches, writing } from '../store/write.js';
+import { announce } from '../publish/catalog.js';
+import { addEvent } from '../store/events.js';
+import { offsetsOf, removeOffsets, setOffsets } from '../store/offsets.js';
+import type { Store } from '../store/store.js';
+import { writing } from '../store/transaction.js';
 import { storeRecords } from './records.js';
 import { readSegment, segmentsIn } from './segments.js';
 
-const [BYTES_AT_ONCE, FILES_AT_ONCE] = [2 ** 20, 200];
+const BYTES_AT_ONCE = 2 ** 20;
+const FILES_AT_ONCE = 200;
 
-/** How far each of these files has been read. */
-export async function offsetsOf(store: Store, files: string[]): Promise<Map<string, number>> {
-  const offsets = new Map<string, number>();
-  for (const batch of inBatches(files)) {
-    const rows = await store.selectFrom('spool_offsets').selectAll().where('file', 'in', batch).execute();
-    for (const { file, bytes } of rows) offsets.set(file, bytes);
-  }
-  return offsets;
-}
-
+/** What has been added to one file since it was last read. */
 interface News {
   file: string;
   from: number;
   to: number;
   records: SpoolRecord[];
-  /** Lines that cannot be read. */
+  /** How many lines cannot be read. */
   lost: number;
+  /** Whether the file is too old for its shim to write to it again. */
   closed: boolean;
 }
 
-function newsIn(folder: string, file: string, from: number): News | undefined {
+function newsIn(folder: string, file: string, from: number, { now, settings }: Environment): News | undefined {
   const path = join(folder, file);
-  // Decided before the reading, which then holds all that the file will ever hold.
+  // This is decided before the reading, which then holds all that a closed file will ever hold.
   const { size, mtimeMs } = statSync(path);
-  const closed = Date.now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * SETTINGS.segmentMs;
+  const closed = now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * settings.segmentMs;
   if (size === from && !closed) return undefined;
   const { records, unreadable, bytes, torn } = readSegment(path, from);
   return { file, from, to: closed ? size : bytes, records, lost: unreadable + Number(closed && torn), closed };
@@ -46,41 +41,37 @@ function newsIn(folder: string, file: string, from: number): News | undefined {
 async function storeNews(store: Store, batch: News[]): Promise<void> {
   const read = batch.filter(({ from, to }) => to !== from);
   if (!read.length) return;
+  const records = read.flatMap((news) => news.records);
+  const offsets = read.map(({ file, to }) => ({ file, bytes: to }));
   await writing(store, async (inside) => {
-    const changed = await storeRecords(
-      inside,
-      read.flatMap(({ records }) => records),
-    );
-    for (const { lost, file } of read)
+    const changed = await storeRecords(inside, records);
+    for (const { lost, file } of read) {
       if (lost) await addEvent(inside, { kind: 'unreadable-spool', detail: `${lost} lines of ${file}` });
-    await inside
-      .insertInto('spool_offsets')
-      .values(read.map(({ file, to }) => ({ file, bytes: to })))
-      .onConflict((conflict) => conflict.column('file').doUpdateSet((row) => ({ bytes: row.ref('excluded.bytes') })))
-      .execute();
+    }
+    await setOffsets(inside, offsets);
     if (changed) await announce(inside);
   });
 }
 
-/** Small files go together: in a fleet, every transaction waits its turn. */
-function* batchesIn(
-  folder: string,
-  files: string[],
-  offsets: Map<string, number>,
-  report: (error: Error) => void,
-): Generator<News[]> {
-  let [batch, bytes]: [News[], number] = [[], 0];
+/** Small files go together, because in a fleet every transaction waits its turn. */
+async function* batchesIn(store: Store, folder: string, report: (error: Error) => void): AsyncGenerator<News[]> {
+  const files = segmentsIn(folder);
+  const offsets = await offsetsOf(store, files);
+  let batch: News[] = [];
+  let bytes = 0;
   for (const file of files) {
     try {
-      const news = newsIn(folder, file, offsets.get(file) ?? 0);
-      if (news) batch.push(news);
-      bytes += news ? news.to - news.from : 0;
+      const news = newsIn(folder, file, offsets.get(file) ?? 0, store.environment);
+      if (!news) continue;
+      batch.push(news);
+      bytes += news.to - news.from;
     } catch (error) {
       report(error as Error);
     }
     if (bytes < BYTES_AT_ONCE && batch.length < FILES_AT_ONCE) continue;
     yield batch;
-    [batch, bytes] = [[], 0];
+    batch = [];
+    bytes = 0;
   }
   yield batch;
 }
@@ -90,7 +81,6 @@ function* batchesIn(
  * took none of them, it throws: audits may then be going unchecked.
  */
 export async function ingest(store: Store, folder: string, report: (error: Error) => void): Promise<number> {
-  const files = segmentsIn(folder);
   let taken = 0;
   let failure: Error | undefined;
   const take = async (batch: News[]): Promise<void> => {
@@ -98,22 +88,20 @@ export async function ingest(store: Store, folder: string, report: (error: Error
       await storeNews(store, batch);
     } catch (error) {
       // The commit may have gone through though its answer was lost, so the offsets are read again.
-      const offsets = await offsetsOf(
-        store,
-        batch.map(({ file }) => file),
-      );
+      const files = batch.map(({ file }) => file);
+      const offsets = await offsetsOf(store, files);
       const left = batch.filter(({ file, from }) => (offsets.get(file) ?? 0) === from);
       if (batch.length === 1) failure = error as Error;
       else for (const news of left) await take([news]);
       return;
     }
     taken += batch.reduce((sum, { records }) => sum + records.length, 0);
-    const done = batch.flatMap(({ file, closed }) => (closed ? file : []));
-    for (const file of done) rmSync(join(folder, file), { force: true });
-    if (done.length) await store.deleteFrom('spool_offsets').where('file', 'in', done).execute();
+    const finished = batch.filter(({ closed }) => closed).map(({ file }) => file);
+    for (const file of finished) rmSync(join(folder, file), { force: true });
+    await removeOffsets(store, finished);
     await nextTurn();
   };
-  for (const batch of batchesIn(folder, files, await offsetsOf(store, files), report)) await take(batch);
+  for await (const batch of batchesIn(store, folder, report)) await take(batch);
   if (failure && !taken) throw failure;
   if (failure) report(failure);
   return taken;

@@ -3,75 +3,72 @@
 import { groupBy } from '../../runtime/core/group.js';
 import { digest } from '../../runtime/core/json.js';
 import type { Asked } from '../../runtime/shim/records.js';
-import type { StepRow, Store } from '../store/tables.js';
-import { indexable } from '../store/write.js';
+import { indexable } from '../store/limits.js';
+import {
+  addEarlyResults,
+  type EarlyResult,
+  markEnded,
+  type OpenCall,
+  openCalls,
+  takeEarlyResults,
+} from '../store/steps.js';
+import type { Store } from '../store/store.js';
+import type { StepRow } from '../store/tables.js';
 
-export type Arrived = StepRow & Pick<Asked, 'previous'>;
-export type Ended = Pick<StepRow, 'id' | 'chain' | 'step' | 'outcome' | 'agreed'> & { failed: boolean };
+/** A step that has just been stored. */
+export type NewStep = StepRow & Pick<Asked, 'previous'>;
+
+export interface Ending {
+  /** The step that made the calls. */
+  caller: OpenCall;
+  failed: boolean;
+  /** The new step with which both are known. That is the caller itself, if its result was stored before it. */
+  knownAt: NewStep;
+}
 
 const earlyId = ({ scope, run }: StepRow, call: string): string => digest(JSON.stringify([scope, run, call]));
 
-/** Those whose results were stored before them. */
-async function late(store: Store, rows: Arrived[]): Promise<[Arrived, Ended][]> {
-  const byId = new Map(rows.flatMap((row) => (row.first_call ? [[earlyId(row, row.first_call), row]] : [])));
-  if (!byId.size) return [];
-  const found = store.deleteFrom('early_results').where('id', 'in', [...byId.keys()]);
-  return (await found.returningAll().execute()).map(({ id, failed }) => {
-    const row = byId.get(id) as Arrived;
-    return [row, { ...row, failed: failed === 1 }];
+/** Finds the new steps whose results have been waiting for them. */
+async function endedEarlier(store: Store, steps: NewStep[]): Promise<Ending[]> {
+  const callers = new Map<string, NewStep>();
+  for (const step of steps) if (step.first_call) callers.set(earlyId(step, step.first_call), step);
+  return (await takeEarlyResults(store, [...callers.keys()])).map(({ id, failed }) => {
+    const caller = callers.get(id) as NewStep;
+    return { caller, failed: failed === 1, knownAt: caller };
   });
 }
 
-async function inOrder(store: Store, rows: Arrived[], taken: Set<string>): Promise<[Arrived, Ended][]> {
-  const showing = rows.flatMap((row) =>
-    row.previous ? [{ row, ...row.previous, call: indexable(row.previous.call) }] : [],
+/** Finds the stored steps whose results the new ones show. A result whose caller is not there yet is kept for it. */
+async function endedNow(store: Store, steps: NewStep[], ended: Ending[]): Promise<Ending[]> {
+  const results = steps.flatMap((step) =>
+    step.previous ? { step, call: indexable(step.previous.call), failed: step.previous.failed } : [],
   );
-  if (!showing.length) return [];
-  const open = await store
-    .selectFrom('steps')
-    .select(['id', 'seq', 'scope', 'first_call', 'chain', 'step', 'outcome', 'agreed'])
-    .where(
-      'first_call',
-      'in',
-      showing.map(({ call }) => call),
-    )
-    .where('failed', 'is', null)
-    .orderBy('seq')
-    .execute();
-  const byCall = groupBy(
-    open.filter(({ id }) => !taken.has(id)),
-    ({ scope, first_call }) => `${scope} ${first_call}`,
-  );
-  const early: { id: string; at: number; failed: number }[] = [];
-  const ended = showing.flatMap(({ row, call, failed }): [Arrived, Ended][] => {
-    const its = byCall.get(`${row.scope} ${call}`) ?? [];
-    const index = its.findLastIndex(({ seq }) => seq < row.seq);
-    const [made] = index < 0 ? [] : its.splice(index, 1);
-    if (!made) early.push({ id: earlyId(row, call), at: row.at, failed: Number(failed) });
-    return made ? [[row, { ...made, failed }]] : [];
-  });
-  if (early.length)
-    await store
-      .insertInto('early_results')
-      .values(early)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  return ended;
-}
-
-/** Notes on steps how their calls ended, and gives each by the new step that made it known. A retry shows nothing new. */
-export async function callsEnded(store: Store, rows: Arrived[]): Promise<Map<Arrived, Ended[]>> {
-  const pairs = await late(store, rows);
-  pairs.push(...(await inOrder(store, rows, new Set(pairs.map(([{ id }]) => id)))));
-  for (const [failed, its] of groupBy(pairs, ([, { failed }]) => String(Number(failed)))) {
-    const ids = its.map(([, { id }]) => id);
-    await store
-      .updateTable('steps')
-      .set({ failed: Number(failed) })
-      .where('id', 'in', ids)
-      .execute();
+  if (!results.length) return [];
+  const calls = results.map(({ call }) => call);
+  const taken = new Set(ended.map(({ caller }) => caller.id));
+  const open = (await openCalls(store, calls)).filter(({ id }) => !taken.has(id));
+  const callersOf = groupBy(open, ({ scope, first_call }) => `${scope} ${first_call}`);
+  const endings: Ending[] = [];
+  const early: EarlyResult[] = [];
+  for (const { step, call, failed } of results) {
+    // Some providers give the same id to many calls, so the result goes to the latest one before it.
+    const callers = callersOf.get(`${step.scope} ${call}`) ?? [];
+    const index = callers.findLastIndex(({ seq }) => seq < step.seq);
+    const [caller] = index < 0 ? [] : callers.splice(index, 1);
+    if (caller) endings.push({ caller, failed, knownAt: step });
+    else early.push({ id: earlyId(step, call), at: step.at, failed: Number(failed) });
   }
-  const byRow = new Map<Arrived, Ended[]>();
-  for (const [row, ended] of pairs) byRow.set(row, [...(byRow.get(row) ?? []), ended]);
-  return byRow;
+  await addEarlyResults(store, early);
+  return endings;
+}
+
+/** Notes on steps how their calls ended, and gives those endings. A retry shows nothing new. */
+export async function callsEnded(store: Store, steps: NewStep[]): Promise<Ending[]> {
+  const earlier = await endedEarlier(store, steps);
+  const endings = [...earlier, ...(await endedNow(store, steps, earlier))];
+  for (const failed of [false, true]) {
+    const callers = endings.filter((ending) => ending.failed === failed).map(({ caller }) => caller.id);
+    await markEnded(store, callers, failed);
+  }
+  return endings;
 }

@@ -1,67 +1,79 @@
 // Finds the version that a step belongs to, learning prompt templates and making new versions on the way.
-
 import { generalise, narrow } from '../../models/templates.js';
 import type { Setup } from '../../runtime/core/guard/trace.js';
 import { digest } from '../../runtime/core/json.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import { bestFit, fill, type Template } from '../../runtime/core/text/template.js';
 import type { Asked, StepRecord } from '../../runtime/shim/records.js';
-import { loadTexts } from '../store/cases.js';
-import type { Store, VersionRow } from '../store/tables.js';
-import { addEvent, inBatches } from '../store/write.js';
+import type { Settings } from '../settings.js';
+import { applyEvent } from '../store/apply.js';
+import { retireCasesWithPrompts } from '../store/cases.js';
+import { chainsOfVersion } from '../store/chains.js';
+import { loadTexts } from '../store/content.js';
+import { addEvent } from '../store/events.js';
+import { promptsOfVersion, versionsInRun } from '../store/steps.js';
+import type { Store } from '../store/store.js';
+import type { VersionRow } from '../store/tables.js';
+import { addVersion, latestVersions, updateVersion, versionsWithSignature } from '../store/versions.js';
 import { lendImports } from './lend.js';
 
 type Version = Omit<VersionRow, 'template'> & { template: Template };
 
-/** How many of the versions that were seen last are compared with a new prompt. */
-const MOST_COMPARED = 20;
-/** If so many versions differ only in one place of their prompts, that place is an input. */
-const SIBLINGS = 3;
-
 const parsed = (row: VersionRow): Version => ({ ...row, template: JSON.parse(row.template) });
 
-const unsettled = ({ quiet }: Version): boolean => quiet < SETTINGS.templateSettlesAfter;
+/** Finds a template that fits the prompt and enough of these versions, which then differ from it only in an input. */
+function sharedTemplate(siblings: Version[], prompt: string, settings: Settings): Template | undefined {
+  const widened = siblings
+    .slice(0, settings.versionsCompared)
+    .map(({ template }) => generalise(template, prompt))
+    .filter((template) => template?.length);
+  const keys = widened.map((template) => template?.join('\0'));
+  return widened.find((_, index) => keys.filter((key) => key === keys[index]).length >= settings.siblingsForInput);
+}
 
-/** Lives for one transaction. */
+/** It lives for one transaction. */
 export class Versions {
   readonly #store: Store;
+  readonly #settings: Settings;
+  readonly #flush: () => Promise<void>;
   readonly #bySignature = new Map<string, Version[]>();
+  /** Prompts by their hash, with their clock taken out. */
+  readonly #prompts = new Map<string, string>();
   readonly #touched = new Set<Version>();
   readonly #made = new Set<Version>();
   #reshaped = false;
-  readonly #catchUp: () => Promise<void>;
-  readonly #clocked = new Map<string, string>();
 
-  /** `catchUp` stores the steps that have been given their version so far. */
-  constructor(store: Store, catchUp: () => Promise<void>) {
+  /** `flush` stores the steps that have been given their version so far. */
+  constructor(store: Store, flush: () => Promise<void>) {
     this.#store = store;
-    this.#catchUp = catchUp;
+    this.#settings = store.environment.settings;
+    this.#flush = flush;
   }
 
   /** Whether the catalog may be affected. Where an agent has had two snapshots, it matters which was seen last. */
   get changed(): boolean {
-    const mixed = (all: Version[]): boolean => new Set(all.map(({ snapshot }) => snapshot)).size > 1;
+    const mixed = (versions: Version[]): boolean => new Set(versions.map(({ snapshot }) => snapshot)).size > 1;
     return this.#reshaped || this.#made.size > 0 || [...this.#bySignature.values()].some(mixed);
   }
 
-  /** A step with no answer shows no snapshot, and so makes no version. */
   async of(record: StepRecord, asked: Asked, text: string): Promise<Version | undefined> {
-    const prompt = this.#clocked.get(asked.prompt) ?? findClock(text).text;
-    this.#clocked.set(asked.prompt, prompt);
-    const all = this.#bySignature.get(asked.signature) ?? (await this.#load('signature', asked.signature));
-    this.#bySignature.set(asked.signature, all);
-    if (!record.turn) return bestFit(all, prompt);
-    const siblings = all.filter(({ snapshot }) => snapshot === (record.snapshot ?? ''));
+    const prompt = this.#prompts.get(asked.prompt) ?? findClock(text).text;
+    this.#prompts.set(asked.prompt, prompt);
+    const known =
+      this.#bySignature.get(asked.signature) ?? (await versionsWithSignature(this.#store, asked.signature)).map(parsed);
+    this.#bySignature.set(asked.signature, known);
+    // A step with no answer shows no snapshot, and so makes no version.
+    if (!record.turn) return bestFit(known, prompt);
+    const siblings = known.filter(({ snapshot }) => snapshot === (record.snapshot ?? ''));
     let version = bestFit(siblings, prompt) ?? (await this.#widen(siblings, prompt));
     if (!version) {
       version = await this.#create(record, asked, prompt, siblings);
-      all.unshift(version);
+      known.unshift(version);
       this.#made.add(version);
     }
-    if (unsettled(version) && (asked.anchor === 'opening' || !(await this.#hasSeen(version, record.run)))) {
+    if (!this.#isSettled(version) && (asked.anchor === 'opening' || !(await this.#hasSeen(version, record.run)))) {
       version.quiet += 1;
-      if (!unsettled(version)) await this.#narrow(version, prompt);
+      if (this.#isSettled(version)) await this.#narrow(version, prompt);
     }
     if (record.outcome !== 'served') version.seen_at = Math.max(version.seen_at, record.at);
     this.#touched.add(version);
@@ -70,11 +82,7 @@ export class Versions {
 
   async save(): Promise<void> {
     for (const { id, template, quiet, seen_at } of this.#touched) {
-      await this.#store
-        .updateTable('versions')
-        .set({ template: JSON.stringify(template), quiet, seen_at })
-        .where('id', '=', id)
-        .execute();
+      await updateVersion(this.#store, id, { template: JSON.stringify(template), quiet, seen_at });
     }
   }
 
@@ -85,24 +93,25 @@ export class Versions {
     for (const { scope, agent } of agents.values()) await lendImports(this.#store, scope, agent);
   }
 
-  async #load(column: 'signature' | 'scope', value: string, agent?: string): Promise<Version[]> {
-    const all = this.#store.selectFrom('versions').selectAll().where(column, '=', value).orderBy('seen_at', 'desc');
-    const query = agent ? all.where('agent', '=', agent) : all;
-    return (await (column === 'scope' ? query.limit(MOST_COMPARED) : query).execute()).map(parsed);
+  /** A settled template gets no more holes. */
+  #isSettled({ quiet }: Version): boolean {
+    return quiet >= this.#settings.templateSettlesAfter;
   }
 
   async #hasSeen({ id }: Version, run: string): Promise<boolean> {
-    await this.#catchUp();
-    const steps = this.#store.selectFrom('steps').select('version').distinct().where('run', '=', run);
-    return (await steps.execute()).some(({ version }) => version === id);
+    await this.#flush();
+    return (await versionsInRun(this.#store, run)).includes(id);
   }
 
+  /** Opens holes in the first unsettled template that can be made to fit the prompt. */
   async #widen(siblings: Version[], prompt: string): Promise<Version | undefined> {
-    for (const version of siblings.filter(unsettled).slice(0, MOST_COMPARED)) {
+    const unsettled = siblings.filter((version) => !this.#isSettled(version));
+    for (const version of unsettled.slice(0, this.#settings.versionsCompared)) {
       const template = generalise(version.template, prompt);
       if (!template) continue;
-      await this.#reread(version, template);
-      return Object.assign(version, { quiet: 0 });
+      await this.#reshape(version, template);
+      version.quiet = 0;
+      return version;
     }
     return undefined;
   }
@@ -110,68 +119,40 @@ export class Versions {
   /** An edit to the instructions in a version's first runs opens a hole. It is closed when the template settles. */
   async #narrow(version: Version, prompt: string): Promise<void> {
     if (version.template.length < 2) return;
-    await this.#catchUp();
-    const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
-    const rows = await this.#store
-      .selectFrom('steps')
-      .select(['run', 'prompt'])
-      .where('chain', 'in', chains)
-      .orderBy('seq', 'desc')
-      .$narrowType<{ prompt: string }>()
-      .execute();
-    const stored = await loadTexts(
-      this.#store,
-      rows.map((row) => row.prompt),
-    );
-    const textOf = (hash: string): string => findClock(stored.get(hash) ?? '').text;
-    const latest = [...new Map(rows.map((row) => [row.run, row.prompt])).values()].slice(0, version.quiet - 1);
-    const template = narrow(version.template, [prompt, ...latest.map(textOf)]);
+    await this.#flush();
+    const steps = await promptsOfVersion(this.#store, version.id);
+    const hashes = steps.map((step) => step.prompt);
+    const texts = await loadTexts(this.#store, hashes);
+    const promptOf = (hash: string): string => findClock(texts.get(hash) ?? '').text;
+    const oneForEachRun = [...new Map(steps.map((step) => [step.run, step.prompt])).values()];
+    const sinceLastHole = oneForEachRun.slice(0, version.quiet - 1).map(promptOf);
+    const template = narrow(version.template, [prompt, ...sinceLastHole]);
     if (template.length === version.template.length) return;
-    const retire = this.#store.updateTable('steps').set({ retired: 1 }).where('chain', 'in', chains);
-    for (const hashes of inBatches([...stored.keys()].filter((hash) => !fill(template, textOf(hash)))))
-      await retire.where('prompt', 'in', hashes).execute();
-    await this.#reread(version, template);
+    const unfitting = [...texts.keys()].filter((hash) => !fill(template, promptOf(hash)));
+    await retireCasesWithPrompts(this.#store, version.id, unfitting);
+    await this.#reshape(version, template);
   }
 
-  /** A version's chains read the prompt by its holes, so they are compiled anew when those change. */
-  async #reread(version: Version, template: Template): Promise<void> {
-    await this.#catchUp();
+  async #reshape(version: Version, template: Template): Promise<void> {
+    await this.#flush();
     version.template = template;
     this.#reshaped = true;
-    const chains = this.#store.selectFrom('chains').select('id').where('version', '=', version.id);
-    await this.#store.deleteFrom('revisions').where('chain', 'in', chains).execute();
-    await this.#store
-      .updateTable('chains')
-      .set((row) => ({
-        program: null,
-        evidence: null,
-        pinned_after: null,
-        state: 'shadow',
-        cases: row
-          .selectFrom('steps')
-          .select((steps) => steps.fn.countAll<number>().as('cases'))
-          .whereRef('steps.chain', '=', 'chains.id')
-          .where('retired', '=', 0),
-        compiled_cases: 0,
-        epoch: row('epoch', '+', 1),
-      }))
-      .where('version', '=', version.id)
-      .execute();
+    const chains = (await chainsOfVersion(this.#store, version.id)).map(({ id }) => id);
+    await applyEvent(this.#store, chains, { type: 'template-reshaped' });
   }
 
-  /** The version that a new one descends from: the same agent by name, or else by its prompt or its tools. */
+  /** The version that a new one descends from is the same agent by name, or else by its prompt or its tools. */
   async #neighbourOf({ scope, agent }: StepRecord, asked: Asked, prompt: string): Promise<Version | undefined> {
     await this.save();
-    const others = await this.#load('scope', scope, agent);
+    const others = (await latestVersions(this.#store, scope, agent)).map(parsed);
     const setups = await loadTexts(this.#store, [asked.setup, ...others.map(({ setup }) => setup)]);
     const toolsOf = (setup: string): string =>
       (JSON.parse(setups.get(setup) ?? '{}') as Partial<Setup>).tools?.map(({ name }) => name).join() ?? '';
-    const settled = others.toSorted(
-      (a, b) => Math.min(b.quiet, SETTINGS.templateSettlesAfter) - Math.min(a.quiet, SETTINGS.templateSettlesAfter),
-    );
+    const maturity = ({ quiet }: Version): number => Math.min(quiet, this.#settings.templateSettlesAfter);
+    others.sort((a, b) => maturity(b) - maturity(a));
     return (
-      settled.find(({ template }) => (prompt || agent) && generalise(template, prompt)) ??
-      settled.find(({ setup }) => agent || (toolsOf(setup) && toolsOf(setup) === toolsOf(asked.setup)))
+      others.find(({ template }) => (prompt || agent) && generalise(template, prompt)) ??
+      others.find(({ setup }) => agent || (toolsOf(setup) && toolsOf(setup) === toolsOf(asked.setup)))
     );
   }
 
@@ -179,13 +160,7 @@ export class Versions {
     const { scope, at, snapshot = '' } = record;
     const imported = record.outcome === 'imported';
     const neighbour = await this.#neighbourOf(record, asked, prompt);
-    const alike = siblings
-      .slice(0, MOST_COMPARED)
-      .flatMap(({ template }) => [generalise(template, prompt) ?? []])
-      .filter(({ length }) => length);
-    const shared = alike.find(
-      (wider) => alike.filter((other) => other.join('\0') === wider.join('\0')).length >= SIBLINGS,
-    );
+    const shared = sharedTemplate(siblings, prompt, this.#settings);
     const inherited = neighbour && bestFit([neighbour], prompt);
     const id = digest([asked.signature, snapshot, prompt, siblings.length].join('\0'), 10);
     const version: Version = {
@@ -197,7 +172,7 @@ export class Versions {
       snapshot,
       template: inherited?.template ?? shared ?? [prompt],
       // A place that was found to vary only over many runs must not be narrowed away again.
-      quiet: inherited?.quiet ?? (shared ? SETTINGS.templateSettlesAfter : 0),
+      quiet: inherited?.quiet ?? (shared ? this.#settings.templateSettlesAfter : 0),
       // An imported version lends and never borrows, so that two cannot vouch for each other.
       neighbour: imported ? null : (neighbour?.id ?? null),
       imported: Number(imported),
@@ -205,10 +180,7 @@ export class Versions {
       created_at: at,
       seen_at: at,
     };
-    await this.#store
-      .insertInto('versions')
-      .values({ ...version, template: JSON.stringify(version.template) })
-      .execute();
+    await addVersion(this.#store, { ...version, template: JSON.stringify(version.template) });
     await addEvent(this.#store, { kind: 'version', at, detail: `${id} of ${version.agent}` });
     return version;
   }

@@ -3,9 +3,11 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, Migrator, SqliteDialect, sql } from 'kysely';
 import { MIGRATIONS } from '../../migrations/index.js';
+import type { Environment } from '../../runtime/core/environment.js';
 import type { Home } from '../../runtime/shim/home.js';
+import { db, storeOn } from './builder.js';
 import { connectPostgres, isPostgres, nameOf, SCHEMA } from './postgres.js';
-import type { Store } from './tables.js';
+import type { Store } from './store.js';
 
 export type Place = Pick<Home, 'store' | 'database'>;
 
@@ -13,6 +15,10 @@ export type Place = Pick<Home, 'store' | 'database'>;
 export class Away extends Error {}
 
 const BUSY_MS = 30_000;
+const FIRST_STATEMENTS = {
+  postgres: ['select 1'],
+  sqlite: ['pragma journal_mode = WAL', 'pragma synchronous = NORMAL', 'pragma secure_delete = ON'],
+};
 
 export const storeName = ({ store, database }: Place): string => (database ? nameOf(database) : store);
 export const hasStore = ({ store, database }: Place): boolean => Boolean(database) || existsSync(store);
@@ -20,19 +26,20 @@ export const hasStore = ({ store, database }: Place): boolean => Boolean(databas
 export const movedFile = ({ store }: Place): string => `${store}.moved`;
 
 /** Makes the file if there is none. Nothing is read yet. */
-export async function connect(place: Place): Promise<Store> {
-  if (place.database) return connectPostgres(place.database);
+export async function connect(place: Place, environment: Environment): Promise<Store> {
+  if (place.database) return storeOn(await connectPostgres(place.database), environment);
   if (!hasStore(place) && existsSync(movedFile(place))) {
     throw new Error(
       `This home's store was moved into PostgreSQL. Set WELLWORN_DATABASE_URL, or rename ${movedFile(place)} to store.db.`,
     );
   }
   closeSync(openSync(place.store, 'a', 0o600));
-  return new Kysely({ dialect: new SqliteDialect({ database: new Database(place.store, { timeout: BUSY_MS }) }) });
+  const database = new Database(place.store, { timeout: BUSY_MS });
+  return storeOn(new Kysely({ dialect: new SqliteDialect({ database }) }), environment);
 }
 
 async function applied(store: Store): Promise<string[]> {
-  const table = store.withTables<{ kysely_migration: { name: string } }>().selectFrom('kysely_migration');
+  const table = db(store).withTables<{ kysely_migration: { name: string } }>().selectFrom('kysely_migration');
   return (await table.select('name').execute()).map(({ name }) => name);
 }
 
@@ -40,30 +47,31 @@ async function migrate(store: Store): Promise<void> {
   const provider = { getMigrations: async () => MIGRATIONS };
   const migrationTableSchema = isPostgres(store) ? SCHEMA : undefined;
   // On SQLite, Kysely takes no lock and opens no transaction of its own.
-  if (!isPostgres(store)) await sql`begin immediate`.execute(store);
-  const { error } = await new Migrator({ db: store, provider, migrationTableSchema }).migrateToLatest();
+  if (!isPostgres(store)) await sql`begin immediate`.execute(db(store));
+  const { error } = await new Migrator({ db: db(store), provider, migrationTableSchema }).migrateToLatest();
   if (error) throw error;
-  if (!isPostgres(store)) await sql`commit`.execute(store);
+  if (!isPostgres(store)) await sql`commit`.execute(db(store));
 }
 
 /** Throws if it is no store, or a newer release's. */
 export async function prepare(store: Store, place: Place): Promise<void> {
   try {
-    const first = place.database ? ['select 1'] : ['journal_mode = WAL', 'synchronous = NORMAL', 'secure_delete = ON'];
-    for (const statement of first) await sql.raw(place.database ? statement : `pragma ${statement}`).execute(store);
+    for (const statement of FIRST_STATEMENTS[place.database ? 'postgres' : 'sqlite']) {
+      await sql.raw(statement).execute(db(store));
+    }
     const names = await applied(store).catch(() => []);
     if (names.some((name) => !(name in MIGRATIONS))) throw new Error('it was written by a newer release of Wellworn');
     if (names.length < Object.keys(MIGRATIONS).length) await migrate(store);
   } catch (error) {
     const { message, code = '' } = error as NodeJS.ErrnoException;
-    // The system's network errors, PostgreSQL's classes for a server that is full or restarting, and pg's timeouts.
+    // These are the system's network errors, PostgreSQL's classes for a server that is full or restarting, and pg's timeouts.
     const away = place.database && (/^(E[A-Z_]+$|08|53|57)/.test(code) || /timeout|terminated/i.test(message));
     throw new (away ? Away : Error)(`${storeName(place)} cannot be opened: ${message || code}`);
   }
 }
 
-export async function openStore(place: Place): Promise<Store> {
-  const store = await connect(place);
+export async function openStore(place: Place, environment: Environment): Promise<Store> {
+  const store = await connect(place, environment);
   try {
     await prepare(store, place);
     return store;

@@ -9,15 +9,18 @@ import {
   WithSchemaPlugin,
 } from 'kysely';
 import type { PoolConfig } from 'pg';
-import type { Store } from './tables.js';
+import { db } from './builder.js';
+import type { Store } from './store.js';
+import type { Tables } from './tables.js';
 
 /** Keeps the tables apart from others in the same database. */
 export const SCHEMA = 'wellworn';
 
 /** PostgreSQL's text cannot hold a NUL. Unicode sets this code point aside for such private use. */
 const NUL = '\uffff';
-const [BIGINT, TEXT, NUMERIC] = [20, 25, 1700];
-/** For the spool, the catalog, a compile's lock and its result. */
+/** PostgreSQL's numbers for these types. */
+const TYPES = { bigint: 20, text: 25, numeric: 1700 };
+/** There is one each for the spool, the catalog, a compile's lock and its result. */
 const CONNECTIONS = 4;
 const CONNECT_WITHIN_MS = 5000;
 
@@ -33,6 +36,7 @@ class Dialect extends PostgresDialect {
   }
 }
 
+/** Loads an optional peer dependency, or says how to install it. */
 export async function peer<T>(name: string, loading: Promise<{ default: T }>): Promise<T> {
   const { default: loaded } = await loading.catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
@@ -54,27 +58,31 @@ export function nameOf(database: string): string {
 
 export function poolSettings(database: string, max: number) {
   return {
-    ...{ connectionString: database, max, application_name: 'wellworn' },
-    ...{ connectionTimeoutMillis: CONNECT_WITHIN_MS, keepAlive: true, keepAliveInitialDelayMillis: CONNECT_WITHIN_MS },
+    connectionString: database,
+    max,
+    application_name: 'wellworn',
+    connectionTimeoutMillis: CONNECT_WITHIN_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: CONNECT_WITHIN_MS,
   } satisfies PoolConfig;
 }
 
 /** Connects at the first query, and again after any failure. */
-export async function connectPostgres(database: string): Promise<Store> {
+export async function connectPostgres(database: string): Promise<Kysely<Tables>> {
   nameOf(database);
   const pg = await peer('pg', import('pg'));
   const types = new pg.TypeOverrides();
-  for (const type of [BIGINT, NUMERIC]) types.setTypeParser(type, Number);
-  types.setTypeParser(TEXT, (text) => text.replaceAll(NUL, '\0'));
+  for (const type of [TYPES.bigint, TYPES.numeric]) types.setTypeParser(type, Number);
+  types.setTypeParser(TYPES.text, (text) => text.replaceAll(NUL, '\0'));
   const pool = new pg.Pool({ ...poolSettings(database, CONNECTIONS), types });
   // A lost connection also fails the next query, which is where it is dealt with.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   return new Kysely({ dialect: new Dialect({ pool }), plugins: [new WithSchemaPlugin(SCHEMA)] });
 }
 
-export const isPostgres = (store: Store): boolean => store.introspection instanceof PostgresIntrospector;
+export const isPostgres = (store: Store): boolean => db(store).introspection instanceof PostgresIntrospector;
 
 /** Frees this transaction's locks if its process hangs or is cut off. */
 export async function endIfSilentFor(inside: Store, ms: number): Promise<void> {
-  await sql`select set_config('idle_in_transaction_session_timeout', ${String(ms)}, true)`.execute(inside);
+  await sql`select set_config('idle_in_transaction_session_timeout', ${String(ms)}, true)`.execute(db(inside));
 }

@@ -1,8 +1,7 @@
 // The store's tables as the migrations leave them.
-import type { Kysely } from 'kysely';
 import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
-
-export type State = 'shadow' | 'promoted' | 'demoted';
+import type { Origin } from '../lifecycle/effects.js';
+import type { ChainFields, RuleState } from '../lifecycle/state.js';
 
 export interface VersionRow {
   id: string;
@@ -26,27 +25,7 @@ export interface VersionRow {
   seen_at: number;
 }
 
-/** One for each version and anchor that was seen. It has a program once it has been hot. */
-export interface ChainRow {
-  id: string;
-  version: string;
-  anchor: string;
-  state: State;
-  cases: number;
-  compiled_cases: number;
-  compiled_at: number;
-  /** Rises when cases are retired or read anew, which makes a compile that is under way stale. */
-  epoch: number;
-  /** Compiles in a row that threw. */
-  failures: number;
-  /** The one in force, and how many there have been. */
-  revision: number;
-  revisions: number;
-  borrowed: number;
-  disabled: number;
-  /** Set while an operator has fixed its program. Only steps after this one are evidence for that. */
-  pinned_after: number | null;
-  first_seq: number;
+export interface ChainRow extends ChainFields {
   /** A `Program`. */
   program: string | null;
   /** An `Evidence`. */
@@ -57,38 +36,19 @@ export interface RevisionRow {
   chain: string;
   revision: number;
   at: number;
-  origin: 'compiled' | 'borrowed' | 'loaded';
+  origin: Origin;
   /** The newest step that it can have been made from. */
   through: number;
-  /** The ids of its steps, and of those that were promoted when it was last certified. */
+  /** The ids of its rules, and of those that were promoted when it was last certified. */
   steps: string;
   promoted: string;
   program: string;
 }
 
-/** A step of a chain. The row outlives the step, so that one which comes back is known to have flapped. */
-export interface StandingRow {
+export interface StandingRow extends RuleState {
   chain: string;
+  /** The rule's id. */
   step: string;
-  state: State;
-  kind: Kind;
-  budget: number;
-  /** 1 if the step was never promoted. */
-  threshold: number;
-  cases: number;
-  tasks: number;
-  misses: number;
-  /** Why it is not promoted, in words. */
-  lacks: string | null;
-  drift: number;
-  /** The first step that added to `drift`. */
-  drift_from: number;
-  /** Like `drift`, for served calls that failed. */
-  failing: number;
-  /** How the model's own calls had ended when `failing` began to rise. */
-  model_calls: number;
-  model_failures: number;
-  demotions: number;
 }
 
 /** One model call: see `StepRecord`. */
@@ -110,6 +70,7 @@ export interface StepRow {
   detail: string | null;
   deopt: number;
   revision: number | null;
+  /** The id of the rule that the chain had come to. */
   step: string | null;
   confidence: number | null;
   kind: Kind | null;
@@ -151,10 +112,27 @@ export type Sums = Record<'steps' | 'metered' | 'input' | 'cached' | 'written' |
 export type Tally = Traits & Sums;
 
 export const EVENT_KINDS = [
-  ...(['version', 'promoted', 'withdrawn', 'drifted', 'demoted', 'bad-run', 'compile-failed'] as const),
-  ...(['dropped', 'unreadable-spool', 'unrecognised'] as const),
-  ...(['panic', 'resume', 'disable', 'enable', 'rollback', 'unpin', 'allow', 'deny', 'load', 'forget'] as const),
-];
+  'version',
+  'promoted',
+  'withdrawn',
+  'drifted',
+  'demoted',
+  'bad-run',
+  'compile-failed',
+  'dropped',
+  'unreadable-spool',
+  'unrecognised',
+  'panic',
+  'resume',
+  'disable',
+  'enable',
+  'rollback',
+  'unpin',
+  'allow',
+  'deny',
+  'load',
+  'forget',
+] as const;
 
 export interface EventRow {
   id: string;
@@ -165,6 +143,7 @@ export interface EventRow {
   /** Who did it, if it was an operator. */
   actor: string | null;
   chain: string | null;
+  /** A rule's id. */
   step: string | null;
   detail: string;
 }
@@ -198,5 +177,3 @@ export interface Tables {
   tallies: Tally & { span: number; start: number; id: string };
   events: EventRow;
 }
-
-export type Store = Kysely<Tables>;

@@ -4,10 +4,14 @@ import { digest } from '../../runtime/core/json.js';
 import { isServedCallId } from '../../runtime/core/messages/call-ids.js';
 import { shapeOf } from '../../runtime/core/messages/message.js';
 import type { Asked } from '../../runtime/shim/records.js';
-import type { StepRow, Store, Sums, Tally, Traits } from './tables.js';
-import { inBatches } from './write.js';
+import { db } from './builder.js';
+import { inBatches } from './limits.js';
+import type { Store } from './store.js';
+import type { StepRow, Sums, Tally, Traits } from './tables.js';
 
-export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 /** Each length of time, and for how long its totals are kept. */
 export const SPANS: [span: number, keptMs: number][] = [
@@ -16,12 +20,27 @@ export const SPANS: [span: number, keptMs: number][] = [
   [DAY, Infinity],
 ];
 
-const TRAITS = [
-  ...['scope', 'agent', 'version', 'chain', 'anchor', 'model', 'host', 'outcome'],
-  ...['reason', 'detail', 'deopt', 'agreed', 'kind', 'budget', 'shape', 'after_served'],
-] as (keyof Traits)[];
+/** A tally's id is a digest of these, in this order. */
+const TRAITS: (keyof Traits)[] = [
+  'scope',
+  'agent',
+  'version',
+  'chain',
+  'anchor',
+  'model',
+  'host',
+  'outcome',
+  'reason',
+  'detail',
+  'deopt',
+  'agreed',
+  'kind',
+  'budget',
+  'shape',
+  'after_served',
+];
 const SUMS = ['steps', 'metered', 'input', 'cached', 'written', 'output', 'ms'] as const;
-/** Other details may quote users. */
+/** Only these reasons keep their detail, since other details may quote users. */
 const DETAILED = ['not-allowed', 'declined'];
 
 export interface Selection {
@@ -34,7 +53,18 @@ export interface Selection {
 export function tallyOf(row: StepRow, place: Pick<Traits, 'model' | 'host'>, asked?: Partial<Asked>): Tally {
   const { scope, agent, version, chain, outcome, reason, deopt, agreed, kind, budget, ms } = row;
   return {
-    ...{ scope, agent, version, chain, outcome, reason, deopt, agreed, kind, budget, ...place },
+    scope,
+    agent,
+    version,
+    chain,
+    outcome,
+    reason,
+    deopt,
+    agreed,
+    kind,
+    budget,
+    model: place.model,
+    host: place.host,
     anchor: asked?.anchor ?? null,
     detail: DETAILED.includes(reason ?? '') ? row.detail : null,
     shape: row.turn ? shapeOf(JSON.parse(row.turn)) : null,
@@ -50,7 +80,7 @@ export function tallyOf(row: StepRow, place: Pick<Traits, 'model' | 'host'>, ask
 }
 
 export function total(tallies: Sums[]): Sums {
-  return Object.fromEntries(SUMS.map((name) => [name, tallies.reduce((sum, one) => sum + one[name], 0)])) as Sums;
+  return Object.fromEntries(SUMS.map((name) => [name, tallies.reduce((sum, tally) => sum + tally[name], 0)])) as Sums;
 }
 
 export async function addTallies(store: Store, counted: [at: number, Tally][]): Promise<void> {
@@ -65,7 +95,7 @@ export async function addTallies(store: Store, counted: [at: number, Tally][]): 
     }
   }
   for (const batch of inBatches([...rows.values()])) {
-    await store
+    await db(store)
       .insertInto('tallies')
       .values(batch)
       .onConflict((conflict) =>
@@ -80,7 +110,7 @@ export async function addTallies(store: Store, counted: [at: number, Tally][]): 
 }
 
 /** The finest length of time by which steps at `time` are still counted. */
-export function finestAt(time: number, now = Date.now()): number {
+export function finestAt(time: number, now: number): number {
   return SPANS.find(([, keptMs]) => now - time < keptMs)?.[0] ?? DAY;
 }
 
@@ -88,19 +118,20 @@ export function finestAt(time: number, now = Date.now()): number {
 export function cover(from: number, to: number, spans = [DAY, HOUR, MINUTE]): [number, number, number][] {
   const [span, ...finer] = spans;
   if (!span || from >= to) return [];
-  const [first, last] = [Math.ceil(from / span) * span, Math.floor(to / span) * span];
+  const first = Math.ceil(from / span) * span;
+  const last = Math.floor(to / span) * span;
   if (first >= last) return cover(from, to, finer);
   return [...cover(from, first, finer), [span, first, last], ...cover(last, to, finer)];
 }
 
-/** `from` and `to` must be whole minutes. With `by`, only totals of that length or shorter are used. */
+/** This starts a query, for use within the store. `from` and `to` must be whole minutes. With `by`, only totals of that length or shorter are used. */
 export function talliesIn(store: Store, { from = 0, to = 1e6 * DAY, agent, scope }: Selection, by = DAY) {
   const stretches = cover(
     from,
     to,
     [DAY, HOUR, MINUTE].filter((span) => span <= by),
   );
-  return store
+  return db(store)
     .selectFrom('tallies')
     .where((row) =>
       row.or(

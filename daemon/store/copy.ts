@@ -1,19 +1,22 @@
 // Copies a whole store into an empty one.
 import { sql } from 'kysely';
-import type { Store, Tables } from '../store/tables.js';
-import { writing } from '../store/write.js';
+import { db } from './builder.js';
+import { ROWS_AT_ONCE } from './limits.js';
+import type { Store } from './store.js';
+import type { Tables } from './tables.js';
+import { writing } from './transaction.js';
 
 export class NotEmpty extends Error {}
 
-/** With the widest table, this stays under PostgreSQL's limit on a statement's parameters. */
-const ROWS_AT_ONCE = 500;
-/** Their rows may be megabytes each. */
+/** The rows of these tables may be megabytes each, so fewer are copied at once. */
 const HEAVY: Partial<Record<keyof Tables, number>> = { chains: 10, revisions: 10, texts: 100 };
 
 async function copyTable(from: Store, to: Store, table: keyof Tables): Promise<number> {
   const rowid = sql<number>`rowid`;
-  for (let [after, copied] = [0, 0]; ; ) {
-    const rows = await from
+  let after = 0;
+  let copied = 0;
+  for (;;) {
+    const rows = await db(from)
       .selectFrom(table)
       .selectAll()
       .select(rowid.as('position'))
@@ -21,25 +24,28 @@ async function copyTable(from: Store, to: Store, table: keyof Tables): Promise<n
       .orderBy(rowid)
       .limit(HEAVY[table] ?? ROWS_AT_ONCE)
       .execute();
-    if (!rows.length) return copied;
-    await to
+    const last = rows.at(-1);
+    if (!last) return copied;
+    await db(to)
       .insertInto(table)
       .values(rows.map(({ position, ...row }) => row))
       .execute();
-    [after, copied] = [rows.at(-1)?.position ?? 0, copied + rows.length];
+    after = last.position;
+    copied += rows.length;
   }
 }
 
 /** `from` is in SQLite. All of it arrives or nothing does. Gives the number of rows in each table. */
 export async function copyStore(from: Store, to: Store): Promise<Record<string, number>> {
-  const tables = (await from.introspection.getTables()).map(({ name }) => name as keyof Tables);
+  const tables = (await db(from).introspection.getTables()).map(({ name }) => name as keyof Tables);
   return writing(to, async (inside) => {
-    for (const table of ['steps', 'versions'] as const)
-      if ((await inside.selectFrom(table).select('id').limit(1).execute()).length) throw new NotEmpty();
+    for (const table of ['steps', 'versions'] as const) {
+      if (await db(inside).selectFrom(table).select('id').limit(1).executeTakeFirst()) throw new NotEmpty();
+    }
     const rows: Record<string, number> = {};
     for (const table of tables) {
       // A daemon that has met the empty database has left its salt there, which gives way.
-      await inside.deleteFrom(table).execute();
+      await db(inside).deleteFrom(table).execute();
       rows[table] = await copyTable(from, inside, table);
     }
     return rows;

@@ -1,0 +1,98 @@
+// Copies what shims need from the store into the home's files: the salt, the panic switch, the catalog and its chains.
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  CATALOG_FORMAT,
+  type Catalog,
+  catalogSchema,
+  chainFileName,
+  LEASE_FORMAT,
+} from '../../runtime/core/chain/catalog.js';
+import { CHAIN_FORMAT } from '../../runtime/core/chain/chain.js';
+import type { Environment } from '../../runtime/core/environment.js';
+import { digest, parseJson } from '../../runtime/core/json.js';
+import { type Home, prepareHome, stampOf, writeAtomically } from '../../runtime/shim/home.js';
+import { getMeta, metaValues, setMetaIfAbsent } from '../store/meta.js';
+import { programAt } from '../store/revisions.js';
+import type { Store } from '../store/store.js';
+import { syncPanic } from './panic.js';
+
+interface Mirroring {
+  /** The stamps of the chain files that were found right. With it, any other is compared with the store, and mended. */
+  checked?: Map<string, string>;
+  /** In place of the setting of this name. */
+  keepReplacedMs?: number;
+}
+
+const EMPTY = JSON.stringify({ ...CATALOG_FORMAT, versions: [], snapshots: {} } satisfies Catalog);
+
+const textOf = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+
+function filesNamedIn(index: string): string[] {
+  const versions = catalogSchema.safeParse(parseJson(index)).data?.versions ?? [];
+  return versions.flatMap(({ chains }) => Object.values(chains).map(chainFileName));
+}
+
+/** Scopes in the store were hashed with its salt. The first home to come gives it, and all others take it. */
+export async function syncSalt(store: Store, home: Home): Promise<void> {
+  const local = prepareHome(home);
+  const stored = await getMeta(store, 'salt');
+  if (!stored) {
+    await setMetaIfAbsent(store, 'salt', local);
+    await syncSalt(store, home);
+  } else if (stored !== local) writeAtomically(home.salt, stored);
+}
+
+/** This changes when there is something to mirror, and costs one small query. */
+export async function newsOf(store: Store, home: Home): Promise<string> {
+  return JSON.stringify([await metaValues(store, ['catalog digest', 'panic', 'salt']), stampOf(home.panic)]);
+}
+
+/** Gives the paths of all the files that the catalog names. */
+async function writeChainFiles(store: Store, home: Home, catalog: Catalog, { checked }: Mirroring): Promise<string[]> {
+  const files: string[] = [];
+  for (const [anchor, entry] of catalog.versions.flatMap(({ chains }) => Object.entries(chains))) {
+    const file = join(home.chains, chainFileName(entry));
+    files.push(file);
+    if (checked ? checked.get(file) === stampOf(file) : existsSync(file)) continue;
+    const program = await programAt(store, entry.id, entry.revision);
+    if (!program) continue;
+    const text = JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor, program });
+    if (text !== textOf(file)) writeAtomically(file, text);
+    checked?.set(file, stampOf(file));
+  }
+  return files;
+}
+
+/** Chain files come first, so that the catalog never names one that is not there. */
+export async function mirror(store: Store, home: Home, options: Mirroring = {}): Promise<void> {
+  const { now, settings } = store.environment;
+  const { checked, keepReplacedMs = settings.keepReplacedMs } = options;
+  await syncPanic(store, home);
+  await syncSalt(store, home);
+  const before = textOf(home.index);
+  const changed = digest(before) !== ((await getMeta(store, 'catalog digest')) ?? digest(EMPTY));
+  const index = changed ? ((await getMeta(store, 'catalog')) ?? EMPTY) : before;
+  const inUse = new Set([home.index, home.lease, ...(await writeChainFiles(store, home, JSON.parse(index), options))]);
+  if (index !== before) {
+    // Another writer may have mirrored a newer catalog meanwhile.
+    if (textOf(home.index) !== before) return mirror(store, home, options);
+    writeAtomically(home.index, index);
+  }
+  const justReplaced = new Set(index === before || !keepReplacedMs ? [] : filesNamedIn(before));
+  for (const name of readdirSync(home.chains)) {
+    const file = join(home.chains, name);
+    const changedAt = inUse.has(file) ? undefined : statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    if (changedAt === undefined) continue;
+    checked?.delete(file);
+    // A draft may be another writer's, which is still under way.
+    const keptMs = name.endsWith('.tmp') ? settings.leaseMs : keepReplacedMs;
+    // A replaced file's age is counted from when it was replaced.
+    if (justReplaced.has(name)) utimesSync(file, new Date(now()), new Date(now()));
+    else if (!keptMs || now() - changedAt >= keptMs) rmSync(file, { force: true });
+  }
+}
+
+export function renewLease(home: Home, { now, settings }: Environment): void {
+  writeAtomically(home.lease, JSON.stringify({ ...LEASE_FORMAT, until: now() + settings.leaseMs }));
+}

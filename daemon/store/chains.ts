@@ -1,0 +1,80 @@
+// Reads chains and their rules. They are changed only in apply.ts.
+import type { Evidence } from '../../models/certification/evidence.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
+import type { ChainFields } from '../lifecycle/state.js';
+import { db } from './builder.js';
+import type { Store } from './store.js';
+import type { ChainRow, StandingRow } from './tables.js';
+
+export type GrownChain = Pick<
+  ChainFields,
+  'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'
+>;
+
+/** The hot chains that have cases which were not compiled yet, with the smallest first. `only` names one chain. */
+export function grownChains(store: Store, only?: string): Promise<GrownChain[]> {
+  const grown = db(store)
+    .selectFrom('chains')
+    .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
+    .where('cases', '>=', store.environment.settings.hotCount)
+    .whereRef('cases', '>', 'compiled_cases')
+    .orderBy('cases');
+  return (only === undefined ? grown : grown.where('id', '=', only)).execute();
+}
+
+export function loadChain(store: Store, id: string): Promise<ChainRow | undefined> {
+  return db(store).selectFrom('chains').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+/** Gives each chain of a version, with the revision of its program if it has one. No program is read. */
+export async function chainsOfVersion(store: Store, version: string): Promise<{ id: string; revision?: number }[]> {
+  const rows = await db(store)
+    .selectFrom('chains')
+    .select((row) => ['id', 'revision', row('program', 'is not', null).as('compiled')])
+    .where('version', '=', version)
+    .execute();
+  return rows.map(({ id, revision, compiled }) => (compiled ? { id, revision } : { id }));
+}
+
+export async function compiledVersions(store: Store): Promise<string[]> {
+  const compiled = db(store).selectFrom('chains').where('program', 'is not', null);
+  const rows = await compiled.select('version').distinct().execute();
+  return rows.map(({ version }) => version);
+}
+
+export async function programOf(store: Store, chain: string): Promise<Program | undefined> {
+  const row = await db(store).selectFrom('chains').select('program').where('id', '=', chain).executeTakeFirst();
+  return row?.program ? JSON.parse(row.program) : undefined;
+}
+
+export async function programAtAnchor(store: Store, version: string, anchor: string): Promise<Program | undefined> {
+  const chain = db(store).selectFrom('chains').where('version', '=', version).where('anchor', '=', anchor);
+  const row = await chain.select('program').executeTakeFirst();
+  return row?.program ? JSON.parse(row.program) : undefined;
+}
+
+export async function hasProgram(store: Store, chain: string, text: string): Promise<boolean> {
+  const same = db(store).selectFrom('chains').select('id').where('id', '=', chain).where('program', '=', text);
+  return (await same.executeTakeFirst()) !== undefined;
+}
+
+/** A chain that has no evidence is given an empty record. */
+export async function evidenceOf(store: Store, chain: string): Promise<Omit<Evidence, 'validated'>> {
+  const row = await db(store).selectFrom('chains').select('evidence').where('id', '=', chain).executeTakeFirst();
+  return row?.evidence ? JSON.parse(row.evidence) : { points: [], members: {}, through: 0 };
+}
+
+/** The points of evidence of each chain of a version, by the chain's id. */
+export async function pointsOfVersion(store: Store, version: string): Promise<Map<string, Evidence['points']>> {
+  const rows = await db(store).selectFrom('chains').select(['id', 'evidence']).where('version', '=', version).execute();
+  return new Map(rows.map(({ id, evidence }) => [id, evidence ? (JSON.parse(evidence) as Evidence).points : []]));
+}
+
+export function rulesOfVersion(store: Store, version: string): Promise<StandingRow[]> {
+  return db(store)
+    .selectFrom('chains')
+    .innerJoin('standings', 'standings.chain', 'chains.id')
+    .selectAll('standings')
+    .where('version', '=', version)
+    .execute();
+}

@@ -1,0 +1,123 @@
+// What steps name by hash: prompts and setups, messages, and the embeddings of messages.
+import { digest } from '../../runtime/core/json.js';
+import type { Message } from '../../runtime/core/messages/message.js';
+import { decodeVector, encodeVector } from '../../runtime/shim/link.js';
+import type { Content } from '../../runtime/shim/records.js';
+import { db } from './builder.js';
+import { inBatches } from './limits.js';
+import type { Store } from './store.js';
+import type { Tables } from './tables.js';
+
+/** Content that is there already is only marked as seen again. */
+export async function saveContent(store: Store, records: Content[]): Promise<void> {
+  const seen_at = store.environment.now();
+  // One statement may not name a row twice.
+  const texts = new Map<string, Tables['texts']>();
+  const messages = new Map<string, Tables['messages']>();
+  for (const record of records) {
+    const { hash } = record;
+    if (record.type === 'text') texts.set(hash, { hash, seen_at, text: record.text });
+    else messages.set(hash, { hash, seen_at, parent: record.parent, message: JSON.stringify(record.message) });
+  }
+  const save = async (table: 'texts' | 'messages', rows: Tables[typeof table][]): Promise<void> => {
+    for (const batch of inBatches(rows)) {
+      await db(store)
+        .insertInto(table)
+        .values(batch)
+        .onConflict((conflict) => conflict.column('hash').doUpdateSet({ seen_at }))
+        .execute();
+    }
+  };
+  await save('texts', [...texts.values()]);
+  await save('messages', [...messages.values()]);
+}
+
+export async function loadTexts(store: Store, hashes: string[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const batch of inBatches([...new Set(hashes)])) {
+    const rows = await db(store).selectFrom('texts').selectAll().where('hash', 'in', batch).execute();
+    for (const { hash, text } of rows) texts.set(hash, text);
+  }
+  return texts;
+}
+
+/** Gives the history that ends in a message, or nothing if a part of it is gone. Histories share their messages. */
+export async function loadHistories(store: Store, lasts: string[]): Promise<(last: string) => Message[] | undefined> {
+  const links = new Map<string, { parent: string; message: Message }>();
+  for (let wanted = lasts; wanted.length; ) {
+    const parents: string[] = [];
+    for (const batch of inBatches([...new Set(wanted)])) {
+      const rows = await db(store).selectFrom('messages').selectAll().where('hash', 'in', batch).execute();
+      for (const { hash, parent, message } of rows) {
+        links.set(hash, { parent, message: JSON.parse(message) });
+        parents.push(parent);
+      }
+    }
+    wanted = parents.filter((hash) => hash && !links.has(hash));
+  }
+  return (last) => {
+    const history: Message[] = [];
+    for (let hash = last; hash; ) {
+      const link = links.get(hash);
+      if (!link) return undefined;
+      history.push(link.message);
+      hash = link.parent;
+    }
+    return history.reverse();
+  };
+}
+
+export async function saveEmbedding(store: Store, text: string, vector: Float32Array): Promise<void> {
+  await db(store)
+    .insertInto('embeddings')
+    .values({ hash: digest(text), seen_at: store.environment.now(), vector: encodeVector(vector) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Gives the embeddings by text. A text that has none yet is left out. */
+export async function loadEmbeddings(store: Store, texts: string[]): Promise<Map<string, Float32Array>> {
+  const vectors = new Map<string, Float32Array>();
+  for (const batch of inBatches(texts)) {
+    const textOf = new Map(batch.map((text) => [digest(text), text]));
+    const hashes = [...textOf.keys()];
+    const rows = await db(store).selectFrom('embeddings').selectAll().where('hash', 'in', hashes).execute();
+    for (const { hash, vector } of rows) vectors.set(textOf.get(hash) as string, decodeVector(vector));
+  }
+  return vectors;
+}
+
+/** Removes those of these messages that end no step's history and lead to no other message, and then their parents. */
+export async function sweepMessages(store: Store, hashes: string[]): Promise<void> {
+  for (let left = hashes; left.length; ) {
+    const removed = await db(store)
+      .deleteFrom('messages')
+      .where('hash', 'in', left)
+      .where(({ not, exists, selectFrom }) =>
+        not(exists(selectFrom('steps').select('id').whereRef('history', '=', 'messages.hash'))),
+      )
+      .where(({ not, exists, selectFrom }) =>
+        not(exists(selectFrom('messages as next').select('next.hash').whereRef('next.parent', '=', 'messages.hash'))),
+      )
+      .returning(['parent', 'message'])
+      .execute();
+    const said = removed.map(({ message }): Message => JSON.parse(message)).filter(({ role }) => role === 'user');
+    const embedded = said.map(({ text }) => digest(text));
+    if (embedded.length) await db(store).deleteFrom('embeddings').where('hash', 'in', embedded).execute();
+    left = [...new Set(removed.map(({ parent }) => parent))].filter(Boolean);
+  }
+}
+
+/** Removes those of these prompts and setups that no step or version names. */
+export async function sweepTexts(store: Store, hashes: string[]): Promise<void> {
+  for (const batch of inBatches(hashes)) {
+    await db(store)
+      .deleteFrom('texts')
+      .where('hash', 'in', batch)
+      .where('hash', 'not in', db(store).selectFrom('versions').select('setup'))
+      .where(({ not, exists, selectFrom }) =>
+        not(exists(selectFrom('steps').select('id').whereRef('prompt', '=', 'texts.hash'))),
+      )
+      .execute();
+  }
+}

@@ -1,0 +1,58 @@
+// The queries with which `forget` finds and erases what belongs to a run or a scope.
+import { sql } from 'kysely';
+import { applyEvent } from './apply.js';
+import { db } from './builder.js';
+import { inBatches } from './limits.js';
+import { isPostgres } from './postgres.js';
+import { dropVersions, type Removed, removable } from './remove.js';
+import type { Store } from './store.js';
+
+/** At least one is set. With both, it is that run in that scope. */
+export interface Subject {
+  run?: string;
+  scope?: string;
+}
+
+/** Gives the next batch of them. */
+export function stepsOfSubject(store: Store, { run, scope }: Subject): Promise<Removed[]> {
+  let steps = removable(store);
+  if (run !== undefined) steps = steps.where('run', '=', run);
+  if (scope !== undefined) steps = steps.where('scope', '=', scope);
+  return steps.execute();
+}
+
+/** Gives these chains, and any that may have borrowed from them: a program is lent within its scope, at its anchor. */
+export async function withBorrowers(store: Store, ids: string[]): Promise<{ id: string; revisions: number }[]> {
+  if (!ids.length) return [];
+  const chains = db(store)
+    .selectFrom('chains')
+    .innerJoin('versions', 'versions.id', 'chains.version')
+    .select(['chains.id', 'scope', 'anchor', 'revisions']);
+  const lenders = await chains.where('chains.id', 'in', ids).execute();
+  const borrowed = db(store).selectFrom('revisions').select('chain').where('origin', '=', 'borrowed');
+  const borrowers = await chains.where('chains.id', 'in', borrowed).execute();
+  const beside = borrowers.filter(({ scope, anchor }) =>
+    lenders.some((lender) => lender.scope === scope && lender.anchor === anchor),
+  );
+  return [...lenders, ...beside];
+}
+
+/** Erases what a scope can have without a step: pinned chains, versions and totals. Gives the ids of those chains. */
+export async function eraseScope(store: Store, scope: string): Promise<string[]> {
+  const inScope = db(store).selectFrom('versions').select('id').where('scope', '=', scope);
+  const compiled = db(store).selectFrom('chains').where('version', 'in', inScope).where('program', 'is not', null);
+  const chains = (await compiled.select('id').execute()).map(({ id }) => id);
+  await applyEvent(store, chains, { type: 'unlearned' });
+  const versions = (await inScope.execute()).map(({ id }) => id);
+  for (const batch of inBatches(versions)) await dropVersions(store, batch);
+  await db(store).deleteFrom('tallies').where('scope', '=', scope).execute();
+  return chains;
+}
+
+/** Deleted rows stay in SQLite's log, and parts of them in its pages. Gives whether they are gone. */
+export async function scrub(store: Store): Promise<boolean> {
+  if (isPostgres(store)) return false;
+  await sql`vacuum`.execute(db(store));
+  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db(store));
+  return rows[0]?.busy === 0;
+}

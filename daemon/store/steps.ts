@@ -1,0 +1,80 @@
+// The steps that ingest stores, and what it looks up among them.
+import { db } from './builder.js';
+import type { Store } from './store.js';
+import type { StepRow, Tables } from './tables.js';
+
+export type EarlyResult = Tables['early_results'];
+export type OpenCall = Pick<StepRow, 'id' | 'seq' | 'scope' | 'first_call' | 'chain' | 'step' | 'outcome' | 'agreed'>;
+
+/** Takes one batch. Gives the `seq` of each step that was not stored already. */
+export async function addSteps(store: Store, rows: StepRow[]): Promise<Set<number>> {
+  const added = await db(store)
+    .insertInto('steps')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('seq')
+    .execute();
+  return new Set(added.map(({ seq }) => seq));
+}
+
+export async function versionsInRun(store: Store, run: string): Promise<(string | null)[]> {
+  const rows = await db(store).selectFrom('steps').select('version').distinct().where('run', '=', run).execute();
+  return rows.map(({ version }) => version);
+}
+
+/** The run and the prompt's hash of each step of a version, with the newest first. */
+export function promptsOfVersion(store: Store, version: string): Promise<{ run: string; prompt: string }[]> {
+  return db(store)
+    .selectFrom('steps')
+    .select(['run', 'prompt'])
+    .where('chain', 'in', db(store).selectFrom('chains').select('id').where('version', '=', version))
+    .orderBy('seq', 'desc')
+    .$narrowType<{ prompt: string }>()
+    .execute();
+}
+
+/** The rules that served in a run, each once. The search may be limited to a scope, or to the steps before one. */
+export function rulesServedIn(
+  store: Store,
+  run: string,
+  { scope, before }: { scope?: string; before?: number },
+): Promise<Pick<StepRow, 'chain' | 'step'>[]> {
+  let served = db(store).selectFrom('steps').where('run', '=', run).where('outcome', '=', 'served');
+  if (scope) served = served.where('scope', '=', scope);
+  if (before !== undefined) served = served.where('seq', '<', before);
+  return served.select(['chain', 'step']).distinct().execute();
+}
+
+/** The steps that made one of these calls first, and whose results are not known yet, with the oldest first. */
+export function openCalls(store: Store, calls: string[]): Promise<OpenCall[]> {
+  return db(store)
+    .selectFrom('steps')
+    .select(['id', 'seq', 'scope', 'first_call', 'chain', 'step', 'outcome', 'agreed'])
+    .where('first_call', 'in', calls)
+    .where('failed', 'is', null)
+    .orderBy('seq')
+    .execute();
+}
+
+export async function markEnded(store: Store, steps: string[], failed: boolean): Promise<void> {
+  if (!steps.length) return;
+  await db(store)
+    .updateTable('steps')
+    .set({ failed: Number(failed) })
+    .where('id', 'in', steps)
+    .execute();
+}
+
+export async function addEarlyResults(store: Store, results: EarlyResult[]): Promise<void> {
+  if (!results.length) return;
+  await db(store)
+    .insertInto('early_results')
+    .values(results)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Removes the early results that have one of these ids, and gives them. */
+export async function takeEarlyResults(store: Store, ids: string[]): Promise<EarlyResult[]> {
+  return ids.length ? db(store).deleteFrom('early_results').where('id', 'in', ids).returningAll().execute() : [];
+}

@@ -1,0 +1,97 @@
+// The versions of agents, and which of them may borrow from which.
+import { db } from './builder.js';
+import type { Store } from './store.js';
+import type { VersionRow } from './tables.js';
+
+/** A version with the text of its `Setup`. */
+export interface DescribedVersion extends Pick<VersionRow, 'id' | 'snapshot' | 'template' | 'imported'> {
+  text: string;
+}
+
+export function loadVersion(store: Store, id: string): Promise<VersionRow | undefined> {
+  return db(store).selectFrom('versions').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+function latestFirst(store: Store) {
+  return db(store).selectFrom('versions').selectAll().orderBy('seen_at', 'desc');
+}
+
+/** The one that was seen last comes first. */
+export function versionsWithSignature(store: Store, signature: string): Promise<VersionRow[]> {
+  return latestFirst(store).where('signature', '=', signature).execute();
+}
+
+/** The versions of a scope that were seen last, or only those of one of its agents. */
+export function latestVersions(store: Store, scope: string, agent: string | undefined): Promise<VersionRow[]> {
+  const inScope = latestFirst(store).where('scope', '=', scope).limit(store.environment.settings.versionsCompared);
+  return (agent ? inScope.where('agent', '=', agent) : inScope).execute();
+}
+
+export async function addVersion(store: Store, row: VersionRow): Promise<void> {
+  await db(store).insertInto('versions').values(row).execute();
+}
+
+export async function updateVersion(
+  store: Store,
+  id: string,
+  changes: Partial<Pick<VersionRow, 'template' | 'quiet' | 'seen_at' | 'neighbour'>>,
+): Promise<void> {
+  await db(store).updateTable('versions').set(changes).where('id', '=', id).execute();
+}
+
+/** Marks the versions of some steps. Each id is a step's or its response's. */
+export async function markStateful(store: Store, scope: string, ids: string[]): Promise<void> {
+  if (!ids.length) return;
+  const versions = db(store)
+    .selectFrom('steps')
+    .select('version')
+    .where((row) => row.or([row('id', 'in', ids), row('response_id', 'in', ids)]));
+  await db(store)
+    .updateTable('versions')
+    .set({ stateful: 1 })
+    .where('id', 'in', versions)
+    .where('scope', '=', scope)
+    .execute();
+}
+
+function described(store: Store) {
+  return db(store)
+    .selectFrom('versions')
+    .innerJoin('texts', 'texts.hash', 'versions.setup')
+    .select(['versions.id', 'snapshot', 'template', 'imported', 'text']);
+}
+
+export function describeVersion(store: Store, id: string): Promise<DescribedVersion | undefined> {
+  return described(store).where('versions.id', '=', id).executeTakeFirst();
+}
+
+function describedOfAgent(store: Store, scope: string, agent: string) {
+  const { versionsCompared } = store.environment.settings;
+  return described(store).where('scope', '=', scope).where('agent', '=', agent).limit(versionsCompared);
+}
+
+/** An agent's imported versions that have a hot chain. The one with the most cases comes first. */
+export function importedLenders(store: Store, scope: string, agent: string): Promise<DescribedVersion[]> {
+  return describedOfAgent(store, scope, agent)
+    .innerJoin('chains', 'chains.version', 'versions.id')
+    .where('imported', '=', 1)
+    .groupBy(['versions.id', 'texts.hash'])
+    .having(({ fn }) => fn.max('cases'), '>=', store.environment.settings.hotCount)
+    .orderBy(({ fn }) => fn.sum('cases'), 'desc')
+    .execute();
+}
+
+/** An agent's latest live versions, without those whose neighbour is live and has a promoted chain. */
+export function liveBorrowers(store: Store, scope: string, agent: string): Promise<DescribedVersion[]> {
+  const serving = db(store)
+    .selectFrom('chains')
+    .innerJoin('versions', 'versions.id', 'chains.version')
+    .select('version')
+    .where('state', '=', 'promoted')
+    .where('imported', '=', 0);
+  return describedOfAgent(store, scope, agent)
+    .where('imported', '=', 0)
+    .where((row) => row.or([row('neighbour', 'is', null), row('neighbour', 'not in', serving)]))
+    .orderBy('versions.seen_at', 'desc')
+    .execute();
+}

@@ -1,0 +1,37 @@
+// Runs compiles in a worker thread, so that ingest and the socket never wait for one.
+import { Piscina } from 'piscina';
+import type { Environment } from '../runtime/core/environment.js';
+import type { CompileResult, CompileRunner } from './compile/job.js';
+import type { Place } from './store/open.js';
+import type { WorkerTask } from './worker.js';
+
+const WORKER_IDLE_MS = 30_000;
+
+/** There is one thread, because the other cores belong to the host agent. */
+function newPool(): Piscina<WorkerTask, CompileResult> {
+  const filename = new URL('worker.js', import.meta.url).href;
+  return new Piscina({ filename, minThreads: 0, maxThreads: 1, idleTimeout: WORKER_IDLE_MS });
+}
+
+export function workerRunner(place: Place, settings: Environment['settings']): CompileRunner {
+  let pool: Piscina<WorkerTask, CompileResult> | undefined;
+  let closed = false;
+  return {
+    async run(job) {
+      if (closed) throw new Error('the daemon is stopping');
+      pool ??= newPool();
+      try {
+        return await pool.run({ place, settings, job }, { signal: AbortSignal.timeout(settings.compileTimeoutMs) });
+      } catch (error) {
+        // Piscina keeps a thread that hangs before it has taken its task, so the next job gets a new pool.
+        pool.destroy().catch(() => {});
+        pool = undefined;
+        throw error;
+      }
+    },
+    async close() {
+      closed = true;
+      await pool?.destroy();
+    },
+  };
+}
