@@ -1,12 +1,21 @@
 import { expect, test } from 'vitest';
-import { confirmed } from '../../daemon/imported-evidence.js';
+import { confirmed } from '../../daemon/certify/imported-evidence.js';
+import { DAEMON_SETTINGS } from '../../daemon/settings.js';
 import type { Point } from '../../models/certification/evidence.js';
 import { policyFor } from '../../runtime/core/policy.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 
 const points = (name: string, length: number, changes: Partial<Point> = {}): Point[] =>
   Array.from({ length }, (_, seq) => ({
-    ...{ seq, run: name + seq, task: name + seq, weight: 1 },
-    ...{ step: 'renew', tools: ['renew_copy'], confidence: 1, agreed: true, ...changes },
+    seq,
+    run: name + seq,
+    task: name + seq,
+    weight: 1,
+    step: 'renew',
+    tools: ['renew_copy'],
+    confidence: 1,
+    agreed: true,
+    ...changes,
   }));
 
 test.each<[string, Point[], number]>([
@@ -17,5 +26,7 @@ test.each<[string, Point[], number]>([
   ['they are of another step', points('live', 90, { step: 'other' }), 0],
   ['the log holds the live runs too', points('log', 90), 410],
 ])('where %s, so much of a log counts', (_, live, counted) => {
-  expect(confirmed(points('log', 500), live, policyFor({}, ''))).toHaveLength(counted);
+  expect(confirmed(points('log', 500), live, policyFor({}, ''), { ...SETTINGS, ...DAEMON_SETTINGS })).toHaveLength(
+    counted,
+  );
 });

@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ingest } from '../../daemon/ingest/ingest.js';
+import { db } from '../../daemon/store/builder.js';
 import { openStore } from '../../daemon/store/open.js';
 import { generalise, narrow } from '../../models/templates.js';
 import { traceOf } from '../../runtime/core/guard/trace.js';
 import { digest } from '../../runtime/core/json.js';
 import { fill, type Template } from '../../runtime/core/text/template.js';
 import { SPOOL_HEADER } from '../../runtime/shim/records.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 const lines = (...records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
@@ -28,7 +30,7 @@ function step(id: string, prompt = 'Be brief.', more = {}, previous?: object): s
 async function spool() {
   const folder = mkdtempSync(join(tmpdir(), 'wellworn-ingest-'));
   const place = { store: join(folder, 'store.db'), database: newDatabase() };
-  let store = await openStore(place);
+  let store = await openStore(place, SYSTEM);
   onTestFinished(async () => {
     await store.destroy();
     rmSync(folder, { recursive: true });
@@ -37,20 +39,24 @@ async function spool() {
   return {
     path,
     place,
-    store: () => store,
+    store: () => db(store),
     append: (name: string, text: string | Buffer) => appendFileSync(path(name), text),
     /** Makes the file too old for its shim to write to it again. */
     age: (name: string) => utimesSync(path(name), 1, 1),
     /** Takes in the spool as a daemon that has just started, and gives what the store then holds. */
     async take() {
       await store.destroy();
-      store = await openStore(place);
+      store = await openStore(place, SYSTEM);
       const problems: string[] = [];
       const note = ({ message }: Error) => problems.push(message);
       await ingest(store, folder, note).catch(note);
-      const steps = await store.selectFrom('steps').select('id').orderBy('seq').execute();
-      const chains = await store.selectFrom('chains').select('cases').execute();
-      const lost = await store.selectFrom('events').select('detail').where('kind', '=', 'unreadable-spool').execute();
+      const steps = await db(store).selectFrom('steps').select('id').orderBy('seq').execute();
+      const chains = await db(store).selectFrom('chains').select('cases').execute();
+      const lost = await db(store)
+        .selectFrom('events')
+        .select('detail')
+        .where('kind', '=', 'unreadable-spool')
+        .execute();
       return {
         steps: steps.map(({ id }) => id).join(' '),
         cases: chains.reduce((sum, { cases }) => sum + cases, 0),
@@ -144,7 +150,7 @@ test("a newer release's store is refused", async () => {
   const { store, place } = await spool();
   const migrations = store().withTables<{ kysely_migration: { name: string; timestamp: string } }>();
   await migrations.insertInto('kysely_migration').values({ name: '9999-later', timestamp: '2099-01-01' }).execute();
-  await expect(openStore(place)).rejects.toThrow(/newer release/);
+  await expect(openStore(place, SYSTEM)).rejects.toThrow(/newer release/);
 });
 
 describe('a prompt template', () => {

@@ -5,19 +5,26 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { storeRecords } from '../../daemon/ingest/records.js';
 import { prune } from '../../daemon/retention.js';
+import { db } from '../../daemon/store/builder.js';
 import { loadCases } from '../../daemon/store/cases.js';
 import { openStore } from '../../daemon/store/open.js';
 import type { Tables } from '../../daemon/store/tables.js';
 import { DAY, readTallies, total } from '../../daemon/store/tallies.js';
-import { writing } from '../../daemon/store/write.js';
+import { writing } from '../../daemon/store/transaction.js';
 import { traceOf } from '../../runtime/core/guard/trace.js';
 import type { Message } from '../../runtime/core/messages/message.js';
 import type { SpoolRecord } from '../../runtime/shim/records.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
 import { newDatabase } from '../fleet/postgres.mjs';
+
+const NOW = Date.UTC(2026, 5, 1);
 
 async function keeper() {
   const folder = mkdtempSync(join(tmpdir(), 'wellworn-retention-'));
-  const store = await openStore({ store: join(folder, 'store.db'), database: newDatabase() });
+  const store = await openStore(
+    { store: join(folder, 'store.db'), database: newDatabase() },
+    { ...SYSTEM, now: () => NOW },
+  );
   onTestFinished(async () => {
     await store.destroy();
     rmSync(folder, { recursive: true });
@@ -29,11 +36,9 @@ async function keeper() {
       const messages = texts.map((text): Message => ({ role: 'user', text }));
       const request = { model: agent, prompt: `You are ${agent}.`, messages, tools: [], settings: {}, demands: {} };
       const { asked, content } = traceOf({ scope: 's', agent }, 'host', request);
-      const [id, at, turn] = [
-        `s${++issued}`,
-        Date.now() - daysAgo * DAY,
-        { role: 'assistant' as const, text: 'Yes.', calls: [] },
-      ];
+      const id = `s${++issued}`;
+      const at = NOW - daysAgo * DAY;
+      const turn = { role: 'assistant' as const, text: 'Yes.', calls: [] };
       return [
         ...content,
         {
@@ -55,7 +60,7 @@ async function keeper() {
     return writing(store, (inside) => storeRecords(inside, records));
   }
   const dump = async (...tables: (keyof Tables)[]) =>
-    JSON.stringify(await Promise.all(tables.map((table) => store.selectFrom(table).selectAll().execute())));
+    JSON.stringify(await Promise.all(tables.map((table) => db(store).selectFrom(table).selectAll().execute())));
   return { store, add, dump };
 }
 
@@ -64,26 +69,26 @@ test('by default, steps go after 30 days with their text, and the totals stay', 
   await add(31, [['shared', 'stale']]);
   await add(31, [['bygone']], 'retired');
   await add(29, [['shared', 'fresh']]);
-  expect(await prune(store, {}, true)).toBe(true);
+  expect(await prune(store, {}, { force: true })).toBe(true);
   const kept = await dump('steps', 'messages', 'texts', 'versions', 'events');
   expect(kept).toMatch(/shared.*fresh|fresh.*shared/);
   expect(kept).not.toMatch(/stale|bygone|"retired"[,}]|You are retired/);
-  expect(await store.selectFrom('chains').select('cases').execute()).toEqual([{ cases: 1 }]);
+  expect(await db(store).selectFrom('chains').select('cases').execute()).toEqual([{ cases: 1 }]);
   expect(total(await readTallies(store)).steps).toBe(3);
-  expect(await store.selectFrom('tallies').select('span').distinct().where('span', '<', 3_600_000).execute()).toEqual(
-    [],
-  );
+  expect(
+    await db(store).selectFrom('tallies').select('span').distinct().where('span', '<', 3_600_000).execute(),
+  ).toEqual([]);
 });
 
 test('a chain loses its program with its last step, unless it is pinned', async () => {
   const { store, add } = await keeper();
   for (const agent of ['pinned', 'unused', 'used']) await add(40, [['hello']], agent);
   await add(1, [['hello']], 'used');
-  await store.updateTable('chains').set({ program: '{}' }).execute();
-  const pinned = store.selectFrom('versions').select('id').where('agent', '=', 'pinned');
-  await store.updateTable('chains').set({ pinned_after: 0 }).where('version', 'in', pinned).execute();
-  await prune(store, {}, true);
-  const left = store
+  await db(store).updateTable('chains').set({ program: '{}' }).execute();
+  const pinned = db(store).selectFrom('versions').select('id').where('agent', '=', 'pinned');
+  await db(store).updateTable('chains').set({ pinned_after: 0 }).where('version', 'in', pinned).execute();
+  await prune(store, {}, { force: true });
+  const left = db(store)
     .selectFrom('chains')
     .innerJoin('versions', 'versions.id', 'chains.version')
     .select(['agent', 'program']);
@@ -97,13 +102,13 @@ test('under a limit on steps, exactly the newest stay, whole, and no message of 
   for (const conversations of fc.sample(fc.array(conversation, { minLength: 1 }), { seed: 1, numRuns: 15 })) {
     await add(0, conversations);
     all.push(...conversations);
-    await prune(store, { retention: { steps: 6 } }, true);
-    const chains = await store.selectFrom('chains').select(['id', 'cases']).execute();
+    await prune(store, { retention: { steps: 6 } }, { force: true });
+    const chains = await db(store).selectFrom('chains').select(['id', 'cases']).execute();
     const cases = (await Promise.all(chains.map(({ id }) => loadCases(store, id, ['You are one.'])))).flat();
     const histories = cases.sort((a, b) => a.seq - b.seq).map(({ scene }) => scene.messages.map(({ text }) => text));
     expect(histories).toEqual(all.slice(-6));
     expect(chains.reduce((sum, chain) => sum + chain.cases, 0)).toBe(histories.length);
     const starts = new Set(histories.flatMap((texts) => texts.map((_, index) => texts.slice(0, index + 1).join())));
-    expect(await store.selectFrom('messages').select('hash').execute()).toHaveLength(starts.size);
+    expect(await db(store).selectFrom('messages').select('hash').execute()).toHaveLength(starts.size);
   }
 });

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { depot, json, withMove } from './depot.js';
-import { budgets, type Call, call, hows, type Rig, type Run, startRig, wrongs } from './kit.js';
+import { budgets, type Call, call, hows, type Rig, type Run, type Step, startRig, wrongs } from './kit.js';
 
 const { dispatch } = depot();
 let rig: Rig;
@@ -30,7 +30,8 @@ describe.each(['json', 'stream'] as const)('through the openai SDK (%s)', (sdk) 
   test.each([0, 1, 2, 3, 4])('step %i is left to the model, and all the others are served', async (index) => {
     const run = { ...dispatch(2, 'loaded'), sdk };
     // A request that a shim has just served is a retry, which only the model may answer.
-    const [steps, fresh] = [[], rig.newShim()] as [Awaited<ReturnType<Rig['play']>>, Rig['shim']];
+    const fresh = rig.newShim();
+    const steps: Step[] = [];
     for (const [at, move] of run.moves.entries()) {
       const history = steps.at(-1)?.history ?? [{ role: 'user', content: run.user }];
       if (at === index) await rig.ask({ ...run, shim: fresh }, history, move);
@@ -57,6 +58,7 @@ describe.each(['json', 'stream'] as const)('through the openai SDK (%s)', (sdk) 
 });
 
 test('a run that the model starts in its own way is left to it', async () => {
+  expect(hows(await rig.play(dispatch(1, 'loaded')))).toEqual(Array(4).fill('served'));
   const run = dispatch(1, 'loaded');
   const note = call('add_note', { text: 'The driver is ill.' }, json({ saved: true }));
   const steps = await rig.play({
@@ -73,6 +75,9 @@ test('served turns have fresh ids', async () => {
   const responses = [...(await rig.play(run)), ...(await rig.play(run))]
     .filter(({ served }) => served)
     .map(({ response }) => response);
-  const ids = responses.flatMap((one) => [one?.id, ...(one?.choices[0]?.message.tool_calls ?? []).map(({ id }) => id)]);
+  const ids = responses.flatMap((response) => [
+    response?.id,
+    ...(response?.choices[0]?.message.tool_calls ?? []).map(({ id }) => id),
+  ]);
   expect(new Set(ids).size).toBe(18);
 });

@@ -1,5 +1,5 @@
 // A scripted assistant for a parcel depot, in small plots that tests mix and bend.
-import { call, dice, type Move, type Run, say, tool } from './kit.js';
+import { call, dice, type Move, type Run, say, tool } from './script.js';
 
 export const PROMPT = 'You help the staff of a parcel depot. Use the tools, and keep your answers short.';
 export const TOOLS = [

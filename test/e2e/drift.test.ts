@@ -1,6 +1,18 @@
 import { expect, test } from 'vitest';
 import { depot, firstMoves, withMove } from './depot.js';
-import { budgets, hows, inMode, type Run, ready, rigForTest, type Step, say, wrongs } from './kit.js';
+import {
+  budgets,
+  hows,
+  inMode,
+  type Run,
+  ready,
+  rigForTest,
+  type Step,
+  say,
+  trainedRigs,
+  verdicts,
+  wrongs,
+} from './kit.js';
 
 const { send, move, pick } = depot();
 const AUDIT = 0.5;
@@ -10,26 +22,27 @@ const MOST_WRONG = 2 / AUDIT;
 const by = (carrier: string) => (): Run => firstMoves(send({ carrier }), 2);
 const sends = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool === 'send_parcel');
 const others = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool !== 'send_parcel');
+const sendingByRoad = trainedRigs(budgets(0.05), (rig) => rig.train(by('road')));
 
 test('when inputs move, the new ones go live until they are compiled, and the old ones stay served', async () => {
-  const rig = await rigForTest(budgets(0.05, 0.1));
+  const rig = await sendingByRoad();
+  await rig.configure(budgets(0.05, 0.1));
   const reworded = (): Run => {
     const run = by('road')();
     return { ...run, user: run.user.replace('Send off parcel', 'Ship consignment') };
   };
-  await rig.train(by('road'));
   expect((await rig.play(reworded()))[0]).toMatchObject({ how: 'live', reason: 'new-words' });
   expect(wrongs((await rig.train(reworded)).steps)).toBe(0);
   expect((await rig.round(10, by('road'))).every(ready)).toBe(true);
 });
 
-test('when the model moves, its step is suspended and learned anew while the others keep serving', async () => {
+test('when the model moves, its rule is suspended and learned anew while the others keep serving', async () => {
   const rig = await rigForTest(budgets(0.05, AUDIT));
   const before = await rig.train(() => pick([by('road'), move])());
   // Far more old cases than it takes to learn: if they were kept, they would outvote the new ones.
   await rig.round(300, () => inMode('shadow', by('road')()));
 
-  // With the daemon away, only the shim can have suspended the step.
+  // With the daemon away, only the shim can have suspended the rule.
   await rig.stopDaemon();
   const first: Step[] = [];
   while (first.length < 4 * MOST_WRONG && first.at(-1)?.how !== 'audited') first.push(...(await rig.play(by('air')())));
@@ -43,23 +56,24 @@ test('when the model moves, its step is suspended and learned anew while the oth
   expect(after.runs).toBeLessThan(before.runs + 150);
 });
 
-test('when the model moves before its step is promoted, the old cases do not keep it in shadow', async () => {
+test('when the model moves before its rule is promoted, the old cases do not keep it in shadow', async () => {
   const rig = await rigForTest({ ...budgets(0.05), budget: { write: 0.01 } });
-  expect(sends(await rig.round(200, by('road'))).some(ready)).toBe(false);
+  await rig.round(200, by('road'));
+  expect(verdicts(await rig.round(1, by('road')))).toEqual(['served', 'in-shadow']);
   expect(wrongs((await rig.train(by('air'), { each: 50, most: 600 })).steps)).toBe(0);
   expect((await rig.report('stats')).chains.map(({ state }) => state)).not.toContain('demoted');
 });
 
-test('a miss in one shim suspends the step in the others', async () => {
-  const rig = await rigForTest(budgets(0.05));
-  await rig.train(by('road'));
+test('a miss in one shim suspends the rule in the others', async () => {
+  const rig = await sendingByRoad();
+  expect(hows(await rig.play({ ...by('road')(), shim: rig.newShim() }))).toEqual(['served', 'served']);
   await rig.round(1, () => inMode('shadow', by('air')()));
   expect(hows(await rig.play({ ...by('air')(), shim: rig.newShim() }))).toEqual(['served', 'live']);
 });
 
-test('a step that flaps needs more evidence each time that it comes back', async () => {
+test('a rule that flaps needs more evidence each time that it comes back', async () => {
   const rig = await rigForTest(budgets(0.05, AUDIT));
-  // Another write keeps the pool's certificate, so that only the step's own record is waited for.
+  // Another write keeps the pool's certificate, so that only the rule's own record is waited for.
   await rig.round(150, move);
   await rig.train(by('road'));
   const waits: number[] = [];
@@ -79,7 +93,7 @@ test('a drift is learned though its chain is compiled again between one miss and
   await rig.round(450, move);
   await rig.round(25, by('road'));
   expect(ready((await rig.play(by('road')()))[1] as Step)).toBe(true);
-  // The step has few cases, so each miss that is compiled in would take much of its confidence.
+  // The rule has few cases, so each miss that is compiled in would take much of its confidence.
   while ((await rig.play(by('air')()))[1]?.served);
   for (let misses = 0; misses < 4; misses += 1) {
     await rig.round(6, () => inMode('shadow', held()));

@@ -2,7 +2,19 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { embed } from 'wellworn/embed';
 import { depot } from './depot.js';
-import { budgets, call, dice, type Run, ready, rigForTest, type Step, tool, verdicts, wrongs } from './kit.js';
+import {
+  budgets,
+  call,
+  dice,
+  PATIENTLY,
+  type Run,
+  ready,
+  rigForTest,
+  type Step,
+  tool,
+  verdicts,
+  wrongs,
+} from './kit.js';
 
 const GOODS = {
   pets: `dog cat hamster parrot rabbit puppy kitten ferret gerbil canary goldfish tortoise pony poodle beagle terrier labrador
@@ -46,13 +58,15 @@ test('open text is routed by its embedding, also on words that were never seen',
   expect(wrongs(steps)).toBeLessThanOrEqual(2);
 
   // An embedder that hangs or dies is replaced. Each message is new, since embeddings are remembered.
-  const fresh = async () =>
-    verdicts(await rig.play({ ...about('music', 'guitar'), user: `I need advice on guitar from ${brand()}` }));
+  const fresh = async (shim = rig.shim) =>
+    verdicts(await rig.play({ ...about('music', 'guitar'), user: `I need advice on guitar from ${brand()}`, shim }));
+  const hurried = rig.newShim({}, { embedDeadlineMs: 250 });
+  expect(await fresh()).toEqual(['served']);
   for (const signal of ['SIGSTOP', 'SIGKILL']) {
     const { pid } = (await rig.report('daemon', 'status')).embedder;
     process.kill(pid, signal);
-    expect(await fresh()).toEqual(['no-embedding']);
-    await expect.poll(fresh, { timeout: 120_000, interval: 1000 }).toEqual(['served']);
+    expect(await fresh(hurried)).toEqual(['no-embedding']);
+    await expect.poll(fresh, { ...PATIENTLY, interval: 500 }).toEqual(['served']);
     expect((await rig.report('daemon', 'status')).embedder.pid).not.toBe(pid);
   }
 
@@ -70,6 +84,6 @@ test('without the model, plain steps are served, and status and stats say how to
   const rig = await rigForTest({ ...budgets(0.05), embeddings: true, modelDir: 'no-model' });
   await rig.train(depot().find);
   for (const command of [['daemon', 'status'], ['stats']]) {
-    await expect.poll(() => rig.cli(...command), { timeout: 60_000 }).toMatch(/unavailable.*WELLWORN_MODEL_DIR/s);
+    await expect.poll(() => rig.cli(...command), PATIENTLY).toMatch(/unavailable.*WELLWORN_MODEL_DIR/s);
   }
 });

@@ -1,17 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call, jsonLines, reply } from '../tools/eval/kit.js';
 import { depot, runOf } from './depot.js';
-import { budgets, type Rig, type Run, ready, rigForTest, say, verdicts, wrongs } from './kit.js';
+import { budgets, inMode, type Rig, type Run, ready, rigForTest, say, trainedRigs, verdicts, wrongs } from './kit.js';
 
 /** As a log has it: without the host, settings, snapshot or tools. */
 function logLine({ system, user, moves }: Run): object {
-  const turns = moves.flatMap((move, index): object[] =>
-    'say' in move
-      ? [reply(move.say)]
-      : [call(move.tool, move.args, `c${index}`), { role: 'tool', tool_call_id: `c${index}`, content: move.result }],
-  );
+  const turns = moves.flatMap((move, index): object[] => {
+    if ('say' in move) return [{ role: 'assistant', content: move.say }];
+    const id = `c${index}`;
+    const call = { id, type: 'function', function: { name: move.tool, arguments: JSON.stringify(move.args) } };
+    return [
+      { role: 'assistant', content: null, tool_calls: [call] },
+      { role: 'tool', tool_call_id: id, content: move.result },
+    ];
+  });
   return {
     model: 'scripted',
     messages: [{ role: 'system', content: system }, { role: 'user', content: user }, ...turns],
@@ -20,7 +23,7 @@ function logLine({ system, user, moves }: Run): object {
 
 async function importRuns(rig: Rig, runs: Run[], scope = 'shop') {
   const file = join(rig.home, 'runs.jsonl');
-  writeFileSync(file, jsonLines(runs.map(logLine)));
+  writeFileSync(file, runs.map((run) => `${JSON.stringify(logLine(run))}\n`).join(''));
   const report = await rig.report('import', file, '--agent', 'depot', '--scope', scope);
   await rig.sync();
   return report;
@@ -55,6 +58,8 @@ test('a log serves nothing by itself, and nothing that the live model does other
   const rig = await rigForTest(budgets(0.05));
   await importRuns(rig, many(150, send));
   expect(await rig.report('stats')).toMatchObject({ steps: 0, chains: Array(3).fill({ state: 'shadow', steps: 0 }) });
+  // This run is just like those in the log. A frozen shim records nothing of it.
+  expect(verdicts(await rig.play(inMode('frozen', live(send)())))).toEqual(['no-chain', 'no-chain', 'no-chain']);
   const byAir = live(() => send({ carrier: 'air' }));
   expect(verdicts(await rig.play(byAir()))).toEqual(['no-chain', 'no-chain', 'no-chain']);
   expect(wrongs((await rig.train(byAir, { each: 10 })).steps)).toBe(0);
@@ -75,20 +80,28 @@ test('at the default budgets, a warm start takes under half the runs', async ({ 
   const { send } = depot();
   const rig = await rigForTest({ ...budgets(0.05), budget: undefined });
   await importRuns(rig, many(500, send));
-  const [warm, cold] = [await rig.train(live(send)), await rig.train(live(send, 'cold'))];
+  const warm = await rig.train(live(send));
+  const cold = await rig.train(live(send, 'cold'));
   await annotate(`runs until every step is served: ${warm.runs} warm, ${cold.runs} cold`);
   expect(warm.runs).toBeLessThan(cold.runs / 2);
   expect(wrongs(warm.steps)).toBe(0);
+});
+
+const { lock } = depot();
+const withLogOfLocks = trainedRigs(budgets(0.05), (rig) => importRuns(rig, many(200, lock)));
+/** No test at a confidence of 95% shows a budget of 5% with fewer cases. */
+const WITHOUT_A_LOG = 59;
+
+test('a log is evidence for the version that it was made by', async () => {
+  const rig = await withLogOfLocks();
+  expect((await rig.train(live(lock), { each: 10 })).runs).toBeLessThan(WITHOUT_A_LOG);
 });
 
 test.each<[string, (run: Run) => Run]>([
   ['model', (run) => ({ ...run, body: { model: 'scripted-large' } })],
   ['prompt', (run) => ({ ...run, system: `${run.system} Never guess.` })],
 ])('a log is no evidence for a version with another %s', async (_, change) => {
-  const { lock } = depot();
-  const rig = await rigForTest(budgets(0.05));
-  await importRuns(rig, many(200, lock));
+  const rig = await withLogOfLocks();
   const { runs } = await rig.train(() => change(live(lock)()), { each: 10 });
-  // No test at 95% shows 5% with fewer.
-  expect(runs).toBeGreaterThanOrEqual(59);
+  expect(runs).toBeGreaterThanOrEqual(WITHOUT_A_LOG);
 });

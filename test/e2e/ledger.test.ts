@@ -1,13 +1,10 @@
-import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { GUARDS } from '../../tools/ledger/explain.js';
-import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { depot, runOf } from './depot.js';
-import { BIN, budgets, call, type Rig, rigForTest, type Step, startRig } from './kit.js';
+import { budgets, call, PATIENTLY, type Rig, rigForTest, type Step, startRig } from './kit.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"></pre></svg><script>document.title=2</script>';
 const plots = depot();
@@ -39,7 +36,10 @@ afterAll(() => rig.stop());
 test("stats counts what the agent saw, and the tokens of the model's own steps", async () => {
   const having = (wanted: string) => all.filter(({ how }) => how === wanted).length;
   expect(await rig.report('stats')).toMatchObject({
-    ...{ steps: all.length, served: having('served'), live: having('live'), daemonRunning: false },
+    steps: all.length,
+    served: having('served'),
+    live: having('live'),
+    daemonRunning: false,
     saved: { inputTokens: 100 * having('served'), outputTokens: 10 * having('served'), dollars: null },
   });
 });
@@ -95,6 +95,7 @@ test.runIf(process.env.WELLWORN_TEST_CHROMIUM)(
   'the report stands alone, in light and dark, and markup stays text',
   async () => {
     const { file } = await rig.report('report', join(rig.home, 'out', 'report.html'));
+    const { chromium } = await import('playwright-core');
     const browser = await chromium.launch({
       executablePath: process.env.WELLWORN_TEST_CHROMIUM,
       args: ['--disable-gpu', '--disable-quic'],
@@ -126,11 +127,11 @@ test.runIf(process.env.WELLWORN_TEST_CHROMIUM)(
 
 test('log --follow prints each new step once', async () => {
   const own = await rigForTest(budgets(0.1));
-  const child = spawn(process.execPath, [BIN, 'log', '--follow', '--json', '--outcome', 'live'], { env: own.env });
-  onTestFinished(() => void child.kill());
-  let printed = '';
-  child.stdout.on('data', (text) => {
-    printed += text;
+  const following = new AbortController();
+  const { output, ended } = own.command(['log', '--follow', '--json', '--outcome', 'live'], following.signal);
+  onTestFinished(async () => {
+    following.abort();
+    await ended;
   });
   const seen: string[] = [];
   for (let round = 0; round < 2; round += 1) {
@@ -138,7 +139,7 @@ test('log --follow prints each new step once', async () => {
     await expect
       .poll(
         () =>
-          printed
+          output.stdout
             .split('\n')
             .slice(0, -1)
             .map((line) => JSON.parse(line).responseId),

@@ -12,6 +12,7 @@ import {
   rigForTest,
   say,
   startRig,
+  verdicts,
   wrongs,
 } from './kit.js';
 
@@ -173,6 +174,8 @@ test("a rare new write does not ride on the others' record", async () => {
   await rig.train(move);
   const early = [...(await rig.round(10, rare)), ...(await rig.round(5, rare)), ...(await rig.round(5, rare))];
   expect(early.filter(ready)).toEqual([]);
+  // By then the chain has the rule, and holds it back.
+  expect(verdicts(early.slice(10))).toEqual(Array(10).fill('young-step'));
   // With a record of its own it does join their pool, and needs less than the 59 cases that 5% takes.
   expect(early.length + (await rig.train(rare, { each: 5 })).runs).toBeLessThan(59);
 });
@@ -205,5 +208,7 @@ test('served steps add no support', async () => {
   expect((await rig.round(50, () => weighing(edge))).every(({ served }) => served)).toBe(true);
   // Live steps inside the range have the chain compiled again.
   await rig.round(40, () => inMode('shadow', weighing()));
-  expect(await heaviestServed()).toBeLessThanOrEqual(edge);
+  const edgeAfter = await heaviestServed();
+  expect(edgeAfter).toBeGreaterThan(900);
+  expect(edgeAfter).toBeLessThanOrEqual(edge);
 });

@@ -1,20 +1,21 @@
 import { expect, test } from 'vitest';
 import { depot, firstMoves, json } from './depot.js';
-import { budgets, hows, type Move, type Run, ready, rigForTest, verdicts, wrongs } from './kit.js';
+import { budgets, hows, type Move, type Run, ready, rigForTest, trainedRigs, verdicts, wrongs } from './kit.js';
 
 const { send, move, lock, next } = depot();
+const sending = trainedRigs(budgets(0.05), (rig) => rig.train(send));
 
 test.each([
   ['fail', json({ error: 'the carrier refused the label' })],
   ['are denied', 'The user denied this call.'],
-])('a step whose served calls %s is no longer served, and the others are', async (_, result) => {
-  const rig = await rigForTest(budgets(0.05));
-  await rig.train(send);
+])('a rule whose served calls %s is no longer served, and the others are', async (_, result) => {
+  const rig = await sending();
+  expect(hows(await rig.play(send()))).toEqual(['served', 'served', 'served']);
   await rig.round(5, () => send({ result }));
   expect(hows(await rig.play(firstMoves(send(), 2)))).toEqual(['served', 'live']);
 });
 
-test("served calls that fail as often as the model's did do not count, though the step was never in shadow", async () => {
+test("served calls that fail as often as the model's did do not count, though the rule was never in shadow", async () => {
   const rig = await rigForTest(budgets(0.05));
   let count = 0;
   const flaky = (): Run => send({ result: ++count % 4 ? '' : json({ error: 'busy' }) });

@@ -62,7 +62,8 @@ test('an export is the same each time, passes lint, and is served frozen with no
   const before = onDisk({ root: exported() });
   await rig.cli('export', exported());
   expect(await rig.report('lint', exported())).toMatchObject({ errors: 0, warnings: 0, edited: [] });
-  const [run, shim] = [plots.dispatch(2, 'loaded'), frozen()];
+  const run = plots.dispatch(2, 'loaded');
+  const shim = frozen();
   for (let times = 0; times < 3; times += 1)
     expect(verdicts(await rig.play({ ...run, shim }))).toEqual(Array(5).fill('served'));
   await shim.close();
@@ -109,7 +110,8 @@ test('the exported function does what the frozen shim does, on odd input too', a
 });
 
 test('it resumes from every saved history without repeating a finished call', async () => {
-  const [run, saves] = [plots.dispatch(2, 'loaded'), []];
+  const run = plots.dispatch(2, 'loaded');
+  const saves = [];
   await paths.runDepotOneImportX(
     [
       { role: 'system', content: PROMPT },

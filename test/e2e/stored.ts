@@ -1,20 +1,22 @@
 // All that a rig has written down.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { openStore } from '../../daemon/store/open.js';
-import type { Store, Tables } from '../../daemon/store/tables.js';
+import type { Kysely } from 'kysely';
+import type { Tables } from '../../daemon/store/tables.js';
+import { db, openStore, SYSTEM } from './built.js';
 import type { Rig } from './kit.js';
 
 export async function inStore<T>(
   { home, env }: Pick<Rig, 'home' | 'env'>,
-  use: (store: Store) => Promise<T>,
+  use: (store: Kysely<Tables>) => Promise<T>,
 ): Promise<T> {
-  const store = await openStore({ store: join(home, 'store.db'), database: env.WELLWORN_DATABASE_URL || undefined });
-  return use(store).finally(() => store.destroy());
+  const place = { store: join(home, 'store.db'), database: env.WELLWORN_DATABASE_URL || undefined };
+  const store = await openStore(place, SYSTEM);
+  return use(db(store)).finally(() => store.destroy());
 }
 
 /** By table, each row as JSON, sorted. */
-export async function rowsOf(store: Store): Promise<Record<string, string[]>> {
+export async function rowsOf(store: Kysely<Tables>): Promise<Record<string, string[]>> {
   const tables = (await store.introspection.getTables()).filter(({ schema }) => schema !== 'wellworn_jobs');
   const rows = async (name: string) =>
     (

@@ -2,9 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { depot } from '../e2e/depot.js';
-import { bent, budgets, type Rig, verdicts } from '../e2e/kit.js';
+import { budgets, PATIENTLY, type Rig, type RigOptions, rigForTest, verdicts } from '../e2e/kit.js';
 import { holding } from '../e2e/stored.js';
-import { PATIENTLY, Sandbox } from '../tools/cli/sandbox.js';
 import { fleetOf, syncAll } from './kit.js';
 import { newDatabase, startPostgres } from './postgres.mjs';
 
@@ -12,7 +11,8 @@ test('while PostgreSQL is away, hosts spool and stop serving, and afterwards eac
   const server = await startPostgres();
   onTestFinished(server.remove);
   const { find } = depot();
-  const options = { database: newDatabase(server.url), env: bent({ leaseMs: 3000, renewLeaseMs: 300 }) };
+  const settings = { leaseMs: 3000, renewLeaseMs: 300 };
+  const options: RigOptions = { daemon: 'process', database: newDatabase(server.url), settings };
   const hosts = (await fleetOf(2, budgets(0.1), options)) as [Rig, Rig];
   let played = (await hosts[0].train(find)).steps.length;
   const play = async (host: Rig) => {
@@ -35,12 +35,12 @@ test('while PostgreSQL is away, hosts spool and stop serving, and afterwards eac
   for (const host of hosts) await expect.poll(() => play(host), PATIENTLY).toEqual(['served']);
   await syncAll(hosts);
   expect(await hosts[0].report('stats')).toMatchObject({ steps: played, dropped: 0, spooled: 0 });
-  expect(hosts[0].daemon().exitCode).toBeNull();
+  expect(hosts[0].process().exitCode).toBeNull();
 });
 
 test('a compile whose daemon is killed is done by another', async () => {
   const { find } = depot();
-  const [doomed, other] = (await fleetOf(2, budgets(0.2), { env: bent() })) as [Rig, Rig];
+  const [doomed, other] = (await fleetOf(2, budgets(0.2), { daemon: 'process', settings: {} })) as [Rig, Rig];
   await other.stopDaemon();
   writeFileSync(join(doomed.home, 'fault'), 'hang');
   for (let run = 0; run < 60; run += 1) await doomed.play(find());
@@ -57,18 +57,15 @@ test('a compile whose daemon is killed is done by another', async () => {
 });
 
 test('eight daemons that meet an empty database at once all start', async () => {
-  const box = new Sandbox();
-  const homes = Array.from({ length: 8 }, (_, index) => join(box.folder, `host-${index}`));
-  box.env.WELLWORN_MODEL_DIR = box.folder;
-  onTestFinished(async () => void (await Promise.all(homes.map((home) => box.run('daemon', 'stop', '--home', home)))));
-  const started = await Promise.all(homes.map((home) => box.json('daemon', 'start', '--home', home)));
+  const hosts = await fleetOf(8, budgets(0.1), { daemon: 'autostart' });
+  const started = await Promise.all(hosts.map((host) => host.report('daemon', 'start')));
   expect(started.filter(({ running, problem }) => !running || problem)).toEqual([]);
-  expect((await box.json('stats')).fleet.hosts).toHaveLength(8);
+  expect((await (hosts[0] as Rig).report('stats')).fleet.hosts).toHaveLength(8);
 });
 
 test("the database's password is neither written down nor shown", async () => {
   const database = newDatabase().replace('tester@', 'tester:hunter2@');
-  const [host] = (await fleetOf(1, budgets(0.1), { database })) as [Rig];
+  const [host] = (await fleetOf(1, budgets(0.1), { daemon: 'process', database })) as [Rig];
   await host.train(depot().find);
   const shown = [
     await host.cli('stats'),
@@ -84,10 +81,8 @@ test("the database's password is neither written down nor shown", async () => {
 });
 
 test('a database that does not exist is refused at the start', async () => {
-  const box = new Sandbox();
-  box.configure({ embeddings: false });
-  box.env.WELLWORN_DATABASE_URL += '_not';
-  expect(await box.run('daemon', 'start')).toMatchObject({
+  const host = await rigForTest(budgets(0.1), { daemon: 'autostart', database: `${newDatabase()}_not` });
+  await expect(host.cli('daemon', 'start')).rejects.toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/_not" does not exist/),
   });

@@ -1,13 +1,9 @@
-// Hosts of one fleet: each a home with its own daemon process, all on one database and one scripted model.
+// Hosts of one fleet: each is a home with its own daemon, and all are on one database and one scripted model.
 import type { Config } from '../../runtime/core/config.js';
-import { type Rig, rigForTest } from '../e2e/kit.js';
+import { type Rig, type RigOptions, rigForTest } from '../e2e/kit.js';
 import { newDatabase } from './postgres.mjs';
 
-export async function fleetOf(
-  size: number,
-  config: Config,
-  options: Parameters<typeof rigForTest>[1] = {},
-): Promise<Rig[]> {
+export async function fleetOf(size: number, config: Config, options: RigOptions = {}): Promise<Rig[]> {
   const shared = { database: newDatabase(), ...options };
   const first = await rigForTest(config, shared);
   const others = Array.from({ length: size - 1 }, () => rigForTest(config, { ...shared, model: first.model }));

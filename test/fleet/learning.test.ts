@@ -1,11 +1,21 @@
 import { expect, test } from 'vitest';
-import { depot } from '../e2e/depot.js';
-import { budgets, type History, hows, type Rig, rigForTest, type Step, verdicts, wrongs } from '../e2e/kit.js';
+import { depot, firstMoves } from '../e2e/depot.js';
+import {
+  budgets,
+  type History,
+  hows,
+  PATIENTLY,
+  type Rig,
+  rigForTest,
+  type Step,
+  verdicts,
+  wrongs,
+} from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';
-import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { fleetOf, syncAll } from './kit.js';
 
-const [ROUNDS, RUNS] = [30, 20];
+const ROUNDS = 30;
+const RUNS = 20;
 
 async function playSplit(hosts: Rig[]) {
   const plots = depot(7);
@@ -25,7 +35,6 @@ test('four hosts that split the traffic save within 3 points of what one host sa
   const alone = await playSplit([await rigForTest(config, { database: '' })]);
   const hosts = await fleetOf(4, config);
   const together = await playSplit(hosts);
-  console.log({ alone, together });
   expect(alone.served / alone.steps).toBeGreaterThan(0.5);
   expect(together.served / together.steps).toBeGreaterThan(alone.served / alone.steps - 0.03);
   expect(together.wrong).toBe(0);
@@ -43,7 +52,7 @@ const verdictOn = (host: Rig, next: Parameters<Rig['round']>[1]) =>
 
 test('a promotion reaches hosts that saw no traffic, and a drift seen by one stops all', async () => {
   const plots = depot();
-  const [seer, ...others] = (await fleetOf(4, budgets(0.1))) as [Rig, ...Rig[]];
+  const [seer, ...others] = (await fleetOf(4, budgets(0.1), { daemon: 'background' })) as [Rig, ...Rig[]];
   await seer.train(() => plots.send());
   for (const host of others) await verdictOn(host, plots.send).toEqual(['served', 'served', 'served']);
 
@@ -51,14 +60,17 @@ test('a promotion reaches hosts that saw no traffic, and a drift seen by one sto
   const shadow = seer.newShim({ mode: 'shadow' });
   for (let run = 0; run < 8; run += 1) await seer.play({ ...plots.send({ carrier: 'air' }), shim: shadow });
   await shadow.close();
-  for (const host of others) await verdictOn(host, () => plots.send({ carrier: 'air' })).not.toContain('wrong');
+  // The read before the write is still served.
+  const byAir = () => firstMoves(plots.send({ carrier: 'air' }), 2);
+  for (const host of others)
+    await verdictOn(host, byAir).toEqual(['served', expect.not.stringMatching(/served|wrong/)]);
   const { entries } = await (others[0] as Rig).report('log', '--events');
   expect(entries.filter(({ kind }) => kind === 'demoted')).toHaveLength(1);
 });
 
 test('panic and disable, given on a machine with no home, reach every host', async () => {
   const { find } = depot();
-  const hosts = (await fleetOf(2, budgets(0.1))) as [Rig, Rig];
+  const hosts = (await fleetOf(2, budgets(0.1), { daemon: 'background' })) as [Rig, Rig];
   await hosts[0].train(find);
   const elsewhere = (...args: string[]) => hosts[0].report(...args, '--home', `${hosts[0].home}/none`);
   const [{ id }] = (await elsewhere('stats')).chains;
@@ -83,7 +95,9 @@ test('a run that moves between hosts is one run, in whatever order its steps are
   }
   expect(hows(steps)).toEqual(['live', 'live', 'live']);
   for (const host of hosts.toReversed()) await host.startDaemon();
-  const rows = await inStore(hosts[0] as Rig, (store) => store.selectFrom('steps').selectAll().orderBy('at').execute());
+  const rows = await inStore(hosts[0] as Rig, (store) =>
+    store.selectFrom('steps').selectAll().orderBy('seq', 'desc').execute(),
+  );
   expect(new Set(rows.map(({ run, scope, version }) => `${run} ${scope} ${version}`)).size).toBe(1);
   expect(rows.map(({ failed }) => failed)).toEqual([0, 0, null]);
 });

@@ -7,7 +7,9 @@ import { inStore, rowsOf } from '../e2e/stored.js';
 import { newDatabase } from './postgres.mjs';
 
 test('a home moves whole, with its spool, and a host that was waiting serves its chains', async () => {
-  const [config, database, plots] = [budgets(0.1), newDatabase(), depot()];
+  const config = budgets(0.1);
+  const database = newDatabase();
+  const plots = depot();
   const home = await rigForTest(config, { database: '' });
   const waiting = await rigForTest(config, { database, model: home.model });
   const { steps } = await home.train(() => plots.send());

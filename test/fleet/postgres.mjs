@@ -12,7 +12,9 @@ const NOBODY = 65534;
 
 function program(name) {
   const packaged = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [];
-  const folder = [...(process.env.PATH ?? '').split(delimiter), ...packaged].find((one) => existsSync(join(one, name)));
+  const folder = [...(process.env.PATH ?? '').split(delimiter), ...packaged].find((path) =>
+    existsSync(join(path, name)),
+  );
   if (!folder) throw new Error('These tests need PostgreSQL. Install it, and put its programs on the PATH.');
   return join(folder, name);
 }
@@ -35,7 +37,9 @@ export async function startPostgres() {
   run('initdb', '-U', 'tester', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
   start();
   return {
-    ...{ url: `postgres://tester@127.0.0.1:${port}`, start, stop },
+    url: `postgres://tester@127.0.0.1:${port}`,
+    start,
+    stop,
     remove() {
       if (existsSync(join(folder, 'data', 'postmaster.pid'))) stop();
       rmSync(folder, { recursive: true });
@@ -44,11 +48,17 @@ export async function startPostgres() {
 }
 
 /** The URL of an empty database. Nothing, except under `npm run test:fleet`: the test then runs on SQLite. */
-export function newDatabase(server = process.env.WELLWORN_TEST_POSTGRES) {
+export function newDatabase(server = process.env.WELLWORN_TEST_POSTGRES, ...flags) {
   if (!server) return undefined;
   const name = `test_${randomBytes(6).toString('hex')}`;
-  execFileSync(program('createdb'), [`--maintenance-db=${server}/postgres`, name]);
+  execFileSync(program('createdb'), [`--maintenance-db=${server}/postgres`, ...flags, name]);
   return `${server}/${name}`;
+}
+
+/** The URL of a new database that holds all that this one does. Nothing may be connected to it. */
+export function copyDatabase(url) {
+  const split = url.lastIndexOf('/');
+  return newDatabase(url.slice(0, split), `--template=${url.slice(split + 1)}`);
 }
 
 export const onPostgres = Boolean(process.env.WELLWORN_TEST_POSTGRES);

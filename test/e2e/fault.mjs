@@ -1,10 +1,7 @@
-// Preloaded into a real daemon: shortens its waits, and makes its compile worker die or hang on demand.
+// Preloaded into a daemon's process. Its compile worker dies or hangs, if a file named `fault` in its home says so.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { SETTINGS } from '../../dist/runtime/core/settings.js';
-
-Object.assign(SETTINGS, JSON.parse(process.env.BENT_SETTINGS));
 
 const fault = join(process.env.WELLWORN_HOME, 'fault');
 if (!isMainThread && existsSync(fault)) {
