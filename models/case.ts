@@ -1,7 +1,9 @@
 // What the compiler learns from.
 
-import { digest } from '../runtime/core/json.js';
-import type { Scene } from '../runtime/core/messages/context.js';
+import { digest } from '../runtime/core/digest.js';
+import { sumBy } from '../runtime/core/group.js';
+import { obtain } from '../runtime/core/memo.js';
+import type { EvaluationContext } from '../runtime/core/messages/context.js';
 import type { Turn } from '../runtime/core/messages/message.js';
 
 /** A live or audited step: a request, and what the model answered. */
@@ -14,7 +16,7 @@ export interface Case {
   task: string;
   /** How many steps it stands for. */
   weight: number;
-  scene: Scene;
+  context: EvaluationContext;
   turn: Turn;
   /** The `turnKey` of `turn`. */
   key: string;
@@ -24,28 +26,28 @@ export function countTasks(cases: Iterable<{ task: string }>): number {
   return new Set(Array.from(cases, ({ task }) => task)).size;
 }
 
+/** Whether some cases are of at least so many tasks. It stops counting there. */
+export function spansTasks(cases: Iterable<{ task: string }>, least: number): boolean {
+  const tasks = new Set<string>();
+  for (const { task } of cases) if (tasks.add(task).size >= least) return true;
+  return least <= 0;
+}
+
 export function countOpenings(cases: Case[]): number {
   return new Set(cases.map(({ opening }) => opening)).size;
 }
 
+export const totalWeight = (cases: Iterable<Case>): number => sumBy(cases, ({ weight }) => weight);
+
 /** An agent that always opens alike still meets different results, and each is a test of its own. */
 export function assignTasks(cases: Case[]): Case[] {
-  const tasks = new Map<string, string>();
-  for (const one of cases) {
-    const { said, exchanges } = one.scene;
-    const input = (): string => JSON.stringify([said, exchanges.map(({ result }) => result?.text)]);
-    one.task = tasks.get(one.run) ?? digest(one.opening + input());
-    tasks.set(one.run, one.task);
+  const taskOfRun = new Map<string, string>();
+  for (const example of cases) {
+    const { userMessages, exchanges } = example.context;
+    example.task = obtain(taskOfRun, example.run, () => {
+      const said = userMessages.map(({ role, text }) => ({ role, text }));
+      return digest(example.opening + JSON.stringify([said, exchanges.map(({ result }) => result?.text)]));
+    });
   }
   return cases;
-}
-
-/** The item with the highest score; of equals, the first. */
-export function best<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
-  let [found, highest]: [T | undefined, number] = [undefined, -Infinity];
-  for (const item of items) {
-    const points = score(item);
-    if (points > highest) [found, highest] = [item, points];
-  }
-  return found;
 }

@@ -1,17 +1,22 @@
 // `wellworn/path`: runs exported chains over the host's tools. The code that `export --to typescript` writes calls this.
+
 import * as z from 'zod';
 import { versionSchema } from './core/chain/catalog.js';
-import { programSchema } from './core/chain/chain.js';
+import { programSchema } from './core/chain/chain-file.js';
 import { configSchema } from './core/config.js';
-import { decideFixed } from './core/guard/fixed.js';
-import type { Exit } from './core/guard/table.js';
+import type { Exit } from './core/guard/check.js';
+import { frozenEmbedder } from './core/guard/embedding.js';
+import { decideFrozen, sourceFor } from './core/guard/frozen.js';
+import type { Embed } from './core/guard/guarded-step.js';
+import { Trace } from './core/guard/trace.js';
+import { jsonSchema } from './core/json.js';
 import { memoize } from './core/memo.js';
-import { servedCallId } from './core/messages/call-ids.js';
-import { type Call, type Message, type Turn, turnKey } from './core/messages/message.js';
-import { jsonSchema } from './core/operators/operator.js';
+import { CallIds } from './core/messages/call-ids.js';
+import { turnKey } from './core/messages/identity.js';
+import type { Call, Message, Result, Turn } from './core/messages/message.js';
+import { toolResult } from './core/messages/message.js';
+import { SETTINGS } from './core/settings.js';
 import { type ChatMessage, chatMessageOf, readChat } from './protocols/chat.js';
-import { failure } from './protocols/wire.js';
-import type { Embed } from './shim/embedding.js';
 
 export type { ChatMessage };
 
@@ -36,7 +41,7 @@ export type PathResult<Answer> =
 
 export const PATH_FORMAT = { format: 'wellworn.path', version: 1 } as const;
 
-const pathSchema = z.object({
+const pathFileSchema = z.object({
   format: z.literal(PATH_FORMAT.format),
   version: z.literal(PATH_FORMAT.version, 'these chains were exported by a newer release of Wellworn'),
   agent: versionSchema,
@@ -44,9 +49,11 @@ const pathSchema = z.object({
   config: configSchema,
   programs: z.record(z.string(), programSchema),
 });
-export type PathData = z.infer<typeof pathSchema>;
+/** The data as an exported file holds it. */
+export type PathData = z.input<typeof pathFileSchema>;
 
-const checked = memoize((data: object) => pathSchema.parse(data));
+const callIds = new CallIds(Math.random);
+const checked = memoize((data: object) => pathFileSchema.parse(data));
 
 /** The calls of the last turn that have no result yet, and the history before that turn. */
 function unfinished(messages: Message[]): { before: Message[]; turn: Turn; open: Call[] } | undefined {
@@ -61,12 +68,12 @@ function unfinished(messages: Message[]): { before: Message[]; turn: Turn; open:
   return open.length ? { before: messages.slice(0, index), turn, open } : undefined;
 }
 
-async function resultOf(tools: object, { name, args }: Call): Promise<string> {
+async function resultOf(tools: object, { id, name, args }: Call): Promise<Result> {
   try {
     const value = await Reflect.get(tools, name).call(tools, args);
-    return typeof value === 'string' ? value : JSON.stringify(value ?? null);
+    return toolResult(id, typeof value === 'string' ? value : JSON.stringify(value ?? null));
   } catch (error) {
-    return failure(error instanceof Error ? error.message : String(error));
+    return toolResult(id, error instanceof Error ? error.message : String(error), true);
   }
 }
 
@@ -79,6 +86,7 @@ export async function runPath<Answer>(
 ): Promise<PathResult<Answer>> {
   const { agent: version, tools: offered, config, programs } = checked(chains);
   const history: ChatMessage[] = typeof input === 'string' ? [{ role: 'user', content: input }] : [...input];
+  const tryEmbed = frozenEmbedder(embed, SETTINGS);
   const add = async (message: Message): Promise<void> => {
     history.push(chatMessageOf(message));
     await save?.([...history]);
@@ -91,22 +99,18 @@ export async function runPath<Answer>(
     const begun = unfinished(read.messages);
     const prompt = read.prompt || (version.template.length === 1 ? version.template.join('') : '');
     const request = { ...read, prompt, tools: offered, messages: begun?.before ?? read.messages };
-    const {
-      trace,
-      outcome,
-      prediction,
-      reason = 'no-chain',
-      detail,
-    } = await decideFixed({ version, programs, config }, request, embed);
+    const trace = new Trace({ scope: version.scope }, '', request);
+    const source = sourceFor({ version, programs, config }, trace);
+    const { outcome, prediction, reason = 'no-chain', detail } = await decideFrozen(trace, source, tryEmbed, SETTINGS);
     if (outcome !== 'served' || !prediction) return { reason, detail };
     if (begun && turnKey(begun.turn) !== turnKey(prediction.turn))
       return { reason: 'new-path', detail: 'the history ends in a call that the chain would not make' };
-    const calls =
-      begun?.open ?? prediction.turn.calls.map((call) => ({ ...call, id: servedCallId(trace.asked.history) }));
+    const turn = callIds.assign(prediction.turn, trace.asked.history);
+    const calls = begun?.open ?? turn.calls;
     const missing = calls.find(({ name }) => typeof Reflect.get(tools, name) !== 'function');
     if (missing) return { reason: 'does-not-fit', detail: `${missing.name} is not among the tools` };
-    if (!begun) await add({ ...prediction.turn, calls });
-    for (const call of calls) await add({ role: 'result', id: call.id, text: await resultOf(tools, call) });
+    if (!begun) await add(turn);
+    for (const call of calls) await add(await resultOf(tools, call));
     return undefined;
   };
 

@@ -1,72 +1,91 @@
-// Where no few conditions decide the step, trains a jury for each: a forest over all that a branch could test.
-
+// Where no few conditions decide the rule, trains a forest for each, over all that a branch could test.
 import type { Condition } from '../../runtime/core/chain/condition.js';
-import type { Juror, Jury } from '../../runtime/core/chain/forest.js';
-import { groupBy } from '../../runtime/core/group.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
-import { type Case, countTasks } from '../case.js';
-import type { Rule } from '../synthesis/cover.js';
+import type { Forest, ForestTree } from '../../runtime/core/chain/forest.js';
+import { groupBy, sumBy } from '../../runtime/core/group.js';
+import { obtain } from '../../runtime/core/memo.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Case } from '../case.js';
+import { spansTasks } from '../case.js';
+import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { calibrate } from '../training/calibration.js';
-import { type Column, growForest, rowsOf } from '../training/forest.js';
-import { between, narrow, type Table, type Test } from './splits.js';
+import type { Column } from '../training/forest.js';
+import { growForest, rowsOf } from '../training/forest.js';
+import type { Measure, Table, Test } from './splits.js';
+import { between, narrow } from './splits.js';
 
-const MOST_CASES = 2048;
-const LEAST_CASES = 8;
-const MOST_JURIES = 40;
-/** How many limits are tried on one number. */
-const LIMITS = 5;
 /** These say where a run stands. They are few, and often tell only together with another. */
 const STRUCTURAL: Condition['kind'][] = ['resolves', 'repeats', 'called', 'previous', 'failed', 'size', 'said'];
-/** More repeats of a task than this make a jury no surer. */
-const RUNS_PER_TASK = 4;
 
-function columnsOf({ cases, tests: all, measures }: Table, rules: Rule[]): (Column & Test)[] {
-  const tests = all.filter(({ condition }) => !('step' in condition) || rules.some(({ id }) => id === condition.step));
-  for (const { values, atMost } of measures) {
-    const rises = [...values.keys()].filter((i) => i && values[i]?.value !== values[i - 1]?.value);
-    for (const rise of rises.filter((_, rank) => rank % Math.ceil(rises.length / LIMITS) === 0)) {
-      const limit = between(values[rise - 1]?.value ?? 0, values[rise]?.value ?? 0);
-      tests.push({ condition: atMost(limit), yes: values.slice(0, rise).map(({ index }) => index) });
-    }
-  }
+/** A few limits on a number, spread evenly over its distinct values. */
+function limitsOn({ values, atMost }: Measure, most: number): Test[] {
+  const rises = [...values.keys()].filter((i) => i && values[i]?.value !== values[i - 1]?.value);
+  const stride = Math.ceil(rises.length / most);
+  return rises
+    .filter((_, rank) => rank % stride === 0)
+    .map((rise) => ({
+      condition: atMost(between(values[rise - 1]?.value ?? 0, values[rise]?.value ?? 0)),
+      yes: values.slice(0, rise).map(({ index }) => index),
+    }));
+}
+
+/** Of tests that hold in the very same cases, only the plainest is kept. */
+function columnsOf({ cases, tests, measures }: Table, hypotheses: Hypothesis[], settings: Settings): (Column & Test)[] {
+  const ids = new Set(hypotheses.map(({ id }) => id));
+  const usable = tests.filter(({ condition }) => !('rule' in condition) || ids.has(condition.rule));
   const distinct = new Map<string, Column & Test>();
-  for (const test of tests) {
-    if (countTasks(test.yes.slice(0, 64).map((index) => cases[index] as Case)) < SETTINGS.tasksPerAction) continue;
+  for (const test of [...usable, ...measures.flatMap((measure) => limitsOn(measure, settings.forest.limits))]) {
+    if (
+      !spansTasks(
+        test.yes.map((index) => cases[index] as Case),
+        settings.tasksPerAction,
+      )
+    )
+      continue;
     const rows = rowsOf(test.yes, cases.length);
-    const key = Buffer.from(rows.buffer).toString('latin1');
-    if (!distinct.has(key)) distinct.set(key, { ...test, rows, always: STRUCTURAL.includes(test.condition.kind) });
+    obtain(distinct, rows.join(), () => ({ ...test, rows, always: STRUCTURAL.includes(test.condition.kind) }));
   }
   return [...distinct.values()];
 }
 
-/** By the id of the rule. A rule with too few cases gets none. */
-export function trainJuries(all: Table, candidates: Rule[]): Map<string, Jury> {
-  const table = narrow(all, (index) => index >= all.cases.length - MOST_CASES);
-  const { cases } = table;
-  const rules = candidates.filter((rule) => cases.filter(rule.explains).length >= LEAST_CASES).slice(0, MOST_JURIES);
-  const columns = rules.length ? columnsOf(table, rules) : [];
-  const caseAt = (index: number): Case => cases[index] as Case;
+function trainForest(
+  { resolves, explains }: Hypothesis,
+  cases: Case[],
+  columns: (Column & Test)[],
+  settings: Settings,
+): Forest {
+  const caseAt = (row: number): Case => cases[row] as Case;
+  const possible = [...cases.keys()].filter((row) => resolves?.(caseAt(row)) ?? true);
+  const taken = possible.filter((row) => explains(caseAt(row)));
+  const tasks = [...groupBy(possible, (row) => caseAt(row).task).values()];
+  const grown = growForest(columns, tasks, rowsOf(taken, cases.length), settings);
+
+  // The forest keeps only the conditions that its trees test, so their positions change.
+  const used = new Map<number, number>();
+  const renumbered = (tree: ForestTree): ForestTree =>
+    typeof tree === 'number'
+      ? tree
+      : [obtain(used, tree[0], () => used.size), renumbered(tree[1]), renumbered(tree[2])];
+  const trees = grown.trees.map(renumbered);
+  const conditions = [...used.keys()].map((position) => (columns[position] as Test).condition);
+
+  const votes = tasks
+    .flatMap((rows) => rows.slice(-settings.forest.runsPerTask))
+    .map((row) => {
+      const cast = grown.outOfBag.get(row) ?? [];
+      return { vote: sumBy(cast, (vote) => vote) / cast.length, right: explains(caseAt(row)) };
+    });
+  return { conditions, trees, calibration: calibrate(votes, settings) };
+}
+
+/** By the id of the rule. One with too few cases gets none. */
+export function trainForests(all: Table, candidates: Hypothesis[], settings: Settings): Map<string, Forest> {
+  const { mostCases, leastCases, mostForests } = settings.forest;
+  const table = narrow(all, (index) => index >= all.cases.length - mostCases, settings);
+  const hypotheses = candidates
+    .filter(({ explains }) => table.cases.filter(explains).length >= leastCases)
+    .slice(0, mostForests);
+  const columns = hypotheses.length ? columnsOf(table, hypotheses, settings) : [];
   return new Map(
-    rules.map(({ id, resolves, explains }) => {
-      const possible = [...cases.keys()].filter((index) => resolves?.(caseAt(index)) ?? true);
-      const taken = possible.filter((index) => explains(caseAt(index)));
-      const tasks = [...groupBy(possible, (index) => caseAt(index).task).values()];
-      const asked: number[] = [];
-      const compact = (juror: Juror): Juror => {
-        if (typeof juror === 'number') return juror;
-        if (!asked.includes(juror[0])) asked.push(juror[0]);
-        return [asked.indexOf(juror[0]), compact(juror[1]), compact(juror[2])];
-      };
-      const { jurors: trees, unseen } = growForest(columns, tasks, rowsOf(taken, cases.length));
-      const jurors = trees.map(compact);
-      const votes = tasks
-        .flatMap((rows) => rows.slice(-RUNS_PER_TASK))
-        .map((row) => {
-          const cast = unseen.get(row) ?? [];
-          return { vote: cast.reduce((sum, vote) => sum + vote, 0) / cast.length, right: explains(caseAt(row)) };
-        });
-      const conditions = asked.map((position) => (columns[position] as Test).condition);
-      return [id, { conditions, jurors, ...calibrate(votes) }];
-    }),
+    hypotheses.map((hypothesis) => [hypothesis.id, trainForest(hypothesis, table.cases, columns, settings)]),
   );
 }

@@ -1,9 +1,11 @@
-// Turns the facts of some cases into the tests that tell them apart, for trees and juries to choose from.
+// Turns the facts of some cases into the tests that tell them apart, for trees and forests to choose from.
+
 import type { Condition } from '../../runtime/core/chain/condition.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import { obtain } from '../../runtime/core/memo.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
-import type { Rule } from '../synthesis/cover.js';
-import { factsOf } from '../synthesis/facts.js';
+import type { Hypothesis } from '../synthesis/hypothesis.js';
+import type { Synthesis } from '../synthesis/synthesis.js';
 
 export interface Test {
   condition: Condition;
@@ -30,51 +32,62 @@ export interface Table {
   measures: Measure[];
 }
 
-function tidied({ cases, tests, measures }: Table): Table {
+/** Drops the tests that hold in all cases or in too few, and the numbers that do not vary. */
+function tidied({ cases, tests, measures }: Table, settings: Settings): Table {
   return {
     cases,
-    tests: tests.filter(({ yes }) => yes.length >= SETTINGS.tasksPerAction && yes.length < cases.length),
+    tests: tests.filter(({ yes }) => yes.length >= settings.tasksPerAction && yes.length < cases.length),
     measures: measures.filter(({ values }) => values[0]?.value !== values.at(-1)?.value),
   };
 }
 
 /** The table of the cases whose position `keeps` accepts. */
-export function narrow({ cases, tests, measures }: Table, keeps: (index: number) => boolean): Table {
+export function narrow(
+  { cases, tests, measures }: Table,
+  keeps: (index: number) => boolean,
+  settings: Settings,
+): Table {
   const kept: Case[] = [];
-  const moved = Int32Array.from(cases, (one, index) => (keeps(index) ? kept.push(one) - 1 : -1));
+  const moved = Int32Array.from(cases, (example, index) => (keeps(index) ? kept.push(example) - 1 : -1));
   const movedTo = (index: number): number => moved[index] as number;
   const stays = (index: number): boolean => movedTo(index) >= 0;
-  return tidied({
-    cases: kept,
-    tests: tests.map(({ condition, yes }) => ({ condition, yes: yes.filter(stays).map(movedTo) })),
-    measures: measures.map(({ values, atMost }) => ({
-      values: values.filter(({ index }) => stays(index)).map(({ value, index }) => ({ value, index: movedTo(index) })),
-      atMost,
-    })),
-  });
+  return tidied(
+    {
+      cases: kept,
+      tests: tests.map(({ condition, yes }) => ({ condition, yes: yes.filter(stays).map(movedTo) })),
+      measures: measures.map(({ values, atMost }) => ({
+        values: values
+          .filter(({ index }) => stays(index))
+          .map(({ value, index }) => ({ value, index: movedTo(index) })),
+        atMost,
+      })),
+    },
+    settings,
+  );
 }
 
-export function tableOf(cases: Case[], rules: Rule[]): Table {
-  const where = (holds: (one: Case) => boolean): number[] => [...cases.keys()].filter((i) => holds(cases[i] as Case));
-  const ofRules = (['resolves', 'repeats'] as const).flatMap((kind) =>
-    rules.flatMap(({ id, [kind]: holds }): Test[] =>
-      holds ? [{ condition: { kind, step: id }, yes: where(holds) }] : [],
-    ),
-  );
+export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synthesis): Table {
+  const aboutRules: Test[] = [];
+  for (const kind of ['resolves', 'repeats'] as const) {
+    for (const hypothesis of hypotheses) {
+      const holds = hypothesis[kind];
+      if (!holds) continue;
+      const yes = [...cases.keys()].filter((index) => holds(cases[index] as Case));
+      aboutRules.push({ condition: { kind, rule: hypothesis.id }, yes });
+    }
+  }
   const tests = new Map<string, Test>();
   const measures = new Map<string, Measure>();
-  for (const [index, { scene }] of cases.entries()) {
-    const { conditions, numbers } = factsOf(scene);
-    for (const { key, condition } of conditions) {
-      const test = tests.get(key);
-      if (test) test.yes.push(index);
-      else tests.set(key, { condition, yes: [index] });
-    }
-    for (const { key, value, atMost } of numbers) {
-      if (!measures.has(key)) measures.set(key, { values: [], atMost });
-      measures.get(key)?.values.push({ value, index });
+  for (const [index, example] of cases.entries()) {
+    const { conditions, numbers } = synthesis.factsOf(example);
+    for (const { key, condition } of conditions) obtain(tests, key, () => ({ condition, yes: [] })).yes.push(index);
+    for (const { scale, value } of numbers) {
+      obtain(measures, scale.key, () => ({ values: [], atMost: scale.atMost })).values.push({ value, index });
     }
   }
   for (const { values } of measures.values()) values.sort((a, b) => a.value - b.value);
-  return tidied({ cases, tests: [...ofRules, ...tests.values()], measures: [...measures.values()] });
+  return tidied(
+    { cases, tests: [...aboutRules, ...tests.values()], measures: [...measures.values()] },
+    synthesis.settings,
+  );
 }

@@ -1,24 +1,25 @@
-// Grows the branches of a chain: splits the cases for as long as a condition says more about their step than chance would.
+// Grows the branches of a chain: splits the cases for as long as a condition says more about their rule than chance would.
+
 import type { Branch } from '../../runtime/core/chain/chain.js';
 import type { Condition } from '../../runtime/core/chain/condition.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
-import { type Case, countTasks } from '../case.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Case } from '../case.js';
+import { spansTasks } from '../case.js';
 import { between, type Measure, narrow, type Table, type Test } from './splits.js';
 
 export type Tree = { branch: Branch; yes: Tree; no: Tree } | { cases: Case[] };
 
 export interface Growing {
-  /** Names the step for each of some cases, or gives '' where there is none. */
+  /** Names the rule for each of some cases, or gives '' where there is none. */
   labelsOf(cases: Case[]): string[];
   allows(condition: Condition): boolean;
+  settings: Settings;
 }
 
 type Split = Test & Branch;
 
-const DEEPEST = 16;
-/** The share of the cost of naming one condition among all that a split must earn. */
-const CHOICE_COST = 0.7;
-const TELLING = 4;
+/** Gains that differ by less than this are equal, and the plainer test stays. */
+const ROUNDING = 1e-9;
 
 /** The log of start × (start + 1) × … for each number of factors up to `most`. */
 function risingLogs(start: number, most: number): Float64Array {
@@ -31,7 +32,8 @@ function risingLogs(start: number, most: number): Float64Array {
 function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number) => number {
   const all = new Int32Array(kinds);
   for (const label of labels) all[label] = (all[label] as number) + 1;
-  const [each, total] = [risingLogs(1 / kinds, labels.length), risingLogs(1, labels.length)];
+  const each = risingLogs(1 / kinds, labels.length);
+  const total = risingLogs(1, labels.length);
   const likelihood = (yes: Int32Array, size: number): number => {
     let sum = -(total[size] as number) - (total[labels.length - size] as number);
     for (let i = 0; i < kinds; i += 1) {
@@ -45,10 +47,11 @@ function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number
 
 /**
  * The true limit is unknown, and a case or two may be on their side by chance. So neither side is taken short of the
- * third case that tells: one whose step is far more common on its own side.
+ * third case that tells: one whose rule is far more common on its own side.
  */
-function splitAt({ values, atMost }: Measure, rise: number, labels: number[]): Split {
-  const [below, above] = [values.slice(0, rise).reverse(), values.slice(rise)];
+function splitAt({ values, atMost }: Measure, rise: number, labels: number[], settings: Settings): Split {
+  const below = values.slice(0, rise).reverse();
+  const above = values.slice(rise);
   const shares = (side: typeof values): number[] => {
     const found: number[] = [];
     for (const { index } of side)
@@ -56,10 +59,11 @@ function splitAt({ values, atMost }: Measure, rise: number, labels: number[]): S
     return found;
   };
   const edge = (side: typeof values, other: typeof values): number => {
-    const [here, there] = [shares(side), shares(other)];
-    const tells = (label: number): boolean => (here[label] ?? 0) > TELLING * (there[label] ?? 0);
+    const here = shares(side);
+    const there = shares(other);
+    const tells = (label: number): boolean => (here[label] ?? 0) > settings.branches.tellingRatio * (there[label] ?? 0);
     const telling = side.filter(({ index }) => tells(labels[index] as number));
-    return (telling.length ? telling : side).slice(0, SETTINGS.tasksPerAction).at(-1)?.value ?? 0;
+    return (telling.length ? telling : side).slice(0, settings.tasksPerAction).at(-1)?.value ?? 0;
   };
   return {
     condition: atMost(between(below[0]?.value ?? 0, above[0]?.value ?? 0)),
@@ -68,26 +72,34 @@ function splitAt({ values, atMost }: Measure, rise: number, labels: number[]): S
   };
 }
 
-function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows }: Growing): Split | undefined {
+function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows, settings }: Growing): Split | undefined {
+  const { leastGain, choiceCost } = settings.branches;
   const names = labelsOf(cases);
   const kinds = [...new Set(names)];
   if (kinds.length < 2) return undefined;
   const labels = names.map((name) => kinds.indexOf(name));
   const gainOf = scorer(labels, kinds.length);
-  const tests = all.filter(({ condition }) => !('step' in condition) || kinds.includes(condition.step));
+  const tests = all.filter(({ condition }) => !('rule' in condition) || kinds.includes(condition.rule));
 
   let found: Split | undefined;
-  let highest = Math.max(1, CHOICE_COST * Math.log(tests.length + measures.length + 1));
+  let highest = Math.max(leastGain, choiceCost * Math.log(tests.length + measures.length + 1));
   const counts = new Int32Array(kinds.length);
   const count = (index: number): void => {
     counts[labels[index] as number] = (counts[labels[index] as number] as number) + 1;
   };
   const offer = (gain: number, split: () => Split): void => {
-    const offered = gain > highest + 1e-9 ? split() : undefined;
+    const offered = gain > highest + ROUNDING ? split() : undefined;
     if (!offered || !allows(offered.condition)) return;
     // A literal that only a task or two shows is not kept.
-    if (countTasks(offered.yes.map((index) => cases[index] as Case)) >= SETTINGS.tasksPerAction)
-      [found, highest] = [offered, gain];
+    if (
+      !spansTasks(
+        offered.yes.map((index) => cases[index] as Case),
+        settings.tasksPerAction,
+      )
+    )
+      return;
+    found = offered;
+    highest = gain;
   };
   for (const test of tests) {
     counts.fill(0);
@@ -97,26 +109,29 @@ function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows }:
   for (const measure of measures) {
     const { values } = measure;
     counts.fill(0);
-    const limitCost = CHOICE_COST * Math.log(new Set(values.map(({ value }) => value)).size);
-    let [rise, most] = [0, -Infinity];
+    const limitCost = choiceCost * Math.log(new Set(values.map(({ value }) => value)).size);
+    let rise = 0;
+    let most = -Infinity;
     for (const [position, { value, index }] of values.slice(0, -1).entries()) {
       count(index);
       const gain = values[position + 1]?.value === value ? -Infinity : gainOf(counts, position + 1);
-      if (gain > most) [rise, most] = [position + 1, gain];
+      if (gain <= most) continue;
+      rise = position + 1;
+      most = gain;
     }
-    offer(most - limitCost, () => splitAt(measure, rise, labels));
+    offer(most - limitCost, () => splitAt(measure, rise, labels, settings));
   }
   return found;
 }
 
 export function growTree(table: Table, growing: Growing, depth = 0): Tree {
-  const split = depth < DEEPEST ? bestSplit(table, growing) : undefined;
+  const split = depth < growing.settings.branches.deepest ? bestSplit(table, growing) : undefined;
   if (!split) return { cases: table.cases };
   const { yes, ...branch } = split;
   const holding = new Set(yes);
   const side = (holds: boolean): Tree =>
     growTree(
-      narrow(table, (index) => holding.has(index) === holds),
+      narrow(table, (index) => holding.has(index) === holds, growing.settings),
       growing,
       depth + 1,
     );

@@ -2,10 +2,13 @@
 //
 // A gambler stakes a share of their wealth on each case being right, at odds that are fair if the wrong rate equals the
 // budget. If it is higher, their wealth is a supermartingale, so the chance that it ever reaches 1 / α is at most α,
-// however often it is looked at (Ville's inequality).
+// however often it is looked at (Ville's inequality). The same holds for the sum of several gamblers who start with 1 in all.
+
+import { sumBy } from '../../runtime/core/group.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { Point } from './evidence.js';
 
-/** What one run showed of one step. The passes of a loop are not independent, so together they are one trial. */
+/** What one run showed of one rule. The passes of a loop are not independent, so together they are one trial. */
 export interface Trial {
   task: string;
   /** How many steps it stands for, and the share of them that missed. */
@@ -15,41 +18,40 @@ export interface Trial {
 
 export interface Terms {
   budget: number;
+  /** The confidence level, 1 − α. */
   level: number;
   /** Whether other data, such as a neighbouring version's, promises few misses. The test is valid either way. */
-  hopeful?: boolean;
+  expectFewMisses?: boolean;
 }
 
-/** The share of the wealth that a gambler stakes, and their share of the first wealth: as a rule, and if hopeful. */
-const STAKES = [
-  [0.98, 0.25, 0.8],
-  [0.7, 0.35, 0.1],
-  [0.45, 0.2, 0.05],
-  [0.25, 0.12, 0.03],
-  [0.12, 0.08, 0.02],
-] as const;
-const stakesOf = (hopeful: boolean | undefined): [stake: number, share: number][] =>
-  STAKES.map(([stake, ...shares]) => [stake, shares[hopeful ? 1 : 0]]);
-/**
- * Stakes are scaled to the heaviest recent case, so with audits at full weight every live case counts for little. A cap
- * tilts the sample towards live cases, which are the doubtful ones; `missRate`, which is not capped, must agree.
- */
-const WEIGHT_CAPS = [1, 4, Infinity];
-const FORGETTING = 0.99;
-/** However clean its pool, no answer is served whose own doubt is more than this many times the budget. */
-const MOST_DOUBT = 10;
-const THRESHOLDS = [
-  0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.77, 0.75, 0.72, 0.7, 0.67,
-  0.65, 0.6, 0.55, 0.5,
-];
+const ROUNDING = 1e-9;
 
-const MAIN_SHARE = 0.84;
+function gamblersOf(
+  { expectFewMisses }: Partial<Terms>,
+  { certification }: Settings,
+): { stake: number; wealth: number }[] {
+  return certification.gamblers.map(({ stake, start, startIfFewMisses }) => ({
+    stake,
+    wealth: expectFewMisses ? startIfFewMisses : start,
+  }));
+}
 
-const thresholdFor = (doubt: number): number => THRESHOLDS.findLast((threshold) => 1 - threshold <= doubt + 1e-9) ?? 1;
+/** The loosest threshold that lets no larger doubt through. */
+function thresholdFor(doubt: number, { certification }: Settings): number {
+  return certification.thresholds.findLast((threshold) => 1 - threshold <= doubt + ROUNDING) ?? 1;
+}
 
 /** From the strictest. */
-export function thresholdsFor(budget: number): number[] {
-  return THRESHOLDS.filter((threshold) => threshold >= thresholdFor(MOST_DOUBT * budget));
+export function thresholdsFor(budget: number, settings: Settings): number[] {
+  const { thresholds, mostDoubtPerBudget } = settings.certification;
+  const loosest = thresholdFor(mostDoubtPerBudget * budget, settings);
+  return thresholds.filter((threshold) => threshold >= loosest);
+}
+
+/** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
+export function mainThreshold(budget: number, settings: Settings): number {
+  const { mainDoubtPerBudget, mainDoubt } = settings.certification;
+  return thresholdFor(Math.min(mainDoubtPerBudget * budget, Math.max(budget, mainDoubt)), settings);
 }
 
 /** The trials among the points that are at least this confident, in the order of the points. */
@@ -66,24 +68,27 @@ export function trialsOf(points: Point[], threshold: number): Trial[] {
 }
 
 export function missRate(trials: Trial[]): number {
-  let [wrong, all] = [0, 0];
-  for (const { missed, weight } of trials) [wrong, all] = [wrong + missed * weight, all + weight];
-  return all ? wrong / all : 0;
+  const total = sumBy(trials, ({ weight }) => weight);
+  return total ? sumBy(trials, ({ missed, weight }) => missed * weight) / total : 0;
 }
 
 /** Whether the trials, in the order in which they came, show at this level that the wrong rate is below the budget. */
-function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boolean {
+function withinBudget(trials: Trial[], terms: Terms, settings: Settings): boolean {
+  const { budget, level } = terms;
+  const { weightCaps, forgetting } = settings.certification;
   if (missRate(trials) > budget) return false;
-  const gamblers = WEIGHT_CAPS.flatMap((cap) =>
-    stakesOf(hopeful).map(([stake, share]) => ({ cap, stake, wealth: share / WEIGHT_CAPS.length })),
+  const gamblers = weightCaps.flatMap((cap) =>
+    gamblersOf(terms, settings).map(({ stake, wealth }) => ({ cap, stake, wealth: wealth / weightCaps.length })),
   );
   let heaviest = 1;
   for (const { missed, weight } of trials) {
+    // It is −1 for a miss, and its mean is 0 if the wrong rate equals the budget.
     const payoff = (budget - missed) / (1 - budget);
-    heaviest = Math.max(weight, 1 + (heaviest - 1) * FORGETTING);
+    heaviest = Math.max(weight, 1 + (heaviest - 1) * forgetting);
     let wealth = 0;
     for (const gambler of gamblers) {
-      gambler.wealth *= 1 + (gambler.stake * payoff * Math.min(weight, gambler.cap)) / Math.min(heaviest, gambler.cap);
+      const relativeWeight = Math.min(weight, gambler.cap) / Math.min(heaviest, gambler.cap);
+      gambler.wealth *= 1 + gambler.stake * relativeWeight * payoff;
       wealth += gambler.wealth;
     }
     if (wealth * (1 - level) >= 1) return true;
@@ -91,49 +96,58 @@ function withinBudget(trials: Trial[], { budget, level, hopeful }: Terms): boole
   return false;
 }
 
+/** What the gamblers have after so many trials of equal weight, if they bet against this wrong rate. */
+function wealthAfter(hits: number, misses: number, rate: number, gamblers: ReturnType<typeof gamblersOf>): number {
+  return sumBy(gamblers, ({ stake, wealth }) => {
+    const logGrowth = hits * Math.log1p((stake * rate) / (1 - rate)) + misses * Math.log1p(-stake);
+    return wealth * Math.exp(logGrowth);
+  });
+}
+
+const BISECTIONS = 20;
+
 /** The lowest wrong rate that so many misses in so many trials of equal weight rule out, by the same test. */
-export function upperBound(trials: number, misses: number, level: number): number {
-  const wealth = (rate: number): number =>
-    stakesOf(false).reduce((sum, [stake, share]) => {
-      const growth = (trials - misses) * Math.log1p((stake * rate) / (1 - rate)) + misses * Math.log1p(-stake);
-      return sum + share * Math.exp(growth);
-    }, 0);
-  let [low, high] = [0, 1];
-  while (high - low > 1e-6) {
+export function upperBound(trials: number, misses: number, level: number, settings: Settings): number {
+  const gamblers = gamblersOf({}, settings);
+  let low = 0;
+  let high = 1;
+  for (let round = 0; round < BISECTIONS; round += 1) {
     const middle = (low + high) / 2;
-    if (wealth(middle) * (1 - level) >= 1) high = middle;
+    if (wealthAfter(trials - misses, misses, middle, gamblers) * (1 - level) >= 1) high = middle;
     else low = middle;
   }
   return high;
 }
 
-/** How many cases without a miss pass the test. */
-export function cleanCasesNeeded({ budget, level, hopeful }: Terms): number {
-  const wealth = (n: number): number =>
-    stakesOf(hopeful).reduce((sum, [stake, share]) => sum + share * (1 + (stake * budget) / (1 - budget)) ** n, 0);
-  let cases = Math.floor(Math.log(1 - level) / Math.log(1 - budget));
-  while (wealth(cases) * (1 - level) * MAIN_SHARE < 1) cases += Math.ceil(cases / 1000) || 1;
-  return cases;
-}
+/** With a tiny budget the count is large, and is given to one part in so many. */
+const PRECISION = 1000;
 
-/** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
-export function mainThreshold(budget: number): number {
-  return thresholdFor(Math.min(2 * budget, Math.max(budget, 0.02)));
+/** How many cases without a miss pass the test at the main threshold. */
+export function cleanCasesNeeded(terms: Terms, settings: Settings): number {
+  const { budget, level } = terms;
+  const gamblers = gamblersOf(terms, settings);
+  const alpha = (1 - level) * settings.certification.mainShare;
+  // No test can pass with fewer than a gambler who stakes everything needs.
+  let cases = Math.floor(Math.log(1 - level) / Math.log(1 - budget));
+  while (wealthAfter(cases, 0, budget, gamblers) * alpha < 1) cases += Math.ceil(cases / PRECISION) || 1;
+  return cases;
 }
 
 /**
  * The loosest threshold that passes. They are tried in a fixed order, from the strictest. The chance of a false pass is
  * shared out in advance among three starts; a threshold that passes hands its share on, and one that fails loses it.
  */
-export function certifiedThreshold(points: Point[], terms: Terms): number | undefined {
-  const main = mainThreshold(terms.budget);
-  const others = [thresholdFor((1 - main) / 5), thresholdFor((1 - main) * 3)];
-  let [passed, share]: [number | undefined, number] = [undefined, 0];
-  for (const threshold of thresholdsFor(terms.budget)) {
-    if (threshold === main) share += MAIN_SHARE;
-    if (others.includes(threshold)) share += (1 - MAIN_SHARE) / others.length;
+export function certifiedThreshold(points: Point[], terms: Terms, settings: Settings): number | undefined {
+  const { mainShare, otherStarts } = settings.certification;
+  const main = mainThreshold(terms.budget, settings);
+  const others = otherStarts.map((factor) => thresholdFor((1 - main) * factor, settings));
+  let passed: number | undefined;
+  let share = 0;
+  for (const threshold of thresholdsFor(terms.budget, settings)) {
+    if (threshold === main) share += mainShare;
+    if (others.includes(threshold)) share += (1 - mainShare) / others.length;
     const level = 1 - (1 - terms.level) * share;
-    if (share && withinBudget(trialsOf(points, threshold), { ...terms, level })) passed = threshold;
+    if (share && withinBudget(trialsOf(points, threshold), { ...terms, level }, settings)) passed = threshold;
     else share = 0;
   }
   return passed;

@@ -1,26 +1,37 @@
 // Compiles a chain, and gathers its evidence by predicting each case without its answer.
+
 import { perform } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { groupBy } from '../../runtime/core/group.js';
-import { predict } from '../../runtime/core/guard/predict.js';
-import { type Json, own } from '../../runtime/core/json.js';
-import { toolsOf, turnKey } from '../../runtime/core/messages/message.js';
-import { contextFor } from '../../runtime/core/operators/index.js';
+import { append, groupBy, sumBy } from '../../runtime/core/group.js';
+import { isExit } from '../../runtime/core/guard/check.js';
+import type { Prediction } from '../../runtime/core/guard/predict.js';
+import { predict } from '../../runtime/core/guard/table.js';
+import type { Json } from '../../runtime/core/json.js';
+import { own } from '../../runtime/core/json.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
+import type { Anchor } from '../../runtime/core/messages/anchor.js';
+import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import { Evaluator } from '../../runtime/core/operators/index.js';
 import type { Pool } from '../../runtime/core/policy.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { wordsOf } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
 import type { Evidence, Point } from '../certification/evidence.js';
-import { Synthesis } from '../synthesis/cover.js';
-import { type Fitted, fitProgram } from './program.js';
+import { Synthesis } from '../synthesis/synthesis.js';
+import { sharedFeatures } from '../training/descent.js';
+import type { Fitted } from './program.js';
+import { fitProgram } from './program.js';
 
 export interface Compiled {
   program: Program;
   evidence: Evidence;
+  /** Whether the program is the neighbouring version's. */
   borrowed: boolean;
 }
 
-export interface Lesson {
-  anchor: string;
+/** All that one chain is compiled from. */
+export interface TrainingSet {
+  anchor: Anchor;
   cases: Case[];
   /** The values that the tools' schemas name. */
   listed: Set<Json>;
@@ -33,50 +44,72 @@ export interface Lesson {
   pinned?: Program;
 }
 
-/** `predictorOf` gives a program that was fitted without the case's task. Its answers are credited to `program`. */
-function gather(program: Program, cases: Case[], predictorOf: (one: Case) => Program): Point[] {
-  const gives = (id: string, one: Case, key: string): boolean => {
-    const step = own(program.steps, id);
-    const turn = step && perform(step.action, contextFor(one.scene, program.models));
-    return turn !== undefined && turnKey(turn) === key;
-  };
+type Predictions = Omit<Evidence, 'members'>;
+
+/** Whether the messages are open text. Where nearly every word recurs, words alone tell them apart. */
+export function needsEmbeddings(cases: Case[], settings: Settings): boolean {
+  const { casesForEmbedding, openShare } = settings.classifier;
+  const shared = new Set(sharedFeatures(cases, ({ context }) => wordsOf(context.message), settings.tasksPerWord));
+  const novel = cases.filter(({ context }) => [...wordsOf(context.message)].some((word) => !shared.has(word)));
+  return cases.length >= casesForEmbedding && novel.length > openShare * cases.length;
+}
+
+/** The rule of `program` that gives a predicted turn. If there is none, the miss or the hit still counts in its pool. */
+function ruleGiving(program: Program, predicted: Prediction, { context }: Case): string {
+  if (own(program.rules, predicted.rule)) return predicted.rule;
+  const key = turnKey(predicted.turn);
+  for (const [id, { action }] of Object.entries(program.rules)) {
+    const turn = perform(action, new Evaluator(context, program.models));
+    if (turn && turnKey(turn) === key) return id;
+  }
+  return '';
+}
+
+/** `predictorOf` gives a program that was fitted without the case. Its answers are credited to `program`. */
+function gather(program: Program, cases: Case[], predictorOf: (example: Case) => Program, settings: Settings): Point[] {
   const points: Point[] = [];
-  for (const one of cases) {
-    const predicted = predict(predictorOf(one), one.scene);
-    if ('reason' in predicted) continue;
-    const key = turnKey(predicted.turn);
-    const tools = toolsOf(predicted.turn);
-    // An answer that no step of the final program gives still counts in its pool: leaving it out would hide misses.
-    const step = own(program.steps, predicted.step)
-      ? predicted.step
-      : (Object.keys(program.steps).find((id) => gives(id, one, key)) ?? '');
-    const { seq, run, task, weight } = one;
-    points.push({ seq, run, task, weight, step, tools, confidence: predicted.confidence, agreed: key === one.key });
+  for (const example of cases) {
+    const predicted = predict(predictorOf(example), example.context, settings);
+    if (isExit(predicted)) continue;
+    const { seq, run, task, weight } = example;
+    const step = ruleGiving(program, predicted, example);
+    const agreed = compareTurns(predicted.turn, example.turn) === 'agree';
+    points.push({
+      seq,
+      run,
+      task,
+      weight,
+      step,
+      tools: toolsOf(predicted.turn),
+      confidence: predicted.confidence,
+      agreed,
+    });
   }
   return points;
 }
 
-/** A miss takes back what several agreements earn. */
-const MISS_COST = 10;
-/** A point that is too unsure ever to be served is worth nothing either way. */
-const SURE_ENOUGH = 0.8;
-const worth = (points: Point[]): number =>
-  points.reduce((sum, { agreed, confidence }) => sum + (confidence < SURE_ENOUGH ? 0 : agreed ? 1 : -MISS_COST), 0);
-
-const SMALL_CHANGE = 0.02;
-
-/** A large chain that has kept its steps needs no folds: its last program has not seen the cases that came since. */
-function carriedOver({ program, rules }: Fitted, { cases, last }: Lesson): Omit<Evidence, 'members'> | undefined {
-  if (!last || cases.length < SETTINGS.casesForShadow) return undefined;
+/** A large chain that has kept its rules needs no folds: its last program has not seen the cases that came since. */
+function carriedOver(
+  { program, hypotheses }: Fitted,
+  { cases, last }: TrainingSet,
+  settings: Settings,
+): Predictions | undefined {
+  const { casesForShadow, staleShare, smallChange } = settings.evidence;
+  if (!last || cases.length < casesForShadow) return undefined;
   const { points, validated, through } = last.evidence;
-  const stale = cases.filter(({ seq }) => seq > validated).length > cases.length / 2;
-  const added = rules.filter(({ id }) => !own(last.program.steps, id));
-  const changed = cases.filter((one) => added.some(({ explains }) => explains(one))).length;
-  if (stale || changed > SMALL_CHANGE * cases.length) return undefined;
+  const stale = cases.filter(({ seq }) => seq > validated).length > staleShare * cases.length;
+  const added = hypotheses.filter(({ id }) => !own(last.program.rules, id));
+  const changed = cases.filter((example) => added.some(({ explains }) => explains(example))).length;
+  if (stale || changed > smallChange * cases.length) return undefined;
   const present = new Set(cases.map(({ seq }) => seq));
-  const fresh = cases.filter(({ seq }) => seq > through);
+  const fresh = gather(
+    program,
+    cases.filter(({ seq }) => seq > through),
+    () => last.program,
+    settings,
+  );
   return {
-    points: [...points.filter(({ seq }) => present.has(seq)), ...gather(program, fresh, () => last.program)],
+    points: [...points.filter(({ seq }) => present.has(seq)), ...fresh],
     validated,
     through: cases.at(-1)?.seq ?? through,
   };
@@ -86,50 +119,61 @@ function carriedOver({ program, rules }: Fitted, { cases, last }: Lesson): Omit<
  * A task's first run is predicted by a program that has seen nothing of the task. Its repeats fall in the other folds,
  * where the task is known, as it will be when it comes again.
  */
-function crossValidated(program: Program, cases: Case[], learn: (some: Case[]) => Program): Omit<Evidence, 'members'> {
-  const { folds } = SETTINGS;
+function crossValidated(
+  program: Program,
+  cases: Case[],
+  learn: (training: Case[]) => Program,
+  settings: Settings,
+): Predictions {
+  const { folds } = settings.evidence;
   const foldOfTask = new Map<string, number>();
   const foldOfRun = new Map<string, number>();
-  for (const [task, its] of groupBy(cases, ({ task }) => task)) {
+  for (const [task, ofTask] of groupBy(cases, ({ task }) => task)) {
     const home = foldOfTask.size % folds;
     foldOfTask.set(task, home);
-    for (const [repeat, run] of [...new Set(its.map(({ run }) => run))].entries())
+    for (const [repeat, run] of [...new Set(ofTask.map(({ run }) => run))].entries()) {
       foldOfRun.set(run, repeat ? (home + 1 + (repeat % (folds - 1))) % folds : home);
+    }
   }
   const predictors = Array.from({ length: folds }, (_, fold) => {
     const others = cases.filter(({ task, run }) => foldOfTask.get(task) !== fold && foldOfRun.get(run) !== fold);
-    return Object.keys(program.steps).length ? learn(others) : program;
+    return Object.keys(program.rules).length ? learn(others) : program;
   });
   const through = cases.at(-1)?.seq ?? 0;
-  const points = gather(program, cases, ({ run }) => predictors[foldOfRun.get(run) ?? 0] as Program);
+  const points = gather(program, cases, ({ run }) => predictors[foldOfRun.get(run) ?? 0] as Program, settings);
   return { points, validated: through, through };
 }
 
 /** The evidence for a program that has seen none of the cases. */
-function tested(program: Program, cases: Case[]): Evidence {
-  const points = gather(program, cases, () => program);
-  const agreeing = groupBy(
-    points.filter(({ agreed }) => agreed),
-    ({ step }) => step,
-  );
-  const members = Object.fromEntries([...agreeing].map(([step, its]) => [step, its.map(({ seq }) => seq)]));
+function tested(program: Program, cases: Case[], settings: Settings): Evidence {
+  const points = gather(program, cases, () => program, settings);
+  const members = new Map<string, number[]>();
+  for (const { step, seq, agreed } of points) if (agreed) append(members, step, seq);
   const through = cases.at(-1)?.seq ?? 0;
-  return { points, members, validated: through, through };
+  return { points, members: Object.fromEntries(members), validated: through, through };
 }
 
-export function compile(lesson: Lesson): Compiled {
-  const { anchor, cases, listed, poolOf, neighbour, pinned } = lesson;
-  if (pinned) return { program: pinned, evidence: tested(pinned, cases), borrowed: false };
-  const synthesis = new Synthesis(anchor, listed);
-  const { program, rules } = fitProgram(cases, synthesis, poolOf);
-  const evidence =
-    carriedOver({ program, rules }, lesson) ??
-    crossValidated(program, cases, (some) => fitProgram(some, synthesis, poolOf).program);
-  const inShadow = neighbour && tested(neighbour, cases);
-  if (inShadow && worth(inShadow.points) > Math.max(0, worth(evidence.points)))
+function worth({ points }: Predictions, { evidence }: Settings): number {
+  const sure = points.filter(({ confidence }) => confidence >= evidence.sureEnough);
+  return sumBy(sure, ({ agreed }) => (agreed ? 1 : -evidence.missCost));
+}
+
+export function compile(training: TrainingSet, settings: Settings): Compiled {
+  const { anchor, cases, listed, poolOf, neighbour, pinned } = training;
+  if (pinned) return { program: pinned, evidence: tested(pinned, cases, settings), borrowed: false };
+  const synthesis = new Synthesis(anchor, listed, settings);
+  const fitted = fitProgram(cases, synthesis, poolOf);
+  const { program, hypotheses } = fitted;
+  const predictions =
+    carriedOver(fitted, training, settings) ??
+    crossValidated(program, cases, (others) => fitProgram(others, synthesis, poolOf).program, settings);
+
+  const inShadow = neighbour && tested(neighbour, cases, settings);
+  if (inShadow && worth(inShadow, settings) > Math.max(0, worth(predictions, settings))) {
     return { program: neighbour, evidence: inShadow, borrowed: true };
+  }
   const members = Object.fromEntries(
-    rules.map(({ id, explains }) => [id, cases.filter(explains).map(({ seq }) => seq)]),
+    hypotheses.map(({ id, explains }) => [id, cases.filter(explains).map(({ seq }) => seq)]),
   );
-  return { program, evidence: { ...evidence, members }, borrowed: false };
+  return { program, evidence: { ...predictions, members }, borrowed: false };
 }

@@ -1,156 +1,124 @@
-// Learns a step's support from the cases that it is right on, and from them how strict it can afford to be.
-
-import { append } from '../../runtime/core/group.js';
-import { observe } from '../../runtime/core/guard/observe.js';
-import { MESSAGE_WORDS, type Support } from '../../runtime/core/guard/support.js';
-import { memoize } from '../../runtime/core/memo.js';
-import type { Kind } from '../../runtime/core/messages/message.js';
+// Learns a rule's support from the cases that it is right on.
+//
+// A channel is *closed* if anything new in it is an alarm. Closing one is always safer, but turns away the rule's own novel
+// cases. So a rule has an allowance of cases that it may lose, and closes channels, the most telling first, while that
+// lasts. A channel of words that it cannot afford to close gets a tolerance. Any other is not checked.
+import type { Support } from '../../runtime/core/chain/support.js';
+import type { Channel } from '../../runtime/core/guard/channel.js';
+import { isTextOf, MESSAGE_WORDS } from '../../runtime/core/guard/channel.js';
+import { own } from '../../runtime/core/json.js';
+import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Pool } from '../../runtime/core/policy.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
-import { interner } from '../intern.js';
+import { totalWeight } from '../case.js';
 import { clusterOf } from '../training/cluster.js';
+import type { ChannelRecord } from './channels.js';
+import { channelRecords } from './channels.js';
+import { learnRanges } from './ranges.js';
 
-interface Channel {
-  name: string;
-  known: string[];
-  /** How many cases have it. */
-  shown: number;
-  /** For each case with something that would be new had its task not been seen, the share of its features that is. */
-  novelty: Map<Case, number>;
-}
-
-export interface Learned {
+export interface LearnedSupport {
   support: Support;
   /** The cases that the support would turn away had their task not been seen. */
-  outside: Set<Case>;
+  turnedAway: Set<Case>;
   /** The channels that hold people's own words and not set phrases. */
-  open: string[];
+  openText: Channel[];
 }
 
-/** Here anything new is an alarm, whatever that costs. */
-const ALWAYS_CLOSED = /^(fields|error|repeat)$|^(message|prompt .*): marks$/;
-/** These hold nothing personal and nothing accidental, so one task is enough to make a feature known. */
-const STRUCTURAL = /^((earlier )?fields|path|error|repeat)$|: marks$/;
-/** In cases: a channel that has shown several features may show another, even if none of them was rare. */
-const UNSEEN_COST = 0.2;
-const OPEN_QUANTILE = 0.99;
-/** Text is open if this share of it has a new word, or if it has this many words. */
-const [OPEN_SHARE, OPEN_VOCABULARY] = [0.05, 300];
-const CASES_FOR_RANGE = 5;
-const CASES_FOR_CLUSTER = 15;
+export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
+  /** Whether a trained model gives the rule its confidence, which then already falls on unfamiliar input. */
+  trained: boolean;
+}
 
-const sharedFeatures = interner<[string, string[]]>();
-const sharedNumbers = interner<[string, number[]]>();
+/** A new field, a failure, a repeated call, or a mark such as a negation is an alarm whatever that costs. */
+function isAlwaysClosed(channel: Channel): boolean {
+  if (channel.aspect === 'marks') return isTextOf(channel, 'message') || isTextOf(channel, 'hole');
+  return channel.aspect === 'fields' || channel.aspect === 'error' || channel.aspect === 'repeat';
+}
 
-const observationOf = memoize(({ scene, turn }: Case) => {
-  const { features, numbers } = observe(scene, turn);
-  const channels = Array.from(features, ([name, its]): [string, string[]] => [name, [...its]]);
-  return {
-    features: channels.map((channel) => sharedFeatures(JSON.stringify(channel), channel)),
-    numbers: Array.from(numbers, (named) => sharedNumbers(JSON.stringify(named), named)),
+export function isLatestResult({ place }: Channel, { latest }: EvaluationContext): boolean {
+  const origin = place?.origin;
+  return origin?.kind === 'result' && latest.some(({ call }) => call.name === origin.tool);
+}
+
+/** A look-alike differs in the message's words, and a branch mostly turns on the newest results. */
+function priorityOf(channel: Channel, cases: Case[]): 'first' | 'second' | 'last' {
+  if (channel.name === MESSAGE_WORDS) return 'first';
+  return cases[0] && isLatestResult(channel, cases[0].context) ? 'second' : 'last';
+}
+
+const PRIORITIES = ['first', 'second', 'last'];
+
+/** The weight of its own cases that a rule may lose. The smaller the budget, the more strictness is worth. */
+function allowanceFor(cases: Case[], { kind, budget, trained }: SupportTerms, { support }: Settings): number {
+  const isPlainRead = kind === 'read' && !trained;
+  const share = isPlainRead
+    ? support.strictnessCost.read
+    : Math.min(support.strictnessCost[kind], support.strictnessByBudget / budget);
+  return share * totalWeight(cases);
+}
+
+/** The share of new words that all but a few of the rule's own cases stay within. */
+function toleranceOf({ novel }: ChannelRecord, cases: Case[], { support }: Settings): number {
+  const fromLargest = [...novel.values()].sort((a, b) => b - a);
+  return fromLargest[Math.floor((1 - support.openQuantile) * cases.length)] ?? fromLargest.at(-1) ?? 1;
+}
+
+function chooseChannels(records: ChannelRecord[], cases: Case[], terms: SupportTerms, settings: Settings) {
+  const chosen = new Map<string, Support['channels'][string]>();
+  const turnedAway = new Set<Case>();
+  const close = ({ channel, known, novel }: ChannelRecord): void => {
+    chosen.set(channel.name, { known, tolerance: 0 });
+    for (const example of novel.keys()) turnedAway.add(example);
   };
-});
+  records.filter(({ channel }) => isAlwaysClosed(channel)).forEach(close);
 
-function channelsOf(cases: Case[]): Channel[] {
-  const shown = new Map<string, [Case, string[]][]>();
-  for (const one of cases)
-    for (const [name, features] of observationOf(one).features) append(shown, name, [one, features]);
-  return Array.from(shown, ([name, rows]): Channel => {
-    const needed = STRUCTURAL.test(name) ? 1 : SETTINGS.tasksPerWord;
-    const tasks = new Map<string, string[]>();
-    for (const [{ task }, features] of rows) {
-      for (const feature of features) {
-        const seen = tasks.get(feature) ?? [];
-        if (seen.length <= needed && !seen.includes(task)) append(tasks, feature, task);
-      }
-    }
-    const novelty = new Map<Case, number>();
-    for (const [one, features] of rows) {
-      let fresh = 0;
-      for (const feature of features) if ((tasks.get(feature)?.length ?? 0) <= needed) fresh += 1;
-      if (fresh) novelty.set(one, fresh / features.length);
-    }
-    return {
-      name,
-      novelty,
-      shown: rows.length,
-      known: [...tasks].flatMap(([feature, { length }]) => (length >= needed ? [feature] : [])).sort(),
-    };
-  });
-}
-
-/** A margin never crosses zero: a negative amount is another thing than a small one. */
-function widened(low: number, high: number, margin: number): [number, number] {
-  const room = (high - low) * margin;
-  const floor = low < 0 ? -Infinity : low / 2 ** (1 + 4 * margin);
-  const rounded = (number: number): number => Number(number.toPrecision(12));
-  return [rounded(Math.max(floor, low - room)), rounded(high + room)];
-}
-
-/** Whether the newest numbers all lie above the oldest or all below, as a counter's do. */
-function moves(numbers: number[]): boolean {
-  const quarter = Math.ceil(numbers.length / 4);
-  const [oldest, newest] = [numbers.slice(0, quarter), numbers.slice(-quarter)];
-  return Math.min(...newest) > Math.max(...oldest) || Math.max(...newest) < Math.min(...oldest);
-}
-
-/** Where many numbers stop short of a point, a limit may lie there. So but for reads the margin shrinks as cases come. */
-function rangesOf(cases: Case[], kind: Kind): Support['ranges'] {
-  const seen = new Map<string, number[][]>();
-  for (const one of cases) for (const [name, numbers] of observationOf(one).numbers) append(seen, name, numbers);
-  const ranges = [...seen]
-    .filter(([, { length }]) => length >= CASES_FOR_RANGE)
-    .map(([name, rows]) => {
-      const numbers = rows.flat().sort((a, b) => a - b);
-      const most = kind === 'read' || moves(rows.map(([first = 0]) => first)) ? Infinity : 1 / rows.length;
-      return [name, widened(numbers[0] ?? 0, numbers.at(-1) ?? 0, Math.min(SETTINGS.rangeMargin[kind], most))];
-    });
-  return Object.fromEntries(ranges);
-}
-
-/** `learned` says that a trained model gives the step its confidence, which already falls on unfamiliar input. */
-export function learnSupport(cases: Case[], { kind, budget }: Pool, learned: boolean): Learned {
-  const weigh = (some: Iterable<Case>): number => Array.from(some).reduce((sum, { weight }) => sum + weight, 0);
-  const costs = channelsOf(cases).map((channel) => ({ ...channel, cost: weigh(channel.novelty.keys()) }));
-  const outside = new Set(costs.flatMap(({ name, novelty }) => (ALWAYS_CLOSED.test(name) ? [...novelty.keys()] : [])));
-  const lax = learned || kind !== 'read' ? SETTINGS.strictnessByBudget / budget : 1;
-  const affordable = Math.min(SETTINGS.strictnessCost[kind], lax) * weigh(cases);
-  let allowance = affordable;
-  const channels = new Map<string, Support['channels'][string]>();
-  // The message's words come first, since that is where a look-alike differs. Then the newest results, and the cheapest.
-  const newest = cases[0]?.scene.latest.map(({ call }) => `result(${call.name})`) ?? [];
-  const rank = (name: string): number =>
-    name === MESSAGE_WORDS ? 0 : newest.some((source) => name.startsWith(source)) ? 1 : 2;
-  costs.sort((a, b) => rank(a.name) - rank(b.name) || a.cost - b.cost);
-  for (const { name, known, novelty, shown, cost } of costs) {
-    const lost = [...novelty.keys()].filter((one) => !outside.has(one));
-    const price = weigh(lost) + (known.length > 1 ? UNSEEN_COST : 0);
-    const openText = channels.get(MESSAGE_WORDS)?.tolerance && /^message: (names|pairs|roles)$/.test(name);
-    const pointless = learned && (openText || shown < cases.length / 2);
-    if (ALWAYS_CLOSED.test(name) || (price <= allowance && cost <= affordable && !pointless)) {
-      if (!ALWAYS_CLOSED.test(name)) allowance -= price;
-      for (const one of lost) outside.add(one);
-      channels.set(name, { known, tolerance: 0 });
-    } else if (name.endsWith(': words') && !(learned && rank(name) > 1 && !name.startsWith('prompt'))) {
-      const shares = [...novelty.values()].sort((a, b) => b - a);
-      const tolerance = shares[Math.floor((1 - OPEN_QUANTILE) * cases.length)] ?? shares.at(-1) ?? 1;
-      channels.set(name, { known, tolerance });
+  const allowance = allowanceFor(cases, terms, settings);
+  let left = allowance;
+  const rank = ({ channel }: ChannelRecord): number => PRIORITIES.indexOf(priorityOf(channel, cases));
+  const optional = records.filter(({ channel }) => !isAlwaysClosed(channel));
+  for (const record of optional.sort((a, b) => rank(a) - rank(b) || a.novelWeight - b.novelWeight)) {
+    const { channel, known, novel, novelWeight, shown } = record;
+    // Cases that another channel turns away already cost nothing more.
+    const lost = totalWeight([...novel.keys()].filter((example) => !turnedAway.has(example)));
+    const price = lost + (known.length > 1 ? settings.support.unseenCost : 0);
+    const affordable = price <= left && novelWeight <= allowance;
+    // Once the message's words are open, its pairs and names can only be new by chance. So can a channel that is mostly absent.
+    const onOpenMessage = isTextOf(channel, 'message') && Boolean(chosen.get(MESSAGE_WORDS)?.tolerance);
+    const pointless = terms.trained && (onOpenMessage || shown < settings.support.leastShown * cases.length);
+    if (affordable && !pointless) {
+      close(record);
+      left -= price;
+    } else if (channel.aspect === 'words') {
+      const leftToModel = terms.trained && priorityOf(channel, cases) === 'last' && !isTextOf(channel, 'hole');
+      if (!leftToModel) chosen.set(channel.name, { known, tolerance: toleranceOf(record, cases, settings) });
     }
   }
-  const vectors = cases.flatMap(({ scene }) => (scene.vector && !scene.latest.length ? [scene.vector] : []));
-  const clustered = channels.get(MESSAGE_WORDS)?.tolerance && vectors.length >= CASES_FOR_CLUSTER;
+  return { channels: Object.fromEntries([...chosen].sort(([a], [b]) => (a < b ? -1 : 1))), turnedAway };
+}
+
+function toolsAlwaysCalled(cases: Case[]): string[] {
+  const first = cases[0]?.context.tools ?? [];
+  return first.filter((tool) => cases.every(({ context }) => context.tools.includes(tool))).sort();
+}
+
+export function learnSupport(cases: Case[], terms: SupportTerms, settings: Settings): LearnedSupport {
+  const records = channelRecords(cases, settings);
+  const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {
-    channels: Object.fromEntries([...channels].sort(([a], [b]) => (a < b ? -1 : 1))),
-    ranges: rangesOf(cases, kind),
-    after: (cases[0]?.scene.tools ?? [])
-      .filter((tool) => cases.every(({ scene }) => scene.tools.includes(tool)))
-      .sort(),
-    ...(clustered ? { cluster: clusterOf(vectors) } : {}),
+    channels,
+    ranges: learnRanges(cases, terms.kind, settings),
+    after: toolsAlwaysCalled(cases),
   };
-  const open = costs.filter(
-    ({ name, known, cost }) =>
-      name.endsWith(': words') && (cost > OPEN_SHARE * weigh(cases) || known.length > OPEN_VOCABULARY),
-  );
-  return { support, outside, open: open.map(({ name }) => name) };
+
+  // Where new words are no alarm, a rule that directly follows the message is held to the messages' meaning instead.
+  const vectors = cases.flatMap(({ context }) => (context.vector && !context.latest.length ? [context.vector] : []));
+  if (own(channels, MESSAGE_WORDS)?.tolerance && vectors.length >= settings.cluster.leastCases) {
+    support.cluster = clusterOf(vectors, settings);
+  }
+
+  const { openShare, openVocabulary } = settings.support;
+  const isOpen = ({ channel, known, novelWeight }: ChannelRecord): boolean =>
+    channel.aspect === 'words' && (novelWeight > openShare * totalWeight(cases) || known.length > openVocabulary);
+  return { support, turnedAway, openText: records.filter(isOpen).map(({ channel }) => channel) };
 }

@@ -3,7 +3,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { digest } from '../../runtime/core/json.js';
+import { digest } from '../../runtime/core/digest.js';
 import { Recent } from '../../runtime/core/memo.js';
 
 export interface ModelSource {
@@ -112,7 +112,8 @@ export class Embedder {
       if (message.kind === 'ready') this.#report({ state: 'ready' });
       else {
         this.#failures = 0;
-        this.#running?.done(this.#recent.set(digest(this.#running.text), message.vector));
+        if (this.#running) this.#recent.set(digest(this.#running.text), message.vector);
+        this.#running?.done(message.vector);
       }
       this.#running = undefined;
       this.#next();

@@ -1,25 +1,23 @@
 // A sketch is a turn with slots where its values stood. Turns with the same sketch may share an action.
+
 import type { Action } from '../../runtime/core/chain/action.js';
 import { at, canonical, isObject, isScalar, type Json, type Path, walk } from '../../runtime/core/json.js';
-import type { Scene } from '../../runtime/core/messages/context.js';
-import { type Call, jsonReply, type Turn } from '../../runtime/core/messages/message.js';
+import { jsonReply } from '../../runtime/core/messages/json-reply.js';
+import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { isValue, occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
-import { ITEM, type Place } from './propose/candidate.js';
-import { joinsOf } from './propose/lists.js';
-import { proseSources } from './propose/spans.js';
-import { indexOf, rootsOf } from './propose/values.js';
+import { type ArgumentPlace, ITEM } from './propose/candidate.js';
+import type { RequestIndex } from './propose/request-index.js';
 
 export interface Slot {
   value: Json;
-  place?: Place;
+  place?: ArgumentPlace;
 }
 
 /** Builds an action, and asks `fill` for the expression of each slot, always in the same order. */
 export type Sketch = (fill: (slot: Slot) => Expr) => Action;
 type Fill = Parameters<Sketch>[0];
 
-const LONGEST_REPLY = 4000;
 /** Capitalised words in a row, inside a sentence. */
 const NAME = /(?<=[\p{L},:] )\p{Lu}[\p{L}'-]*\p{Ll}(?: \p{Lu}[\p{L}'-]*\p{Ll})*/gu;
 
@@ -89,25 +87,26 @@ function replySketch(turn: Turn, known: string[]): Sketch {
   };
 }
 
-function replySketches(turn: Turn, scene: Scene): Sketch[] {
-  if (!turn.text.trim() || turn.text.length > LONGEST_REPLY) return [];
+function replySketches(turn: Turn, request: RequestIndex): Sketch[] {
+  const { context, settings } = request;
+  if (!turn.text.trim() || turn.text.length > settings.proposals.longestReply) return [];
   const lower = turn.text.toLowerCase();
   const inReply = (text: string): boolean => text.length > 1 && lower.includes(text.toLowerCase());
-  const values = [...new Set(rootsOf(scene).flatMap(({ value }) => [...indexOf(value).scalars.keys()]))].filter(
-    inReply,
-  );
-  const lists = joinsOf(scene)
-    .map(({ value }) => String(value))
-    .filter(inReply);
-  const inputs = [scene.prompt, ...scene.said, ...proseSources(scene).flatMap((source) => scene.passages(source))];
+  const values = [...new Set(request.roots.flatMap(({ scalars }) => [...scalars.keys()]))].filter(inReply);
+  const lists = request.joins.map(({ value }) => String(value)).filter(inReply);
+  const inputs = [
+    context.prompt,
+    ...context.userMessages,
+    ...request.proseResults.flatMap((source) => context.passages(source)),
+  ];
   const names = (turn.text.match(NAME) ?? []).filter((name) => inputs.some(({ text }) => text.includes(name)));
   return [[...lists, ...values], [...values, ...names], values, []].map((known) => replySketch(turn, known));
 }
 
-export function sketchesOf(turn: Turn, scene: Scene): Sketch[] {
+export function sketchesOf(turn: Turn, request: RequestIndex): Sketch[] {
   if (turn.calls.length) return callSketches(turn.calls);
   const json = jsonReply(turn.text);
-  if (!json) return replySketches(turn, scene);
+  if (!json) return replySketches(turn, request);
   return [true, false].map((wholeLists) => (fill) => ({
     kind: 'json',
     value: shapeValue(json.value, [], (value) => fill({ value }), wholeLists),

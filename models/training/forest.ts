@@ -1,6 +1,8 @@
 // Grows a random forest that tells how likely a yes is, over yes-or-no columns. Sets of rows are bit sets.
-import type { Juror } from '../../runtime/core/chain/forest.js';
-import { seeded } from './training.js';
+
+import type { ForestTree } from '../../runtime/core/chain/forest.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { seeded } from './descent.js';
 
 export type Rows = Uint32Array;
 
@@ -10,18 +12,14 @@ export interface Column {
   always: boolean;
 }
 
-export interface Forest {
-  jurors: Juror[];
+export interface GrownForest {
+  trees: ForestTree[];
   /** For each row, the votes of the trees that were grown without it. */
-  unseen: Map<number, number[]>;
+  outOfBag: Map<number, number[]>;
 }
 
-const TREES = 64;
-const MOST_COLUMNS = 400;
-/** The share of the columns that each split may choose from, and of the groups that each tree is grown on. */
-const COLUMN_SHARE = 0.25;
-const GROUP_SHARE = 0.8;
-const DEEPEST = 10;
+/** A smaller gain is an error of rounding. */
+const ROUNDING = 1e-6;
 
 function mark(rows: Rows, indexes: number[]): Rows {
   for (const index of indexes) rows[index >> 5] = (rows[index >> 5] as number) | (1 << (index & 31));
@@ -74,18 +72,20 @@ function entropy(yes: number, all: number): number {
 /** How much each column says about which of `rows` are `positive`. */
 function gainIn(rows: Sparse, positive: Rows): (column: Rows) => number {
   const hits = within(rows, positive);
-  const [all, yes] = [sizeOf(rows), sizeOf(hits)];
+  const all = sizeOf(rows);
+  const yes = sizeOf(hits);
   const unsplit = entropy(yes, all);
   return (column) => {
     const size = unsplit && common(rows, column);
     if (!size || size === all) return 0;
-    const some = common(hits, column);
-    return unsplit - entropy(some, size) - entropy(yes - some, all - size);
+    const hitsInside = common(hits, column);
+    return unsplit - entropy(hitsInside, size) - entropy(yes - hitsInside, all - size);
   };
 }
 
 /** `groups` are the rows to learn from. Those of one group are alike, so a tree sees all of them or none. */
-export function growForest(columns: Column[], groups: number[][], positive: Rows): Forest {
+export function growForest(columns: Column[], groups: number[][], positive: Rows, settings: Settings): GrownForest {
+  const { mostColumns, columnShare, taskShare, deepest } = settings.forest;
   const length = 32 * positive.length;
   const full = { at: [...positive.keys()], words: Array.from(positive, () => -1) };
   const everyRow = within(full, rowsOf(groups.flat(), length));
@@ -94,35 +94,38 @@ export function growForest(columns: Column[], groups: number[][], positive: Rows
     .map(({ rows, always }, position) => ({ rows, always, position, gain: overall(rows) }))
     .filter(({ gain }) => gain > 0)
     .sort((a, b) => b.gain - a.gain)
-    .filter(({ always }, rank) => always || rank < MOST_COLUMNS);
-  const random = seeded();
-  const unseen: Forest['unseen'] = new Map(groups.flat().map((row) => [row, []]));
+    .filter(({ always }, rank) => always || rank < mostColumns);
+  const random = seeded(settings.seed);
+  const outOfBag: GrownForest['outOfBag'] = new Map(groups.flat().map((row) => [row, []]));
 
   // The sample chooses the splits. All rows give the probabilities, so a split that fits only by chance shows.
-  const grow = (rows: Sparse, sample: Rows, depth: number): Juror => {
+  const grow = (rows: Sparse, sample: Rows, depth: number): ForestTree => {
     const probability = common(rows, positive) / (sizeOf(rows) || 1);
     const gainOf = gainIn(within(rows, sample), positive);
-    let [chosen, highest]: [(typeof usable)[number] | undefined, number] = [undefined, 1e-6];
-    const tries = depth < DEEPEST && probability > 0 && probability < 1 ? Math.ceil(COLUMN_SHARE * usable.length) : 0;
+    let chosen: (typeof usable)[number] | undefined;
+    let highest = ROUNDING;
+    const tries = depth < deepest && probability > 0 && probability < 1 ? Math.ceil(columnShare * usable.length) : 0;
     for (let tried = 0; tried < tries; tried += 1) {
       const column = usable[Math.floor(random() * usable.length)];
       const gain = column ? gainOf(column.rows) : 0;
-      if (gain > highest) [chosen, highest] = [column, gain];
+      if (gain <= highest) continue;
+      chosen = column;
+      highest = gain;
     }
     if (!chosen) {
       const inside = within(rows, sample);
       const vote = common(inside, positive) / (sizeOf(inside) || 1);
-      for (const row of indexesOf(within(rows, sample, false))) unseen.get(row)?.push(vote);
+      for (const row of indexesOf(within(rows, sample, false))) outOfBag.get(row)?.push(vote);
       return Number(probability.toFixed(2));
     }
     const { position, rows: holding } = chosen;
-    const side = (holds: boolean): Juror => grow(within(rows, holding, holds), sample, depth + 1);
+    const side = (holds: boolean): ForestTree => grow(within(rows, holding, holds), sample, depth + 1);
     return [position, side(true), side(false)];
   };
-  const jurors = Array.from({ length: TREES }, () => {
+  const trees = Array.from({ length: settings.forest.trees }, () => {
     const sample = new Uint32Array(positive.length);
-    for (const group of groups) if (random() < GROUP_SHARE) mark(sample, group);
+    for (const group of groups) if (random() < taskShare) mark(sample, group);
     return grow(everyRow, sample, 0);
   });
-  return { jurors, unseen };
+  return { trees, outOfBag };
 }

@@ -1,8 +1,10 @@
 // Trains a span tagger, a linear-chain conditional random field, by gradient descent on its log-likelihood.
+
 import { pack, positions } from '../../runtime/core/inference/packed.js';
 import { emissionsOf, forward, movesOf, type Tagger, tokenFeatures } from '../../runtime/core/inference/tagger.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { Passage } from '../../runtime/core/text/tokens.js';
-import { add, descend, seeded, sharedFeatures } from './training.js';
+import { add, descend, seeded, sharedFeatures } from './descent.js';
 
 export interface Marked {
   passage: Passage;
@@ -11,16 +13,10 @@ export interface Marked {
   spans: { label: string; first: number; end: number }[];
 }
 
-const EPOCHS = 10;
-const RATE = 0.22;
-/** The share of the features that is hidden in each pass, so that the tagger also learns from their neighbours. */
-const DROPOUT = 0.35;
-const SMALLEST_GRADIENT = 0.005;
-const SMALLEST_POSTERIOR = 0.0005;
-
-export function trainTagger(examples: Marked[]): Tagger {
+export function trainTagger(examples: Marked[], settings: Settings): Tagger {
+  const { epochs, rate, dropout, smallestGradient, smallestPosterior } = settings.tagger;
   const labels = [...new Set(examples.flatMap(({ spans }) => spans.map(({ label }) => label)))].sort();
-  const features = sharedFeatures(examples, ({ passage }) => tokenFeatures(passage).flat());
+  const features = sharedFeatures(examples, ({ passage }) => tokenFeatures(passage).flat(), settings.tasksPerWord);
   const states = 2 * labels.length + 1;
   const weights = new Float32Array(features.length * states);
   const transitions = new Float32Array(states * states);
@@ -34,10 +30,10 @@ export function trainTagger(examples: Marked[]): Tagger {
     return { rows, gold };
   });
 
-  const random = seeded();
-  descend(sentences, EPOCHS, ({ rows: whole, gold }, pace) => {
-    const rows = whole.map((features) => features.filter(() => random() >= DROPOUT));
-    const step = RATE * pace;
+  const random = seeded(settings.seed);
+  descend(sentences, epochs, seeded(settings.seed), ({ rows: whole, gold }, pace) => {
+    const rows = whole.map((features) => features.filter(() => random() >= dropout));
+    const step = rate * pace;
     const emissions = emissionsOf(rows, weights, states);
     const moves = movesOf(transitions, states);
     const ahead = forward(emissions, moves);
@@ -50,10 +46,10 @@ export function trainTagger(examples: Marked[]): Tagger {
       for (let to = 0; to < states; to += 1) {
         const posterior = (beliefs[to] as number) * (behind[to] as number);
         const gradient = Number(to === gold[token]) - posterior;
-        if (Math.abs(gradient) > SMALLEST_GRADIENT) {
+        if (Math.abs(gradient) > smallestGradient) {
           for (const row of rows[token] ?? []) add(weights, row * states + to, step * gradient);
         }
-        if (posterior < SMALLEST_POSTERIOR) continue;
+        if (posterior < smallestPosterior) continue;
         const onward = ((emissions[token]?.[to] as number) * (behind[to] as number)) / total;
         for (let from = 0; from < before.length; from += 1) {
           const through = (moves[from * states + to] as number) * onward;
@@ -68,7 +64,7 @@ export function trainTagger(examples: Marked[]): Tagger {
   return {
     labels,
     features,
-    weights: pack(weights.map((weight) => weight * (1 - DROPOUT))),
+    weights: pack(weights.map((weight) => weight * (1 - dropout))),
     transitions: pack(transitions),
   };
 }

@@ -1,5 +1,4 @@
 // config.json: the settings that are the user's.
-import { existsSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 
 const share = z.number().min(0).max(1);
@@ -57,20 +56,3 @@ export const configSchema = policySchema.extend({
 export type ToolPolicy = z.infer<typeof toolSchema>;
 export type AgentPolicy = z.infer<typeof policySchema>;
 export type Config = z.infer<typeof configSchema>;
-
-/** A missing or empty file gives the defaults. Any other fault throws, naming the key. */
-export function readConfig(file: string): Config {
-  try {
-    const text = existsSync(file) ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)) : '';
-    const config = JSON.parse(text.trim() || '{}');
-    // The schema's own copy would reorder the keys, and lose one that is named `__proto__`.
-    configSchema.parse(config);
-    return config;
-  } catch (error) {
-    const problems =
-      error instanceof z.ZodError
-        ? error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
-        : [`not readable as JSON in UTF-8 (${(error as Error).message.replace(/\s+/g, ' ')})`];
-    throw new Error(`${file}: ${problems.join('; ')}`);
-  }
-}

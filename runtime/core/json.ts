@@ -1,11 +1,14 @@
 // JSON values: the only data that chains read and produce.
-import { hash } from 'node:crypto';
+import * as z from 'zod';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 export type Scalar = null | boolean | number | string;
 export type Path = (string | number)[];
 export type ValueType = 'string' | 'number' | 'boolean' | 'null' | 'list' | 'object' | 'any';
+
+export const jsonSchema = z.custom<Json>((value) => value !== undefined);
+export const pathSchema: z.ZodType<Path> = z.array(z.union([z.string(), z.int()]));
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -40,16 +43,23 @@ export function canonical(value: unknown): string {
 }
 
 /** Whether two values are equal, whatever the order of their keys. */
-export function same(one: unknown, other: unknown): boolean {
-  if (one === other) return true;
-  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) return false;
-  const keys = Object.keys(one);
-  if (keys.length !== Object.keys(other).length || Array.isArray(one) !== Array.isArray(other)) return false;
-  return keys.every((key) => Object.hasOwn(other, key) && same(one[key as never], other[key as never]));
+export function same(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  const keys = Object.keys(a);
+  if (keys.length !== Object.keys(b).length || Array.isArray(a) !== Array.isArray(b)) return false;
+  return keys.every((key) => Object.hasOwn(b, key) && same(a[key as never], b[key as never]));
 }
 
-export function digest(text: string, length = 20): string {
-  return hash('sha256', text).slice(0, length);
+/** A path as JavaScript would write it: `.order.items[0]`. */
+export function printPath(path: Path): string {
+  const isIdentifier = (key: string | number): boolean => typeof key === 'string' && /^[a-z_]\w*$/i.test(key);
+  return path.map((key) => (isIdentifier(key) ? `.${key}` : `[${JSON.stringify(key)}]`)).join('');
+}
+
+/** Whether a key is data, such as a position or an id, and not the name of a field. */
+export function isDataKey(key: string | number): boolean {
+  return typeof key === 'number' || /\d{3}|@/.test(key);
 }
 
 /** A record's own entry: `constructor` and `__proto__` are keys like any other. */

@@ -1,7 +1,12 @@
 // What the config means for one agent and one tool.
+
 import type { Config, ToolPolicy } from './config.js';
 import { own } from './json.js';
-import type { Kind } from './messages/message.js';
+import { HANDOFF_TOOL, NOT_ONLY_READING, READING_VERBS } from './languages/english.js';
+import { POLICY_DEFAULTS } from './settings.js';
+
+/** A step is a `read` or a `write` if it calls tools, and a `reply` if it does not. */
+export type Kind = 'read' | 'write' | 'reply';
 
 export interface Policy {
   budget: Record<Kind, number>;
@@ -13,43 +18,36 @@ export interface Policy {
   tool(name: string): ToolPolicy;
 }
 
-/** The steps whose evidence is counted together, and the share of them that may be wrong. */
+/** The rules whose evidence is counted together, and the share of them that may be wrong. */
 export interface Pool {
   name: string;
   kind: Kind;
   budget: number;
 }
 
-const words = (text: string): Set<string> => new Set(text.split(' '));
-const READING = words('get list find search read fetch lookup look query retrieve describe show view count calculate');
-const NOT_ONLY_READING = words(
-  'or and then create update delete remove set add put post send write save insert upsert cancel reset clear mark ' +
-    'acquire claim reserve pop consume execute run exec sql modify edit make submit pay charge drop purge destroy ' +
-    'replace append push',
-);
-
 /** Whether a tool's name plainly is a read: `get_order`, `crm__findUser`, a handoff. */
 export function readsByName(name: string): boolean {
-  if (/^(transfer|hand_?off)_to_(?!.*(human|account|bank|saving|checking|wallet))\w*agent$/i.test(name)) return true;
+  if (HANDOFF_TOOL.test(name)) return true;
   const last = name.split(/__|[.:/]/).at(-1) ?? '';
   const [verb = '', ...rest] = last
     .replace(/([a-z\d])([A-Z])/g, '$1 $2')
     .toLowerCase()
     .split(/[^a-z\d]+/);
-  return READING.has(verb) && !rest.some((word) => NOT_ONLY_READING.has(word));
+  return READING_VERBS.has(verb) && !rest.some((word) => NOT_ONLY_READING.has(word));
 }
 
 export function policyFor(config: Config, agent: string): Policy {
   const special = own(config.agents, agent) ?? {};
   return {
-    budget: { read: 0.05, write: 0.01, reply: 0.01, ...config.budget, ...special.budget },
-    audit: { read: 0.03, write: 0.1, reply: 0.03, ...config.audit, ...special.audit },
+    budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },
+    audit: { ...POLICY_DEFAULTS.audit, ...config.audit, ...special.audit },
     serve: special.serve ?? config.serve ?? true,
     serveWrites: special.serveWrites ?? config.serveWrites ?? false,
     serveSafetyChecks: special.serveSafetyChecks ?? config.serveSafetyChecks ?? false,
-    maxServedInARow: special.maxServedInARow ?? config.maxServedInARow ?? 25,
+    maxServedInARow: special.maxServedInARow ?? config.maxServedInARow ?? POLICY_DEFAULTS.maxServedInARow,
     tool(name) {
-      const [general, particular] = [own(config.tools, name), own(special.tools, name)];
+      const general = own(config.tools, name);
+      const particular = own(special.tools, name);
       // An agent's limit on one argument must not lift the limit on another.
       const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
       return { ...general, ...particular, ...limits };

@@ -1,15 +1,24 @@
 // Anthropic Messages.
+
 import * as z from 'zod';
 import { at, type Json, type JsonObject } from '../core/json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
+import type { Message, Turn, UserPart } from '../core/messages/message.js';
+import { assistantTurn, callPart, textPart, userMessage } from '../core/messages/message.js';
+import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
 import { reasoningRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
-const block = z.object({
+const block = z.looseObject({
   type: z.string(),
-  ...{ text, id: text, name: text, input: json, tool_use_id: text, content: json, status: text },
+  text,
+  id: text,
+  name: text,
+  input: json,
+  tool_use_id: text,
+  content: json,
+  status: text,
   is_error: z.boolean().nullish(),
 });
 const blocks = z.union([z.string().transform((said): Block[] => [{ type: 'text', text: said }]), z.array(block)]);
@@ -45,25 +54,26 @@ const VERSIONS = ['2023-06-01', '2026-10-21'];
 const PROVIDER_ONLY = 'container context_management compaction mcp_servers thread resumption diagnostics';
 const NOT_SETTINGS = `model messages system tools stream metadata max_tokens cache_control service_tier user_profile_id ${PROVIDER_ONLY}`;
 
-const ofType = (some: Block[], type: string): Block[] => some.filter((one) => one.type === type);
-
-function turnOf(some: Block[]): Turn {
-  const calls = ofType(some, 'tool_use').map(({ id, name, input }) => ({
-    id: id ?? '',
-    name: name ?? '',
-    args: input ?? {},
-  }));
-  return wire.turnWith(wire.textOf(ofType(some, 'text')), calls);
+function partOf(block: Block): UserPart {
+  return block.type === 'text' ? textPart(block.text ?? '') : wire.opaque(block.type, block);
 }
 
-function fromUser(some: Block[]): Message[] {
-  const results = ofType(some, 'tool_result').map((result): Message => {
-    const said = wire.textOf(content.parse(result.content));
-    const failed = result.is_error || result.status === 'failed';
-    return { role: 'result', id: result.tool_use_id ?? '', text: failed ? wire.failure(said) : said };
-  });
-  const said = ofType(some, 'text');
-  return said.length ? [...results, { role: 'user', text: wire.textOf(said) }] : results;
+function turnOf(blocks: Block[]): Turn {
+  const callOf = ({ id, name, input }: Block) => callPart({ id: id ?? '', name: name ?? '', args: input ?? {} });
+  return assistantTurn(blocks.map((block) => (block.type === 'tool_use' ? callOf(block) : partOf(block))));
+}
+
+/** Results come in the user's message, before anything that the user says. */
+function fromUser(blocks: Block[]): Message[] {
+  const messages: Message[] = [];
+  const said: UserPart[] = [];
+  for (const block of blocks) {
+    const failed = block.is_error === true || block.status === 'failed';
+    if (block.type === 'tool_result')
+      messages.push(wire.resultOf(block.tool_use_id ?? '', content.parse(block.content), failed));
+    else said.push(partOf(block));
+  }
+  return said.length ? [...messages, userMessage(said)] : messages;
 }
 
 function demandsOf(body: JsonObject, maxTokens: number | undefined): Demands {
@@ -80,10 +90,10 @@ function demandsOf(body: JsonObject, maxTokens: number | undefined): Demands {
 
 function declined({ body, headers }: WireRequest, request: z.infer<typeof wireRequest>): string | undefined {
   const { model, messages, tools } = request;
-  const plain = (one: Block): boolean =>
-    one.type === 'tool_result'
-      ? wire.holdsOnlyText(content.parse(one.content))
-      : ['text', 'tool_use', 'thinking', 'redacted_thinking'].includes(one.type);
+  const plain = (block: Block): boolean =>
+    block.type === 'tool_result'
+      ? wire.holdsOnlyText(content.parse(block.content))
+      : ['text', 'tool_use', 'thinking', 'redacted_thinking'].includes(block.type);
   if (!VERSIONS.includes(headers.get('anthropic-version') ?? ''))
     return `anthropic-version: use ${VERSIONS.join(' or ')}`;
   if (!messages.every((message) => message.content.every(plain))) return `messages: ${wire.NOT_TEXT}`;
@@ -100,8 +110,8 @@ function read(given: WireRequest): StepRequest {
   return {
     model: request.model,
     prompt: [...(request.system ? [request.system] : []), ...instructions].map(wire.textOf).join('\n'),
-    messages: request.messages.flatMap(({ role, content: some }) =>
-      role === 'system' ? [] : role === 'assistant' ? [turnOf(some)] : fromUser(some),
+    messages: request.messages.flatMap(({ role, content: blocks }) =>
+      role === 'system' ? [] : role === 'assistant' ? [turnOf(blocks)] : fromUser(blocks),
     ),
     tools: (request.tools ?? []).map(({ name, description, input_schema }) => ({
       name: name ?? '',
@@ -147,14 +157,14 @@ const serve: Protocol['serve'] = ({ body, headers }, turn, stepId, model) => {
   return wire.streamed(id, events, { named: true });
 };
 
-function answerOf({ id, model, content: some, stop_reason, usage: used }: z.infer<typeof wireResponse>): Answer {
+function answerOf({ id, model, content: blocks, stop_reason, usage: used }: z.infer<typeof wireResponse>): Answer {
   const cached = used?.cache_read_input_tokens ?? 0;
   const written = used?.cache_creation_input_tokens || undefined;
   const input = (used?.input_tokens ?? 0) + cached + (written ?? 0);
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
-    turn: ['end_turn', 'tool_use', 'stop_sequence'].includes(stop_reason ?? '') ? turnOf(some) : undefined,
+    turn: ['end_turn', 'tool_use', 'stop_sequence'].includes(stop_reason ?? '') ? turnOf(blocks) : undefined,
     usage: used ? { input, cached, written, output: used.output_tokens ?? 0 } : undefined,
   };
 }
@@ -163,7 +173,7 @@ function gather(data: Json[]): Answer {
   const events = data.map((event) => wireEvent.parse(event));
   const start = events.find(({ message }) => message)?.message;
   const end = events.findLast(({ delta }) => delta?.stop_reason);
-  const some = events.flatMap(({ content_block: opened, index }): Block[] => {
+  const blocks = events.flatMap(({ content_block: opened, index }): Block[] => {
     if (!opened) return [];
     const deltas = events.flatMap((event) => (event.index === index && event.delta ? [event.delta] : []));
     const input = deltas.map((delta) => delta.partial_json ?? '').join('');
@@ -172,7 +182,7 @@ function gather(data: Json[]): Answer {
   });
   const counted = Object.entries(end?.usage ?? {}).filter(([, tokens]) => tokens);
   const used = { ...start?.usage, ...Object.fromEntries(counted) };
-  return answerOf({ ...start, content: some, stop_reason: end?.delta?.stop_reason, usage: used });
+  return answerOf({ ...start, content: blocks, stop_reason: end?.delta?.stop_reason, usage: used });
 }
 
 export const anthropic: Protocol = {

@@ -1,8 +1,11 @@
 // OpenAI Chat Completions, and the servers that copy it.
+
 import * as z from 'zod';
 import { at, type Json, type JsonObject } from '../core/json.js';
-import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
-import { reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
+import type { Call, Message, Turn } from '../core/messages/message.js';
+import { assistantTurn, callPart, userMessage, wordsIn } from '../core/messages/message.js';
+import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
+import { modelNeeds, reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
 
@@ -16,6 +19,8 @@ const wireMessage = z.object({
   role: text,
   content,
   refusal: text,
+  reasoning_content: json,
+  reasoning_details: json,
   tool_call_id: text,
   tool_calls: z.array(wireCall).nullish(),
 });
@@ -46,13 +51,24 @@ const PROVIDER_ONLY = 'logprobs top_logprobs audio web_search_options store func
 
 const textOf = (message: WireMessage): string => wire.textOf(message.content);
 
+/** Servers that copy the protocol put a model's reasoning in these fields. */
+const REASONING_FIELDS = ['reasoning_content', 'reasoning_details'] as const;
+
 function turnOf(message: WireMessage): Turn {
-  const calls = (message.tool_calls ?? []).map(({ id, function: called }) => ({
-    id: id ?? '',
-    name: called?.name ?? '',
-    args: wire.argumentsIn(called?.arguments),
-  }));
-  return wire.turnWith(textOf(message), calls);
+  const reasoning = REASONING_FIELDS.filter((field) => message[field]).map((field) =>
+    wire.opaque(field, message[field]),
+  );
+  if (message.refusal) return assistantTurn([...reasoning, { type: 'refusal', text: message.refusal }]);
+  const calls = (message.tool_calls ?? []).map(({ id, function: called }) =>
+    callPart({ id: id ?? '', name: called?.name ?? '', args: wire.argumentsIn(called?.arguments) }),
+  );
+  return assistantTurn([...reasoning, ...wire.turnPartsOf(message.content), ...calls]);
+}
+
+function messageOf(message: WireMessage): Message {
+  if (message.role === 'assistant') return turnOf(message);
+  if (message.role === 'user') return userMessage(wire.partsOf(message.content));
+  return wire.resultOf(message.tool_call_id ?? '', message.content);
 }
 
 function demandsOf(body: JsonObject): Demands {
@@ -75,7 +91,8 @@ function demandsOf(body: JsonObject): Demands {
 function thinkingIn(body: JsonObject, model: string): Thinking {
   const effort = body.reasoning_effort ?? at(body, ['reasoning', 'effort']);
   const off = effort === 'none' || at(body, ['reasoning', 'enabled']) === false;
-  const implied = /claude|deepseek/i.test(model) && (effort || body.reasoning) ? (off ? 'disabled' : 'enabled') : null;
+  const implied =
+    modelNeeds(model, 'effortMeansThinking') && (effort || body.reasoning) ? (off ? 'disabled' : 'enabled') : null;
   return thinkingOf(at(body, ['thinking', 'type']) ?? implied);
 }
 
@@ -94,18 +111,13 @@ function declined(
 function read({ body, url }: WireRequest): StepRequest {
   const request = wireRequest.parse(body);
   const instructs = ({ role }: WireMessage): boolean => role === 'system' || role === 'developer';
-  const neutral = (message: WireMessage): Message => {
-    if (message.role === 'assistant') return turnOf(message);
-    if (message.role === 'user') return { role: 'user', text: textOf(message) };
-    return { role: 'result', id: message.tool_call_id ?? '', text: textOf(message) };
-  };
   // Azure names the model in the path, whatever the body says. A router may fall back to any of `models`.
   const model = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? request.model ?? url.pathname;
   const models = [model, body.models ?? []].join(' ');
   return {
     model,
     prompt: request.messages.filter(instructs).map(textOf).join('\n'),
-    messages: request.messages.filter((message) => !instructs(message)).map(neutral),
+    messages: request.messages.filter((message) => !instructs(message)).map(messageOf),
     tools: (request.tools ?? []).flatMap(({ function: tool }) =>
       tool ? [{ name: tool.name, description: tool.description ?? '', schema: tool.parameters ?? {} }] : [],
     ),
@@ -121,8 +133,8 @@ const wireCallOf = ({ id, name, args }: Call) => ({
   function: { name, arguments: JSON.stringify(args) },
 });
 
-const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
-  const head = { id: `chatcmpl-${stepId}`, created: Math.floor(Date.now() / 1000), model };
+const serve: Protocol['serve'] = ({ body }, turn, stepId, model, now) => {
+  const head = { id: `chatcmpl-${stepId}`, created: Math.floor(now / 1000), model };
   const calls = turn.calls.map(wireCallOf);
   const message = { role: 'assistant', content: calls.length ? null : turn.text };
   const ending = { index: 0, logprobs: null, finish_reason: calls.length ? 'tool_calls' : 'stop' };
@@ -143,7 +155,7 @@ const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
 
 function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireResponse>): Answer {
   const whole = choice?.finish_reason === 'stop' || choice?.finish_reason === 'tool_calls';
-  const message = choice?.message?.refusal ? { content: choice.message.refusal } : choice?.message;
+  const message = choice?.message;
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
@@ -175,12 +187,19 @@ function gather(events: Json[]): Answer {
     call.function.name ||= part.function?.name ?? '';
     call.function.arguments += part.function?.arguments ?? '';
   }
-  const content = choices.map(({ delta }) => (delta ? (delta.refusal ?? textOf(delta)) : '')).join('');
+  const deltas = choices.flatMap(({ delta }) => delta ?? []);
+  const message = {
+    content: deltas.map(textOf).join(''),
+    refusal: deltas.map((delta) => delta.refusal ?? '').join(''),
+    reasoning_content: deltas.map((delta) => delta.reasoning_content ?? '').join(''),
+    reasoning_details: deltas.findLast((delta) => delta.reasoning_details)?.reasoning_details,
+    tool_calls: calls,
+  };
   const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
   return answerOf({
     ...chunks.find((chunk) => chunk.id),
     usage: chunks.findLast((chunk) => chunk.usage)?.usage,
-    choices: [{ message: { content, tool_calls: calls }, finish_reason }],
+    choices: [{ message, finish_reason }],
   });
 }
 
@@ -215,5 +234,5 @@ export function chatMessageOf(message: Message): ChatMessage {
   if (message.role === 'user') return { role: 'user', content: message.text };
   if (message.role === 'result') return { role: 'tool', tool_call_id: message.id, content: message.text };
   if (!message.calls.length) return { role: 'assistant', content: message.text };
-  return { role: 'assistant', content: null, tool_calls: message.calls.map(wireCallOf) };
+  return { role: 'assistant', content: wordsIn(message.parts) || null, tool_calls: message.calls.map(wireCallOf) };
 }

@@ -1,15 +1,24 @@
 // The Vercel AI Gateway, which speaks the AI SDK's own model interface.
+
 import * as z from 'zod';
 import { at, isObject, type Json, type JsonObject } from '../core/json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
+import type { Message, Turn, TurnPart } from '../core/messages/message.js';
+import { assistantTurn, callPart, textPart, toolResult, userMessage } from '../core/messages/message.js';
+import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
 import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
-const part = z.object({
+const part = z.looseObject({
   type: z.string(),
-  ...{ text, delta: text, id: text, modelId: text, toolCallId: text, toolName: text, input: json },
+  text,
+  delta: text,
+  id: text,
+  modelId: text,
+  toolCallId: text,
+  toolName: text,
+  input: json,
   output: z.object({ type: z.string(), value: json, reason: text }).nullish(),
 });
 const parts = z.union([z.string().transform((said): Part[] => [{ type: 'text', text: said }]), z.array(part)]);
@@ -37,26 +46,26 @@ const PROVIDER_ONLY =
   'previousResponseId conversation logprobs logitBias container contextManagement cachedContent mcpServers';
 const NOT_OPTIONS = `user tags metadata safetyIdentifier promptCacheKey store ${PROVIDER_ONLY}`;
 
-const ofType = (some: Part[], type: string): Part[] => some.filter((one) => one.type === type);
+const ofType = (parts: Part[], type: string): Part[] => parts.filter((part) => part.type === type);
 
 /** A call's input is a value in a prompt, and JSON text in an answer. */
-function turnOf(some: Part[]): Turn {
-  const calls = ofType(some, 'tool-call').map(({ toolCallId, toolName, input }) => ({
-    id: toolCallId ?? '',
-    name: toolName ?? '',
-    args: typeof input === 'string' ? wire.argumentsIn(input) : (input ?? {}),
-  }));
-  return wire.turnWith(
-    ofType(some, 'text').reduce((said, one) => said + (one.text ?? ''), ''),
-    calls,
-  );
+function partOf(part: Part): TurnPart {
+  if (part.type === 'text') return textPart(part.text ?? '');
+  if (part.type !== 'tool-call') return wire.opaque(part.type, part);
+  const args = typeof part.input === 'string' ? wire.argumentsIn(part.input) : (part.input ?? {});
+  return callPart({ id: part.toolCallId ?? '', name: part.toolName ?? '', args });
 }
+
+const turnOf = (parts: Part[]): Turn => assistantTurn(wire.withTextJoined(parts.map(partOf)));
 
 function resultOf({ toolCallId, output }: Part): Message {
   const { type = '', value = output?.reason ?? 'execution denied' } = output ?? {};
-  const plain = type === 'content' ? wire.textOf(content.parse(value)) : value;
-  const said = typeof plain === 'string' ? plain : JSON.stringify(plain);
-  return { role: 'result', id: toolCallId ?? '', text: /^error|denied/.test(type) ? wire.failure(said) : said };
+  if (type === 'content') return wire.resultOf(toolCallId ?? '', content.parse(value));
+  return toolResult(
+    toolCallId ?? '',
+    typeof value === 'string' ? value : JSON.stringify(value),
+    /^error|denied/.test(type),
+  );
 }
 
 function demandsOf(body: JsonObject, byProvider: JsonObject[]): Demands {
@@ -101,7 +110,7 @@ function read({ body, headers }: WireRequest): StepRequest {
   const request = wireRequest.parse(body);
   const model = headers.get('ai-language-model-id') ?? '';
   const given = optionsOf(body);
-  const byProvider = given.map(([, its]) => its);
+  const byProvider = given.map(([, options]) => options);
   const options: JsonObject = Object.assign({}, ...byProvider);
   // The gateway may fall back to any of `models`, which then has to accept the history.
   const models = [model, options.models ?? []].join(' ');
@@ -110,9 +119,9 @@ function read({ body, headers }: WireRequest): StepRequest {
   return {
     model,
     prompt: instructions.map((message) => wire.textOf(message.content)).join('\n'),
-    messages: request.prompt.flatMap(({ role, content: some }): Message[] => {
-      if (role === 'user') return [{ role, text: wire.textOf(some) }];
-      return role === 'assistant' ? [turnOf(some)] : ofType(some, 'tool-result').map(resultOf);
+    messages: request.prompt.flatMap(({ role, content: parts }): Message[] => {
+      if (role === 'user') return [userMessage(wire.partsOf(parts))];
+      return role === 'assistant' ? [turnOf(parts)] : ofType(parts, 'tool-result').map(resultOf);
     }),
     tools: (request.tools ?? []).map(({ name, description, inputSchema }) => ({
       name,
@@ -137,14 +146,14 @@ function read({ body, headers }: WireRequest): StepRequest {
   };
 }
 
-const serve: Protocol['serve'] = ({ headers }, turn, id, modelId) => {
+const serve: Protocol['serve'] = ({ headers }, turn, id, modelId, now) => {
   const calls = turn.calls.map((call) => ({
     type: 'tool-call',
     toolCallId: call.id,
     toolName: call.name,
     input: JSON.stringify(call.args),
   }));
-  const response = { id, modelId, timestamp: new Date().toISOString() };
+  const response = { id, modelId, timestamp: new Date(now).toISOString() };
   const ending = {
     finishReason: { unified: calls.length ? 'tool-calls' : 'stop' },
     usage: {
@@ -174,12 +183,12 @@ const serve: Protocol['serve'] = ({ headers }, turn, id, modelId) => {
 };
 
 function answer(body: unknown): Answer {
-  const { content: some, finishReason, usage, response } = wireResponse.parse(body);
+  const { content: parts, finishReason, usage, response } = wireResponse.parse(body);
   const { total, cacheRead, cacheWrite } = usage?.inputTokens ?? {};
   return {
     id: response?.id ?? undefined,
     snapshot: response?.modelId || undefined,
-    turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(some) : undefined,
+    turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(parts) : undefined,
     usage: usage
       ? {
           input: total ?? 0,
@@ -191,14 +200,21 @@ function answer(body: unknown): Answer {
   };
 }
 
+/** Most events only frame the stream, and are no part of the turn. */
+function contentIn(event: Part): Part[] {
+  if (event.type === 'text-delta') return [{ type: 'text', text: event.delta }];
+  if (event.type === 'reasoning-start') return [{ ...event, type: 'reasoning' }];
+  return ['text', 'tool-call', 'file', 'source'].includes(event.type) ? [event] : [];
+}
+
 function gather(events: Json[]): Answer {
-  const some = z.array(part).parse(events);
+  const parsed = z.array(part).parse(events);
   const finish = events.findLast((event) => at(event, ['type']) === 'finish');
   return answer({
     finishReason: at(finish, ['finishReason']),
     usage: at(finish, ['usage']),
-    content: some.map((one) => (one.type === 'text-delta' ? { type: 'text', text: one.delta } : one)),
-    response: ofType(some, 'response-metadata').at(-1),
+    content: parsed.flatMap(contentIn),
+    response: ofType(parsed, 'response-metadata').at(-1),
   });
 }
 

@@ -1,8 +1,11 @@
 // Gemini's generateContent, on the Gemini API and on Vertex AI.
+
 import * as z from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.js';
-import type { Answer, Call, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
-import { signsCalls } from './families.js';
+import type { Call, Message, OpaquePart, Turn, TurnPart, UserPart } from '../core/messages/message.js';
+import { assistantTurn, callPart, textPart, toolResult, userMessage } from '../core/messages/message.js';
+import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
+import { modelNeeds } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
 
@@ -13,7 +16,7 @@ function camel(value: unknown): JsonObject {
   return Object.fromEntries(entries.map(([name, field]) => [renamed(name), field]));
 }
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(camel, z.looseObject(shape));
-const list = <Item extends z.ZodType>(one: Item) => z.preprocess((given) => [given ?? []].flat(), z.array(one));
+const list = <Item extends z.ZodType>(item: Item) => z.preprocess((given) => [given ?? []].flat(), z.array(item));
 
 const { text, count, json } = wire;
 const part = fields({
@@ -48,31 +51,41 @@ type Part = z.infer<typeof part>;
 const PATH = /\/(?:models|tunedModels|endpoints)\/([^/:]+):(g|streamG)enerateContent$/;
 /** Google's documented stand-in for the signature of a call that its model did not make. */
 const UNSIGNED = 'skip_thought_signature_validator';
-const UNTRIED = /gemini-([4-9]|\d\d)/i;
 const PLAIN_PART = ['text', 'thought', 'thoughtSignature', 'functionCall', 'functionResponse'];
 
 /** Gemini's own schemas have types in capitals, and limits as text. */
 function jsonSchemaOf(schema: Json | undefined): Json | undefined {
-  if (Array.isArray(schema)) return schema.map((one) => jsonSchemaOf(one) ?? null);
+  if (Array.isArray(schema)) return schema.map((item) => jsonSchemaOf(item) ?? null);
   if (!isObject(schema)) return schema;
   const converted = Object.entries(camel(schema)).map(([key, value]): [string, Json | undefined] => {
     if (key === 'type' && typeof value === 'string') return [key, value.toLowerCase()];
     if (/^(min|max)[A-Z]/.test(key)) return [key, Number(value)];
     if (key !== 'properties') return [key, ['items', 'anyOf'].includes(key) ? jsonSchemaOf(value) : value];
-    const properties = Object.entries(value ?? {}).map(([name, one]) => [name, jsonSchemaOf(one)]);
+    const properties = Object.entries(value ?? {}).map(([name, property]) => [name, jsonSchemaOf(property)]);
     return [key, Object.fromEntries(properties)];
   });
   return Object.fromEntries(converted) as JsonObject;
 }
 
-const wordsOf = (parts: Part[]): string[] => parts.flatMap((one) => (one.text && !one.thought ? [one.text] : []));
+const wordsOf = (parts: Part[]): string[] => parts.flatMap(({ text, thought }) => (text && !thought ? [text] : []));
+
+function opaqueOf(part: Part): OpaquePart {
+  return wire.opaque(part.thought ? 'thought' : (Object.keys(part)[0] ?? 'empty'), part);
+}
 
 /** Older models give a call no id. Its name then stands for one, as it does in its result. */
-function turnOf(parts: Part[]): Turn {
-  const calls = parts.flatMap(({ functionCall: call }): Call[] =>
-    call ? [{ id: call.id || call.name, name: call.name, args: call.args ?? {} }] : [],
-  );
-  return wire.turnWith(wordsOf(parts).join(''), calls);
+function partsOf(part: Part): TurnPart[] {
+  const { functionCall: call, text, thought, thoughtSignature } = part;
+  const signature = thoughtSignature ? [wire.opaque('thoughtSignature', thoughtSignature)] : [];
+  if (call) return [...signature, callPart({ id: call.id || call.name, name: call.name, args: call.args ?? {} })];
+  return typeof text === 'string' && !thought ? [...signature, textPart(text)] : [opaqueOf(part)];
+}
+
+const turnOf = (parts: Part[]): Turn => assistantTurn(wire.withTextJoined(parts.flatMap(partsOf)));
+
+function userPartsOf(part: Part): UserPart[] {
+  if (part.functionResponse || part.text === '') return [];
+  return part.text && !part.thought ? [textPart(part.text)] : [opaqueOf(part)];
 }
 
 /** A result has to be an object, so hosts wrap what their tool gave. */
@@ -84,7 +97,8 @@ function unwrapped(response: Json | undefined): string {
 
 function messagesOf(contents: z.infer<typeof content>[]): Message[] {
   const messages: Message[] = [];
-  let [spoken, unanswered]: [Part[], Call[]] = [[], []];
+  let spoken: Part[] = [];
+  let unanswered: Call[] = [];
   for (const { role, parts } of contents) {
     if (role === 'model') {
       // A streamed turn is often kept as one content for each chunk.
@@ -96,12 +110,13 @@ function messagesOf(contents: z.infer<typeof content>[]): Message[] {
       continue;
     }
     spoken = [];
-    for (const { id, name, response } of parts.flatMap((one) => one.functionResponse ?? [])) {
-      const call = unanswered.find((one) => one.id === id) ?? unanswered.find((one) => one.name === name);
-      unanswered = unanswered.filter((one) => one !== call);
-      messages.push({ role: 'result', id: call?.id ?? '', text: unwrapped(response) });
+    for (const { id, name, response } of parts.flatMap((part) => part.functionResponse ?? [])) {
+      const call = unanswered.find((open) => open.id === id) ?? unanswered.find((open) => open.name === name);
+      unanswered = unanswered.filter((open) => open !== call);
+      messages.push(toolResult(call?.id ?? '', unwrapped(response)));
     }
-    if (wordsOf(parts).length) messages.push({ role: 'user', text: wordsOf(parts).join('\n') });
+    const said = parts.flatMap(userPartsOf);
+    if (said.length) messages.push(userMessage(said));
   }
   return messages;
 }
@@ -116,13 +131,15 @@ function demandsOf(config: JsonObject, calling: JsonObject, model: string): Dema
     stops: [config.stopSequences ?? []].flat().map(String),
     maxTokens: config.maxOutputTokens === undefined ? undefined : Number(config.maxOutputTokens),
     replySchema: config.responseJsonSchema ?? jsonSchemaOf(config.responseSchema) ?? anyJson,
-    noCalls: UNTRIED.test(model) ? 'model: it is not known to take a call without a signature' : undefined,
+    noCalls: modelNeeds(model, 'standInUntried')
+      ? 'model: it is not known to take a call without a signature'
+      : undefined,
   };
 }
 
 function declined({ contents, tools }: z.infer<typeof wireRequest>, config: JsonObject): string | undefined {
-  const plain = (one: Part): boolean =>
-    Object.keys(one).every((key) => PLAIN_PART.includes(key)) && !one.functionResponse?.parts;
+  const plain = (part: Part): boolean =>
+    Object.keys(part).every((key) => PLAIN_PART.includes(key)) && !part.functionResponse?.parts;
   if (!contents.every(({ parts }) => parts.every(plain))) return `contents: ${wire.NOT_TEXT}`;
   if (contents.at(-1)?.role === 'model') return `contents: ${wire.PREFILLED}`;
   if (tools.some((tool) => Object.keys(tool).length > 1)) return wire.NOT_FUNCTION;
@@ -162,7 +179,7 @@ function read({ body: given, url }: WireRequest): StepRequest {
 }
 
 const serve: Protocol['serve'] = ({ url }, turn, responseId, modelVersion) => {
-  const signed = signsCalls(modelVersion) || signsCalls(url.pathname);
+  const signed = modelNeeds(`${modelVersion} ${url.pathname}`, 'signsCalls');
   const calls = turn.calls.map((functionCall, index) => ({
     functionCall,
     ...(signed && !index && { thoughtSignature: UNSIGNED }),

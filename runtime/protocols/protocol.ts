@@ -1,6 +1,7 @@
 // What the shim needs from a wire format.
 import type { Json, JsonObject } from '../core/json.js';
-import type { Answer, StepRequest, Turn } from '../core/messages/message.js';
+import type { Turn } from '../core/messages/message.js';
+import type { Answer, StepRequest } from '../core/messages/request.js';
 
 export interface WireRequest {
   url: URL;
@@ -21,7 +22,7 @@ export interface Protocol {
   /** Throws if the request is malformed. */
   read(request: WireRequest): StepRequest;
   /** A response as the provider would give it, streamed if that was asked for. `stepId` is fresh. */
-  serve(request: WireRequest, turn: Turn, stepId: string, model: string): WireResponse;
+  serve(request: WireRequest, turn: Turn, stepId: string, model: string, now: number): WireResponse;
   /** Reads a whole response. Throws if it is malformed. */
   answer(body: Json): Answer;
   /** Reads the data of a streamed response's events. Throws if they are malformed. */

@@ -1,15 +1,24 @@
 // OpenAI Responses.
+
 import * as z from 'zod';
 import { at, type Json, type JsonObject, parseJson } from '../core/json.js';
-import type { Answer, Demands, Message, StepRequest, Turn } from '../core/messages/message.js';
-import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
+import type { Message, Turn, TurnPart } from '../core/messages/message.js';
+import { assistantTurn, callPart, userMessage } from '../core/messages/message.js';
+import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
+import { modelNeeds, reasoningRequired, signatureRequired, thinkingOf } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
-const item = z.object({
-  ...{ type: text, id: text, role: text, content: json },
-  ...{ call_id: text, name: text, arguments: json, output: json },
+const item = z.looseObject({
+  type: text,
+  id: text,
+  role: text,
+  content: json,
+  call_id: text,
+  name: text,
+  arguments: json,
+  output: json,
 });
 const wireRequest = z.object({
   model: text,
@@ -43,34 +52,42 @@ const NOT_SETTINGS = `model input instructions tools stream stream_options user 
   ${PROVIDER_ONLY}`;
 /** The provider's ids are hexadecimal, so none starts like this. */
 const OUR_ID = /^(fc|msg)_ww[\da-f]+$/;
-const WITH_PHASES = /^gpt-(5\.[3-9]|[6-9])/;
 const STORED = 'the provider keeps no served turn; set store to false, and send the whole history';
 
 const kindOf = ({ type, role }: Item): string => type ?? (role ? 'message' : 'item_reference');
-const textIn = (one: Item): string => wire.textOf(content.parse(one.content ?? one.output));
-const isReasoning = (one: Item): boolean => kindOf(one) === 'reasoning' || /^rs_/.test(one.id ?? '');
+const textIn = (item: Item): string => wire.textOf(content.parse(item.content ?? item.output));
+const isReasoning = (item: Item): boolean => kindOf(item) === 'reasoning' || /^rs_/.test(item.id ?? '');
 const instructs = ({ role }: Item): boolean => role === 'system' || role === 'developer';
 
-function turnOf(items: Item[]): Turn {
-  const calls = items
-    .filter((one) => kindOf(one) === 'function_call')
-    .map((one) => ({ id: one.call_id ?? '', name: one.name ?? '', args: wire.argumentsIn(text.parse(one.arguments)) }));
-  const said = items.filter((one) => kindOf(one) === 'message');
-  return wire.turnWith(said.map(textIn).join('\n'), calls);
+function partsOf(item: Item): TurnPart[] {
+  if (kindOf(item) === 'message') return wire.turnPartsOf(content.parse(item.content));
+  if (kindOf(item) !== 'function_call') return [wire.opaque(isReasoning(item) ? 'reasoning' : kindOf(item), item)];
+  return [
+    callPart({ id: item.call_id ?? '', name: item.name ?? '', args: wire.argumentsIn(text.parse(item.arguments)) }),
+  ];
 }
 
-/** One turn is spread over several items: its text, and each of its calls. */
+const turnOf = (items: Item[]): Turn => assistantTurn(items.flatMap(partsOf));
+
+/** One turn is spread over several items: its reasoning, its text, and each of its calls. Reasoning alone is no turn. */
 function messagesOf(items: Item[]): Message[] {
-  const groups: (Message | Item[])[] = [];
-  for (const one of items.filter((other) => !instructs(other) && !isReasoning(other))) {
-    const open = groups.at(-1);
-    if (one.role === 'user') groups.push({ role: 'user', text: textIn(one) });
-    else if (one.type === 'function_call_output')
-      groups.push({ role: 'result', id: one.call_id ?? '', text: textIn(one) });
-    else if (Array.isArray(open)) open.push(one);
-    else groups.push([one]);
+  const messages: Message[] = [];
+  let open: Item[] = [];
+  const closeTurn = (): void => {
+    if (!open.every(isReasoning)) messages.push(turnOf(open));
+    open = [];
+  };
+  for (const item of items.filter((other) => !instructs(other))) {
+    if (item.role !== 'user' && item.type !== 'function_call_output') {
+      open.push(item);
+      continue;
+    }
+    closeTurn();
+    const given = content.parse(item.content ?? item.output);
+    messages.push(item.role === 'user' ? userMessage(wire.partsOf(given)) : wire.resultOf(item.call_id ?? '', given));
   }
-  return groups.map((group) => (Array.isArray(group) ? turnOf(group) : group));
+  closeTurn();
+  return messages;
 }
 
 function demandsOf(body: JsonObject): Demands {
@@ -87,17 +104,18 @@ function demandsOf(body: JsonObject): Demands {
 }
 
 function declined(body: JsonObject, { model, input, tools }: z.infer<typeof wireRequest>): string | undefined {
-  const plain = (one: Item): boolean =>
-    ['message', 'function_call_output'].includes(kindOf(one))
-      ? wire.holdsOnlyText(content.parse(one.content ?? one.output))
-      : ['function_call', 'reasoning', 'item_reference'].includes(kindOf(one));
+  const plain = (item: Item): boolean =>
+    ['message', 'function_call_output'].includes(kindOf(item))
+      ? wire.holdsOnlyText(content.parse(item.content ?? item.output))
+      : ['function_call', 'reasoning', 'item_reference'].includes(kindOf(item));
   const chained = ['previous_response_id', 'conversation'].find((field) => body[field]);
   if (chained) return `${chained}: ${STORED}`;
   if (!input?.every(plain)) return `input: ${wire.NOT_TEXT}`;
   if (tools?.some(({ type, defer_loading }) => type !== 'function' || defer_loading)) return wire.NOT_FUNCTION;
   if (/logprobs/.test(String(body.include))) return 'include: only the provider has logprobs';
   const effort = at(body, ['reasoning', 'effort']);
-  const thinking = /claude|deepseek/i.test(model ?? '') && effort ? (effort === 'none' ? 'disabled' : effort) : null;
+  const thinking =
+    modelNeeds(model ?? '', 'effortMeansThinking') && effort ? (effort === 'none' ? 'disabled' : effort) : null;
   return reasoningRequired(model ?? '', thinkingOf(thinking)) ?? wire.providerOnly(body, PROVIDER_ONLY);
 }
 
@@ -107,7 +125,7 @@ function read({ body, url, headers }: WireRequest): StepRequest {
   if (!input && !body.prompt && !body.conversation && !previous) throw new Error('no input');
   const messages = messagesOf(input ?? []);
   const stored = body.store !== false;
-  const refers = input?.some((one) => kindOf(one) === 'item_reference' && !isReasoning(one));
+  const refers = input?.some((item) => kindOf(item) === 'item_reference' && !isReasoning(item));
   // The AI SDK sends a stored reply back as a reference, and calls in full. What other clients refer to is unknown.
   const aiSdk = /\bai-sdk\//.test(headers.get('user-agent') ?? '');
   const leans = refers && !aiSdk;
@@ -130,7 +148,8 @@ function read({ body, url, headers }: WireRequest): StepRequest {
       noReply: stored && aiSdk ? 'store: a reply would come back as a reference; set store to false' : undefined,
     },
     declined: declined(body, request) ?? (leans ? `input: ${STORED}` : undefined),
-    partial: refers && messages.some((one) => one.role === 'assistant' && !one.text && !one.calls.length),
+    partial:
+      refers && messages.some((message) => message.role === 'assistant' && !message.text && !message.calls.length),
     stored,
     buildsOn: previous ? [previous] : body.conversation || leans ? [] : undefined,
   };
@@ -173,18 +192,33 @@ function outputOf(turn: Turn, stepId: string, phased: boolean): { item: object; 
   return [steps(message, { content: [] }, between)];
 }
 
-const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
+const serve: Protocol['serve'] = ({ body }, turn, stepId, model, now) => {
   const id = `resp_${stepId}`;
-  const phased = WITH_PHASES.test(model) || [body.input].flat().some((one) => at(one, ['phase']));
+  const phased = modelNeeds(model, 'phasedMessages') || [body.input].flat().some((item) => at(item, ['phase']));
   const output = outputOf(turn, stepId, phased);
   const { tools = [], tool_choice = 'auto', parallel_tool_calls = true, instructions = null, metadata = {} } = body;
   const response = {
-    ...{ id, object: 'response', created_at: Math.floor(Date.now() / 1000), model, status: 'completed' },
-    ...{ tools, tool_choice, parallel_tool_calls, instructions, metadata, text: body.text, store: false },
-    ...{ temperature: body.temperature ?? null, top_p: body.top_p ?? null, error: null, incomplete_details: null },
-    output: output.map((one) => one.item),
+    id,
+    object: 'response',
+    created_at: Math.floor(now / 1000),
+    model,
+    status: 'completed',
+    tools,
+    tool_choice,
+    parallel_tool_calls,
+    instructions,
+    metadata,
+    text: body.text,
+    store: false,
+    temperature: body.temperature ?? null,
+    top_p: body.top_p ?? null,
+    error: null,
+    incomplete_details: null,
+    output: output.map(({ item }) => item),
     usage: {
-      ...{ input_tokens: 0, output_tokens: 0, total_tokens: 0 },
+      input_tokens: 0,
+      output_tokens: 0,
+      total_tokens: 0,
       input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
       output_tokens_details: { reasoning_tokens: 0 },
     },
@@ -192,7 +226,7 @@ const serve: Protocol['serve'] = ({ body }, turn, stepId, model) => {
   if (!body.stream) return wire.whole(id, response);
   const events = [
     { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
-    ...output.flatMap((one, output_index) => one.events.map((event) => ({ ...event, output_index }))),
+    ...output.flatMap((written, output_index) => written.events.map((event) => ({ ...event, output_index }))),
     { type: 'response.completed', response },
   ].map((event, sequence_number) => ({ ...event, sequence_number }));
   return wire.streamed(id, events, { named: true });
@@ -221,7 +255,7 @@ function gather(events: Json[]): Answer {
 
 /** Drops the ids of served items. It edits the text, since parsing and printing would round long numbers elsewhere. */
 function forwarded(body: JsonObject, given: string): string | undefined {
-  const ours = [body.input].flat().some((one) => OUR_ID.test(String(at(one, ['id']))));
+  const ours = [body.input].flat().some((item) => OUR_ID.test(String(at(item, ['id']))));
   const field = `"id"\\s*:\\s*"${OUR_ID.source.slice(1, -1)}"`;
   return ours ? given.replace(new RegExp(`,\\s*${field}|${field}\\s*,`, 'g'), '') : undefined;
 }

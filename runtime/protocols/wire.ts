@@ -1,21 +1,59 @@
 // The pieces that wire formats have in common.
+
 import * as z from 'zod';
-import { isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
-import { Recent } from '../core/memo.js';
-import type { Call, Turn } from '../core/messages/message.js';
+import { at, isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
+import { obtain } from '../core/memo.js';
+import type { OpaquePart, Result, TurnPart, UserPart } from '../core/messages/message.js';
+import { textPart, toolResult, wordsIn } from '../core/messages/message.js';
 import type { WireResponse } from './protocol.js';
 
 export const text = z.string().nullish();
 export const count = z.number().nullish();
 export const json = z.custom<Json>().optional();
-export const content = z.union([z.string(), z.array(z.object({ type: z.string(), text }))]).nullish();
+export const content = z.union([z.string(), z.array(z.looseObject({ type: z.string(), text }))]).nullish();
 
 export function textOf(given: z.infer<typeof content>): string {
   return typeof given === 'string' ? given : (given ?? []).map((part) => part.text ?? '').join('\n');
 }
 
+const isText = (type: string): boolean => /^(input_|output_)?text$/.test(type);
+
+export function opaque(name: string, value: unknown): OpaquePart {
+  return { type: 'opaque', name, value: value as Json };
+}
+
+export function partsOf(given: z.infer<typeof content>): UserPart[] {
+  if (typeof given === 'string') return [textPart(given)];
+  return (given ?? []).map((part) => (isText(part.type) ? textPart(part.text ?? '') : opaque(part.type, part)));
+}
+
+/** The same for what the model said, which may be a refusal. */
+export function turnPartsOf(given: z.infer<typeof content>): TurnPart[] {
+  return partsOf(given).map((part) => {
+    const refusal = part.type === 'opaque' && part.name === 'refusal' ? at(part.value, ['refusal']) : undefined;
+    return typeof refusal === 'string' ? { type: 'refusal', text: refusal } : part;
+  });
+}
+
+export function resultOf(callId: string, given: z.infer<typeof content>, failed = false): Result {
+  const parts = partsOf(given);
+  return toolResult(
+    callId,
+    wordsIn(parts),
+    failed,
+    parts.filter((part) => part.type === 'opaque'),
+  );
+}
+
+/** Some protocols give one text in pieces, as it was streamed. They are put together where the first stood. */
+export function withTextJoined(parts: TurnPart[]): TurnPart[] {
+  const pieces = parts.filter((part) => part.type === 'text');
+  const whole = textPart(pieces.map((piece) => piece.text).join(''));
+  return parts.flatMap((part): TurnPart[] => (part.type !== 'text' ? [part] : part === pieces[0] ? [whole] : []));
+}
+
 export function holdsOnlyText(given: z.infer<typeof content>): boolean {
-  return !Array.isArray(given) || given.every(({ type }) => /^(input_|output_)?text$/.test(type));
+  return !Array.isArray(given) || given.every(({ type }) => isText(type));
 }
 
 /** Arguments that are not JSON stay text, which no chain gives. */
@@ -23,18 +61,9 @@ export function argumentsIn(given: string | null | undefined): Json {
   return parseJson(given || '{}') ?? given ?? '';
 }
 
-/** Text beside a call is left out, as it is from a served call. */
-export function turnWith(text: string, calls: Call[]): Turn {
-  return { role: 'assistant', text: calls.length ? '' : text, calls };
-}
-
-/** The neutral model has no flag for a failed call: chains know one by its text. */
-export function failure(text: string): string {
-  return `Error: ${text}`;
-}
-
-const lists = new Recent<string[]>(100);
-const namesIn = (names: string): string[] => lists.obtain(names, () => names.split(/\s+/));
+/** The lists are constants of the protocols, so there are few. */
+const lists = new Map<string, string[]>();
+const namesIn = (names: string): string[] => obtain(lists, names, () => names.split(/\s+/));
 
 /** An object less the fields in `names`, which are separated by spaces. */
 export function without(value: Json | undefined, names: string): JsonObject {

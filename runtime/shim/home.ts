@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { digest } from '../core/json.js';
+import { digest } from '../core/digest.js';
 
 export interface Home {
   root: string;
@@ -31,8 +31,8 @@ function socketFor(root: string): string {
   return Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH ? inside : join(tmpdir(), `${name}.sock`);
 }
 
-export function homeAt(folder?: string): Home {
-  const root = resolve(folder || process.env.WELLWORN_HOME || '.wellworn');
+export function homeAt(folder?: string, variables: NodeJS.ProcessEnv = process.env): Home {
+  const root = resolve(folder || variables.WELLWORN_HOME || '.wellworn');
   return {
     root,
     config: join(root, 'config.json'),
@@ -43,7 +43,7 @@ export function homeAt(folder?: string): Home {
     index: join(root, 'chains', 'index.json'),
     lease: join(root, 'chains', 'lease.json'),
     store: join(root, 'store.db'),
-    database: process.env.WELLWORN_DATABASE_URL?.trim() || undefined,
+    database: variables.WELLWORN_DATABASE_URL?.trim() || undefined,
     lock: join(root, 'daemon.lock'),
     log: join(root, 'daemon.log'),
     socket: socketFor(root),

@@ -1,3 +1,3 @@
-export type { Mode } from '../core/messages/message.js';
+export type { Mode } from '../core/guard/guarded-step.js';
 export type { CallOptions } from './request.js';
 export { createShim, type Shim, type ShimOptions } from './shim.js';

@@ -1,5 +1,6 @@
 // The shim's view of the home: config, panic switch, catalog, lease and chains. Files are looked at again when a request comes and
 // the last look is old, so an idle shim holds no timer and no watcher.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -10,10 +11,14 @@ import {
   leaseSchema,
   type VersionEntry,
 } from '../core/chain/catalog.js';
-import { type Chain, chainSchema, programDigest } from '../core/chain/chain.js';
-import { type Config, readConfig } from '../core/config.js';
+import type { Chain } from '../core/chain/chain.js';
+import { chainSchema, programDigest } from '../core/chain/chain-file.js';
+import type { Config } from '../core/config.js';
+import type { Environment } from '../core/environment.js';
 import { groupBy } from '../core/group.js';
-import { SETTINGS } from '../core/settings.js';
+import type { ChainSource } from '../core/guard/guarded-step.js';
+import { EditedChain } from '../core/guard/guarded-step.js';
+import { readConfig } from './config-file.js';
 import { type Home, readSalt, stampOf } from './home.js';
 import { readPanic } from './panic.js';
 
@@ -27,9 +32,7 @@ function attempt<T>(read: () => T): T | Error {
   }
 }
 
-export class Edited extends Error {}
-
-export class Library {
+export class Library implements ChainSource {
   config: Config | Error = {};
   /** Set if the catalog is there but cannot be read. */
   fault: Error | undefined;
@@ -38,6 +41,7 @@ export class Library {
   salt: string | undefined;
   snapshots: Catalog['snapshots'] = {};
   readonly #home: Home;
+  readonly #environment: Environment;
   readonly #stamps = new Map<string, string>();
   #bySignature = new Map<string, VersionEntry[]>();
   #byScope = new Map<string, VersionEntry[]>();
@@ -45,16 +49,17 @@ export class Library {
   #leasedUntil = 0;
   #lookedAt = -Infinity;
 
-  constructor(home: Home) {
+  constructor(home: Home, environment: Environment) {
+    this.#environment = environment;
     this.#home = home;
   }
 
   get leased(): boolean {
-    return Date.now() < this.#leasedUntil;
+    return this.#environment.now() < this.#leasedUntil;
   }
 
   refresh(force = false): void {
-    if (!force && performance.now() - this.#lookedAt < SETTINGS.pollMs) return;
+    if (!force && performance.now() - this.#lookedAt < this.#environment.settings.pollMs) return;
     this.#lookedAt = performance.now();
     const { config, index, lease, panic, salt } = this.#home;
     if (this.#changed(salt)) attempt(() => (this.salt = readSalt(this.#home) ?? this.salt));
@@ -85,7 +90,7 @@ export class Library {
     this.#changed(file);
     const chain = attempt(() => {
       const read = chainSchema.parse(readJson(file));
-      if (entry.digest && entry.digest !== programDigest(read.program)) throw new Edited();
+      if (entry.digest && entry.digest !== programDigest(read.program)) throw new EditedChain();
       return read;
     });
     this.#chains.set(entry.id, { revision: entry.revision, file, chain });

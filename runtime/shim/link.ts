@@ -51,7 +51,7 @@ export function spawnDaemon(home: Home, flags: string[] = []): ChildProcess {
   prepareHome(home);
   trimLog(home);
   const log = openSync(home.log, 'a', 0o600);
-  const main = fileURLToPath(new URL('../../tools/cli/main.js', import.meta.url));
+  const main = fileURLToPath(new URL('../../tools/cli/bin.js', import.meta.url));
   const child = spawn(process.execPath, [main, 'daemon', 'run', ...flags], {
     detached: true,
     stdio: ['ignore', log, log],
@@ -70,4 +70,10 @@ export function encodeVector(vector: Float32Array): string {
 
 export function decodeVector(text: string): Float32Array {
   return new Float32Array(new Uint8Array(Buffer.from(text, 'base64')).buffer);
+}
+
+/** Gives nothing if the daemon's embedding model is not ready. */
+export async function askForEmbedding(home: Home, text: string, withinMs: number): Promise<Float32Array | undefined> {
+  const encoded = await ask<string | null>(home, { op: 'embed', text }, withinMs);
+  return encoded ? decodeVector(encoded) : undefined;
 }

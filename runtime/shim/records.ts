@@ -1,32 +1,12 @@
 // The spool's format: JSON Lines, a header and then records. Texts and messages are named by their hash and written
 // once, and a message points to the one before it, so that a step adds only what is new in its history.
+
 import * as z from 'zod';
-import { jsonSchema } from '../core/operators/operator.js';
+import type { HashedText, Link, Trace } from '../core/guard/trace.js';
+import { askedSchema } from '../core/guard/trace.js';
+import { storedMessage, storedMessageSchema, storedTurnSchema } from '../core/messages/stored.js';
 
 export const SPOOL_HEADER = { format: 'wellworn.spool', version: 1 } as const;
-
-const call = z.object({ id: z.string(), name: z.string(), args: jsonSchema });
-export const turnSchema = z.object({ role: z.literal('assistant'), text: z.string(), calls: z.array(call) });
-export const messageSchema = z.discriminatedUnion('role', [
-  turnSchema,
-  z.object({ role: z.literal('user'), text: z.string() }),
-  z.object({ role: z.literal('result'), id: z.string(), text: z.string() }),
-]);
-
-/** What was asked. A request that could not be read has none of it. */
-const asked = z.object({
-  /** A hash of the scope, the agent's name and the setup: all of a version that a request shows, but its prompt. */
-  signature: z.string(),
-  /** The hash of a text: the host, model, tools and settings as JSON. */
-  setup: z.string(),
-  prompt: z.string(),
-  /** The hash of the last message. */
-  history: z.string(),
-  anchor: z.string(),
-  task: z.string(),
-  /** The first call of the turn before, and whether that turn's calls failed. */
-  previous: z.object({ call: z.string(), failed: z.boolean() }).optional(),
-});
 
 const step = z.object({
   type: z.literal('step'),
@@ -35,26 +15,27 @@ const step = z.object({
   run: z.string(),
   scope: z.string(),
   agent: z.string().optional(),
-  asked: asked.optional(),
+  /** Missing if the request could not be read. */
+  asked: askedSchema.optional(),
   /** An imported step is from a log. No shim saw it. */
   outcome: z.enum(['served', 'audited', 'live', 'imported']),
   reason: z.string().optional(),
   detail: z.string().optional(),
   /** Whether a promoted chain stepped aside. */
   deopt: z.boolean(),
-  /** Where the chain had come to. With a `confidence`, its bindings and support held, and it had an answer. */
+  /** Where the chain had come to: `step` is the id of its rule. With a `confidence`, its bindings and support held, and it had an answer. */
   chain: z.string().optional(),
   revision: z.number().optional(),
   step: z.string().optional(),
   confidence: z.number().optional(),
-  /** What its step was certified for. */
+  /** What its rule was certified for. */
   kind: z.enum(['read', 'write', 'reply']).optional(),
   budget: z.number().optional(),
   threshold: z.number().optional(),
   agreed: z.boolean().optional(),
   /** How many steps this one stands for, as a case: 1 / rate if audited. 0 if nothing may be learned from it. */
   weight: z.number(),
-  turn: turnSchema.optional(),
+  turn: storedTurnSchema.optional(),
   responseId: z.string().optional(),
   snapshot: z.string().optional(),
   usage: z
@@ -65,7 +46,7 @@ const step = z.object({
 
 export const recordSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), hash: z.string(), text: z.string() }),
-  z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message: messageSchema }),
+  z.object({ type: z.literal('message'), hash: z.string(), parent: z.string(), message: storedMessageSchema }),
   step,
   z.object({ type: z.literal('bad'), at: z.number(), run: z.string(), scope: z.string().optional() }),
   /** The agents of these steps lean on what the provider stores. Each id is a step's or its response's. */
@@ -78,6 +59,16 @@ export const recordSchema = z.discriminatedUnion('type', [
 
 export type SpoolRecord = z.infer<typeof recordSchema>;
 export type StepRecord = z.infer<typeof step>;
-export type Asked = z.infer<typeof asked>;
 export type BadRun = Extract<SpoolRecord, { type: 'bad' }>;
 export type Content = Extract<SpoolRecord, { hash: string }>;
+
+export const textRecord = ({ hash, text }: HashedText): Content => ({ type: 'text', hash, text });
+
+export function messageRecord({ hash, parent, message }: Link): Content {
+  return { type: 'message', hash, parent, message: storedMessage(message) };
+}
+
+/** The records that hold all that a request's step names by hash. */
+export function contentOf({ texts, history }: Trace): Content[] {
+  return [...texts.map(textRecord), ...history.map(messageRecord)];
+}

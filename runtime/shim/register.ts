@@ -1,6 +1,6 @@
 // `node --import wellworn/register`: puts a shim in place of the global `fetch`.
 
-import type { Mode } from '../core/messages/message.js';
+import type { Mode } from '../core/guard/guarded-step.js';
 import { createShim, SHIMMED } from './shim.js';
 
 if (!(SHIMMED in globalThis.fetch)) {

@@ -1,9 +1,10 @@
 // Passes the model's response on as it arrives, and reads a copy of it.
+
 import type { UnderlyingSource } from 'node:stream/web';
 import { createParser } from 'eventsource-parser';
 import { type Json, parseJson } from '../core/json.js';
-import type { Answer } from '../core/messages/message.js';
-import { SETTINGS } from '../core/settings.js';
+import type { Answer } from '../core/messages/request.js';
+import type { Settings } from '../core/settings.js';
 import type { Protocol } from '../protocols/protocol.js';
 
 export function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
@@ -43,6 +44,7 @@ export function relay(
   protocol: Protocol,
   response: Response,
   headers: Record<string, string>,
+  settings: Settings,
   done: (answer: Answer) => void,
 ): Response {
   if (!canCopy(response)) {
@@ -54,7 +56,7 @@ export function relay(
   // What another shim or a proxy has served is no evidence.
   const fromModel = response.ok && response.headers.get('x-wellworn') !== 'served';
   const finish = (): void => {
-    const whole = copy && fromModel && bytes <= SETTINGS.maxResponseBytes ? Buffer.concat(copy) : undefined;
+    const whole = copy && fromModel && bytes <= settings.maxResponseBytes ? Buffer.concat(copy) : undefined;
     if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});
     copy = undefined;
   };
@@ -70,7 +72,7 @@ export function relay(
         return controller.close();
       }
       bytes += value.length;
-      if (bytes <= SETTINGS.maxResponseBytes) copy?.push(value.slice());
+      if (bytes <= settings.maxResponseBytes) copy?.push(value.slice());
       controller.enqueue(value);
     },
     cancel(reason) {

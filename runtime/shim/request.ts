@@ -1,7 +1,11 @@
 // Reads the arguments of a `fetch` call without using them up.
-import { digest, isObject, parseJson } from '../core/json.js';
-import type { Mode, StepRequest } from '../core/messages/message.js';
-import { SETTINGS } from '../core/settings.js';
+
+import { digest } from '../core/digest.js';
+import type { Mode } from '../core/guard/guarded-step.js';
+import { isObject, parseJson } from '../core/json.js';
+import type { StepRequest } from '../core/messages/request.js';
+import type { Settings } from '../core/settings.js';
+import { READING } from '../core/settings.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { Protocol, WireRequest } from '../protocols/protocol.js';
 
@@ -74,11 +78,12 @@ function replaceBody(call: Outgoing, body: string): void {
 export async function readRequest(
   protocol: Protocol,
   call: Outgoing,
+  settings: Settings,
 ): Promise<{ wire: WireRequest; request: StepRequest }> {
   const text = await bodyText(call.forward);
-  if (text.length > SETTINGS.maxRequestBytes) throw new Error(`longer than ${SETTINGS.maxRequestBytes} characters`);
+  if (text.length > settings.maxRequestBytes) throw new Error(`longer than ${settings.maxRequestBytes} characters`);
   const body = parseJson(text);
-  if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${SETTINGS.maxNesting} levels`);
+  if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${READING.maxNesting} levels`);
   const edited = protocol.forwarded?.(body, text);
   if (edited) replaceBody(call, edited);
   const wire = { url: call.url, headers: call.headers, body };
@@ -89,10 +94,11 @@ export async function readRequest(
     throw new Error(`not a request of the ${protocol.name} protocol`);
   }
   const { messages, prompt } = request;
-  if (messages.length > SETTINGS.maxMessages) throw new Error(`more than ${SETTINGS.maxMessages} messages`);
-  if (tooDeep(messages)) throw new Error(`arguments of more than ${SETTINGS.maxNesting} levels`);
-  if ([{ text: prompt }, ...messages].some(({ text }) => text.length > SETTINGS.maxTextLength)) {
-    throw new Error(`a message of more than ${SETTINGS.maxTextLength} characters`);
+  if (messages.length > settings.maxMessages) throw new Error(`more than ${settings.maxMessages} messages`);
+  if (messages.some((message) => message.role === 'assistant' && tooDeep(message.calls)))
+    throw new Error(`arguments of more than ${READING.maxNesting} levels`);
+  if ([{ text: prompt }, ...messages].some(({ text }) => text.length > settings.maxTextLength)) {
+    throw new Error(`a message of more than ${settings.maxTextLength} characters`);
   }
   return { wire, request };
 }

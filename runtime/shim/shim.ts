@@ -1,18 +1,23 @@
 // Puts the shim together.
+
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../core/environment.js';
 import { Audits } from '../core/guard/audits.js';
+import { embedWithin, frozenEmbedder } from '../core/guard/embedding.js';
+import type { Embed } from '../core/guard/guarded-step.js';
 import { Memory } from '../core/guard/memory.js';
+import { CallIds } from '../core/messages/call-ids.js';
 import type { Redact } from '../core/messages/redact.js';
-import { SETTINGS } from '../core/settings.js';
-import { type Embed, embedderFor, fixedEmbedder } from './embedding.js';
 import { homeAt, prepareHome } from './home.js';
-import { intercept, type Parts } from './intercept.js';
+import { intercept } from './intercept.js';
 import { Library } from './library.js';
-import { ask, NoDaemon, spawnDaemon } from './link.js';
+import { ask, askForEmbedding, NoDaemon, spawnDaemon } from './link.js';
+import type { ShimParts } from './model-call.js';
 import { Recorder } from './recorder.js';
 import type { CallOptions } from './request.js';
 import { Spool } from './spool.js';
+import { SYSTEM } from './system.js';
 
 export interface ShimOptions extends Omit<CallOptions, 'run'> {
   /** By default `WELLWORN_HOME`, else `.wellworn`. */
@@ -52,6 +57,12 @@ function given({ run, agent, scope, mode }: CallOptions): CallOptions {
 }
 
 export function createShim(options: ShimOptions = {}): Shim {
+  return createShimIn(SYSTEM, options);
+}
+
+/** Tests and simulations give the shim their own clock, randomness and settings. */
+export function createShimIn(environment: Environment, options: ShimOptions): Shim {
+  const { settings } = environment;
   const { autostart = true, redact, fetch: next = globalThis.fetch } = options;
   // A second shim behind this one would count every step again, and answer its audits.
   const upstream: typeof fetch = Reflect.get(next, SHIMMED) ?? next;
@@ -63,20 +74,20 @@ export function createShim(options: ShimOptions = {}): Shim {
     warned.add(problem);
     process.emitWarning(problem, 'WellwornWarning');
   };
-  const library = new Library(home);
-  const spool = new Spool(home, warn);
-  const memory = new Memory();
+  const library = new Library(home, environment);
+  const spool = new Spool(home, environment, warn);
+  const memory = new Memory(settings);
   let checkedAt = -Infinity;
   let starts = 0;
   let closed = false;
 
   const startIfAbsent = async (): Promise<void> => {
     // A daemon that cannot start must not cost the host a process every few seconds.
-    const pause = SETTINGS.autostartEveryMs * 2 ** Math.min(Math.max(0, starts - 2), MOST_DOUBLINGS);
+    const pause = settings.autostartEveryMs * 2 ** Math.min(Math.max(0, starts - 2), MOST_DOUBLINGS);
     if (!autostart || performance.now() - checkedAt < pause) return;
     checkedAt = performance.now();
     try {
-      const answer = await ask(home, { op: 'status' }, SETTINGS.embedDeadlineMs).catch((error: Error) => error);
+      const answer = await ask(home, { op: 'status' }, settings.embedDeadlineMs).catch((error: Error) => error);
       starts = answer instanceof NoDaemon ? starts + 1 : 0;
       if (starts && !closed) spawnDaemon(home, ['--exit-when-idle']);
     } catch (error) {
@@ -84,15 +95,19 @@ export function createShim(options: ShimOptions = {}): Shim {
     }
   };
 
-  const parts: Parts = {
+  const parts: ShimParts = {
     library,
     memory,
-    audits: new Audits(),
+    audits: new Audits(environment),
+    callIds: new CallIds(environment.random),
+    environment,
     redact,
     warn,
-    recorder: new Recorder(spool, memory, redact),
-    embed: embedderFor(home, options.embed),
-    frozenEmbed: fixedEmbedder(options.embed),
+    recorder: new Recorder(spool, memory, redact, environment),
+    embed: embedWithin(settings.embedDeadlineMs, async (text) =>
+      options.embed ? options.embed(text) : askForEmbedding(home, text, settings.embedDeadlineMs),
+    ),
+    frozenEmbed: frozenEmbedder(options.embed, settings),
     upstream: async (...args) => upstream(...args),
     options: (own) => ({ ...given(options), ...context.getStore(), ...own, ...(closed && { mode: 'off' }) }),
     salt(mode) {
@@ -109,14 +124,14 @@ export function createShim(options: ShimOptions = {}): Shim {
     fetch: (...args) => intercept(args, parts),
     with: (inner, work) => context.run({ ...context.getStore(), ...given(inner) }, work),
     reportBad(run) {
-      spool.add({ type: 'bad', at: Date.now(), run: String(run), scope: parts.options({}).scope });
+      spool.add({ type: 'bad', at: environment.now(), run: String(run), scope: parts.options({}).scope });
       spool.flush();
     },
     async sync() {
       spool.flush();
       for (let tries = 1; ; tries += 1) {
         try {
-          await ask(home, { op: 'sync' }, SETTINGS.syncDeadlineMs);
+          await ask(home, { op: 'sync' }, settings.syncDeadlineMs);
           starts = 0;
           return library.refresh(true);
         } catch (error) {

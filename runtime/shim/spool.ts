@@ -1,16 +1,19 @@
 // Appends records to this shim's own spool file. Nothing here throws: what cannot be written is counted as dropped.
+
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Environment } from '../core/environment.js';
 import type { Trace } from '../core/guard/trace.js';
 import { Recent } from '../core/memo.js';
-import { SETTINGS } from '../core/settings.js';
+import type { Settings } from '../core/settings.js';
 import { type Home, prepareHome } from './home.js';
-import { type Content, SPOOL_HEADER, type SpoolRecord, type StepRecord } from './records.js';
+import { type Content, messageRecord, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
 
+/** What a waiting record counts for, in characters, beside the text of its history. */
 const RECORD_WEIGHT = 5000;
-/** Kept free under the cap, for the files that shims still have open. */
-const RESERVE = 4 * SETTINGS.segmentBytes;
+/** Room for so many files is kept free under the cap, since shims still have some open. */
+const RESERVED_SEGMENTS = 4;
 
 interface Segment {
   file: string;
@@ -33,6 +36,8 @@ process.on('exit', () => {
 
 export class Spool {
   readonly #home: Home;
+  readonly #settings: Settings;
+  readonly #now: () => number;
   readonly #warn: (problem: string) => void;
   #waiting: [SpoolRecord, Held | undefined][] = [];
   #weight = 0;
@@ -40,19 +45,22 @@ export class Spool {
   #timer: NodeJS.Timeout | undefined;
   #dropped = 0;
   /** For each conversation: the last message that was written, and when the first was. */
-  #written = new Recent<{ hash: string; since: number }>(SETTINGS.rememberedRuns);
+  readonly #written: Recent<{ hash: string; since: number }>;
 
-  constructor(home: Home, warn: (problem: string) => void) {
+  constructor(home: Home, { now, settings }: Environment, warn: (problem: string) => void) {
     this.#home = home;
     this.#warn = warn;
+    this.#now = now;
+    this.#settings = settings;
+    this.#written = new Recent(settings.rememberedRuns);
   }
 
   add(record: SpoolRecord, held?: Held): void {
     this.#waiting.push([record, held && { texts: held.texts, history: held.history }]);
     this.#weight += (held?.history ?? []).reduce((sum, { message }) => sum + message.text.length, RECORD_WEIGHT);
     unflushed.add(this);
-    this.#timer ??= setTimeout(() => this.flush(), SETTINGS.flushMs).unref();
-    if (this.#weight > SETTINGS.flushCharacters) this.flush();
+    this.#timer ??= setTimeout(() => this.flush(), this.#settings.flushMs).unref();
+    if (this.#weight > this.#settings.flushCharacters) this.flush();
   }
 
   flush(): void {
@@ -60,12 +68,13 @@ export class Spool {
     this.#timer = undefined;
     if (!this.#dropped) unflushed.delete(this);
     const records = this.#waiting;
-    [this.#waiting, this.#weight] = [[], 0];
+    this.#waiting = [];
+    this.#weight = 0;
     if (!records.length) return;
     try {
       const segment = this.#current();
       const lines: object[] = segment.bytes ? [] : [SPOOL_HEADER];
-      if (this.#dropped) lines.push({ type: 'dropped', at: Date.now(), steps: this.#dropped });
+      if (this.#dropped) lines.push({ type: 'dropped', at: this.#now(), steps: this.#dropped });
       for (const [record, held] of records) {
         for (const content of held && record.type === 'step' ? this.#unwritten(record, held) : []) {
           if (!segment.hashes.has(content.hash)) lines.push(content);
@@ -80,7 +89,7 @@ export class Spool {
       unflushed.delete(this);
     } catch (error) {
       this.#segment = undefined;
-      this.#written = new Recent(SETTINGS.rememberedRuns);
+      this.#written.clear();
       this.#dropped += records.filter(([{ type }]) => type === 'step').length;
       unflushed.add(this);
       this.#warn(`steps are not being recorded: ${(error as Error).message}`);
@@ -93,8 +102,8 @@ export class Spool {
     unflushed.delete(this);
     if (!this.#dropped) return;
     try {
-      const lines = [SPOOL_HEADER, { type: 'dropped', at: Date.now(), steps: this.#dropped }];
-      appendFileSync(this.#newFile(SETTINGS.spoolBytes), linesOf(lines), { mode: 0o600 });
+      const lines = [SPOOL_HEADER, { type: 'dropped', at: this.#now(), steps: this.#dropped }];
+      appendFileSync(this.#newFile(this.#settings.spoolBytes), linesOf(lines), { mode: 0o600 });
       this.#dropped = 0;
     } catch {
       // The warning has been given, and there is nowhere to write it down.
@@ -104,21 +113,22 @@ export class Spool {
   #unwritten({ run, asked, at }: StepRecord, { texts, history }: Held): Content[] {
     const key = `${asked?.signature} ${run}`;
     const last = this.#written.get(key);
-    const recent = last && at - last.since < SETTINGS.resendHistoryMs;
+    const recent = last && at - last.since < this.#settings.resendHistoryMs;
     const known = recent ? history.findLastIndex(({ hash }) => hash === last.hash) + 1 : 0;
     this.#written.set(key, { hash: asked?.history ?? '', since: last && known ? last.since : at });
-    return [...texts, ...history.slice(known)];
+    return [...texts.map(textRecord), ...history.slice(known).map(messageRecord)];
   }
 
   /** A segment is written for a limited time, so that the daemon knows when it may delete it. */
   #current(): Segment {
     const open = this.#segment;
-    const usable = open && open.bytes < SETTINGS.segmentBytes && Date.now() - open.openedAt < SETTINGS.segmentMs;
+    const usable =
+      open && open.bytes < this.#settings.segmentBytes && this.#now() - open.openedAt < this.#settings.segmentMs;
     // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
     if (usable && sizeOf(open.file) === open.bytes) return open;
-    if (usable) this.#written = new Recent(SETTINGS.rememberedRuns);
-    const file = this.#newFile(SETTINGS.spoolBytes - RESERVE);
-    this.#segment = { file, bytes: 0, openedAt: Date.now(), hashes: new Set() };
+    if (usable) this.#written.clear();
+    const file = this.#newFile(this.#settings.spoolBytes - RESERVED_SEGMENTS * this.#settings.segmentBytes);
+    this.#segment = { file, bytes: 0, openedAt: this.#now(), hashes: new Set() };
     return this.#segment;
   }
 
@@ -127,6 +137,6 @@ export class Spool {
     const folder = this.#home.spool;
     const size = readdirSync(folder).reduce((sum, name) => sum + sizeOf(join(folder, name)), 0);
     if (size >= fullAt) throw new Error('the spool is full; run `wellworn daemon start`');
-    return join(folder, `${Date.now()}-${randomBytes(6).toString('hex')}.jsonl`);
+    return join(folder, `${this.#now()}-${randomBytes(6).toString('hex')}.jsonl`);
   }
 }

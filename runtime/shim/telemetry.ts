@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import type * as Api from '@opentelemetry/api';
 import { memoize } from '../core/memo.js';
-import type { Answer } from '../core/messages/message.js';
+import type { Answer } from '../core/messages/request.js';
 import type { OpenStep } from './recorder.js';
 
 export interface Watched {

@@ -1,7 +1,10 @@
 // An expression that may explain a value. Of two that explain as many cases, the cheaper is kept.
+
 import { type Json, type Path, typeOf } from '../../../runtime/core/json.js';
-import { STYLES, type Style } from '../../../runtime/core/operators/format.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
+import type { Style } from '../../../runtime/core/operators/text.js';
+import { STYLES } from '../../../runtime/core/operators/text.js';
+import type { Settings } from '../../../runtime/core/settings.js';
 
 export interface Candidate {
   expr: Expr;
@@ -9,7 +12,7 @@ export interface Candidate {
 }
 
 /** Where a value stands in a call, which a loop needs to know. */
-export interface Place {
+export interface ArgumentPlace {
   tool: string;
   path: Path;
 }
@@ -21,8 +24,10 @@ export function fieldOf(of: Expr, path: Path, value: Json): Expr {
 }
 
 /** The ways to get `wanted` from a candidate that gives `found`: as it is, or in another format. */
-export function formatted({ expr, cost }: Candidate, found: Json, wanted: Json): Candidate[] {
-  const styles = (Object.keys(STYLES) as Style[]).filter((style) => STYLES[style](found) === wanted);
-  const changed = styles.map((style): Candidate => ({ expr: { kind: 'format', style, of: expr }, cost: cost + 0.3 }));
+export function formatted({ expr, cost }: Candidate, found: Json, wanted: Json, { costs }: Settings): Candidate[] {
+  const styles = (Object.keys(STYLES) as Style[]).filter((style) => STYLES[style].apply(found) === wanted);
+  const changed = styles.map(
+    (style): Candidate => ({ expr: { kind: 'format', style, of: expr }, cost: cost + costs.format }),
+  );
   return found === wanted ? [{ expr, cost }, ...changed] : changed;
 }

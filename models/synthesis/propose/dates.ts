@@ -1,18 +1,19 @@
 // Proposes dates and times that follow from the prompt's clock.
-import type { Scene } from '../../../runtime/core/messages/context.js';
-import { startOf, UNITS } from '../../../runtime/core/operators/date.js';
+
+import { startOf, UNITS } from '../../../runtime/core/operators/dates.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
 import type { Candidate } from './candidate.js';
+import type { RequestIndex } from './request-index.js';
 import { spansFor } from './spans.js';
 
 const DATE = /^(\d{4}-\d\d-\d\d)(?:([T ])(\d\d:\d\d)(:\d\d)?(.{0,10}))?$/;
-const FURTHEST = 400;
 
 export function isDate(text: string): boolean {
   return DATE.test(text);
 }
 
-export function datesFor(scene: Scene, text: string): Candidate[] {
+export function datesFor(request: RequestIndex, text: string): Candidate[] {
+  const { costs, proposals } = request.settings;
   const [, day, gap, time, seconds = '', zone = ''] = DATE.exec(text) ?? [];
   if (!day) return [];
   // The time of day either moves with the date, or is fixed.
@@ -23,20 +24,23 @@ export function datesFor(scene: Scene, text: string): Candidate[] {
   if (seconds) patterns.push(`YYYY-MM-DD${gap}hh:mm${seconds}${zone}`);
   const found: Candidate[] = [];
   for (const from of ['clock', 'message'] as const) {
-    const start = startOf(from, scene)?.getTime();
+    const start = startOf(from, request.context)?.getTime();
     for (const [unit, length] of start === undefined ? [] : (Object.entries(UNITS) as [keyof typeof UNITS, number][])) {
       const moment = Date.parse(`${day}T${time ?? '00:00'}Z`);
       const amount = Math.floor(moment / length) - Math.floor((start as number) / length);
-      if (!(Math.abs(amount) <= FURTHEST) || (!time && unit !== 'day')) continue;
+      if (!(Math.abs(amount) <= proposals.furthestDate) || (!time && unit !== 'day')) continue;
       const negated = ({ expr, cost }: Candidate): Candidate => ({
         expr: { kind: 'format', style: 'negative', of: expr },
         cost,
       });
-      const named = from === 'clock' && amount ? spansFor(scene, Math.abs(amount)) : [];
+      const named = from === 'clock' && amount ? spansFor(request, Math.abs(amount)) : [];
       const constant: Expr = { kind: 'const', value: amount };
-      for (const add of [{ expr: constant, cost: amount ? 1 : 0 }, ...(amount < 0 ? named.map(negated) : named)]) {
+      for (const add of [
+        { expr: constant, cost: amount ? costs.fixedOffset : 0 },
+        ...(amount < 0 ? named.map(negated) : named),
+      ]) {
         for (const pattern of patterns)
-          found.push({ expr: { kind: 'date', from, add: add.expr, unit, pattern }, cost: 1.8 + add.cost / 2 });
+          found.push({ expr: { kind: 'date', from, add: add.expr, unit, pattern }, cost: costs.date + add.cost / 2 });
       }
     }
   }

@@ -1,74 +1,78 @@
 // Collects every expression that explains one value in one request.
 
-import { canonical, isScalar, type Json, type Scalar } from '../../../runtime/core/json.js';
-import type { Scene } from '../../../runtime/core/messages/context.js';
-import { contextFor } from '../../../runtime/core/operators/index.js';
+import type { Json, Scalar } from '../../../runtime/core/json.js';
+import { isScalar, same } from '../../../runtime/core/json.js';
 import { isValue, numberIn, tokenize } from '../../../runtime/core/text/tokens.js';
 import { interner } from '../../intern.js';
-import { type Candidate, formatted, type Place } from './candidate.js';
+import type { ArgumentPlace, Candidate } from './candidate.js';
+import { formatted } from './candidate.js';
 import { datesFor, isDate } from './dates.js';
 import { fieldsFor } from './fields.js';
-import { joinsOf, listsOf, sortedListsOf, totalsOf } from './lists.js';
+import type { RequestIndex } from './request-index.js';
 import { allSpansFor, spansFor } from './spans.js';
-
-const MOST_CANDIDATES = 60;
-const CONSTANT_COST = 3;
 
 const shared = interner<[string, Candidate]>();
 
-function copiesOf(scene: Scene, value: Scalar, place: Place | undefined): Candidate[] {
-  const fields = fieldsFor(scene, value, place);
+function copiesOf(request: RequestIndex, value: Scalar, place: ArgumentPlace | undefined): Candidate[] {
+  const fields = fieldsFor(request, value, place);
   if (value === null || value === '' || typeof value === 'boolean') return fields;
-  return [...fields, ...spansFor(scene, value)];
+  return [...fields, ...spansFor(request, value)];
 }
 
-function computed(scene: Scene, value: Scalar): Candidate[] {
+function computed(request: RequestIndex, value: Scalar): Candidate[] {
   const numeric = typeof value === 'number' || numberIn(String(value)) !== undefined;
-  const totals = numeric ? totalsOf(scene).flatMap((total) => formatted(total, total.value, value)) : [];
+  const totals = numeric
+    ? request.totals.flatMap((total) => formatted(total, total.value, value, request.settings))
+    : [];
   if (typeof value !== 'string') return totals;
-  return [...totals, ...datesFor(scene, value), ...joinsOf(scene).filter((joined) => joined.value === value)];
+  return [...totals, ...datesFor(request, value), ...request.joins.filter((joined) => joined.value === value)];
 }
 
 /** Fixed text around one id or number: `#` before what the user typed, or a subject line. */
-function templatesFor(scene: Scene, text: string): Candidate[] {
+function templatesFor(request: RequestIndex, text: string): Candidate[] {
   const [token, ...others] = tokenize(text).filter(isValue);
   if (!token || others.length || token.text === text) return [];
-  return copiesOf(scene, token.text, undefined).map(({ expr, cost }) => ({
+  return copiesOf(request, token.text, undefined).map(({ expr, cost }) => ({
     expr: { kind: 'template', parts: [text.slice(0, token.start), expr, text.slice(token.end)].filter(Boolean) },
-    cost: cost + 0.5,
+    cost: cost + request.settings.costs.template,
   }));
 }
 
 /** An id, a name or a date that came with the request belongs to that request, however many others share it. */
-function mayBeConstant(scene: Scene, value: Scalar, copied: boolean): boolean {
-  if (typeof value === 'string' && isDate(value) && scene.prompt.clock) return false;
+function mayBeConstant({ context }: RequestIndex, value: Scalar, copied: boolean): boolean {
+  if (typeof value === 'string' && isDate(value) && context.prompt.clock) return false;
   return !copied || !/\d{3}|@|^\p{Lu}\p{Ll}/u.test(String(value));
+}
+
+function candidatesFor(
+  request: RequestIndex,
+  value: Json,
+  place: ArgumentPlace | undefined,
+  listed: Set<Json>,
+): Candidate[] {
+  if (Array.isArray(value)) return [...request.lists, ...request.sortedLists, ...allSpansFor(request, value)];
+  if (!isScalar(value)) return [];
+  const copies = copiesOf(request, value, place);
+  const found = [...copies, ...computed(request, value)];
+  if (typeof value === 'string') found.push(...templatesFor(request, value));
+  if (listed.has(value) || mayBeConstant(request, value, copies.length > 0)) {
+    found.push({ expr: { kind: 'const', value }, cost: request.settings.costs.constant });
+  }
+  return found;
 }
 
 /** The cheapest first, by their JSON text. `listed` holds the values that the tools' schemas name. */
 export function propose(
-  scene: Scene,
+  request: RequestIndex,
   value: Json,
-  place: Place | undefined,
+  place: ArgumentPlace | undefined,
   listed: Set<Json>,
 ): Map<string, Candidate> {
-  const found: Candidate[] = [];
-  if (isScalar(value)) {
-    const copies = copiesOf(scene, value, place);
-    found.push(...copies, ...computed(scene, value), ...(typeof value === 'string' ? templatesFor(scene, value) : []));
-    if (listed.has(value) || mayBeConstant(scene, value, copies.length > 0)) {
-      found.push({ expr: { kind: 'const', value }, cost: CONSTANT_COST });
-    }
-  } else if (Array.isArray(value)) {
-    found.push(...listsOf(scene), ...sortedListsOf(scene), ...allSpansFor(scene, value));
-  }
-  const context = contextFor(scene);
-  const wanted = canonical(value);
   const kept = new Map<string, Candidate>();
-  for (const { expr, cost } of found.sort((a, b) => a.cost - b.cost)) {
-    if (kept.size >= MOST_CANDIDATES && expr.kind !== 'const') continue;
-    const given = context.evaluate(expr);
-    if (given !== value && (!Array.isArray(given) || canonical(given) !== wanted)) continue;
+  for (const { expr, cost } of candidatesFor(request, value, place, listed).sort((a, b) => a.cost - b.cost)) {
+    if (kept.size >= request.settings.proposals.mostCandidates && expr.kind !== 'const') continue;
+    // A proposer only guesses. What counts is what the operator really gives.
+    if (!same(request.evaluator.evaluate(expr), value)) continue;
     const key = JSON.stringify(expr);
     if (!kept.has(key)) kept.set(...shared(cost + key, [key, { expr, cost }]));
   }

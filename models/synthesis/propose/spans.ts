@@ -1,25 +1,20 @@
 // Proposes spans of text: of the user's messages, the prompt's holes, the last reply and results in prose.
 
 import type { Json } from '../../../runtime/core/json.js';
-import type { Scene, Source } from '../../../runtime/core/messages/context.js';
-import { type Span, wordAfter, wordBefore } from '../../../runtime/core/operators/span.js';
-import { structureOf } from '../../../runtime/core/text/structure.js';
-import { numberIn, occurrences, type Passage, tokenize, tokensOf } from '../../../runtime/core/text/tokens.js';
-import { type Candidate, formatted } from './candidate.js';
+import type { Source } from '../../../runtime/core/messages/source.js';
+import type { Span } from '../../../runtime/core/operators/text.js';
+import type { Passage } from '../../../runtime/core/text/tokens.js';
+import { numberIn, occurrences, tokenize, tokensOf, wordAfter, wordBefore } from '../../../runtime/core/text/tokens.js';
+import type { Candidate } from './candidate.js';
+import { formatted } from './candidate.js';
+import type { RequestIndex } from './request-index.js';
 
-const MOST_OCCURRENCES = 3;
-
-export function proseSources(scene: Scene): Source[] {
-  const sources = scene.tools.map((tool) => `result of ${tool}`);
-  return sources.filter((source) => scene.passages(source).some((result) => structureOf(result).prose));
+function sourcesOf({ context, proseResults }: RequestIndex): Source[] {
+  const holes = Object.keys(context.prompt.holes).map((name): Source => ({ kind: 'hole', name }));
+  return [{ kind: 'message' }, { kind: 'messages' }, { kind: 'prompt' }, { kind: 'reply' }, ...proseResults, ...holes];
 }
 
-function sourcesOf(scene: Scene): [Source, number][] {
-  const results = proseSources(scene).map((source): [Source, number] => [source, 1.6]);
-  const holes = Object.keys(scene.prompt.holes).map((hole): [Source, number] => [`prompt: ${hole}`, 1.8]);
-  return [['message', 1.5], ['messages', 1.7], ['prompt', 1.7], ['reply', 2], ...results, ...holes];
-}
-
+/** The runs of tokens that hold a value. A number may be written in several ways. */
 function placesOf(passage: Passage, value: string | number): [number, number][] {
   const number = typeof value === 'number' ? value : numberIn(value);
   if (number === undefined) return occurrences(passage, String(value));
@@ -28,24 +23,32 @@ function placesOf(passage: Passage, value: string | number): [number, number][] 
   );
 }
 
-export function spansFor(scene: Scene, value: string | number): Candidate[] {
-  const found: Candidate[] = value === scene.message.text ? [{ expr: { kind: 'input', from: 'text' }, cost: 1 }] : [];
-  for (const [source, base] of sourcesOf(scene)) {
-    for (const passage of scene.passages(source)) {
+export function spansFor(request: RequestIndex, value: string | number): Candidate[] {
+  const { context, settings } = request;
+  const { costs, proposals } = settings;
+  const found: Candidate[] = [];
+  if (value === context.message.text) found.push({ expr: { kind: 'input', from: 'text' }, cost: costs.input.text });
+  for (const source of sourcesOf(request)) {
+    for (const passage of context.passages(source)) {
       const tokens = tokensOf(passage);
-      for (const [first, end] of placesOf(passage, value).slice(0, MOST_OCCURRENCES)) {
+      for (const [first, end] of placesOf(passage, value).slice(0, proposals.mostOccurrences)) {
         const text = passage.text.slice(tokens[first]?.start, tokens[end - 1]?.end);
         const add = (pattern: Partial<Span>, cost: number): void => {
-          found.push(...formatted({ expr: { kind: 'span', source, ...pattern }, cost: base + cost }, text, value));
+          const span: Candidate = {
+            expr: { kind: 'span', source, ...pattern },
+            cost: costs.source[source.kind] + cost,
+          };
+          found.push(...formatted(span, text, value, settings));
         };
-        for (const [rank, shape] of (end - first === 1 ? (tokens[first]?.shapes ?? []) : []).entries()) {
-          add({ shape }, rank / 20);
-          add({ shape, before: wordBefore(tokens, first, true) }, 0.4 + rank / 20);
-          add({ shape, after: wordAfter(passage, first) }, 0.5 + rank / 20);
+        const isOneToken = end - first === 1;
+        for (const [rank, shape] of (isOneToken ? (tokens[first]?.shapes ?? []) : []).entries()) {
+          add({ shape }, rank * costs.rank);
+          add({ shape, before: wordBefore(tokens, first, true) }, costs.span.shapeAndBefore + rank * costs.rank);
+          add({ shape, after: wordAfter(passage, first) }, costs.span.shapeAndAfter + rank * costs.rank);
         }
         const before = wordBefore(tokens, first, false);
-        add({ before, after: wordAfter(passage, end - 1) }, 0.8);
-        if (end - first === 1) add({ before }, 0.9);
+        add({ before, after: wordAfter(passage, end - 1) }, costs.span.between);
+        if (isOneToken) add({ before }, costs.span.before);
       }
     }
   }
@@ -53,11 +56,15 @@ export function spansFor(scene: Scene, value: string | number): Candidate[] {
 }
 
 /** Every token of one shape, for a list of ids. */
-export function allSpansFor(scene: Scene, [first]: Json[]): Candidate[] {
+export function allSpansFor(request: RequestIndex, [first]: Json[]): Candidate[] {
+  const { costs } = request.settings;
   const shapes = typeof first === 'string' ? (tokenize(first)[0]?.shapes ?? []) : [];
-  return sourcesOf(scene).flatMap(([source, cost]) =>
+  return sourcesOf(request).flatMap((source) =>
     shapes.map(
-      (shape, rank): Candidate => ({ expr: { kind: 'span', source, shape, all: true }, cost: cost + rank / 20 }),
+      (shape, rank): Candidate => ({
+        expr: { kind: 'span', source, shape, all: true },
+        cost: costs.source[source.kind] + rank * costs.rank,
+      }),
     ),
   );
 }

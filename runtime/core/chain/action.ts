@@ -1,9 +1,12 @@
-// What a step does: call tools, reply in words, or reply with a JSON value.
+// What a rule does: call tools, reply in words, or reply with a JSON value.
 import * as z from 'zod';
-import { isObject, type Json } from '../json.js';
+import { isObject } from '../json.js';
+import type { Layout } from '../messages/json-reply.js';
+import { layOut } from '../messages/json-reply.js';
 import type { Call, Turn } from '../messages/message.js';
-import { exprSchema } from '../operators/index.js';
-import type { Context } from '../operators/operator.js';
+import { callTurn, replyTurn } from '../messages/message.js';
+import type { Evaluator, Expr } from '../operators/index.js';
+import { exprSchema, printExpr } from '../operators/index.js';
 
 export const actionSchema = z.discriminatedUnion('kind', [
   z.object({
@@ -16,43 +19,56 @@ export const actionSchema = z.discriminatedUnion('kind', [
 ]);
 export type Action = z.infer<typeof actionSchema>;
 
-/** How the model lays out a JSON reply: what stands around it, and its spacing. */
-export const layoutSchema = z.object({
-  before: z.string(),
-  after: z.string(),
-  indent: z.string(),
-  spaced: z.boolean(),
-});
-export type Layout = z.infer<typeof layoutSchema>;
-
-const COMPACT: Layout = { before: '', after: '', indent: '', spaced: false };
-
-function layOut(value: Json, { before, after, indent, spaced }: Layout): string {
-  const body = JSON.stringify(value, null, indent);
-  const space = (found: string): string => (found.length === 1 ? `${found} ` : found);
-  return before + (spaced && !indent ? body.replace(/"(?:[^"\\]|\\.)*"|[:,]/g, space) : body) + after;
-}
-
 export function toolsIn(action: Action): string[] {
   return action.kind === 'calls' ? [...new Set(action.calls.map(({ tool }) => tool))].sort() : [];
 }
 
-/** The turn that an action gives, its calls still without ids; nothing if a part of it has no value. */
-export function perform(action: Action, context: Context, layout: Layout = COMPACT): Turn | undefined {
-  if (action.kind !== 'calls') {
-    const value = context.evaluate(action.kind === 'reply' ? action.text : action.value);
-    const text = action.kind === 'json' && value !== undefined ? layOut(value, layout) : value;
-    return typeof text === 'string' && text ? { role: 'assistant', text, calls: [] } : undefined;
+/** The outermost expressions of an action. */
+export function expressionsOf(action: Action): Expr[] {
+  switch (action.kind) {
+    case 'calls':
+      return action.calls.flatMap(({ args, each }) => (each ? [args, each] : [args]));
+    case 'reply':
+      return [action.text];
+    case 'json':
+      return [action.value];
   }
-  const calls: Call[] = [];
-  for (const { tool, args, each } of action.calls) {
-    const items = each ? context.evaluate(each) : [undefined];
+}
+
+function performCalls({ calls }: Extract<Action, { kind: 'calls' }>, evaluator: Evaluator): Turn | undefined {
+  const made: Call[] = [];
+  for (const { tool, args, each } of calls) {
+    const items = each ? evaluator.evaluate(each) : [undefined];
     if (!Array.isArray(items) || !items.length) return undefined;
     for (const item of items) {
-      const value = context.evaluate(args, item);
+      const value = evaluator.evaluate(args, item);
       if (!isObject(value)) return undefined;
-      calls.push({ id: '', name: tool, args: value });
+      made.push({ id: '', name: tool, args: value });
     }
   }
-  return calls.length ? { role: 'assistant', text: '', calls } : undefined;
+  return made.length ? callTurn(made) : undefined;
+}
+
+/** The turn that an action gives, its calls still without ids; nothing if a part of it has no value. */
+export function perform(action: Action, evaluator: Evaluator, layout?: Layout): Turn | undefined {
+  switch (action.kind) {
+    case 'calls':
+      return performCalls(action, evaluator);
+    case 'reply': {
+      const text = evaluator.evaluate(action.text);
+      return typeof text === 'string' && text ? replyTurn(text) : undefined;
+    }
+    case 'json': {
+      const value = evaluator.evaluate(action.value);
+      return value === undefined ? undefined : replyTurn(layOut(value, layout));
+    }
+  }
+}
+
+export function printAction(action: Action): string {
+  if (action.kind !== 'calls') return `REPLY ${printExpr(action.kind === 'reply' ? action.text : action.value)}`;
+  const calls = action.calls.map(
+    ({ tool, args, each }) => `${tool} ${printExpr(args)}${each ? ` for each item in ${printExpr(each)}` : ''}`,
+  );
+  return `CALL ${calls.join(', ')}`;
 }

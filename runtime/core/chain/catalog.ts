@@ -1,10 +1,10 @@
-// The format of chains/index.json: which chains exist for which version of an agent, and what each step may do.
+// The format of chains/index.json: which chains exist for which version of an agent, and what each rule may do.
 // It is small and changes often; the chain files that it names are large and never change.
 import * as z from 'zod';
 
 const standingSchema = z.object({
   state: z.enum(['shadow', 'promoted', 'demoted']),
-  /** What the step was certified for. If the config has since asked for more, it is not served. */
+  /** What the rule was certified for. If the config has since asked for more, it is not served. */
   kind: z.enum(['read', 'write', 'reply']),
   budget: z.number(),
   threshold: z.number(),
@@ -27,6 +27,7 @@ const entrySchema = z.object({
     .optional(),
   digest: z.string().optional(),
   disabled: z.boolean().optional(),
+  /** The standing of each of its rules. */
   steps: z.record(z.string(), standingSchema),
 });
 

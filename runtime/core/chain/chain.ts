@@ -1,12 +1,12 @@
-// The chain file: what an agent does at one point of its runs, as a tree of branches that ends in guarded steps.
-import * as z from 'zod';
-import { supportSchema } from '../guard/support.js';
-import { classifierSchema } from '../inference/classifier.js';
-import { taggerSchema } from '../inference/tagger.js';
-import { canonical, digest } from '../json.js';
-import { actionSchema, layoutSchema } from './action.js';
-import { type Condition, conditionSchema } from './condition.js';
-import { jurySchema } from './forest.js';
+// A chain: what an agent does at one point of its runs, as a tree of branches that ends in guarded rules.
+
+import type { Anchor } from '../messages/anchor.js';
+import type { Layout } from '../messages/json-reply.js';
+import type { Models } from '../operators/operator.js';
+import type { Action } from './action.js';
+import type { Condition } from './condition.js';
+import type { Forest } from './forest.js';
+import type { Support } from './support.js';
 
 export interface Branch {
   condition: Condition;
@@ -16,67 +16,45 @@ export interface Branch {
 
 export type Node =
   | ({ kind: 'if'; yes: Node; no: Node } & Branch)
-  /** The step is the label that a classifier gives to the user's messages. An empty label leaves it to the model. */
+  /** The rule is the label that a classifier gives to the user's messages. An empty label leaves it to the model. */
   | { kind: 'class'; model: string }
-  /** The step is the one, of those that have all their values, whose jury is surest. */
+  /** The rule is the one, of those that have all their values, whose forest is surest. */
   | { kind: 'vote' }
-  | { kind: 'step'; step: string; confidence: number }
+  | { kind: 'rule'; rule: string; confidence: number }
   | { kind: 'live' };
 
-const nodeSchema: z.ZodType<Node> = z.lazy(() =>
-  z.discriminatedUnion('kind', [
-    z.object({
-      kind: z.literal('if'),
-      condition: conditionSchema,
-      unsure: z.tuple([z.number(), z.number()]).optional(),
-      yes: nodeSchema,
-      no: nodeSchema,
-    }),
-    z.object({ kind: z.literal('class'), model: z.string() }),
-    z.object({ kind: z.literal('vote') }),
-    z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
-    z.object({ kind: z.literal('live') }),
-  ]),
-);
-
-const stepSchema = z.object({
-  action: actionSchema,
-  layout: layoutSchema.optional(),
-  safetyCheck: z.literal(true).optional(),
-  jury: jurySchema.optional(),
-  support: supportSchema,
-});
-export type Step = z.infer<typeof stepSchema>;
-
-export const programSchema = z.object({
-  root: nodeSchema,
-  /** By an id that stays the same for as long as the step's action does. */
-  steps: z.record(z.string(), stepSchema),
-  models: z.object({
-    classifiers: z.record(z.string(), classifierSchema),
-    taggers: z.record(z.string(), taggerSchema),
-  }),
-});
-export type Program = z.infer<typeof programSchema>;
-
-export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 1 } as const;
-
-export const chainSchema = z.object({
-  format: z.literal(CHAIN_FORMAT.format),
-  version: z.literal(CHAIN_FORMAT.version),
-  id: z.string(),
-  /** Where the chain is entered: `opening`, `message`, or `after TOOL`. A call leads on to the chain after its tool. */
-  anchor: z.string(),
-  program: programSchema,
-});
-export type Chain = z.infer<typeof chainSchema>;
-
-/** Whether it may take the message's embedding to come to this step, or to any, and to pass its guard. */
-export function usesEmbedding({ steps, models }: Program, step?: string): boolean {
-  const near = Object.entries(steps).some(([id, { support }]) => support.cluster && (step ?? id) === id);
-  return near || Object.values(models.classifiers).some(({ embedding }) => embedding);
+export interface Rule {
+  action: Action;
+  layout?: Layout;
+  /** Set if its answer is a fixed verdict that nearly all open text gets. */
+  safetyCheck?: true;
+  forest?: Forest;
+  support: Support;
 }
 
-export function programDigest(program: Program): string {
-  return digest(canonical(programSchema.parse(program)));
+export interface Program {
+  root: Node;
+  /** By an id that stays the same for as long as the rule's action does. */
+  rules: Record<string, Rule>;
+  models: Models;
+}
+
+export interface Chain {
+  id: string;
+  /** Where the chain is entered. A call leads on to the chain after its tool. */
+  anchor: Anchor;
+  program: Program;
+}
+
+/** Every condition that a program may test, in its branches or its forests. */
+export function conditionsOf(root: Node, forests: Iterable<Forest>): Condition[] {
+  const inTree = (node: Node): Condition[] =>
+    node.kind === 'if' ? [node.condition, ...inTree(node.yes), ...inTree(node.no)] : [];
+  return [...inTree(root), ...[...forests].flatMap(({ conditions }) => conditions)];
+}
+
+/** Whether it may take the message's embedding to come to this rule, or to any, and to pass its guard. */
+export function usesEmbedding({ rules, models }: Program, rule?: string): boolean {
+  const clustered = Object.entries(rules).some(([id, { support }]) => support.cluster && (rule ?? id) === id);
+  return clustered || Object.values(models.classifiers).some(({ embedding }) => embedding);
 }

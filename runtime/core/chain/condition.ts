@@ -1,33 +1,43 @@
 // What a branch may test.
+
 import * as z from 'zod';
-import type { Json } from '../json.js';
-import { memoize } from '../memo.js';
-import type { Scene } from '../messages/context.js';
-import { callKey, type Turn, turnKey } from '../messages/message.js';
-import { exprSchema } from '../operators/index.js';
-import { type Context, jsonSchema } from '../operators/operator.js';
-import { isFailure } from '../text/structure.js';
-import { occurrences, type Passage, tokensOf } from '../text/tokens.js';
+import { jsonSchema } from '../json.js';
+import type { EvaluationContext } from '../messages/context.js';
+import { turnKey } from '../messages/identity.js';
+import type { Turn } from '../messages/message.js';
+import { sourceName, sourceSchema } from '../messages/source.js';
+import type { Evaluator } from '../operators/index.js';
+import { exprSchema, printExpr } from '../operators/index.js';
+import { wordsOf } from '../text/tokens.js';
 
 export const SIZES = {
-  turns: ({ turns }: Scene): number => turns.length,
-  'turns since a reply': ({ turns }: Scene): number =>
+  turns: ({ turns }: EvaluationContext): number => turns.length,
+  'turns since a reply': ({ turns }: EvaluationContext): number =>
     turns.length - 1 - turns.findLastIndex(({ calls }) => !calls.length),
-  'length of the message': ({ message }: Scene): number => message.text.length,
-  'length of the reply': (scene: Scene): number => scene.passages('reply')[0]?.text.length ?? 0,
+  'length of the message': ({ message }: EvaluationContext): number => message.text.length,
+  'length of the reply': (context: EvaluationContext): number =>
+    context.passages({ kind: 'reply' })[0]?.text.length ?? 0,
 };
 export type Size = keyof typeof SIZES;
 
+/** Chain files call a rule a `step`. */
+function aboutRule<Kind extends string>(kind: Kind) {
+  return z.codec(z.object({ kind: z.literal(kind), step: z.string() }), z.custom<{ kind: Kind; rule: string }>(), {
+    decode: ({ step }) => ({ kind, rule: step }),
+    encode: ({ rule }) => ({ kind, step: rule }),
+  });
+}
+
 export const conditionSchema = z.discriminatedUnion('kind', [
-  /** Every argument of a step has a value. This is how a loop goes on, and ends. */
-  z.object({ kind: z.literal('resolves'), step: z.string() }),
-  /** The run has already made the very call that a step would make. */
-  z.object({ kind: z.literal('repeats'), step: z.string() }),
+  /** Every argument of a rule has a value. This is how a loop goes on, and ends. */
+  aboutRule('resolves'),
+  /** The run has already made the very call that a rule would make. */
+  aboutRule('repeats'),
   z.object({ kind: z.literal('equals'), value: exprSchema, to: jsonSchema }),
   z.object({ kind: z.literal('atMost'), value: exprSchema, limit: z.number() }),
   /** This value, or one in this list, stands in a user's message, or in what fills the prompt. */
   z.object({ kind: z.literal('said'), value: exprSchema }),
-  z.object({ kind: z.literal('mentions'), source: z.string(), word: z.string() }),
+  z.object({ kind: z.literal('mentions'), source: sourceSchema, word: z.string() }),
   z.object({ kind: z.literal('called'), tool: z.string() }),
   /** The turn before the last had this shape. */
   z.object({ kind: z.literal('previous'), shape: z.string() }),
@@ -36,53 +46,58 @@ export const conditionSchema = z.discriminatedUnion('kind', [
 ]);
 export type Condition = z.infer<typeof conditionSchema>;
 
-export function justFailed(scene: Scene): boolean {
-  return scene.latest.some(({ result }) => result && isFailure(result));
-}
-
-export function previousShape(scene: Scene): string {
-  return scene.path.at(-2) ?? '(none)';
-}
-
-export function wasSaid({ said, prompt }: Scene, value: Json | undefined): boolean {
-  const texts = [value].flat().filter((part) => typeof part === 'string');
-  return texts.some((text) => text && [...said, prompt].some((passage) => occurrences(passage, text).length > 0));
-}
-
-export const wordsOf: (passage: Passage) => Set<string> = memoize(
-  (passage: Passage) => new Set(tokensOf(passage).map(({ word }) => word)),
-);
-
-export const callsMade: (scene: Scene) => Set<string> = memoize(
-  (scene: Scene) => new Set(scene.exchanges.map(({ call }) => callKey(call))),
-);
-
-/** `turnOf` gives the turn that a step would give. */
-export function holds(condition: Condition, context: Context, turnOf: (step: string) => Turn | undefined): boolean {
-  const { scene } = context;
-  const value = 'value' in condition ? context.evaluate(condition.value) : undefined;
+/** `turnOf` gives the turn that a rule would give. */
+export function holds(condition: Condition, evaluator: Evaluator, turnOf: (rule: string) => Turn | undefined): boolean {
+  const { context } = evaluator;
   switch (condition.kind) {
     case 'resolves':
-      return turnOf(condition.step) !== undefined;
+      return turnOf(condition.rule) !== undefined;
     case 'repeats': {
-      const turn = turnOf(condition.step);
-      return turn !== undefined && callsMade(scene).has(turnKey(turn));
+      const turn = turnOf(condition.rule);
+      return turn !== undefined && context.hasMade(turnKey(turn));
     }
     case 'equals':
-      return value === condition.to;
-    case 'atMost':
+      return evaluator.evaluate(condition.value) === condition.to;
+    case 'atMost': {
+      const value = evaluator.evaluate(condition.value);
       return typeof value === 'number' && value <= condition.limit;
+    }
     case 'said':
-      return wasSaid(scene, value);
+      return context.wasSaid(evaluator.evaluate(condition.value));
     case 'mentions':
-      return scene.passages(condition.source).some((text) => wordsOf(text).has(condition.word));
+      return context.passages(condition.source).some((passage) => wordsOf(passage).has(condition.word));
     case 'called':
-      return scene.tools.includes(condition.tool);
+      return context.callsTo(condition.tool).length > 0;
     case 'previous':
-      return previousShape(scene) === condition.shape;
+      return context.shapeOfTurn(1) === condition.shape;
     case 'size':
-      return SIZES[condition.of](scene) <= condition.limit;
+      return SIZES[condition.of](context) <= condition.limit;
     case 'failed':
-      return justFailed(scene);
+      return context.justFailed;
+  }
+}
+
+export function printCondition(condition: Condition): string {
+  switch (condition.kind) {
+    case 'resolves':
+      return `step ${condition.rule} has all its values`;
+    case 'repeats':
+      return `step ${condition.rule} would repeat a call`;
+    case 'size':
+      return `${condition.of} ≤ ${condition.limit}`;
+    case 'equals':
+      return `${printExpr(condition.value)} = ${JSON.stringify(condition.to)}`;
+    case 'atMost':
+      return `${printExpr(condition.value)} ≤ ${condition.limit}`;
+    case 'said':
+      return `the user wrote ${printExpr(condition.value)}`;
+    case 'mentions':
+      return `${sourceName(condition.source)} mentions ${JSON.stringify(condition.word)}`;
+    case 'called':
+      return `${condition.tool} was called`;
+    case 'previous':
+      return `the turn before was ${condition.shape}`;
+    case 'failed':
+      return 'the last call failed';
   }
 }

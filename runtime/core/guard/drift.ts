@@ -1,9 +1,10 @@
-// The drift test, a cumulative sum of log-likelihood ratios. The shim and the daemon keep it alike.
-import { SETTINGS } from '../settings.js';
+// The drift test: a cumulative sum of log-likelihood ratios (Page's CUSUM). The shim and the daemon keep it alike.
+import type { Settings } from '../settings.js';
 
 /** The score after one more observation, of which a share `doubt` was expected to miss. */
-export function driftScore(score: number, doubt: number, missed: boolean): number {
-  const stable = Math.min(Math.max(doubt, SETTINGS.leastDoubt), 0.99);
-  const drifted = stable + SETTINGS.driftSize * (1 - stable);
-  return Math.max(0, score + Math.log(missed ? drifted / stable : (1 - drifted) / (1 - stable)));
+export function driftScore(score: number, doubt: number, missed: boolean, settings: Settings): number {
+  const ifStable = Math.min(Math.max(doubt, settings.leastDoubt), settings.mostDoubt);
+  const ifDrifted = ifStable + settings.driftSize * (1 - ifStable);
+  const likelihoodRatio = missed ? ifDrifted / ifStable : (1 - ifDrifted) / (1 - ifStable);
+  return Math.max(0, score + Math.log(likelihoodRatio));
 }

@@ -1,19 +1,22 @@
-// Whether a turn meets what the request and the user's policy demand of it.
-import { createRequire } from 'node:module';
+// Whether a turn meets what the request and the user's limits demand of it.
+
 import type { ValidateFunction } from 'ajv';
-import { at, isObject, type Json, parseJson, walk } from '../json.js';
+import type { Json } from '../json.js';
+import { at, isObject, parseJson, walk } from '../json.js';
+import libraries from '../libraries.cjs';
 import { Recent } from '../memo.js';
-import { type Call, jsonReply, type StepRequest, type Turn } from '../messages/message.js';
-import { mayServe, type Policy } from '../policy.js';
-import type { Exit } from './table.js';
+import { jsonReply } from '../messages/json-reply.js';
+import type { Call, Turn } from '../messages/message.js';
+import type { StepRequest } from '../messages/request.js';
+import type { Policy } from '../policy.js';
+import type { Settings } from '../settings.js';
 
-const require = createRequire(import.meta.url);
-const validators = new Recent<ValidateFunction | undefined>(500);
-/** Tokens that a call may take beyond its text. */
-const FRAMING_TOKENS = 8;
+const VALIDATORS_KEPT = 500;
+const validators = new Recent<ValidateFunction | false>(VALIDATORS_KEPT);
+const encoder = new TextEncoder();
 
-function compile(schema: Json): ValidateFunction | undefined {
-  const { Ajv2020 }: typeof import('ajv/dist/2020.js') = require('ajv/dist/2020.js');
+function compile(schema: Json): ValidateFunction | false {
+  const { Ajv2020 } = libraries.ajv();
   try {
     const ajv = new Ajv2020({
       strict: false,
@@ -24,13 +27,15 @@ function compile(schema: Json): ValidateFunction | undefined {
     });
     return ajv.compile(schema as object);
   } catch {
-    return undefined;
+    return false;
   }
 }
 
 /** Nothing conforms to a schema that cannot be compiled. */
 function conforms(value: Json | undefined, schema: Json): boolean {
-  return value !== undefined && validators.obtain(JSON.stringify(schema), () => compile(schema))?.(value) === true;
+  if (value === undefined) return false;
+  const validate = validators.obtain(JSON.stringify(schema), () => compile(schema));
+  return validate && validate(value) === true;
 }
 
 /** A number this large lost digits when it was parsed, so a copy of it is another number. */
@@ -38,7 +43,8 @@ function isRounded(value: Json): boolean {
   return walk(value).some(([, part]) => typeof part === 'number' && Math.abs(part) > Number.MAX_SAFE_INTEGER);
 }
 
-function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string | undefined {
+/** What the turn breaks, in words, if anything. */
+export function misfit({ calls, text }: Turn, { tools, demands }: StepRequest, settings: Settings): string | undefined {
   const { allowed, mustCall, oneCall, stops, maxTokens, replySchema } = demands;
   for (const { name, args } of calls) {
     const tool = tools.find((offered) => offered.name === name);
@@ -52,34 +58,20 @@ function misfit({ calls, text }: Turn, { tools, demands }: StepRequest): string 
   if (calls.length > 1 && oneCall) return 'parallel calls are off';
   const output = text + calls.map(({ name, args }) => name + JSON.stringify(args)).join('');
   if (stops?.some((stop) => output.includes(stop))) return 'a stop sequence';
-  const tokens = Math.ceil(Buffer.byteLength(output) / 2) + FRAMING_TOKENS * calls.length;
+  const tokens =
+    Math.ceil(encoder.encode(output).length / settings.bytesPerToken) + settings.tokensPerCall * calls.length;
   return maxTokens !== undefined && tokens > maxTokens ? 'the token limit' : undefined;
 }
 
-export function checkFit(turn: Turn, request: StepRequest): Exit | undefined {
-  const refused = turn.calls.length ? request.demands.noCalls : request.demands.noReply;
-  if (refused) return { reason: 'declined', detail: refused };
-  const detail = misfit(turn, request);
-  return detail ? { reason: 'does-not-fit', detail } : undefined;
-}
-
-/** An argument that is limited but missing is outside its limits: the tool's default is unknown. */
+/** The argument that is outside its limits, if any. One that is limited but missing is: the tool's default is unknown. */
 export function brokenLimit({ name, args }: Call, policy: Policy): string | undefined {
-  return Object.entries(policy.tool(name).limits ?? {}).find(([argument, { min, max, oneOf }]) => {
+  for (const [argument, { min, max, oneOf }] of Object.entries(policy.tool(name).limits ?? {})) {
     const value = at(args, argument.split('.'));
-    if (oneOf && !oneOf.some((allowed) => allowed === value)) return true;
-    if (min === undefined && max === undefined) return false;
-    const number = typeof value === 'number' ? value : typeof value === 'string' && value.trim() ? Number(value) : NaN;
-    return !(number >= (min ?? -Infinity) && number <= (max ?? Infinity));
-  })?.[0];
-}
-
-export function checkPolicy({ calls }: Turn, policy: Policy): Exit | undefined {
-  if (!policy.serve) return { reason: 'denied' };
-  for (const call of calls) {
-    const argument = brokenLimit(call, policy);
-    if (argument !== undefined) return { reason: 'over-limit', detail: `${call.name}.${argument}` };
+    if (oneOf && !oneOf.some((allowed) => allowed === value)) return argument;
+    if (min === undefined && max === undefined) continue;
+    const isNumeric = typeof value === 'number' || (typeof value === 'string' && value.trim() !== '');
+    const number = isNumeric ? Number(value) : Number.NaN;
+    if (!(number >= (min ?? -Infinity) && number <= (max ?? Infinity))) return argument;
   }
-  const barred = calls.find(({ name }) => !mayServe(policy, name));
-  return barred && { reason: 'not-allowed', detail: barred.name };
+  return undefined;
 }

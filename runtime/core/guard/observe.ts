@@ -1,170 +1,210 @@
-// Describes all of a step's input, bound or not, as named channels of features and numbers. Support is learned from
-// these and checked against them. Ids and bound values are described by their form, never by their content.
-import { callsMade, justFailed, previousShape } from '../chain/condition.js';
-import { isScalar, type Json, type Path, typeOf, walk } from '../json.js';
-import { markOf } from '../languages/english.js';
-import { memoize } from '../memo.js';
-import type { Exchange, Scene } from '../messages/context.js';
-import { type Call, callKey, type Turn } from '../messages/message.js';
-import { printPath } from '../operators/operator.js';
-import { wordBefore } from '../operators/span.js';
-import { structureOf } from '../text/structure.js';
-import { isValue, isWord, numberIn, occurrences, type Passage, tokenize, tokensOf } from '../text/tokens.js';
+// Describes all of a step's input, bound or not, as channels of features and numbers. Support is learned from these
+// and checked against them. Ids and bound values are described by their form, never by their content.
 
-const ID_KEYS = [/(^|[^a-z])(id|number|no|zip|code|phone)s?\W*$/i, /[a-z](Id|ID|Number|Code)s?\W*$/];
-const LONGEST_ENUM = 4;
-/** Larger numbers are ids or timestamps, for which a range means nothing. */
-const LARGEST_QUANTITY = 1e9;
+import type { Json, Path } from '../json.js';
+import { isDataKey, isScalar, printPath, typeOf, walk } from '../json.js';
+import { ID_KEYS, markOf } from '../languages/english.js';
+import { memoize, obtain } from '../memo.js';
+import type { EvaluationContext, Exchange } from '../messages/context.js';
+import { callKey } from '../messages/identity.js';
+import type { Call, Turn } from '../messages/message.js';
+import { READING } from '../settings.js';
+import { structureOf } from '../text/structure.js';
+import type { Passage, Token } from '../text/tokens.js';
+import { isValue, isWord, numberIn, occurrences, START, tokenize, tokensOf, wordBefore } from '../text/tokens.js';
+import type { Channel, Origin, Place, TextAspect } from './channel.js';
+import { MESSAGE, placeName, runChannel, TEXT_ASPECTS, textChannel, valueChannel } from './channel.js';
+
+/** The numbers that were seen under one name. */
+export interface Extent {
+  first: number;
+  low: number;
+  high: number;
+}
 
 export class Observation {
-  readonly features = new Map<string, Set<string>>();
-  readonly numbers = new Map<string, number[]>();
+  /** By the channel's name. */
+  readonly channels = new Map<string, { channel: Channel; features: Set<string> }>();
+  readonly numbers = new Map<string, Extent>();
 
   /** A channel with no features is still opened, so that support learns that it is always empty. */
-  add(channel: string, features: Iterable<string>): void {
-    const known = this.features.get(channel) ?? new Set();
-    for (const feature of features) known.add(feature);
-    this.features.set(channel, known);
+  add(channel: Channel, features: Iterable<string>): void {
+    const seen = obtain(this.channels, channel.name, () => ({ channel, features: new Set() }));
+    for (const feature of features) seen.features.add(feature);
   }
 
   measure(name: string, number: number): void {
-    if (Math.abs(number) >= LARGEST_QUANTITY || ID_KEYS.some((key) => key.test(name))) return;
-    this.numbers.set(name, [...(this.numbers.get(name) ?? []).slice(-1000), number]);
+    if (Math.abs(number) >= READING.largestQuantity || ID_KEYS.some((key) => key.test(name))) return;
+    this.#extend(name, { first: number, low: number, high: number });
   }
 
   include(other: Observation): void {
-    for (const [channel, features] of other.features) this.add(channel, features);
-    for (const [name, numbers] of other.numbers)
-      this.numbers.set(name, [...(this.numbers.get(name) ?? []), ...numbers]);
+    for (const { channel, features } of other.channels.values()) this.add(channel, features);
+    for (const [name, extent] of other.numbers) this.#extend(name, extent);
+  }
+
+  #extend(name: string, added: Extent): void {
+    const { first, low, high } = this.numbers.get(name) ?? added;
+    this.numbers.set(name, { first, low: Math.min(low, added.low), high: Math.max(high, added.high) });
   }
 }
 
-/** A path with list positions and id-like keys left out. */
-function general(path: Path): string {
-  return printPath(path.map((key) => (typeof key === 'number' || /\d{3}|@/.test(key) ? '*' : key)));
+/** The text of each value that stands in a call, with the name of its argument. */
+type BoundValues = Map<string, string>;
+
+function placeIn(origin: Origin, path: Path = []): Place {
+  return { origin, path: printPath(path.map((key) => (isDataKey(key) ? '*' : key))) };
 }
 
-/** Each argument's text, with the name of the argument. */
-function argumentsOf(calls: Call[]): Map<string, string> {
-  const named = (path: Path): string => String(path.findLast((key) => typeof key === 'string'));
-  const scalars = calls.flatMap(({ args }) => walk(args).filter(([, value]) => isScalar(value) && value !== ''));
-  return new Map(scalars.map(([path, value]) => [String(value), named(path)]));
-}
-
-export function quantityName(source: string, before: string): string {
-  return `${source}, number after "${before}"`;
-}
-
-function readText(seen: Observation, source: string, passage: Passage, bound: Map<string, string>): void {
-  const tokens = tokensOf(passage);
-  const roles = new Map<number, string>();
-  const found: Record<string, string[]> = { words: [], names: [], pairs: [], roles: [], marks: [] };
-  const filled = new Set<string>();
-  for (const [value, name] of bound) {
-    const places = occurrences(passage, value);
-    for (const [first, end] of places) for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
-    if (places.length && filled.has(name)) found.marks?.push(`further {${name}}`);
-    if (places.length) filled.add(name);
-  }
-  const loose = new Set<string>();
-  let previous = '^';
-  for (const [index, token] of tokens.entries()) {
-    const mark = markOf(token.word);
-    if (mark) found.marks?.push(mark);
-    if (!isWord(token)) continue;
-    const role = roles.get(index);
-    const named = !role && !isValue(token) && /^\p{Lu}./u.test(token.text) && !opensSentence(passage, token.start);
-    const word = role ?? (named ? '<name>' : token.word);
-    if (named) found.names?.push(token.word);
-    else if (!role) found.words?.push(word);
-    else if (previous !== role) found.roles?.push(`${previous} ${role}`);
-    if (!role && isValue(token)) {
-      loose.add(token.text);
-      found.marks?.push(`${loose.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
+function argumentsOf(calls: Call[]): BoundValues {
+  const bound: BoundValues = new Map();
+  for (const { args } of calls) {
+    for (const [path, value] of walk(args)) {
+      if (isScalar(value) && value !== '')
+        bound.set(String(value), String(path.findLast((key) => typeof key === 'string')));
     }
-    const number = token.text.length < 5 || /[.,]/.test(token.text) ? numberIn(token.text) : undefined;
-    if (number !== undefined) seen.measure(quantityName(source, wordBefore(tokens, index, true)), number);
-    if (word !== previous) found.pairs?.push(`${previous} ${word}`);
-    previous = word;
   }
-  found.pairs?.push(`${previous} $`);
-  for (const [aspect, features] of Object.entries(found)) seen.add(`${source}: ${aspect}`, features);
+  return bound;
 }
 
 function opensSentence({ text }: Passage, start: number): boolean {
-  return /[.!?\n][\s"'(*-]*$/.test(`${start < 6 ? '\n' : ''}${text.slice(Math.max(0, start - 6), start)}`);
+  const { sentenceGap } = READING;
+  const before = start < sentenceGap ? `\n${text.slice(0, start)}` : text.slice(start - sentenceGap, start);
+  return /[.!?\n][\s"'(*-]*$/.test(before);
 }
 
-function readValue(seen: Observation, name: string, value: Json, echoes: Map<string, string>): void {
-  if (Array.isArray(value)) seen.measure(`count(${name})`, value.length);
+function readText(seen: Observation, place: Place, passage: Passage, bound: BoundValues): void {
+  const tokens = tokensOf(passage);
+  const found: Record<TextAspect, string[]> = { words: [], names: [], pairs: [], roles: [], marks: [] };
+
+  // A token that is an argument's value is known by that argument's name, which is its role.
+  const roles = new Map<number, string>();
+  const filled = new Set<string>();
+  for (const [value, name] of bound) {
+    const runs = occurrences(passage, value);
+    if (!runs.length) continue;
+    for (const [first, end] of runs) for (let i = first; i < end; i += 1) roles.set(i, `{${name}}`);
+    if (filled.has(name)) found.marks.push(`further {${name}}`);
+    filled.add(name);
+  }
+
+  const unusedValues = new Set<string>();
+  let previous = START;
+  for (const [index, token] of tokens.entries()) {
+    const mark = markOf(token.word);
+    if (mark) found.marks.push(mark);
+    if (!isWord(token)) continue;
+    const role = roles.get(index);
+    const isName = !role && !isValue(token) && /^\p{Lu}./u.test(token.text) && !opensSentence(passage, token.start);
+    const word = role ?? (isName ? '<name>' : token.word);
+    if (isName) found.names.push(token.word);
+    else if (!role) found.words.push(word);
+    else if (previous !== role) found.roles.push(`${previous} ${role}`);
+    if (!role && isValue(token)) {
+      unusedValues.add(token.text);
+      found.marks.push(`${unusedValues.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
+    }
+    const mayBeQuantity = token.text.length < READING.shortestNumericId || /[.,]/.test(token.text);
+    const number = mayBeQuantity ? numberIn(token.text) : undefined;
+    if (number !== undefined)
+      seen.measure(`${placeName(place)}, number after "${wordBefore(tokens, index, true)}"`, number);
+    if (word !== previous) found.pairs.push(`${previous} ${word}`);
+    previous = word;
+  }
+  found.pairs.push(`${previous} $`);
+  for (const aspect of TEXT_ASPECTS) seen.add(textChannel(place, aspect), found[aspect]);
+}
+
+function readValue(seen: Observation, place: Place, value: Json, bound: BoundValues): void {
+  const channel = valueChannel(place);
+  if (Array.isArray(value)) seen.measure(`count(${channel.name})`, value.length);
   if (!isScalar(value)) return;
-  if (typeof value === 'number') seen.measure(name, value);
-  const tokens = tokenize(String(value));
-  if (echoes.has(String(value))) seen.add(name, ['<as asked>']);
-  else if (typeof value === 'number')
-    seen.add(name, [Number.isInteger(value) && value < 1000 ? `${value}` : '<number>']);
-  else if (tokens.length <= LONGEST_ENUM) seen.add(name, [tokens.map(({ word }) => word).join(' ')]);
-  else {
-    seen.add(name, ['<text>']);
-    readText(seen, name, { text: String(value) }, echoes);
+  if (typeof value === 'number') seen.measure(channel.name, value);
+  const passage = { text: String(value) };
+  if (bound.has(passage.text)) {
+    seen.add(channel, ['<as asked>']);
+  } else if (typeof value === 'number') {
+    seen.add(channel, [Number.isInteger(value) && value < READING.largestCode ? passage.text : '<number>']);
+  } else if (tokensOf(passage).length <= READING.longestEnum) {
+    seen.add(channel, [
+      tokensOf(passage)
+        .map(({ word }) => word)
+        .join(' '),
+    ]);
+  } else {
+    seen.add(channel, ['<text>']);
+    readText(seen, place, passage, bound);
   }
 }
 
+/** A result stays in every later request of its run, so it is read once. */
 const readResult = memoize((result: Passage) =>
   memoize((call: Call) => {
     const seen = new Observation();
-    const source = `result(${call.name})`;
-    const echoes = argumentsOf([call]);
+    const origin: Origin = { kind: 'result', tool: call.name };
+    const bound = argumentsOf([call]);
     const { value, prose } = structureOf(result);
     const fields = new Set<string>();
-    if (prose) readText(seen, source, result, echoes);
+    if (prose) readText(seen, placeIn(origin), result, bound);
     for (const [path, part] of walk(value)) {
-      fields.add(`${call.name}${general(path)} (${typeOf(part)})`);
-      if (path.length || !prose) readValue(seen, source + general(path), part, echoes);
+      const place = placeIn(origin, path);
+      fields.add(`${call.name}${place.path} (${typeOf(part)})`);
+      if (path.length || !prose) readValue(seen, place, part, bound);
     }
     return { seen, fields };
   }),
 );
 
-function readExchange(seen: Observation, { call, result }: Exchange, latest: boolean): void {
-  const read = result && readResult(result)(call);
-  if (read) seen.include(read.seen);
-  seen.add(latest ? 'fields' : 'earlier fields', read?.fields ?? []);
-  readArguments(seen, 'call', call);
-}
-
-function readArguments(seen: Observation, source: string, { name, args }: Call): void {
-  const form = (text: string): string[] =>
-    tokenize(text).map((token) => (isValue(token) || !isWord(token) ? token.word : 'word'));
+function readArguments(seen: Observation, kind: 'call' | 'argument', { name, args }: Call): void {
+  const formOf = (token: Token): string => (isValue(token) || !isWord(token) ? token.word : 'word');
   for (const [path, value] of walk(args)) {
-    const channel = `${source}(${name})${general(path)}`;
-    if (typeof value === 'number') seen.measure(channel, value);
-    if (Array.isArray(value)) seen.measure(`count(${channel})`, value.length);
-    if (typeof value === 'string') seen.add(channel, form(value));
+    const channel = valueChannel(placeIn({ kind, tool: name }, path));
+    if (typeof value === 'number') seen.measure(channel.name, value);
+    if (Array.isArray(value)) seen.measure(`count(${channel.name})`, value.length);
+    if (typeof value === 'string') seen.add(channel, tokenize(value).map(formOf));
   }
 }
 
-export function observe(scene: Scene, turn: Turn): Observation {
+function readExchange(seen: Observation, { call, result }: Exchange, isLatest: boolean): void {
+  const read = result && readResult(result)(call);
+  if (read) seen.include(read.seen);
+  seen.add(runChannel(isLatest ? 'fields' : 'earlier fields'), read?.fields ?? []);
+  readArguments(seen, 'call', call);
+}
+
+/** Those of the turn, and the short ones of earlier calls. A long argument is the model's prose, and no value. */
+function boundValuesOf(context: EvaluationContext, turn: Turn): BoundValues {
+  const earlier = [...argumentsOf(context.exchanges.map(({ call }) => call))];
+  const isShort = (text: string): boolean =>
+    text.length < READING.longestBoundValue && text.split(' ').length <= READING.longestEnum;
+  return new Map([...earlier.filter(([text]) => isShort(text)), ...argumentsOf(turn.calls)]);
+}
+
+const NO_TEXT: Passage = { text: '' };
+
+export function observe(context: EvaluationContext, turn: Turn): Observation {
   const seen = new Observation();
-  const earlier = [...argumentsOf(scene.exchanges.map(({ call }) => call))];
-  const short = earlier.filter(([text]) => text.length < 80 && text.split(' ').length <= LONGEST_ENUM);
-  const bound = new Map([...short, ...argumentsOf(turn.calls)]);
+  const bound = boundValuesOf(context, turn);
 
-  readText(seen, 'message', scene.message, bound);
-  for (const said of [{ text: '' }, ...scene.said.slice(0, -1)]) readText(seen, 'earlier messages', said, bound);
-  for (const [hole, text] of Object.entries(scene.prompt.holes)) readText(seen, `prompt "${hole}"`, { text }, bound);
-  const { value, prose } = structureOf(scene.message);
-  for (const [path, part] of prose ? [] : walk(value)) readValue(seen, `message${general(path)}`, part, bound);
+  readText(seen, MESSAGE, context.message, bound);
+  for (const message of [NO_TEXT, ...context.userMessages.slice(0, -1)]) {
+    readText(seen, placeIn({ kind: 'earlier messages' }), message, bound);
+  }
+  for (const [name, passage] of context.prompt.holePassages)
+    readText(seen, placeIn({ kind: 'hole', name }), passage, bound);
+  const { value, prose } = structureOf(context.message);
+  if (!prose) for (const [path, part] of walk(value)) readValue(seen, placeIn(MESSAGE.origin, path), part, bound);
 
-  seen.add('path', [...scene.tools, `${previousShape(scene)} → ${scene.path.at(-1) ?? '(none)'}`]);
-  seen.add('path', scene.said.length ? [] : ['no message']);
-  seen.add('fields', []);
-  for (const exchange of scene.exchanges) readExchange(seen, exchange, scene.latest.includes(exchange));
-  seen.add('error', justFailed(scene) ? ['failed'] : []);
+  seen.add(runChannel('path'), [...context.tools, `${context.shapeOfTurn(1)} → ${context.shapeOfTurn(0)}`]);
+  if (!context.userMessages.length) seen.add(runChannel('path'), ['no message']);
+  seen.add(runChannel('fields'), []);
+  for (const exchange of context.exchanges) readExchange(seen, exchange, context.latest.includes(exchange));
+  seen.add(runChannel('error'), context.justFailed ? ['failed'] : []);
 
+  const repeated = turn.calls.filter((call) => context.hasMade(callKey(call)));
   seen.add(
-    'repeat',
-    turn.calls.flatMap((call) => (callsMade(scene).has(callKey(call)) ? [call.name] : [])),
+    runChannel('repeat'),
+    repeated.map(({ name }) => name),
   );
   for (const call of turn.calls) readArguments(seen, 'argument', call);
   return seen;

@@ -1,70 +1,123 @@
-// Runs a chain on a request. The shim and the compiler's cross-validation both use this, so evidence is about the very
-// code that serves.
+// The checks that run a chain: which rule, with which values, and is the input like what that rule has been right on?
+// The shim and the compiler's cross-validation both use them, so evidence is about the very code that serves.
 
 import { perform } from '../chain/action.js';
-import type { Node, Program } from '../chain/chain.js';
-import { type Condition, holds } from '../chain/condition.js';
-import { poll } from '../chain/forest.js';
+import type { Program, Rule } from '../chain/chain.js';
+import type { Condition } from '../chain/condition.js';
+import { holds } from '../chain/condition.js';
+import { forestConfidence } from '../chain/forest.js';
 import { classify } from '../inference/classifier.js';
 import { own } from '../json.js';
-import type { Scene } from '../messages/context.js';
+import { obtain } from '../memo.js';
+import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
-import { contextFor } from '../operators/index.js';
-import { checkSupport } from './support.js';
-import type { Exit } from './table.js';
+import { Evaluator } from '../operators/index.js';
+import type { Settings } from '../settings.js';
+import type { Exit } from './check.js';
+import { deopt, isExit } from './check.js';
+import { checkSupport, SUPPORT_REASONS } from './support.js';
 
 export interface Prediction {
-  step: string;
+  rule: string;
   turn: Turn;
   confidence: number;
 }
 
-const LEAST_VOTE = 0.3;
+export interface ChainRun {
+  program: Program;
+  context: EvaluationContext;
+  settings: Settings;
+}
 
-type Choice = Pick<Prediction, 'step' | 'confidence'>;
+type Choice = Pick<Prediction, 'rule' | 'confidence'>;
+type Chosen = ChainRun & Choice & { chosen: Rule };
+type Bound = Chosen & { turn: Turn };
+/** An exit of a chain that had come as far as one rule. */
+type RuleExit<Reason extends string> = Exit<Reason> & { rule: string };
 
-function choose({ root, steps, models }: Program, scene: Scene): Choice | Exit {
-  const context = contextFor(scene, models);
+const NO_RULE: Choice = { rule: '', confidence: 0 };
+
+function choose({ program, context, settings }: ChainRun): Choice | Exit<'out-of-range'> {
+  const evaluator = new Evaluator(context, program.models);
   const turns = new Map<string, Turn | undefined>();
-  const turnOf = (id: string): Turn | undefined => {
-    const step = own(steps, id);
-    if (!turns.has(id)) turns.set(id, step && perform(step.action, context));
-    return turns.get(id);
-  };
-  const test = (condition: Condition): boolean => holds(condition, context, turnOf);
-  let node: Node = root;
+  const turnOf = (id: string): Turn | undefined =>
+    obtain(turns, id, () => {
+      const rule = own(program.rules, id);
+      return rule && perform(rule.action, evaluator);
+    });
+  const test = (condition: Condition): boolean => holds(condition, evaluator, turnOf);
+
+  let node = program.root;
   while (node.kind === 'if') {
-    const { condition, unsure: [low, high] = [0, 0] } = node;
-    const value = condition.kind === 'atMost' ? context.evaluate(condition.value) : undefined;
-    if (typeof value === 'number' && value > low && value < high)
-      return { reason: 'out-of-range', detail: `${value} is near a limit between ${low} and ${high}` };
-    node = test(condition) ? node.yes : node.no;
+    if (node.unsure && node.condition.kind === 'atMost') {
+      const [low, high] = node.unsure;
+      const value = evaluator.evaluate(node.condition.value);
+      if (typeof value === 'number' && value > low && value < high) {
+        return { reason: 'out-of-range', detail: `${value} is near a limit between ${low} and ${high}` };
+      }
+    }
+    node = test(node.condition) ? node.yes : node.no;
   }
-  if (node.kind === 'step') return node;
-  if (node.kind === 'vote') {
-    const votes = Object.entries(steps).flatMap(([step, { jury }]) =>
-      jury && turnOf(step) ? [{ step, confidence: poll(jury, test) }] : [],
-    );
-    const [winner] = votes.sort((a, b) => b.confidence - a.confidence);
-    return winner && winner.confidence >= LEAST_VOTE ? winner : { reason: 'no-branch' };
+  switch (node.kind) {
+    case 'rule':
+      return node;
+    case 'live':
+      return NO_RULE;
+    case 'class': {
+      const classifier = own(program.models.classifiers, node.model);
+      const verdict = classifier && classify(classifier, context);
+      return verdict ? { rule: verdict.label, confidence: verdict.probability } : NO_RULE;
+    }
+    case 'vote': {
+      let winner = NO_RULE;
+      for (const [rule, { forest }] of Object.entries(program.rules)) {
+        const confidence = forest && turnOf(rule) ? forestConfidence(forest, test) : 0;
+        if (confidence > winner.confidence) winner = { rule, confidence };
+      }
+      return winner.confidence >= settings.leastVote ? winner : NO_RULE;
+    }
   }
-  const classifier = node.kind === 'class' ? own(models.classifiers, node.model) : undefined;
-  const verdict = classifier && classify(classifier, scene);
-  return { step: verdict?.label ?? '', confidence: verdict?.probability ?? 0 };
 }
 
-/** The chain's answer if its bindings and its support hold, else why not, with the step that it had come to. */
-export function predict(program: Program, scene: Scene): Prediction | (Exit & { step?: string }) {
-  const chosen = choose(program, scene);
-  if ('reason' in chosen) return chosen;
-  const { step, confidence } = chosen;
-  const { action, layout, support } = own(program.steps, step) ?? {};
-  if (!action || !support) return { reason: 'no-branch' };
-  const context = contextFor(scene, program.models);
-  const turn = perform(action, context, layout);
-  if (!turn) return { reason: 'unbound', step };
-  const verdict = checkSupport(support, scene, turn);
-  if ('reason' in verdict) return { ...verdict, step };
-  const sure = [...context.certainty.values()].reduce((product, factor) => product * factor, confidence);
-  return { step, turn, confidence: Math.max(0, 1 - (1 - sure) * (1 + verdict.novelty)) };
-}
+export const BRANCH = {
+  name: 'branch',
+  passes: 'it leads to a step',
+  reasons: {
+    'no-branch': deopt('input differs', 'On input like this the model does something that no step explains'),
+    'no-embedding': deopt('fault', 'The step needs an embedding, and none came in time'),
+  },
+  run(run: ChainRun): Chosen | Exit<'no-branch' | 'out-of-range'> {
+    const choice = choose(run);
+    if (isExit(choice)) return choice;
+    const chosen = own(run.program.rules, choice.rule);
+    return chosen ? { ...run, rule: choice.rule, confidence: choice.confidence, chosen } : { reason: 'no-branch' };
+  },
+};
+
+export const BINDINGS = {
+  name: 'bindings',
+  passes: 'every argument has one value',
+  reasons: { unbound: deopt('input differs', 'An argument has no value, or more than one') },
+  run(run: Chosen): Bound | RuleExit<'unbound'> {
+    const evaluator = new Evaluator(run.context, run.program.models);
+    const turn = perform(run.chosen.action, evaluator, run.chosen.layout);
+    if (!turn) return { reason: 'unbound', rule: run.rule };
+    // The turn is right only if the choice of the rule is, and each value that a trained model gave.
+    let { confidence } = run;
+    for (const certainty of evaluator.certainty.values()) confidence *= certainty;
+    return { ...run, turn, confidence };
+  },
+};
+
+export const SUPPORT = {
+  name: 'support',
+  passes: 'all input is like what the step has been right on',
+  reasons: SUPPORT_REASONS,
+  run({ rule, chosen, context, turn, confidence }: Bound): Prediction | RuleExit<keyof typeof SUPPORT_REASONS> {
+    const verdict = checkSupport(chosen.support, context, turn);
+    if (isExit(verdict)) return { ...verdict, rule };
+    // New words make the doubt larger: twice as large if all of them are new.
+    const doubt = (1 - confidence) * (1 + verdict.novelty);
+    return { rule, turn, confidence: Math.max(0, 1 - doubt) };
+  },
+};

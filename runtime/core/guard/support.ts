@@ -1,79 +1,104 @@
-// The support guard: is all of the input inside what this step has been right on?
-import * as z from 'zod';
-import { dot, packedSchema, positions, unpack } from '../inference/packed.js';
+// Checks a request against a rule's support: is all of the input inside what the rule has been right on?
+
+import type { Support } from '../chain/support.js';
+import { similarityTo } from '../chain/support.js';
+import { positions, unpack } from '../inference/packed.js';
 import { own } from '../json.js';
 import { oppositesOf } from '../languages/english.js';
-import type { Scene } from '../messages/context.js';
+import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
+import type { Channel, RunAspect } from './channel.js';
+import { isTextOf, MESSAGE_WORDS } from './channel.js';
+import type { Exit } from './check.js';
+import { deopt, isExit } from './check.js';
+import type { Observation } from './observe.js';
 import { observe } from './observe.js';
-import type { Exit, Reason } from './table.js';
 
-export const supportSchema = z.object({
-  /** `tolerance` is the share of a channel's features that may be new. At 0, one new feature is an alarm. */
-  channels: z.record(z.string(), z.object({ known: z.array(z.string()), tolerance: z.number() })),
-  ranges: z.record(z.string(), z.tuple([z.number(), z.number()])),
-  /** Tools that had been called before in every case. */
-  after: z.array(z.string()),
-  /** The message's embedding must be at least this similar to one of the centres. */
-  cluster: z.object({ centres: z.array(packedSchema), similarity: z.number() }).optional(),
-});
-export type Support = z.infer<typeof supportSchema>;
+/** Where several channels object, the reason that stands first here is the one given. */
+export const SUPPORT_REASONS = {
+  'tool-error': deopt('input differs', 'A tool failed'),
+  'repeated-call': deopt('policy', 'The run already made this very call, which the model does not do here'),
+  'new-field': deopt('input differs', 'A result has fields that this step has not been right on'),
+  'new-words': deopt('input differs', 'A message has wording that this step has not been right on'),
+  'new-context': deopt('input differs', 'What fills the system prompt has content this step has not been right on'),
+  'new-path': deopt('input differs', 'The run came here by calls that this step has not been right after'),
+  'new-value': deopt('input differs', 'A result or an argument has a value that this step has not been right on'),
+  'out-of-range': deopt('input differs', 'A number lies outside the range that this step has been right on'),
+  'far-from-cluster': deopt('input differs', "The message's embedding lies outside this step's cluster"),
+};
 
-export const MESSAGE_WORDS = 'message: words';
+type Objection = Exit<keyof typeof SUPPORT_REASONS>;
 
-const REASON_BY_CHANNEL: [RegExp, Reason][] = [
-  [/^error$/, 'tool-error'],
-  [/^repeat$/, 'repeated-call'],
-  [/^(earlier )?fields$/, 'new-field'],
-  [/^(message|earlier messages):/, 'new-words'],
-  [/^prompt /, 'new-context'],
-  [/^path$/, 'new-path'],
-];
+const PRECEDENCE = Object.keys(SUPPORT_REASONS);
+const FEATURES_SHOWN = 4;
+const LONGEST_DETAIL = 200;
 
-/** The reason of a channel, and its rank: where several object, the most telling one is named. */
-function reasonOf(channel: string): [number, Reason] {
-  const rank = REASON_BY_CHANNEL.findIndex(([pattern]) => pattern.test(channel));
-  return rank < 0 ? [REASON_BY_CHANNEL.length, 'new-value'] : [rank, REASON_BY_CHANNEL[rank]?.[1] ?? 'new-value'];
+const REASON_BY_ASPECT: Record<RunAspect, Objection['reason']> = {
+  error: 'tool-error',
+  repeat: 'repeated-call',
+  fields: 'new-field',
+  'earlier fields': 'new-field',
+  path: 'new-path',
+};
+
+function reasonOf(channel: Channel): Objection['reason'] {
+  if (!channel.place) return REASON_BY_ASPECT[channel.aspect];
+  if (isTextOf(channel, 'message') || isTextOf(channel, 'earlier messages')) return 'new-words';
+  return isTextOf(channel, 'hole') ? 'new-context' : 'new-value';
 }
 
-export function similarityTo(centres: Float32Array[], vector: Float32Array): number {
-  return Math.max(...centres.map((centre) => dot(centre, 0, vector)));
-}
-
-/** Why the step may not be served, or else the share of the message's words that are new to it. */
-export function checkSupport(support: Support, scene: Scene, turn: Turn): Exit | { novelty: number } {
-  const seen = observe(scene, turn);
-  const objections: [number, Exit][] = [];
+function checkChannels(support: Support, seen: Observation): Objection | { novelty: number } {
+  const objections: Objection[] = [];
   let novelty = 0;
-  for (const [channel, features] of seen.features) {
-    const { known, tolerance } = own(support.channels, channel) ?? {};
-    if (!known || tolerance === undefined) continue;
-    const fresh = [...features].filter((feature) => !positions(known).has(feature));
-    if (!fresh.length) continue;
-    if (channel === MESSAGE_WORDS) novelty = fresh.length / features.size;
-    const opposed = (word: string): boolean => oppositesOf(word).some((other) => positions(known).has(other));
-    if (fresh.length / features.size > tolerance || (channel === MESSAGE_WORDS && fresh.some(opposed))) {
-      const [rank, reason] = reasonOf(channel);
-      objections.push([rank, { reason, detail: `${channel}: ${fresh.slice(0, 4).join(', ')}`.slice(0, 200) }]);
-    }
+  for (const { channel, features } of seen.channels.values()) {
+    const learned = own(support.channels, channel.name);
+    if (!learned) continue;
+    const known = positions(learned.known);
+    const unknown = [...features].filter((feature) => !known.has(feature));
+    if (!unknown.length) continue;
+    const share = unknown.length / features.size;
+    const isMessage = channel.name === MESSAGE_WORDS;
+    if (isMessage) novelty = share;
+    const opposed = isMessage && unknown.some((word) => oppositesOf(word).some((opposite) => known.has(opposite)));
+    if (share <= learned.tolerance && !opposed) continue;
+    const detail = `${channel.name}: ${unknown.slice(0, FEATURES_SHOWN).join(', ')}`;
+    objections.push({ reason: reasonOf(channel), detail: detail.slice(0, LONGEST_DETAIL) });
   }
-  const [objection] = objections.sort(([a], [b]) => a - b);
-  if (objection) return objection[1];
+  objections.sort((a, b) => PRECEDENCE.indexOf(a.reason) - PRECEDENCE.indexOf(b.reason));
+  return objections[0] ?? { novelty };
+}
 
-  const skipped = support.after.find((tool) => !scene.tools.includes(tool));
-  if (skipped) return { reason: 'new-path', detail: `${skipped} was not called` };
-  for (const [name, numbers] of seen.numbers) {
-    const [low, high] = own(support.ranges, name) ?? [-Infinity, Infinity];
-    const outside = numbers.find((number) => number < low || number > high);
-    if (outside !== undefined)
-      return { reason: 'out-of-range', detail: `${name}: ${outside} is not in ${low}…${high}` };
+function checkEarlierCalls({ after }: Support, context: EvaluationContext): Objection | undefined {
+  const skipped = after.find((tool) => !context.tools.includes(tool));
+  return skipped === undefined ? undefined : { reason: 'new-path', detail: `${skipped} was not called` };
+}
+
+function checkRanges({ ranges }: Support, seen: Observation): Objection | undefined {
+  for (const [name, extent] of seen.numbers) {
+    const [low, high] = own(ranges, name) ?? [-Infinity, Infinity];
+    if (extent.low >= low && extent.high <= high) continue;
+    const outside = extent.low < low ? extent.low : extent.high;
+    return { reason: 'out-of-range', detail: `${name}: ${outside} is not in ${low}…${high}` };
   }
-  if (support.cluster) {
-    const vector = scene.embedding();
-    const similarity = vector ? similarityTo(support.cluster.centres.map(unpack), vector) : -1;
-    if (!(similarity >= support.cluster.similarity)) {
-      return { reason: 'far-from-cluster', detail: `similarity ${similarity.toFixed(2)}` };
-    }
-  }
-  return { novelty };
+  return undefined;
+}
+
+function checkCluster({ cluster }: Support, context: EvaluationContext): Objection | undefined {
+  if (!cluster) return undefined;
+  const vector = context.embedding();
+  const similarity = vector ? similarityTo(cluster.centres.map(unpack), vector) : -1;
+  if (similarity >= cluster.similarity) return undefined;
+  return { reason: 'far-from-cluster', detail: `similarity ${similarity.toFixed(2)}` };
+}
+
+/** Why the rule may not answer, or else the share of the message's words that are new to it. */
+export function checkSupport(
+  support: Support,
+  context: EvaluationContext,
+  turn: Turn,
+): Objection | { novelty: number } {
+  const seen = observe(context, turn);
+  const verdict = checkChannels(support, seen);
+  if (isExit(verdict)) return verdict;
+  return checkEarlierCalls(support, context) ?? checkRanges(support, seen) ?? checkCluster(support, context) ?? verdict;
 }

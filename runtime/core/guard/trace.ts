@@ -1,14 +1,20 @@
-// Works out what a request is: its signature, its task and run, and the records that hold its content. Most of a request
+// Works out what a request is: its signature, its task and run, and the hashes that name its content. Most of a request
 // was in the one before it, so what was worked out for its parts is remembered.
 
-import type { Asked, Content } from '../../shim/records.js';
-import { justFailed } from '../chain/condition.js';
-import { canonical, digest, isObject, type Json, type JsonObject, same } from '../json.js';
+import * as z from 'zod';
+import type { Digest } from '../digest.js';
+import { digest } from '../digest.js';
+import type { Json, JsonObject } from '../json.js';
+import { canonical, isObject, same } from '../json.js';
 import { Recent } from '../memo.js';
-import { promptInput, Scene } from '../messages/context.js';
-import { anchorOf, type Message, type StepRequest } from '../messages/message.js';
-import { SETTINGS } from '../settings.js';
-import { type Clocked, findClock } from '../text/clock.js';
+import type { Anchor } from '../messages/anchor.js';
+import { anchorName, anchorOf } from '../messages/anchor.js';
+import { EvaluationContext, promptInput } from '../messages/context.js';
+import type { Message, Turn } from '../messages/message.js';
+import type { StepRequest } from '../messages/request.js';
+import { restoredMessage, storedMessage } from '../messages/stored.js';
+import type { Clocked } from '../text/clock.js';
+import { findClock } from '../text/clock.js';
 
 /** Whose request it is. */
 export interface Caller {
@@ -20,25 +26,47 @@ export interface Caller {
 /** What a version fixes, besides its prompt and its snapshot. */
 export type Setup = Pick<StepRequest, 'model' | 'tools' | 'settings'> & { host: string };
 
-type Text = Extract<Content, { type: 'text' }>;
-type Link = Extract<Content, { type: 'message' }>;
+/** A request by the hashes of its parts, as the spool holds it. */
+export const askedSchema = z.object({
+  /** A hash of the scope, the agent's name and the setup: all of a version that a request shows, but its prompt. */
+  signature: z.string(),
+  /** The hash of a text: the host, model, tools and settings as JSON. */
+  setup: z.string(),
+  prompt: z.string(),
+  /** The hash of the last message. */
+  history: z.string(),
+  anchor: z.string(),
+  task: z.string(),
+  /** The first call of the turn before, and whether that turn's calls failed. */
+  previous: z.object({ call: z.string(), failed: z.boolean() }).optional(),
+});
+export type Asked = z.infer<typeof askedSchema>;
 
-const setups = new Recent<{ given: Setup; record: Text }>(SETTINGS.rememberedCharacters);
-const prompts = new Recent<{ record: Text; clocked: Clocked; fixed: string }>(SETTINGS.rememberedCharacters);
-const links = new Recent<Link>(SETTINGS.rememberedCharacters);
-/** What an entry weighs beyond its text. */
-const ENTRY = 200;
-const KEY_LENGTH = 48;
-
-export function hashAfter(parent: string, message: Message): string {
-  const rest =
-    message.role === 'assistant'
-      ? canonical(message.calls)
-      : message.role === 'result'
-        ? JSON.stringify(message.id)
-        : '';
-  return digest(`${parent} ${message.role} ${rest}\n${message.text}`);
+export interface HashedText {
+  hash: string;
+  text: string;
 }
+
+/** A message of a history. Its hash covers the hash of the one before it, and so names the whole history up to it. */
+export interface Link {
+  hash: string;
+  parent: string;
+  message: Message;
+}
+
+interface ReadPrompt extends HashedText {
+  clocked: Clocked;
+  /** The hash of the prompt with its clock left out. */
+  timeless: string;
+}
+
+/** These caches only save time. Their sizes are in characters, and an entry takes `ENTRY_SIZE` beside its text. */
+const CACHE_SIZE = 2_000_000;
+const ENTRY_SIZE = 200;
+const KEY_LENGTH = 48;
+const setups = new Recent<{ given: Setup; hashed: HashedText }>(CACHE_SIZE);
+const prompts = new Recent<ReadPrompt>(CACHE_SIZE);
+const links = new Recent<Link>(CACHE_SIZE);
 
 const SECRET = /(key|token|secret|password|authorization|connection_?string)$/i;
 
@@ -52,73 +80,91 @@ export function withoutSecrets(settings: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, hidden(value, name)]));
 }
 
-const textRecord = (text: string): Text => ({ type: 'text', hash: digest(text), text });
-
-/** The key is short and may be shared, so what it finds is compared. */
-function setupOf(host: string, { model, tools, settings }: StepRequest): Text {
-  const given: Setup = { host, model, tools, settings };
-  const key = `${host} ${model} ${tools.map(({ name }) => name)} ${Object.keys(settings)}`;
-  const known = setups.get(key);
-  if (known && same(known.given, given)) return known.record;
-  const sorted = tools.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const record = textRecord(canonical({ ...given, settings: withoutSecrets(settings), tools: sorted }));
-  return setups.set(key, { given, record }, ENTRY + record.text.length).record;
-}
-
-function readPrompt(text: string) {
-  const clocked = findClock(text);
-  return { record: textRecord(text), clocked, fixed: digest(clocked.text) };
-}
-
-/** A message that was seen before is given as the same object, so that what chains have read in it is at hand too. */
-function linkAfter(parent: string, message: Message): Link {
-  const { text } = message;
-  const made = (): Link => ({ type: 'message', hash: hashAfter(parent, message), parent, message });
-  const rest = message.role === 'assistant' && message.calls.length ? JSON.stringify(message.calls) : '';
-  const key = parent + (rest ? rest.slice(0, KEY_LENGTH) : text.slice(-KEY_LENGTH));
-  const known = links.obtain(key, made, ENTRY + text.length + rest.length);
-  return known.parent === parent && same(known.message, message) ? known : made();
-}
-
-function historyOf(messages: Message[]): Link[] {
-  const history: Link[] = [];
-  for (const message of messages) history.push(linkAfter(history.at(-1)?.hash ?? '', message));
-  return history;
-}
-
 /** The history is hashed only when that is first needed, which for most live steps is while the model is at work. */
 export class Trace {
   readonly caller: Caller;
   readonly request: StepRequest;
-  readonly anchor: string;
+  readonly anchor: Anchor;
+  readonly digest: Digest;
   signature: string;
-  readonly #setup: Text;
-  #prompt: ReturnType<typeof readPrompt> | undefined;
+  readonly #setup: HashedText;
+  #prompt: ReadPrompt | undefined;
   #history: Link[] | undefined;
   #hashes: string[] | undefined;
   #asked: Asked | undefined;
 
-  constructor(caller: Caller, host: string, request: StepRequest) {
+  constructor(caller: Caller, host: string, request: StepRequest, digestOf: Digest = digest) {
     this.caller = caller;
     this.request = request;
+    this.digest = digestOf;
     this.anchor = anchorOf(request.messages);
-    this.#setup = setupOf(host, request);
-    this.signature = digest(JSON.stringify([caller.scope, caller.agent, this.#setup.hash]));
+    this.#setup = this.#hashSetup(host);
+    this.signature = digestOf(JSON.stringify([caller.scope, caller.agent, this.#setup.hash]));
   }
 
-  get #readPrompt(): ReturnType<typeof readPrompt> {
-    const { prompt } = this.request;
-    this.#prompt ??= prompts.obtain(prompt, () => readPrompt(prompt), ENTRY + prompt.length);
+  /** The cache's key is short and may be shared, so what it finds is compared. */
+  #hashSetup(host: string): HashedText {
+    const { model, tools, settings } = this.request;
+    const given: Setup = { host, model, tools, settings };
+    const key = `${host} ${model} ${tools.map(({ name }) => name)} ${Object.keys(settings)}`;
+    const known = setups.get(key);
+    if (known && same(known.given, given)) return known.hashed;
+    const sorted = tools.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const text = canonical({ ...given, settings: withoutSecrets(settings), tools: sorted });
+    const hashed = { hash: this.digest(text), text };
+    setups.set(key, { given, hashed }, { size: ENTRY_SIZE + text.length });
+    return hashed;
+  }
+
+  #readPrompt(): ReadPrompt {
+    const text = this.request.prompt;
+    const read = (): ReadPrompt => {
+      const clocked = findClock(text);
+      return { hash: this.digest(text), text, clocked, timeless: this.digest(clocked.text) };
+    };
+    this.#prompt ??= prompts.obtain(text, read, ENTRY_SIZE + text.length);
     return this.#prompt;
   }
 
+  /** Clients differ in whether they send back a turn's reasoning and the text beside its calls, so those are left out. */
+  hashAfter(parent: string, message: Message): string {
+    let ids = '';
+    if (message.role === 'assistant') ids = canonical(message.calls);
+    if (message.role === 'result') ids = JSON.stringify(message.id);
+    return this.digest(`${parent} ${message.role} ${ids}\n${message.text}`);
+  }
+
+  /** A message that was seen before is given as the same object, so that what chains have read in it is at hand too. */
+  #linkAfter(parent: string, message: Message): Link {
+    const { text } = message;
+    const link = (): Link => ({ hash: this.hashAfter(parent, message), parent, message });
+    // An opaque part may be an image of megabytes, which the cache must not keep alive.
+    if (message.parts.some((part) => part.type === 'opaque' && part.value !== undefined)) {
+      return this.#linkAfter(parent, restoredMessage(storedMessage(message)));
+    }
+    const calls = message.role === 'assistant' && message.calls.length ? JSON.stringify(message.calls) : '';
+    const key = parent + (calls ? calls.slice(0, KEY_LENGTH) : text.slice(-KEY_LENGTH));
+    const known = links.obtain(key, link, ENTRY_SIZE + text.length + calls.length);
+    const isSame =
+      known.parent === parent && known.message.role === message.role && same(known.message.parts, message.parts);
+    return isSame ? known : link();
+  }
+
   get prompt(): Clocked {
-    return this.#readPrompt.clocked;
+    return this.#readPrompt().clocked;
   }
 
   get history(): Link[] {
-    this.#history ??= historyOf(this.request.messages);
-    return this.#history;
+    if (this.#history) return this.#history;
+    const history: Link[] = [];
+    for (const message of this.request.messages) history.push(this.#linkAfter(history.at(-1)?.hash ?? '', message));
+    this.#history = history;
+    return history;
+  }
+
+  /** The request's messages, as the same objects that earlier requests had. */
+  get messages(): Message[] {
+    return this.history.map(({ message }) => message);
   }
 
   /** The hash of the history up to and including each message. */
@@ -127,42 +173,36 @@ export class Trace {
     return this.#hashes;
   }
 
-  get texts(): Text[] {
-    return [this.#setup, this.#readPrompt.record];
-  }
-
-  get content(): Content[] {
-    return [...this.texts, ...this.history];
+  /** The setup and the prompt. */
+  get texts(): HashedText[] {
+    return [this.#setup, this.#readPrompt()];
   }
 
   get asked(): Asked {
     if (this.#asked) return this.#asked;
-    const { hashes, signature, anchor } = this;
-    const messages = this.history.map(({ message }) => message);
+    const { hashes, messages } = this;
     const lastTurn = messages.findLastIndex(({ role }) => role === 'assistant');
-    const scene = new Scene(promptInput([], { text: '' }), messages.slice(Math.max(0, lastTurn)));
-    const call = scene.latest[0]?.call.id;
+    const sinceLastTurn = new EvaluationContext(promptInput([], { text: '' }), messages.slice(Math.max(0, lastTurn)));
+    const call = sinceLastTurn.latest[0]?.call.id;
     const firstSaid = messages.findIndex(({ role }) => role === 'user');
-    const opening = messages.findIndex(({ role }, index) => index > firstSaid && role === 'assistant');
+    const firstAnswer = messages.findIndex(({ role }, index) => index > firstSaid && role === 'assistant');
+    const openingLength = firstAnswer < 0 ? messages.length : firstAnswer;
     this.#asked = {
-      signature,
+      signature: this.signature,
       setup: this.#setup.hash,
-      prompt: this.#readPrompt.record.hash,
+      prompt: this.#readPrompt().hash,
       history: hashes.at(-1) ?? '',
-      anchor,
-      task: digest(this.#readPrompt.fixed + (hashes[(opening < 0 ? messages.length : opening) - 1] ?? '')),
-      previous: call ? { call, failed: justFailed(scene) } : undefined,
+      anchor: anchorName(this.anchor),
+      task: this.digest(this.#readPrompt().timeless + (hashes[openingLength - 1] ?? '')),
+      previous: call ? { call, failed: sinceLastTurn.justFailed } : undefined,
     };
     return this.#asked;
   }
-}
 
-export function traceOf(caller: Caller, host: string, request: StepRequest): Trace {
-  return new Trace(caller, host, request);
-}
-
-/** A run that the host did not name is known by its history up to its first assistant turn. */
-export function runOf({ caller, request, hashes, asked }: Trace, answer: Message | undefined): string {
-  const first = request.messages.findIndex(({ role }) => role === 'assistant');
-  return caller.run ?? digest(asked.task + (hashes[first] ?? (answer ? hashAfter(asked.history, answer) : '')));
+  /** A run that the host did not name is known by its history up to its first assistant turn, which may be `answer`. */
+  run(answer: Turn | undefined): string {
+    if (this.caller.run !== undefined) return this.caller.run;
+    const firstTurn = this.hashes[this.request.messages.findIndex(({ role }) => role === 'assistant')];
+    return this.digest(this.asked.task + (firstTurn ?? (answer ? this.hashAfter(this.asked.history, answer) : '')));
+  }
 }

@@ -2,8 +2,19 @@
 import * as z from 'zod';
 import { memoize } from '../memo.js';
 
-export const packedSchema = z.object({ scale: z.number(), bytes: z.string() });
+export const packedSchema = z.object({ scale: z.number(), bytes: z.string().regex(/^[A-Za-z\d+/]*={0,2}$/) });
 export type Packed = z.infer<typeof packedSchema>;
+
+/** A call takes only so many arguments. */
+const BYTES_AT_ONCE = 8192;
+
+function binaryString(bytes: Uint8Array): string {
+  let text = '';
+  for (let start = 0; start < bytes.length; start += BYTES_AT_ONCE) {
+    text += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BYTES_AT_ONCE));
+  }
+  return text;
+}
 
 export function pack(values: Float32Array): Packed {
   let largest = 1e-9;
@@ -11,12 +22,17 @@ export function pack(values: Float32Array): Packed {
   const scale = largest / 127;
   const bytes = new Int8Array(values.length);
   for (let i = 0; i < values.length; i += 1) bytes[i] = Math.round((values[i] as number) / scale);
-  return { scale, bytes: Buffer.from(bytes.buffer).toString('base64') };
+  return { scale, bytes: btoa(binaryString(new Uint8Array(bytes.buffer))) };
 }
 
 export const unpack: (packed: Packed) => Float32Array = memoize(({ scale, bytes }: Packed) => {
-  const values = new Float32Array(new Int8Array(Buffer.from(bytes, 'base64')));
-  for (let i = 0; i < values.length; i += 1) values[i] = (values[i] as number) * scale;
+  const binary = atob(bytes);
+  const signed = new Int8Array(binary.length);
+  const values = new Float32Array(binary.length);
+  for (let i = 0; i < values.length; i += 1) {
+    signed[i] = binary.charCodeAt(i);
+    values[i] = (signed[i] as number) * scale;
+  }
   return values;
 });
 

@@ -1,7 +1,9 @@
 // Evaluates a span tagger: a linear-chain conditional random field over tokens.
 // State 0 is "outside"; label i begins a span in state 2i + 1 and continues it in state 2i + 2.
+
 import * as z from 'zod';
 import { memoize } from '../memo.js';
+import { READING } from '../settings.js';
 import { type Passage, tokensOf } from '../text/tokens.js';
 import { softmax } from './classifier.js';
 import { addRow, packedSchema, positions, unpack } from './packed.js';
@@ -21,8 +23,6 @@ export interface Tagging {
   /** Of this very set of spans. */
   probability: number;
 }
-
-export const LONGEST_TAGGED = 400;
 
 export const tokenFeatures: (passage: Passage) => string[][] = memoize((passage: Passage) => {
   const tokens = tokensOf(passage);
@@ -96,7 +96,7 @@ export function forward(emissions: Float64Array[], moves: Float64Array): { belie
 
 function decode({ labels, features, weights, transitions }: Tagger, passage: Passage): Tagging {
   const tokens = tokensOf(passage);
-  if (tokens.length > LONGEST_TAGGED) return { spans: [], probability: 0 };
+  if (tokens.length > READING.longestTagged) return { spans: [], probability: 0 };
   const states = 2 * labels.length + 1;
   const rows = tokenFeatures(passage).map((names) => names.flatMap((name) => positions(features).get(name) ?? []));
   const emissions = emissionsOf(rows, unpack(weights), states);

@@ -1,29 +1,48 @@
 // Ids for served calls. Nine letters and digits suit every provider's rules: a serial number, a seal of the history that
 // the call answered, and a checksum. So any process recognises a served call, and a history that was changed before it.
-import { randomInt } from 'node:crypto';
-import { digest } from '../json.js';
+import { digest } from '../digest.js';
+import { callTurn, type Turn } from './message.js';
 
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
-const SERIALS = 62 ** 4;
-
-let issued = randomInt(SERIALS);
+const SERIAL = 4;
+const SEAL = 2;
+const CHECKSUM = 3;
+const SERIALS = ALPHABET.length ** SERIAL;
 
 function lettersOf(text: string, count: number): string {
-  return [...Buffer.from(digest(`wellworn ${text}`, 2 * count), 'hex')].map((byte) => ALPHABET[byte % 62]).join('');
+  const bytes = digest(`wellworn ${text}`, 2 * count).match(/../g) ?? [];
+  return bytes.map((byte) => ALPHABET[Number.parseInt(byte, 16) % ALPHABET.length]).join('');
 }
 
-/** `history` is the hash of the messages that the call answers. */
-export function servedCallId(history: string): string {
-  issued = (issued + 1) % SERIALS;
-  const serial = [3, 2, 1, 0].map((place) => ALPHABET[Math.floor(issued / 62 ** place) % 62]).join('');
-  const sealed = serial + lettersOf(serial + history, 2);
-  return sealed + lettersOf(sealed, 3);
+export class CallIds {
+  #issued: number;
+
+  /** Counting starts at a random place, so that two processes which serve one run do not give the same id. */
+  constructor(random: () => number) {
+    this.#issued = Math.floor(random() * SERIALS);
+  }
+
+  /** `history` is the hash of the messages that the call answers. */
+  next(history: string): string {
+    this.#issued = (this.#issued + 1) % SERIALS;
+    let serial = '';
+    for (let place = SERIAL - 1; place >= 0; place -= 1) {
+      serial += ALPHABET[Math.floor(this.#issued / ALPHABET.length ** place) % ALPHABET.length];
+    }
+    const sealed = serial + lettersOf(serial + history, SEAL);
+    return sealed + lettersOf(sealed, CHECKSUM);
+  }
+
+  /** A predicted turn as it is served, with an id for each call. */
+  assign(turn: Turn, history: string): Turn {
+    return turn.calls.length ? callTurn(turn.calls.map((call) => ({ ...call, id: this.next(history) }))) : turn;
+  }
 }
 
 export function isServedCallId(id: string): boolean {
-  return id.length === 9 && lettersOf(id.slice(0, 6), 3) === id.slice(6);
+  return id.length === SERIAL + SEAL + CHECKSUM && lettersOf(id.slice(0, -CHECKSUM), CHECKSUM) === id.slice(-CHECKSUM);
 }
 
 export function servedOnAnotherHistory(id: string, history: string): boolean {
-  return isServedCallId(id) && lettersOf(id.slice(0, 4) + history, 2) !== id.slice(4, 6);
+  return isServedCallId(id) && lettersOf(id.slice(0, SERIAL) + history, SEAL) !== id.slice(SERIAL, -CHECKSUM);
 }

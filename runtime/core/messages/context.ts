@@ -1,52 +1,57 @@
-// A request as a chain reads it. Where a run stands is worked out from its history alone.
-import { type Json, own } from '../json.js';
-import { memoizeWithin } from '../memo.js';
+// The evaluation context: a request as a chain reads it. Where a run stands is worked out from its history alone.
+import { append } from '../group.js';
+import type { Json } from '../json.js';
 import type { Clocked } from '../text/clock.js';
 import { structureOf } from '../text/structure.js';
 import { holesOf, type Template } from '../text/template.js';
-import type { Passage } from '../text/tokens.js';
-import { anchorOf, type Call, type Message, type Result, type Said, shapeOf, type Turn } from './message.js';
+import { occurrences, type Passage } from '../text/tokens.js';
+import { type Anchor, anchorOf } from './anchor.js';
+import { isFailure } from './failure.js';
+import { callKey, shapeOf } from './identity.js';
+import { type Call, type Message, type Result, type Turn, type UserMessage, userMessage } from './message.js';
+import type { Source } from './source.js';
 
+/** A call, the turn that made it, and its result once there is one. */
 export interface Exchange {
   call: Call;
+  turn: Turn;
   result?: Result;
 }
 
-/** What varies in a system prompt. */
+/** What varies in a system prompt. Its text is that of all its holes. */
 export interface PromptInput extends Passage {
   holes: Record<string, string>;
+  holePassages: Map<string, Passage>;
   clock?: Date;
 }
 
-/** `message` (the user's last), `messages` (all, newest first), `reply`, `prompt`, `prompt: HOLE`, or `result of TOOL`. */
-export type Source = string;
-
 export function promptInput(template: Template, { text, clock }: Clocked): PromptInput {
   const holes = holesOf(template, text);
-  return { text: Object.values(holes).join('\n'), holes, clock };
+  const holePassages = new Map(Object.entries(holes).map(([name, fill]) => [name, { text: fill }]));
+  return { text: Object.values(holes).join('\n'), holes, holePassages, clock };
 }
 
-const holeIn = memoizeWithin(
-  (name) => name,
-  ({ holes }: PromptInput, name: string): Passage[] => (own(holes, name) ? [{ text: holes[name] ?? '' }] : []),
-);
+const NO_MESSAGE = userMessage('');
+const NO_TURN = '(none)';
 
-const NOTHING_SAID: Said = { role: 'user', text: '' };
-
-export class Scene {
-  readonly anchor: string;
+export class EvaluationContext {
+  readonly anchor: Anchor;
   readonly prompt: PromptInput;
   readonly messages: Message[];
-  readonly said: Said[] = [];
+  readonly userMessages: UserMessage[] = [];
   readonly turns: Turn[] = [];
   readonly exchanges: Exchange[] = [];
   /** The exchanges of the last turn, if no user has spoken since. */
   readonly latest: Exchange[] = [];
+  /** The tools that the run has called, in the order of their first calls. */
+  readonly tools: string[];
   /** Whether a result has no call, or a call no result. */
   readonly broken: boolean;
   /** The embedding of `message`. It costs time, so it is supplied only once `wantsVector` is set. */
   vector: Float32Array | undefined;
   wantsVector = false;
+  readonly #byTool = new Map<string, Exchange[]>();
+  #callKeys: Set<string> | undefined;
 
   constructor(prompt: PromptInput, messages: Message[]) {
     this.prompt = prompt;
@@ -55,12 +60,15 @@ export class Scene {
     let orphans = false;
     for (const message of messages) {
       if (message.role === 'user') {
-        this.said.push(message);
+        this.userMessages.push(message);
         this.latest = [];
       } else if (message.role === 'assistant') {
         this.turns.push(message);
-        this.latest = message.calls.map((call) => ({ call }));
-        this.exchanges.push(...this.latest);
+        this.latest = message.calls.map((call) => ({ call, turn: message }));
+        for (const exchange of this.latest) {
+          this.exchanges.push(exchange);
+          append(this.#byTool, exchange.call.name, exchange);
+        }
       } else {
         // Some models reuse call ids, so a result belongs to the first unanswered call of the turn before it.
         const exchange = this.latest.find(({ call, result }) => !result && call.id === message.id);
@@ -68,11 +76,13 @@ export class Scene {
         else orphans = true;
       }
     }
+    this.tools = [...this.#byTool.keys()];
     this.broken = orphans || this.exchanges.some(({ result }) => !result);
   }
 
-  get message(): Said {
-    return this.said.at(-1) ?? NOTHING_SAID;
+  /** The user's last message. */
+  get message(): UserMessage {
+    return this.userMessages.at(-1) ?? NO_MESSAGE;
   }
 
   embedding(): Float32Array | undefined {
@@ -80,23 +90,41 @@ export class Scene {
     return this.vector;
   }
 
-  get path(): string[] {
-    return this.turns.map(shapeOf);
+  /** The shape of the last turn, or with `back` that of an earlier one. */
+  shapeOfTurn(back: number): string {
+    const turn = this.turns.at(-1 - back);
+    return turn ? shapeOf(turn) : NO_TURN;
   }
 
-  get tools(): string[] {
-    return [...new Set(this.exchanges.map(({ call }) => call.name))];
+  get justFailed(): boolean {
+    return this.latest.some(({ result }) => result && isFailure(result));
+  }
+
+  /** Whether the run has made the call with this `callKey`. */
+  hasMade(key: string): boolean {
+    this.#callKeys ??= new Set(this.exchanges.map(({ call }) => callKey(call)));
+    return this.#callKeys.has(key);
+  }
+
+  /** Whether this text, or one in this list, stands in a user's message or in what fills the prompt. */
+  wasSaid(value: Json | undefined): boolean {
+    const passages = [...this.userMessages, this.prompt];
+    return [value]
+      .flat()
+      .some(
+        (text) => typeof text === 'string' && text && passages.some((passage) => occurrences(passage, text).length),
+      );
   }
 
   callsTo(tool: string): Exchange[] {
-    return this.exchanges.filter(({ call }) => call.name === tool);
+    return this.#byTool.get(tool) ?? [];
   }
 
   /** A tool's last exchange. After parallel calls to it there is no one last. */
   lastCallTo(tool: string): Exchange | undefined {
-    const turn = this.turns.findLast(({ calls }) => calls.some((call) => call.name === tool));
-    const calls = turn?.calls.filter((call) => call.name === tool);
-    return calls?.length === 1 ? this.exchanges.findLast(({ call }) => call === calls[0]) : undefined;
+    const exchanges = this.callsTo(tool);
+    const last = exchanges.at(-1);
+    return exchanges.at(-2)?.turn === last?.turn ? undefined : last;
   }
 
   resultOf(exchange: Exchange | undefined): Json | undefined {
@@ -104,14 +132,20 @@ export class Scene {
   }
 
   passages(source: Source): Passage[] {
-    if (source === 'message') return [this.message];
-    if (source === 'messages') return this.said.toReversed();
-    if (source === 'prompt') return [this.prompt];
-    if (source.startsWith('prompt: ')) return holeIn(this.prompt, source.slice('prompt: '.length));
-    const passage =
-      source === 'reply'
-        ? this.turns.findLast((turn) => !turn.calls.length)
-        : this.lastCallTo(source.slice('result of '.length))?.result;
-    return passage ? [passage] : [];
+    const ifAny = (passage: Passage | undefined): Passage[] => (passage ? [passage] : []);
+    switch (source.kind) {
+      case 'message':
+        return [this.message];
+      case 'messages':
+        return this.userMessages.toReversed();
+      case 'reply':
+        return ifAny(this.turns.findLast((turn) => !turn.calls.length));
+      case 'prompt':
+        return [this.prompt];
+      case 'hole':
+        return ifAny(this.prompt.holePassages.get(source.name)).filter(({ text }) => text);
+      case 'result':
+        return ifAny(this.lastCallTo(source.tool)?.result);
+    }
   }
 }

@@ -1,10 +1,7 @@
-// The neutral model of one model call. Wire formats stop at protocols/; everything else reads these types.
-import { canonical, type Json, type JsonObject, parseJson } from '../json.js';
-
-export type Kind = 'read' | 'write' | 'reply';
-export type Outcome = 'served' | 'audited' | 'live';
-export const MODES = ['auto', 'shadow', 'frozen', 'off'] as const;
-export type Mode = (typeof MODES)[number];
+// The one model of a conversation. Wire formats and logs are read into it, and everything else works on it.
+//
+// A message is its `parts`. Its other fields are views of those, which the functions here fill in.
+import type { Json } from '../json.js';
 
 export interface Call {
   id: string;
@@ -12,113 +9,98 @@ export interface Call {
   args: Json;
 }
 
-export interface Turn {
-  role: 'assistant';
-  text: string;
-  calls: Call[];
-}
-
-export interface Said {
-  role: 'user';
+export interface TextPart {
+  type: 'text';
   text: string;
 }
 
-export interface Result {
-  role: 'result';
-  id: string;
+export interface CallPart {
+  type: 'call';
+  call: Call;
+}
+
+export interface ResultPart {
+  type: 'result';
+  callId: string;
+  text: string;
+  /** Whether the protocol itself marks the call as failed. A tool may also say so in the text. */
+  failed: boolean;
+}
+
+export interface RefusalPart {
+  type: 'refusal';
   text: string;
 }
 
-export type Message = Said | Turn | Result;
-
-export interface Tool {
+/** Content that no chain reads, such as an image or a model's reasoning. */
+export interface OpaquePart {
+  type: 'opaque';
+  /** What its protocol calls it. */
   name: string;
-  description: string;
-  schema: Json;
+  /** The part as it came. It is not stored. */
+  value?: Json;
 }
 
-/** What a request demands of its answer. */
-export interface Demands {
-  /** The tools that may be called, if not all. */
-  allowed?: string[];
-  mustCall?: boolean;
-  oneCall?: boolean;
-  stops?: string[];
-  maxTokens?: number;
-  replySchema?: Json;
-  /** Why the provider would later refuse a served call, or a served reply, naming the field. */
-  noCalls?: string;
-  noReply?: string;
+export type UserPart = TextPart | OpaquePart;
+export type TurnPart = TextPart | CallPart | RefusalPart | OpaquePart;
+export type Part = TurnPart | ResultPart;
+
+export interface UserMessage {
+  readonly role: 'user';
+  readonly parts: UserPart[];
+  readonly text: string;
 }
 
-export interface StepRequest {
-  model: string;
-  prompt: string;
-  messages: Message[];
-  tools: Tool[];
-  /** Every other field that may change the model's answer. */
-  settings: JsonObject;
-  demands: Demands;
-  /** Why no answer but the provider's will do, naming the field. */
-  declined?: string;
-  /** Whether the text of some turns is with the provider only. */
-  partial?: boolean;
-  /** Whether the provider would keep its answer, for later requests to name. */
-  stored?: boolean;
-  /** Set if the request leans on what the provider has kept: the ids of the responses that it names. */
-  buildsOn?: string[];
+/** What the model answers to one request. */
+export interface Turn {
+  readonly role: 'assistant';
+  readonly parts: TurnPart[];
+  /** The words of a reply. Empty for a turn with calls, since what stands beside those is no decision. */
+  readonly text: string;
+  readonly calls: Call[];
 }
 
-export interface Usage {
-  /** All input tokens, those read from a cache and written to it included. */
-  input: number;
-  cached: number;
-  written?: number;
-  output: number;
+/** What a tool gave for one call. */
+export interface Result {
+  readonly role: 'result';
+  readonly parts: [ResultPart, ...OpaquePart[]];
+  readonly id: string;
+  /** The result as chains read it, which for a failed call begins with `FAILED_MARK`. */
+  readonly text: string;
+  readonly failed: boolean;
 }
 
-export interface Answer {
-  id?: string;
-  /** The model that the response names, which may be a dated snapshot of the one asked for. */
-  snapshot?: string;
-  /** Missing if the model gave no whole turn. */
-  turn?: Turn;
-  usage?: Usage;
+export type Message = UserMessage | Turn | Result;
+
+/** Stored chains and recordings have this before the text of a failed result, so it is part of their formats. */
+export const FAILED_MARK = 'Error: ';
+
+export const textPart = (text: string): TextPart => ({ type: 'text', text });
+export const callPart = (call: Call): CallPart => ({ type: 'call', call });
+
+/** The words among some parts, each part on a line of its own. */
+export function wordsIn(parts: Part[]): string {
+  return parts.flatMap((part) => (part.type === 'text' || part.type === 'refusal' ? [part.text] : [])).join('\n');
 }
 
-/** A reply that is a JSON object or list, bare or in a code fence. */
-export function jsonReply(text: string): { value: Json; before: string; body: string; after: string } | undefined {
-  const whole = text.trim();
-  const before = /^```\w*\s*/.exec(whole)?.[0] ?? '';
-  if (before && !whole.endsWith('```')) return undefined;
-  const body = before ? whole.slice(before.length, -3).trimEnd() : whole;
-  const value = /^[[{]/.test(body) ? parseJson(body) : undefined;
-  return value === undefined ? undefined : { value, before, body, after: whole.slice(before.length + body.length) };
+export function userMessage(content: string | UserPart[]): UserMessage {
+  if (typeof content === 'string') return { role: 'user', parts: [textPart(content)], text: content };
+  return { role: 'user', parts: content, text: wordsIn(content) };
 }
 
-export function callKey(call: Pick<Call, 'name' | 'args'>): string {
-  return call.name + canonical(call.args);
+export function assistantTurn(parts: TurnPart[]): Turn {
+  const calls = parts.flatMap((part) => (part.type === 'call' ? [part.call] : []));
+  return { role: 'assistant', parts, text: calls.length ? '' : wordsIn(parts), calls };
 }
 
-/** Equal for turns that do the same: calls as a set, JSON replies by value, other replies by their words. */
-export function turnKey(turn: Turn): string {
-  if (turn.calls.length) return turn.calls.map(callKey).sort().join('\n');
-  const json = jsonReply(turn.text);
-  return json ? `\njson ${canonical(json.value)}` : `\nreply ${turn.text.trim().replace(/\s+/g, ' ')}`;
+export const replyTurn = (text: string): Turn => assistantTurn([textPart(text)]);
+export const callTurn = (calls: Call[]): Turn => assistantTurn(calls.map(callPart));
+
+export function toolResult(callId: string, text: string, failed = false, opaque: OpaquePart[] = []): Result {
+  const parts: Result['parts'] = [{ type: 'result', callId, text, failed }, ...opaque];
+  return { role: 'result', parts, id: callId, text: failed ? FAILED_MARK + text : text, failed };
 }
 
-export function toolsOf(turn: { calls: { name: string }[] }): string[] {
-  return [...new Set(turn.calls.map((call) => call.name))].sort();
-}
-
-/** A turn with its values left out. */
-export function shapeOf(turn: Turn): string {
-  return toolsOf(turn).join('+') || '(reply)';
-}
-
-/** Where a history stands, which is what a chain is entered by. */
-export function anchorOf(messages: Message[]): string {
-  const turn = messages.findLast((message) => message.role === 'assistant');
-  if (!turn) return 'opening';
-  return messages.at(-1)?.role === 'user' ? 'message' : `after ${shapeOf(turn)}`;
+export function isRefusal(turn: Turn): boolean {
+  return turn.parts.some((part) => part.type === 'refusal');
 }

@@ -1,63 +1,28 @@
-// The expressions that chains are made of: plain data, tagged by `kind`, with one file for each.
+// The expressions that chains are made of: plain data, tagged by `kind`. An operator stands in the file of its family.
+
 import * as z from 'zod';
 import type { Json, ValueType } from '../json.js';
-import type { Scene } from '../messages/context.js';
-import { type Aggregate, aggregate } from './aggregate.js';
-import { type ArrayOf, array } from './array.js';
-import { type Class, messageClass } from './class.js';
-import { type Const, constant } from './const.js';
-import { type DateFrom, date } from './date.js';
-import { type Field, field } from './field.js';
-import { type Format, format } from './format.js';
-import { type Input, input } from './input.js';
-import { type Join, join } from './join.js';
-import { type Lookup, lookup } from './lookup.js';
-import { type MapOver, map } from './map.js';
-import { type Match, match } from './match.js';
-import { type Next, next } from './next.js';
-import { type ObjectOf, object } from './object.js';
-import type { Context, Models, Operator } from './operator.js';
-import { type Span, span } from './span.js';
-import { type Tagged, tagged } from './tagged.js';
-import { type TextTemplate, template } from './template.js';
+import type { EvaluationContext } from '../messages/context.js';
+import type { DateExpr } from './dates.js';
+import { DATE_OPERATORS } from './dates.js';
+import type { ListExpr } from './lists.js';
+import { LIST_OPERATORS } from './lists.js';
+import type { Input, Models, Operand, Operator, OperatorTable } from './operator.js';
+import type { TextExpr } from './text.js';
+import { TEXT_OPERATORS } from './text.js';
+import type { TrainedExpr } from './trained.js';
+import { TRAINED_OPERATORS } from './trained.js';
+import type { ValueExpr } from './values.js';
+import { VALUE_OPERATORS } from './values.js';
 
-export type Expr =
-  | Aggregate
-  | ArrayOf
-  | Class
-  | Const
-  | DateFrom
-  | Field
-  | Format
-  | Input
-  | Join
-  | Lookup
-  | MapOver
-  | Match
-  | Next
-  | ObjectOf
-  | Span
-  | Tagged
-  | TextTemplate;
+export type Expr = ValueExpr | ListExpr | TextExpr | DateExpr | TrainedExpr;
 
-const OPERATORS: { [E in Expr as E['kind']]: Operator<E> } = {
-  aggregate,
-  array,
-  class: messageClass,
-  const: constant,
-  date,
-  field,
-  format,
-  input,
-  join,
-  lookup,
-  map,
-  match,
-  next,
-  object,
-  span,
-  tagged,
-  template,
+const OPERATORS: OperatorTable<Expr> = {
+  ...VALUE_OPERATORS,
+  ...LIST_OPERATORS,
+  ...TEXT_OPERATORS,
+  ...DATE_OPERATORS,
+  ...TRAINED_OPERATORS,
 };
 
 const operatorOf = (expr: Expr) => OPERATORS[expr.kind] as Operator<Expr>;
@@ -69,24 +34,42 @@ export const exprSchema: z.ZodType<Expr> = z.lazy(() => {
   return z.discriminatedUnion('kind', options as never) as z.ZodType<Expr>;
 });
 
-export function contextFor(scene: Scene, models: Models = NO_MODELS): Context {
-  const at = (item: Json | undefined, certainty: Context['certainty']): Context => {
-    const context: Context = {
-      scene,
-      models,
-      item,
-      certainty,
-      evaluate: (expr, inner) => operatorOf(expr).evaluate(expr, inner === undefined ? context : at(inner, certainty)),
-    };
-    return context;
-  };
-  return at(undefined, new Map());
+export const printExpr = (expr: Expr): string => operatorOf(expr).print(expr, printExpr);
+export const typeOfExpr = (expr: Expr): ValueType => operatorOf(expr).type(expr);
+export const operandsOf = (expr: Expr): Operand[] => operatorOf(expr).operands(expr);
+/** What this very operator reads, leaving its operands aside. */
+export const ownInputsOf = (expr: Expr): Input[] => operatorOf(expr).inputs(expr);
+
+/** An expression and all that are inside it. */
+export function subexpressionsOf(expr: Expr): Expr[] {
+  return [expr, ...operandsOf(expr).flatMap((operand) => subexpressionsOf(operand.expr))];
 }
 
-export function printExpr(expr: Expr): string {
-  return operatorOf(expr).print(expr, printExpr);
+export const inputsOf = (expr: Expr): Input[] => subexpressionsOf(expr).flatMap(ownInputsOf);
+
+export function literalsOf(expr: Expr): Json[] {
+  return subexpressionsOf(expr).flatMap((part) => operatorOf(part).literals(part));
 }
 
-export function typeOfExpr(expr: Expr): ValueType {
-  return operatorOf(expr).type(expr);
+/** Evaluates expressions on one request. */
+export class Evaluator {
+  readonly context: EvaluationContext;
+  readonly models: Models;
+  /** How sure each trained model was of what it gave, by the model's name. */
+  readonly certainty = new Map<string, number>();
+  /** The element that the nearest `map` is at. */
+  item: Json | undefined;
+
+  constructor(context: EvaluationContext, models: Models = NO_MODELS) {
+    this.context = context;
+    this.models = models;
+  }
+
+  evaluate(expr: Expr, item: Json | undefined = this.item): Json | undefined {
+    const outer = this.item;
+    this.item = item;
+    const value = operatorOf(expr).evaluate(expr, this);
+    this.item = outer;
+    return value;
+  }
 }

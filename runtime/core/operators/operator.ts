@@ -1,41 +1,60 @@
-// What every operator provides, and what it may read.
-import * as z from 'zod';
+// What every operator states about itself. Code that inspects an expression asks its operator, and so needs no change
+// when one is added.
+import type * as z from 'zod';
 import type { Classifier } from '../inference/classifier.js';
 import type { Tagger } from '../inference/tagger.js';
-import type { Json, Path, ValueType } from '../json.js';
-import type { Scene } from '../messages/context.js';
-import type { Expr } from './index.js';
+import type { Json, ValueType } from '../json.js';
+import type { Source } from '../messages/source.js';
+import type { Evaluator, Expr } from './index.js';
 
 export interface Models {
   classifiers: Record<string, Classifier>;
   taggers: Record<string, Tagger>;
 }
 
-export interface Context {
-  scene: Scene;
-  models: Models;
-  /** The element that the nearest `map` is at. */
-  item?: Json;
-  /** How sure each learned model was of what it gave, by the model's name. */
-  certainty: Map<string, number>;
-  evaluate(expr: Expr, item?: Json): Json | undefined;
+export interface Operand {
+  expr: Expr;
+  /** The types that it may have. */
+  types: ValueType[];
+  /** Whether it is evaluated for each element of a list, and so may read `item`. */
+  perItem?: true;
 }
 
+/** Something outside an expression that its value depends on. */
+export type Input =
+  | Source
+  /** All results of a tool, or the arguments of its last call or of all. */
+  | { kind: 'results' | 'call' | 'calls'; tool: string }
+  /** Which elements of a list a tool has been called for, if any. An expression that reads this ends with its list. */
+  | { kind: 'visits'; tool: string }
+  /** The clock in the prompt, and a date that the user's message names relative to it. */
+  | { kind: 'clock' | 'named date' }
+  | { kind: 'item' }
+  /** A trained model, which reads the user's messages. */
+  | { kind: 'classifier' | 'tagger'; model: string };
+
 export interface Operator<E> {
+  /** Reads it from a chain file, and writes it to one. */
   schema(expr: z.ZodType<Expr>): z.ZodType<E>;
   type(expr: E): ValueType;
+  operands(expr: E): Operand[];
+  /** What it reads by itself, and not through an operand. */
+  inputs(expr: E): Input[];
+  /** The fixed values that it can put into an answer. They came from the cases, so they may be one user's. */
+  literals(expr: E): Json[];
   /** Gives nothing where there is no value, or more than one. */
-  evaluate(expr: E, context: Context): Json | undefined;
+  evaluate(expr: E, evaluator: Evaluator): Json | undefined;
   print(expr: E, print: (expr: Expr) => string): string;
 }
 
-export const pathSchema: z.ZodType<Path> = z.array(z.union([z.string(), z.int()]));
-export const jsonSchema = z.custom<Json>((value) => value !== undefined);
+/** An operator for each kind of expression. One that is left out does not compile. */
+export type OperatorTable<E extends { kind: string }> = { [Member in E as Member['kind']]: Operator<Member> };
 
-export function printPath(path: Path): string {
-  const plain = (key: string | number): boolean => typeof key === 'string' && /^[a-z_]\w*$/i.test(key);
-  return path.map((key) => (plain(key) ? `.${key}` : `[${JSON.stringify(key)}]`)).join('');
-}
+export const ANY: ValueType[] = ['any'];
+export const COLLECTION: ValueType[] = ['list', 'object'];
+export const SCALAR: ValueType[] = ['string', 'number', 'boolean', 'null'];
+
+export const none = (): never[] => [];
 
 /** All of the values, or nothing if one is missing. */
 export function all(values: (Json | undefined)[] | undefined): Json[] | undefined {

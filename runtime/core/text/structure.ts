@@ -1,8 +1,9 @@
 // Reads the structure out of a tool's result: JSON, a Python repr, YAML or `key: value` lines.
-import { createRequire } from 'node:module';
-import { at, isObject, type Json, parseJson } from '../json.js';
+
+import { type Json, parseJson } from '../json.js';
+import libraries from '../libraries.cjs';
 import { memoize } from '../memo.js';
-import { SETTINGS } from '../settings.js';
+import { READING } from '../settings.js';
 import type { Passage } from './tokens.js';
 
 export interface Structure {
@@ -11,13 +12,9 @@ export interface Structure {
   prose: boolean;
 }
 
-const require = createRequire(import.meta.url);
 const PYTHON = /'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\b(?:True|False|None|nan)\b|,\s*\)|[()]/gs;
 const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null', nan: 'null', '(': '[' };
 const KEY_VALUE = /^\s*(?:[-*] )?(\p{L}[\p{L}\p{N} _-]{0,40}): +(\S.*)$/u;
-const FAILURE = /^\W{0,3}(\w{0,30}(error|exception)|fail(ed|ure)|traceback|timed? ?out|invalid|unable to|could not)\b/i;
-const DENIAL =
-  /^\W{0,3}(denied|rejected)\b|\b(not approved|not found|(user|approval|permission|execution|call)( was)? (denied|rejected|declined)|(denied|rejected|declined) by)\b/i;
 
 /** `12.50` is a number. `01234`, `12e345` and a long run of digits are ids, which a number would not keep. */
 function numberOrText(text: string): number | string {
@@ -35,14 +32,14 @@ function fromPython(text: string): Json | undefined {
 }
 
 function fromYaml(text: string): Json | undefined {
-  if (text.length > SETTINGS.maxYamlLength) return undefined;
-  const yaml: typeof import('yaml') = require('yaml');
+  if (text.length > READING.maxYamlLength) return undefined;
+  const yaml = libraries.yaml();
   try {
     // Composing recurses, and V8 can abort the whole process near the end of its stack. So measure the depth first.
     const parser = new yaml.Parser();
     for (const lexeme of new yaml.Lexer().lex(text)) {
       Array.from(parser.next(lexeme));
-      if (parser.stack.length > SETTINGS.maxNesting) return undefined;
+      if (parser.stack.length > READING.maxNesting) return undefined;
     }
     const document = yaml.parseDocument(text, { logLevel: 'error', uniqueKeys: false, resolveKnownTags: false });
     if (document.errors.length) return undefined;
@@ -71,7 +68,7 @@ function fromLines(text: string): Json | undefined {
   return Object.fromEntries([...fields].map(([key, values]) => [key, values.length > 1 ? values : (values[0] ?? '')]));
 }
 
-export function tooDeep(value: unknown, room: number = SETTINGS.maxNesting): boolean {
+export function tooDeep(value: unknown, room: number = READING.maxNesting): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (room === 0) return true;
   for (const item of Array.isArray(value) ? value : Object.values(value)) if (tooDeep(item, room - 1)) return true;
@@ -89,20 +86,3 @@ export function parseStructure(text: string): Structure {
 }
 
 export const structureOf: (passage: Passage) => Structure = memoize((passage: Passage) => parseStructure(passage.text));
-
-/** Whether a result reports that its call failed, or that the host refused to run it. */
-export function isFailure(result: Passage): boolean {
-  const { value, prose } = structureOf(result);
-  if (prose || !isObject(value)) {
-    const start = (typeof value === 'string' ? value : result.text).slice(0, 120);
-    return FAILURE.test(start) || DENIAL.test(start);
-  }
-  const says = (key: string): boolean => ![undefined, '[]', '{}', 'null', 'false', '""', '0'].includes(text(key));
-  const text = (key: string): string | undefined => JSON.stringify(at(value, [key]));
-  return (
-    ['error', 'errors', 'isError', 'is_error', 'denied'].some(says) ||
-    ['ok', 'success', 'approved'].some((key) => text(key) === 'false') ||
-    text('status') === '"error"' ||
-    text('type') === '"execution-denied"'
-  );
-}

@@ -1,5 +1,7 @@
 // Splits text into tokens in linear time, and names the shapes by which ids, numbers and addresses are recognised.
+
 import { memoize } from '../memo.js';
+import { READING } from '../settings.js';
 
 export interface Token {
   text: string;
@@ -102,4 +104,29 @@ export function occurrences(passage: Passage, value: string): [number, number][]
     if (tokens[last]?.end === end) found.push([first, last + 1]);
   }
   return found;
+}
+
+/** The distinct words of a passage, with ids and numbers as their shapes. */
+export const wordsOf: (passage: Passage) => Set<string> = memoize(
+  (passage: Passage) => new Set(tokensOf(passage).map(({ word }) => word)),
+);
+
+/** What stands for the start of a text where a word before is wanted. */
+export const START = '^';
+/** What stands for the end of a clause: a full stop, a comma or the like, or the end of the line. */
+export const STOP = '.';
+
+/** The word before a token. With `pastPunctuation`, signs such as `:` or `#` between the two are passed over. */
+export function wordBefore(tokens: Token[], index: number, pastPunctuation: boolean): string {
+  const furthest = pastPunctuation ? index - 1 - READING.punctuationPassed : index - 1;
+  let previous = index - 1;
+  while (previous >= 0 && previous > furthest && !isWord(tokens[previous] as Token)) previous -= 1;
+  return tokens[previous]?.word ?? START;
+}
+
+export function wordAfter(passage: Passage, index: number): string {
+  const tokens = tokensOf(passage);
+  const next = tokens[index + 1];
+  const ends = !next || /^[.,;!?。？！]$/.test(next.text);
+  return ends || passage.text.slice(tokens[index]?.end, next.start).includes('\n') ? STOP : next.word;
 }

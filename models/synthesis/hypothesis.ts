@@ -1,0 +1,47 @@
+// An action that may become a rule, and what it does on any case.
+import type { Action } from '../../runtime/core/chain/action.js';
+import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
+import { memoize, obtain } from '../../runtime/core/memo.js';
+import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
+import type { Case } from '../case.js';
+
+export interface Hypothesis {
+  /** The id that its rule would have. */
+  id: string;
+  action: Action;
+  cost: number;
+  /** Whether its values come from a trained model. */
+  trained: boolean;
+  /** Whether it has all its values. Missing if the action reads nothing, or needs a trained model. */
+  resolves?(example: Case): boolean;
+  /** Whether it would make a call that the run has made. */
+  repeats?(example: Case): boolean;
+  /** Whether it gives the model's answer. */
+  explains(example: Case): boolean;
+}
+
+/** The tools that a case's answer calls, as one text. */
+export const toolsCalledIn: (example: Case) => string = memoize(({ turn }: Case) => toolsOf(turn).join());
+
+/** For an action that needs no trained model. It is run once at most on each case. */
+export function plainHypothesis(id: string, action: Action, cost: number): Hypothesis {
+  const readsInput = expressionsOf(action).some((expr) => inputsOf(expr).length > 0);
+  const tools = toolsIn(action).join();
+  const outcomes = new Map<Case | undefined, string>();
+  /** The `turnKey` of what it gives, or the empty text. */
+  const outcomeOf = (example: Case): string =>
+    obtain(outcomes, readsInput ? example : undefined, () => {
+      const turn = perform(action, new Evaluator(example.context));
+      return turn ? turnKey(turn) : '';
+    });
+  return {
+    id,
+    action,
+    cost,
+    trained: false,
+    resolves: readsInput ? (example) => outcomeOf(example) !== '' : undefined,
+    repeats: action.kind === 'calls' ? (example) => example.context.hasMade(outcomeOf(example)) : undefined,
+    explains: (example) => toolsCalledIn(example) === tools && outcomeOf(example) === example.key,
+  };
+}

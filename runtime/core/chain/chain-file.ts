@@ -1,0 +1,101 @@
+// How a chain is written down, in its file and in the store. There a rule is a `step`, and a forest a `jury`.
+//
+// The schemas work both ways: `parse` reads the written form, and `encode` gives it.
+import * as z from 'zod';
+import { digest } from '../digest.js';
+import { classifierSchema } from '../inference/classifier.js';
+import { taggerSchema } from '../inference/tagger.js';
+import { canonical } from '../json.js';
+import type { Anchor } from '../messages/anchor.js';
+import { anchorName, parseAnchor } from '../messages/anchor.js';
+import { layoutSchema } from '../messages/json-reply.js';
+import type { Action } from './action.js';
+import { actionSchema } from './action.js';
+import type { Chain, Node, Program, Rule } from './chain.js';
+import { conditionSchema } from './condition.js';
+import { forestSchema } from './forest.js';
+import { supportSchema } from './support.js';
+
+export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 1 } as const;
+
+const leafSchema = z.codec(
+  z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
+  z.custom<Extract<Node, { kind: 'rule' }>>(),
+  {
+    decode: ({ step, confidence }) => ({ kind: 'rule' as const, rule: step, confidence }),
+    encode: ({ rule, confidence }) => ({ kind: 'step' as const, step: rule, confidence }),
+  },
+);
+
+const nodeSchema: z.ZodType<Node> = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    z.object({
+      kind: z.literal('if'),
+      condition: conditionSchema,
+      unsure: z.tuple([z.number(), z.number()]).optional(),
+      yes: nodeSchema,
+      no: nodeSchema,
+    }),
+    z.object({ kind: z.literal('class'), model: z.string() }),
+    z.object({ kind: z.literal('vote') }),
+    leafSchema,
+    z.object({ kind: z.literal('live') }),
+  ]),
+);
+
+const ruleSchema = z.codec(
+  z.object({
+    action: actionSchema,
+    layout: layoutSchema.optional(),
+    safetyCheck: z.literal(true).optional(),
+    jury: forestSchema.optional(),
+    support: supportSchema,
+  }),
+  z.custom<Rule>(),
+  {
+    decode: ({ jury, ...rest }) => (jury ? { ...rest, forest: jury } : rest),
+    encode: ({ forest, ...rest }) => (forest ? { ...rest, jury: forest } : rest),
+  },
+);
+
+export const programSchema = z.codec(
+  z.object({
+    root: nodeSchema,
+    steps: z.record(z.string(), ruleSchema),
+    models: z.object({
+      classifiers: z.record(z.string(), classifierSchema),
+      taggers: z.record(z.string(), taggerSchema),
+    }),
+  }),
+  z.custom<Program>(),
+  {
+    decode: ({ root, steps, models }) => ({ root, rules: steps, models }),
+    encode: ({ root, rules, models }) => ({ root, steps: rules, models }),
+  },
+);
+
+export const chainSchema = z.codec(
+  z.object({
+    format: z.literal(CHAIN_FORMAT.format),
+    version: z.literal(CHAIN_FORMAT.version),
+    id: z.string(),
+    anchor: z.string(),
+    program: programSchema,
+  }),
+  z.custom<Chain>(),
+  {
+    decode: ({ id, anchor, program }) => ({ id, anchor: parseAnchor(anchor), program }),
+    encode: ({ id, anchor, program }) => ({ ...CHAIN_FORMAT, id, anchor: anchorName(anchor), program }),
+  },
+);
+
+export const parseProgram = (text: string): Program => programSchema.parse(JSON.parse(text));
+export const stringifyProgram = (program: Program): string => JSON.stringify(programSchema.encode(program));
+
+/** An export holds this for each program, so that an edited one is not served on the certificate of another. */
+export const programDigest = (program: Program): string => digest(canonical(programSchema.encode(program)));
+
+/** A rule's standing is stored under its id, so this may never change. */
+export function ruleId(anchor: Anchor, action: Action): string {
+  return digest(anchorName(anchor) + canonical(actionSchema.encode(action)), 8);
+}

@@ -1,0 +1,47 @@
+// A channel is one aspect of one part of a step's input, such as the words of the user's message, or the values of one
+// field of a result. Support is learned, and checked, for each channel by itself.
+
+export type Origin =
+  | { kind: 'message' | 'earlier messages' }
+  | { kind: 'hole'; name: string }
+  /** A tool's results, the arguments of its earlier calls, or those of the call that is about to be served. */
+  | { kind: 'result' | 'call' | 'argument'; tool: string };
+
+/** A part of an origin's structure, with list positions left out: `.items["*"].status`. Empty for the whole. */
+export interface Place {
+  origin: Origin;
+  path: string;
+}
+
+export const TEXT_ASPECTS = ['words', 'names', 'pairs', 'roles', 'marks'] as const;
+export type TextAspect = (typeof TEXT_ASPECTS)[number];
+export type RunAspect = 'path' | 'fields' | 'earlier fields' | 'error' | 'repeat';
+
+/** `name` is what a chain file holds its support under. */
+export type Channel = { name: string } & (
+  | { aspect: TextAspect | 'value'; place: Place }
+  | { aspect: RunAspect; place?: undefined }
+);
+
+export function placeName({ origin, path }: Place): string {
+  if (origin.kind === 'hole') return `prompt "${origin.name}"${path}`;
+  return 'tool' in origin ? `${origin.kind}(${origin.tool})${path}` : origin.kind + path;
+}
+
+export const valueChannel = (place: Place): Channel => ({ name: placeName(place), aspect: 'value', place });
+export const runChannel = (aspect: RunAspect): Channel => ({ name: aspect, aspect });
+
+export function textChannel(place: Place, aspect: TextAspect): Channel {
+  return { name: `${placeName(place)}: ${aspect}`, aspect, place };
+}
+
+/** Whether a channel is about the whole text of an origin of this kind, and not about a field in it. */
+export function isTextOf({ aspect, place }: Channel, kind: Origin['kind']): boolean {
+  return place?.origin.kind === kind && !place.path && aspect !== 'value';
+}
+
+export const MESSAGE: Place = { origin: { kind: 'message' }, path: '' };
+export const MESSAGE_WORDS = textChannel(MESSAGE, 'words').name;
+
+/** Whether a stored support's entry is about a tool's result. */
+export const namesResult = (channelName: string): boolean => channelName.startsWith('result(');

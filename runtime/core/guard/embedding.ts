@@ -1,0 +1,33 @@
+// Gets a message's embedding once, and never later than a deadline.
+
+import { digest } from '../digest.js';
+import { Recent } from '../memo.js';
+import type { Settings } from '../settings.js';
+import { READING } from '../settings.js';
+import type { Embed, TryEmbed } from './guarded-step.js';
+
+const VECTORS_KEPT = 500;
+
+/** Whatever `obtainVector` does, be it to fail, hang or give something else than a vector, the step goes on. */
+export function embedWithin(
+  ms: number,
+  obtainVector: (text: string) => Promise<ArrayLike<number> | undefined>,
+): TryEmbed {
+  const known = new Recent<Float32Array>(VECTORS_KEPT);
+  return async (text) => {
+    const key = digest(text);
+    if (known.has(key)) return known.get(key);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const late = new Promise<undefined>((resolve) => {
+      timer = setTimeout(() => resolve(undefined), ms);
+    });
+    const vector = await Promise.race([obtainVector(text).catch(() => undefined), late]);
+    clearTimeout(timer);
+    return vector?.length === READING.embeddingSize ? known.obtain(key, () => Float32Array.from(vector)) : undefined;
+  };
+}
+
+/** For answers that must not depend on whether a daemon runs, or on how busy the machine is. */
+export function frozenEmbedder(embed: Embed | undefined, settings: Settings): TryEmbed {
+  return embedWithin(settings.frozenEmbedDeadlineMs, async (text) => embed?.(text));
+}

@@ -1,0 +1,51 @@
+// All that the guard is given to decide one step.
+
+import type { Catalog, ChainEntry, VersionEntry } from '../chain/catalog.js';
+import type { Chain } from '../chain/chain.js';
+import type { Config } from '../config.js';
+import type { StepRequest } from '../messages/request.js';
+import type { Settings } from '../settings.js';
+import type { Audits } from './audits.js';
+import type { Memory } from './memory.js';
+import type { Trace } from './trace.js';
+
+export type Outcome = 'served' | 'audited' | 'live';
+export const MODES = ['auto', 'shadow', 'frozen', 'off'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** The host's own way to embed a text. */
+export type Embed = (text: string) => Promise<ArrayLike<number>>;
+/** Gives nothing if no embedding can be had in time. */
+export type TryEmbed = (text: string) => Promise<Float32Array | undefined>;
+
+/** A chain's file in an export no longer holds the program that was certified. */
+export class EditedChain extends Error {}
+
+/** Where the guard finds what may be served: the files of a home, or an export that is held in memory. */
+export interface ChainSource {
+  readonly config: Config | Error;
+  /** Set if the catalog is there but cannot be read. */
+  readonly fault: Error | undefined;
+  readonly panicked: boolean;
+  /** Whether a daemon has lately promised to check audits. */
+  readonly leased: boolean;
+  readonly snapshots: Catalog['snapshots'];
+  versionsOf(signature: string): VersionEntry[];
+  versionsIn(scope: string): VersionEntry[];
+  chain(entry: ChainEntry): Chain | Error;
+  /** Looks for changes, unless it has just done so. */
+  refresh(): void;
+}
+
+export interface GuardedStep {
+  /** The request as chains read it, which is after `redact`. */
+  trace: Trace;
+  /** The request as it came. Without `redact` it is the trace's own. */
+  unredacted: StepRequest;
+  mode: Mode;
+  source: ChainSource;
+  memory: Memory;
+  audits: Audits;
+  embed: TryEmbed;
+  settings: Settings;
+}

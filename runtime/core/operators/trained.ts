@@ -1,0 +1,56 @@
+// Operators that ask a trained model about the user's messages. Each notes how sure the model was.
+
+import * as z from 'zod';
+import { classify } from '../inference/classifier.js';
+import { tag } from '../inference/tagger.js';
+import { own, parseJson } from '../json.js';
+import type { Operator, OperatorTable } from './operator.js';
+import { none } from './operator.js';
+
+/** The class of the user's last message. Each label is a JSON text; an empty one stands for "no value". */
+export interface MessageClass {
+  kind: 'class';
+  model: string;
+}
+
+const messageClass: Operator<MessageClass> = {
+  schema: () => z.object({ kind: z.literal('class'), model: z.string() }),
+  type: () => 'any',
+  operands: none,
+  inputs: ({ model }) => [{ kind: 'classifier', model }],
+  literals: none,
+  evaluate({ model }, { context, models, certainty }) {
+    const classifier = own(models.classifiers, model);
+    const verdict = classifier && classify(classifier, context);
+    certainty.set(model, verdict?.probability ?? 0);
+    return verdict && parseJson(verdict.label);
+  },
+  print: ({ model }) => `class(message, ${JSON.stringify(model)})`,
+};
+
+/** The span of the user's last message to which a tagger gives this label. */
+export interface Tagged {
+  kind: 'tagged';
+  model: string;
+  label: string;
+}
+
+const tagged: Operator<Tagged> = {
+  schema: () => z.object({ kind: z.literal('tagged'), model: z.string(), label: z.string() }),
+  type: () => 'string',
+  operands: none,
+  inputs: ({ model }) => [{ kind: 'tagger', model }],
+  literals: none,
+  evaluate({ model, label }, { context, models, certainty }) {
+    const tagger = own(models.taggers, model);
+    const { spans, probability } = tagger ? tag(tagger, context.message) : { spans: [], probability: 0 };
+    const found = spans.filter((span) => span.label === label);
+    // Two spans are not the same as none: an optional argument must not just be left out.
+    certainty.set(model, found.length > 1 ? 0 : Math.min(probability, certainty.get(model) ?? 1));
+    return found.length === 1 ? found[0]?.text : undefined;
+  },
+  print: ({ label }) => `tagged(message, ${JSON.stringify(label)})`,
+};
+
+export type TrainedExpr = MessageClass | Tagged;
+export const TRAINED_OPERATORS: OperatorTable<TrainedExpr> = { class: messageClass, tagged };

@@ -1,0 +1,208 @@
+// The things that can be done with one model call: decide it, serve it, or send it and relay the answer.
+
+import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Environment } from '../core/environment.js';
+import type { Audits } from '../core/guard/audits.js';
+import type { Decision } from '../core/guard/decide.js';
+import { decide, live } from '../core/guard/decide.js';
+import { serves } from '../core/guard/find-chain.js';
+import type { Mode, TryEmbed } from '../core/guard/guarded-step.js';
+import type { Memory } from '../core/guard/memory.js';
+import type { Caller, Trace } from '../core/guard/trace.js';
+import type { CallIds } from '../core/messages/call-ids.js';
+import type { Redact } from '../core/messages/redact.js';
+import { redactRequest } from '../core/messages/redact.js';
+import type { Answer } from '../core/messages/request.js';
+import type { Protocol, WireRequest } from '../protocols/protocol.js';
+import type { Library } from './library.js';
+import type { OpenStep, Recorder } from './recorder.js';
+import { relay } from './relay.js';
+import type { CallOptions, FetchArguments, Outgoing } from './request.js';
+import { readRequest, scopeOf } from './request.js';
+import { traceOf } from './system.js';
+import type { Watched } from './telemetry.js';
+import { watchStep } from './telemetry.js';
+
+/** What all the calls of one shim share. */
+export interface ShimParts {
+  environment: Environment;
+  library: Library;
+  memory: Memory;
+  audits: Audits;
+  callIds: CallIds;
+  recorder: Recorder;
+  redact: Redact | undefined;
+  embed: TryEmbed;
+  frozenEmbed: TryEmbed;
+  upstream(...args: FetchArguments): Promise<Response>;
+  /** The options in force for a call made now, whose headers set `own`. */
+  options(own: CallOptions): CallOptions;
+  /** Makes the home, unless the mode is `frozen`. */
+  salt(mode?: Mode): string;
+  /** Called before each step that is decided. */
+  wake(mode: Mode): void;
+  warn(problem: string): void;
+}
+
+interface Served {
+  response: Response;
+  answer: Answer;
+}
+
+const STEP_ID_LENGTH = 24;
+
+/** Only a declined step's detail is sent. Others may quote users' text. */
+export function headersFor({ outcome, reason, detail }: Decision): Record<string, string> {
+  const headers = { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
+  return reason === 'declined' && detail ? { ...headers, 'x-wellworn-detail': detail } : headers;
+}
+
+/** No method throws an error of Wellworn's own. Only the upstream's errors and the host's abort reach the host. */
+export class ModelCall {
+  readonly mode: Mode;
+  readonly #protocol: Protocol;
+  readonly #call: Outgoing;
+  readonly #parts: ShimParts;
+  readonly #step: OpenStep;
+  readonly #span: Watched | undefined;
+
+  constructor(protocol: Protocol, call: Outgoing, caller: Caller, mode: Mode, parts: ShimParts) {
+    this.mode = mode;
+    this.#protocol = protocol;
+    this.#call = call;
+    this.#parts = parts;
+    const id = randomUUID().replaceAll('-', '').slice(-STEP_ID_LENGTH);
+    this.#step = { id, startedAt: performance.now(), caller, decision: live({ reason: 'internal-error' }) };
+    this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname));
+  }
+
+  /** Whether it is certain, without reading the request, that nothing in it could get it served or edited. */
+  cannotBeServed(): boolean {
+    const certain = this.#safely('a step went to the model after an error', () => {
+      this.#parts.wake(this.mode);
+      const scope = this.#scope();
+      if (this.mode === 'frozen' || this.#protocol.forwarded) return false;
+      // Any other body is used up by sending it.
+      if (typeof this.#call.forward[1]?.body !== 'string') return false;
+      return this.mode === 'shadow' || !this.#parts.library.versionsIn(scope).some(serves);
+    });
+    return certain === true;
+  }
+
+  /** Reads the request and applies the guard. Gives the response if the step is to be served. */
+  async decide(mode: Mode): Promise<Served | undefined> {
+    try {
+      return await this.#decide(mode);
+    } catch (error) {
+      this.#step.decision = live({ reason: 'internal-error', detail: (error as Error)?.name });
+      this.#parts.warn(`a step went to the model after an error: ${(error as Error)?.message}`);
+      return undefined;
+    }
+  }
+
+  /** A host that gave up while the step was decided gets its abort, as it would from the model, and nothing is served. */
+  deliver({ response, answer }: Served): Response {
+    const { signal } = this.#call;
+    if (signal?.aborted) this.#endSpan({}, 'AbortError');
+    signal?.throwIfAborted();
+    this.#finish(answer);
+    return response;
+  }
+
+  send(): Promise<Response> {
+    const send = (): Promise<Response> => this.#parts.upstream(...this.#call.forward);
+    const sent = this.#span ? this.#span.within(send) : send();
+    // It may fail before `relay` awaits it, which must not count as an unhandled rejection.
+    sent.catch(() => {});
+    return sent;
+  }
+
+  async relay(sent: Promise<Response>): Promise<Response> {
+    // The record will need the history's hashes. While the model is at work, they cost the agent nothing.
+    if (this.mode !== 'frozen')
+      void nextTurn().then(() => this.#safely('a step was not recorded', () => this.#step.trace?.asked));
+    const response = await sent.catch((error: Error) => {
+      this.#finish({}, error?.name ?? 'Error');
+      throw error;
+    });
+    const failure = response.ok ? undefined : String(response.status);
+    const { settings } = this.#parts.environment;
+    return relay(this.#protocol, response, headersFor(this.#step.decision), settings, (answer) =>
+      this.#finish(answer, failure),
+    );
+  }
+
+  #scope(): string {
+    this.#step.caller.scope ||= scopeOf(this.#call, this.#parts.salt(this.mode));
+    return this.#step.caller.scope;
+  }
+
+  async #decide(mode: Mode): Promise<Served | undefined> {
+    const {
+      library,
+      memory,
+      audits,
+      redact,
+      environment: { settings },
+      warn,
+    } = this.#parts;
+    const step = this.#step;
+    this.#scope();
+    const read = await readRequest(this.#protocol, this.#call, settings).catch((error: Error) => error);
+    if (read instanceof Error) {
+      step.decision = live({ reason: 'unreadable', detail: read.message });
+      return undefined;
+    }
+    const { wire, request } = read;
+    const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
+    const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
+    step.trace = trace;
+    step.decision = await decide({
+      trace,
+      unredacted: request,
+      mode,
+      source: library,
+      memory,
+      audits,
+      embed,
+      settings,
+    });
+
+    const { reason, detail } = step.decision;
+    if (reason === 'bad-config') warn(`every step goes to the model: ${detail}`);
+    if (reason === 'bad-chain' && mode === 'frozen') warn(`a chain is not served: ${detail}; run \`wellworn lint\``);
+    return this.#served(wire, trace);
+  }
+
+  #served(wire: WireRequest, trace: Trace): Served | undefined {
+    const { decision } = this.#step;
+    const { outcome, prediction, version } = decision;
+    if (outcome !== 'served' || !prediction || !version) return undefined;
+    const turn = this.#parts.callIds.assign(prediction.turn, trace.asked.history);
+    const model = version.snapshot || trace.request.model;
+    const { id, type, body } = this.#protocol.serve(wire, turn, this.#step.id, model, this.#parts.environment.now());
+    const response = new Response(body, { headers: { 'content-type': type, ...headersFor(decision) } });
+    Object.defineProperty(response, 'url', { value: wire.url.href });
+    return { response, answer: { id, turn, snapshot: version.snapshot } };
+  }
+
+  #finish(answer: Answer, failure?: string): void {
+    if (this.mode !== 'frozen')
+      this.#safely('a step was not recorded', () => this.#parts.recorder.finish(this.#step, answer));
+    this.#endSpan(answer, failure);
+  }
+
+  #endSpan(answer: Answer, failure?: string): void {
+    this.#safely('steps are not traced', () => this.#span?.end(answer, failure));
+  }
+
+  #safely<T>(consequence: string, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#parts.warn(`${consequence}: ${(error as Error)?.message}`);
+      return undefined;
+    }
+  }
+}
