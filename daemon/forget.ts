@@ -1,7 +1,7 @@
 // Removes a run or a scope from the store, and all that was learned from it.
 import { sql } from 'kysely';
 import { ACTOR } from '../runtime/shim/panic.js';
-import { count } from '../tools/wording.js';
+import { count } from '../tools/text/numbers.js';
 import { announce } from './publish.js';
 import { isPostgres } from './store/postgres.js';
 import { distinct, dropVersions, REMOVED, type Removed, removeSteps, STEPS_AT_ONCE, unlearn } from './store/remove.js';

@@ -5,9 +5,12 @@ export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/fleet/**'],
+    exclude: ['test/fleet/**', '**/*.fleet.test.ts'],
+    globalSetup: ['test/leftovers.ts'],
+    // The build is loaded by Node.js as it is, which is far quicker than through Vite.
+    server: { deps: { external: [/\/dist\//] } },
     env: { WELLWORN_DATABASE_URL: '' },
-    // End-to-end tests each run a daemon, with its compiler and embedder, beside the worker.
+    // The promised time for all tests is for two cores.
     maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -51,7 +51,7 @@ export function spawnDaemon(home: Home, flags: string[] = []): ChildProcess {
   prepareHome(home);
   trimLog(home);
   const log = openSync(home.log, 'a', 0o600);
-  const main = fileURLToPath(new URL('../../tools/cli/main.js', import.meta.url));
+  const main = fileURLToPath(new URL('../../tools/cli/bin.js', import.meta.url));
   const child = spawn(process.execPath, [main, 'daemon', 'run', ...flags], {
     detached: true,
     stdio: ['ignore', log, log],

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { createShim } from 'wellworn';
 import { homeAt } from '../../dist/runtime/shim/home.js';
 
-export const BIN = fileURLToPath(new URL('../../dist/tools/cli/main.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../dist/tools/cli/bin.js', import.meta.url));
 
 const WORDS = 'the parcel must leave dock before noon unless a driver reports damage to its label or seal'.split(' ');
 let state = 1;

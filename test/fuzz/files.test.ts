@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { chainSchema } from '../../runtime/core/chain/chain.js';
 import { predict } from '../../runtime/core/guard/predict.js';
 import { recordSchema } from '../../runtime/shim/records.js';
-import { lintChain } from '../../tools/export/lint.js';
+import { lintChain } from '../../tools/lint/chain.js';
 import { recordsOf } from '../../tools/import/records.js';
 import { LogError } from '../../tools/logs/lines.js';
 import { readLog } from '../../tools/logs/log.js';

@@ -1,28 +1,111 @@
-#!/usr/bin/env node
-// The command line.
-import { program } from './commands/define.js';
-import { defineReviewing } from './commands/review.js';
-import { defineSeeing } from './commands/see.js';
-import { defineStarting } from './commands/start.js';
-import { defineSteering } from './commands/steer.js';
-import { CommandError, warn } from './terminal.js';
+// The command line: finds the command that is named, runs it, and turns a failure into advice and an exit code.
 
-defineStarting();
-defineSeeing();
-defineSteering();
-defineReviewing();
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { CommandError } from './invocation/error.js';
+import { Invocation } from './invocation/invocation.js';
+import type { Io } from './invocation/io.js';
 
-// A reader such as `head` may leave early. The command still has to finish, and clean up.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
+export type { Io };
+
+interface CommandModule {
+  define(program: Command, cli: Invocation): void;
 }
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  warn(`error: ${(error as Error).message}`);
-  warn(...(error instanceof CommandError ? error.advice : ['Run `wellworn doctor` to check the home.']));
-  process.exitCode = error instanceof CommandError ? error.exitCode : 1;
+/** The commands, under the headings and in the order of the help. Only the one that is run is loaded. */
+const COMMANDS: Record<string, Record<string, () => Promise<CommandModule>>> = {
+  'Put it to work:': {
+    demo: () => import('./commands/demo.js'),
+    run: () => import('./commands/run.js'),
+    proxy: () => import('./commands/proxy.js'),
+    import: () => import('./commands/import.js'),
+    eval: () => import('./commands/eval.js'),
+    daemon: () => import('./commands/daemon.js'),
+  },
+  'See what it did:': {
+    stats: () => import('./commands/stats.js'),
+    hot: () => import('./commands/hot.js'),
+    chains: () => import('./commands/chains.js'),
+    show: () => import('./commands/show.js'),
+    deopts: () => import('./commands/deopts.js'),
+    log: () => import('./commands/log.js'),
+    explain: () => import('./commands/explain.js'),
+    tools: () => import('./commands/tools.js'),
+    doctor: () => import('./commands/doctor.js'),
+    report: () => import('./commands/report.js'),
+  },
+  'Steer it:': {
+    panic: () => import('./commands/panic.js'),
+    resume: () => import('./commands/resume.js'),
+    disable: () => import('./commands/disable.js'),
+    enable: () => import('./commands/enable.js'),
+    rollback: () => import('./commands/rollback.js'),
+    unpin: () => import('./commands/unpin.js'),
+    allow: () => import('./commands/allow.js'),
+    deny: () => import('./commands/deny.js'),
+    forget: () => import('./commands/forget.js'),
+    move: () => import('./commands/move.js'),
+  },
+  'Make tests and code of it:': {
+    record: () => import('./commands/record.js'),
+    agreement: () => import('./commands/agreement.js'),
+    export: () => import('./commands/export.js'),
+    lint: () => import('./commands/lint.js'),
+    simulate: () => import('./commands/simulate.js'),
+    load: () => import('./commands/load.js'),
+  },
+};
+
+const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+
+/** Gives nothing if the arguments do not start with a command. Then the help or a suggestion needs all of them. */
+function commandIn(argv: string[]): string | undefined {
+  const name = argv[0] === '--home' ? argv[2] : argv[0]?.startsWith('--home=') ? argv[1] : argv[0];
+  return Object.values(COMMANDS).some((group) => Object.hasOwn(group, name ?? '')) ? name : undefined;
+}
+
+function createProgram({ stdout, stderr }: Io): Command {
+  const widthOf = ({ isTTY, columns }: Io['stdout']): number => (isTTY && columns) || 80;
+  return new Command('wellworn')
+    .description('A tracing JIT for LLM agents. It answers the model calls that have stopped being decisions.')
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      getOutHelpWidth: () => widthOf(stdout),
+      getErrHelpWidth: () => widthOf(stderr),
+    })
+    .version(version)
+    .option('--home <folder>', 'the home to use (default: $WELLWORN_HOME, else .wellworn)')
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText('after', '\nExample:\n  wellworn demo')
+    .showHelpAfterError('Run `wellworn --help` to see the commands.');
+}
+
+/** Runs one command and gives its exit code. `argv` holds the words after `wellworn`. Several may run at once. */
+export async function main(argv: string[], io: Io): Promise<number> {
+  const program = createProgram(io);
+  const cli = new Invocation(io);
+  program.on('option:home', (folder: string) => {
+    cli.homeFlag = folder;
+  });
+  try {
+    const named = commandIn(argv);
+    for (const [heading, commands] of Object.entries(COMMANDS)) {
+      program.commandsGroup(heading);
+      for (const [name, load] of Object.entries(commands)) {
+        if (named === undefined || named === name) (await load()).define(program, cli);
+      }
+    }
+    await program.parseAsync(argv, { from: 'user' });
+    return cli.exitCode;
+  } catch (error) {
+    // Commander has already printed the help, the version or the mistake.
+    if (error instanceof CommanderError) return error.exitCode;
+    cli.warn(`error: ${(error as Error).message}`);
+    cli.warn(...(error instanceof CommandError ? error.advice : ['Run `wellworn doctor` to check the home.']));
+    return error instanceof CommandError ? error.exitCode : 1;
+  } finally {
+    cli.releaseSignals();
+  }
 }

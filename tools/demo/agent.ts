@@ -1,12 +1,28 @@
 // The demo's agent, which looks after the beds of a greenhouse. It is a plain tool loop that knows nothing of Wellworn.
-import type OpenAI from 'openai';
 
-export type Message = OpenAI.ChatCompletionMessageParam;
+export interface ToolCall {
+  id: string;
+  type: 'function';
+  function: { name: string; arguments: string };
+}
+
+/** A message of Chat Completions, which is the protocol that the agent speaks. */
+export interface Message {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string | null;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+export interface Client {
+  baseUrl: string;
+  fetch: typeof fetch;
+}
 
 /** One model call. */
 export interface Exchange {
   history: Message[];
-  turn: OpenAI.ChatCompletionMessage;
+  turn: Message;
   headers: Headers;
 }
 
@@ -35,7 +51,7 @@ const TOOLS: Record<string, { description: string; takes: string[]; run(args: Re
   },
 };
 
-const tools = Object.entries(TOOLS).map(([name, { description, takes }]): OpenAI.ChatCompletionTool => {
+const tools = Object.entries(TOOLS).map(([name, { description, takes }]) => {
   const properties = Object.fromEntries(takes.map((argument) => [argument, { type: 'string' }]));
   return {
     type: 'function',
@@ -43,26 +59,25 @@ const tools = Object.entries(TOOLS).map(([name, { description, takes }]): OpenAI
   };
 });
 
-export function callsOf(message: Message): OpenAI.ChatCompletionMessageFunctionToolCall[] {
-  return message.role === 'assistant' ? (message.tool_calls ?? []).filter((call) => call.type === 'function') : [];
-}
-
-export async function runAgent(client: OpenAI, question: string): Promise<Exchange[]> {
+export async function runAgent(client: Client, question: string): Promise<Exchange[]> {
   const messages: Message[] = [
     { role: 'system', content: PROMPT },
     { role: 'user', content: question },
   ];
   const exchanges: Exchange[] = [];
   while (exchanges.length < MOST_STEPS) {
-    const { data, response } = await client.chat.completions
-      .create({ model: 'scripted', messages, tools })
-      .withResponse();
-    const turn = data.choices[0]?.message;
+    const response = await client.fetch(`${client.baseUrl}/chat/completions`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', authorization: 'Bearer none' },
+      body: JSON.stringify({ model: 'scripted', messages, tools }),
+    });
+    if (!response.ok) throw new Error(`The model answered with status ${response.status}.`);
+    const turn = ((await response.json()) as { choices: { message: Message }[] }).choices[0]?.message;
     if (!turn) break;
     exchanges.push({ history: [...messages], turn, headers: response.headers });
     messages.push(turn);
-    if (!callsOf(turn).length) return exchanges;
-    for (const { id, function: call } of callsOf(turn)) {
+    if (!turn.tool_calls?.length) return exchanges;
+    for (const { id, function: call } of turn.tool_calls) {
       const result = TOOLS[call.name]?.run(JSON.parse(call.arguments));
       messages.push({ role: 'tool', tool_call_id: id, content: JSON.stringify(result) });
     }

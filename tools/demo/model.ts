@@ -4,20 +4,17 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type OpenAI from 'openai';
 import type { Message } from './agent.js';
 
-type Turn = OpenAI.ChatCompletionMessage;
+const reply = (content: string): Message => ({ role: 'assistant', content });
 
-const reply = (content: string): Turn => ({ role: 'assistant', content, refusal: null });
-
-function call(name: string, args: object): Turn {
+function call(name: string, args: object): Message {
   const made = {
     id: `call_${randomUUID()}`,
     type: 'function',
     function: { name, arguments: JSON.stringify(args) },
   } as const;
-  return { role: 'assistant', content: null, refusal: null, tool_calls: [made] };
+  return { role: 'assistant', content: null, tool_calls: [made] };
 }
 
 /** A script has no tokens, so four characters count as one. */
@@ -45,7 +42,7 @@ export class ScriptedModel {
     }
   });
 
-  answer(history: Message[]): Turn {
+  answer(history: Message[]): Message {
     const question = String(history.find(({ role }) => role === 'user')?.content);
     const bed = /BD-\d+/.exec(question)?.[0];
     const results = history.filter(({ role }) => role === 'tool').map(({ content }) => JSON.parse(String(content)));

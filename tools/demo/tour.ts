@@ -1,14 +1,13 @@
 // The demo's story. Audits are random, so each phase runs until it has been seen to happen, and fails if it is not.
-import OpenAI from 'openai';
+
 import type { Config } from '../../runtime/core/config.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, own } from '../../runtime/core/json.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { createShim } from '../../runtime/shim/index.js';
-import { readStore } from '../cli/read-store.js';
-import { table } from '../cli/terminal.js';
-import { count, percent } from '../wording.js';
-import { callsOf, type Exchange, runAgent } from './agent.js';
+import { table } from '../text/layout.js';
+import { count, percent } from '../text/numbers.js';
+import { type Exchange, runAgent } from './agent.js';
 import { ScriptedModel } from './model.js';
 
 interface SeenStep {
@@ -37,7 +36,9 @@ const servedShare = (steps: SeenStep[]): string =>
   `${steps.filter(served).length} of ${count(steps.length, 'step')} served`;
 
 function actionOf(turn: Exchange['turn']): string {
-  const calls = callsOf(turn).map(({ function: call }) => `${call.name} ${canonical(JSON.parse(call.arguments))}`);
+  const calls = (turn.tool_calls ?? []).map(
+    ({ function: call }) => `${call.name} ${canonical(JSON.parse(call.arguments))}`,
+  );
   return calls.join(', ') || JSON.stringify(turn.content);
 }
 
@@ -52,10 +53,15 @@ export const DEMO_CONFIG: Config = {
   tools: { open_valve: { serve: true } },
 };
 
-export async function tour(home: Home, say: (...lines: string[]) => void, signal: AbortSignal): Promise<void> {
+export async function tour(
+  home: Home,
+  say: (...lines: string[]) => void,
+  signal: AbortSignal,
+  demotions: () => Promise<string[]>,
+): Promise<void> {
   const model = new ScriptedModel();
   const shim = createShim({ home: home.root, agent: 'greenhouse', autostart: false });
-  const client = new OpenAI({ baseURL: await model.listen(), apiKey: 'none', maxRetries: 0, fetch: shim.fetch });
+  const client = { baseUrl: await model.listen(), fetch: shim.fetch };
   const runs: Run[] = [];
 
   /** By default about a bed that no run has named before. */
@@ -64,7 +70,8 @@ export async function tour(home: Home, say: (...lines: string[]) => void, signal
     const bed = `BD-${2000 + ((runs.length * 37) % 7993)}`;
     question ??= String(QUESTIONS[Math.floor(runs.length / 2) % QUESTIONS.length]).replace('#', bed);
     const steps = (await runAgent(client, question)).map(({ history, turn, headers }): SeenStep => {
-      const [action, outcome] = [actionOf(turn), headers.get('x-wellworn') ?? ''];
+      const action = actionOf(turn);
+      const outcome = headers.get('x-wellworn') ?? '';
       const wrong = outcome === 'served' && action !== actionOf(model.answer(history));
       return { action, outcome, reason: headers.get('x-wellworn-reason') ?? '', wrong };
     });
@@ -84,18 +91,12 @@ export async function tour(home: Home, say: (...lines: string[]) => void, signal
     throw new Error(`The demo failed: ${MOST_RUNS_IN_A_PHASE} runs passed without ${goal}.`);
   }
 
-  const demotions = async (): Promise<string[]> => {
-    const events = await readStore(home, (store) =>
-      store.selectFrom('events').where('kind', '=', 'demoted').select('detail').execute(),
-    );
-    return (events ?? []).map(({ detail }) => detail);
-  };
   const wholly = (run: Run): boolean =>
     run.steps.every(served) && run.steps.some(({ action }) => action.startsWith('open_valve'));
 
   try {
     say(
-      'A greenhouse agent on the openai SDK, with a scripted model on this machine. No key is used.',
+      'A greenhouse agent that speaks Chat Completions, with a scripted model on this machine. No key is used.',
       `To keep it short, ${percent(BUDGET)} of served steps may be wrong, and the write open_valve is allowed.`,
       '',
       '1. Warm up. Every step goes to the model, and is recorded.',

@@ -1,11 +1,11 @@
 // Gives each step that was not served one cause, and sums them up. A reason says which check stopped a step; a cause
 // says what would have to change for it to be served. It goes by what the shim recorded, and looks inside no chain.
+import type { Comparison } from '../../daemon/store/reports/steps.js';
 
-import type { Store } from '../../daemon/store/tables.js';
 import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
 import { shapeOf } from '../../runtime/core/messages/message.js';
+import { excerptOf, hasProse } from '../text/prose.js';
 import { groups } from './groups.js';
-import { excerptOf, hasProse } from './prose.js';
 import { type Played, responseId } from './replay.js';
 
 export const CAUSES = {
@@ -38,20 +38,13 @@ export interface Missed {
   top: Place[];
 }
 
-/** A step that went to the model although a chain had an answer. */
-export interface Comparison {
-  /** Names the step of the chain. */
-  step: string;
-  agreed: boolean;
-}
-
 interface Facts {
   reason: Reason | undefined;
   agreed: boolean | undefined;
   prose: boolean;
   /** The log has this very request more than once, and this is not the answer in most of them. */
   dissents: boolean;
-  /** The step of the chain missed too often for more evidence to help. */
+  /** The rule missed too often for more evidence to help. */
   erratic: boolean;
   /** By the end of the log, chains mostly had the right answer at this place. */
   learned: boolean;
@@ -71,18 +64,6 @@ const SETTLED: Record<string, Cause | undefined> = {
   request: 'other',
   fault: 'other',
 };
-
-/** By the id of the model's response. */
-export async function readComparisons(store: Store): Promise<Map<string, Comparison>> {
-  const rows = await store
-    .selectFrom('steps')
-    .select(['response_id', 'chain', 'step', 'agreed'])
-    .where('agreed', 'is not', null)
-    .execute();
-  return new Map(
-    rows.map((row) => [row.response_id ?? '', { step: `${row.chain} ${row.step}`, agreed: !!row.agreed }]),
-  );
-}
 
 /** The first rule that fits decides. */
 function causeOf({ reason, agreed, prose, dissents, erratic, learned, mastered, rare }: Facts): Cause {
@@ -105,12 +86,12 @@ function dissenters(played: Played[]): Set<Played> {
   return new Set([...groups(played, ({ request }) => request).values()].flatMap(dissent));
 }
 
-function erraticSteps(comparisons: Comparison[]): Set<string | undefined> {
-  const erratic = [...groups(comparisons, ({ step }) => step)].filter(([, all]) => {
+function erraticRules(comparisons: Comparison[]): Set<string | undefined> {
+  const erratic = [...groups(comparisons, ({ rule }) => rule)].filter(([, all]) => {
     const misses = all.filter(({ agreed }) => !agreed).length;
     return misses >= ERRATIC.misses && misses > ERRATIC.share * all.length;
   });
-  return new Set(erratic.map(([step]) => step));
+  return new Set(erratic.map(([rule]) => rule));
 }
 
 const placeOf = ({ at, turn }: Played): string => JSON.stringify([at, shapeOf(turn)]);
@@ -120,7 +101,8 @@ function hadChain({ served, reason }: Played): boolean {
 }
 
 function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<Played, Cause> {
-  const [dissenting, erratic] = [dissenters(played), erraticSteps([...comparisons.values()])];
+  const dissenting = dissenters(played);
+  const erratic = erraticRules([...comparisons.values()]);
   const compared = (step: Played): Comparison | undefined => comparisons.get(responseId(step));
   const causes = new Map<Played, Cause>();
   for (const place of groups(played, (step) => JSON.stringify([step.run.agent, placeOf(step)])).values()) {
@@ -134,7 +116,7 @@ function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<P
         agreed: compared(step)?.agreed,
         prose: hasProse(step.turn),
         dissents: dissenting.has(step),
-        erratic: erratic.has(compared(step)?.step),
+        erratic: erratic.has(compared(step)?.rule),
         learned: 2 * right > late.length,
         mastered: right >= LEAST_TRIES && right >= (1 - ERRATIC.share) * answers.length,
         rare: tries.length < LEAST_TRIES,

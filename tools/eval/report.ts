@@ -1,9 +1,9 @@
 // What `wellworn eval` reports, as JSON and in words.
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import type { Policy } from '../../runtime/core/policy.js';
-import { table } from '../cli/terminal.js';
 import type { Skips } from '../logs/skips.js';
-import { count, figure, percent } from '../wording.js';
+import { table } from '../text/layout.js';
+import { count, figure, percent } from '../text/numbers.js';
 import { CAUSES, type Cause, type Missed, type Place } from './causes.js';
 import type { Score, Tally } from './score.js';
 
@@ -41,8 +41,13 @@ const byKind = (values: Record<string, number>): string =>
 function describeScores({ overall, lastQuarter, exactCache }: EvalReport): string[] {
   const of = ({ wrong, served }: Tally['kinds']['read']): string => `${figure(wrong)}/${figure(served)}`;
   const row = (name: string, tally: Tally): (string | number)[] => [
-    ...[name, tally.steps, tally.saved, share(tally.saved, tally.steps)],
-    ...[of(tally), share(tally.wrong, tally.served), ...Object.values(tally.kinds).map(of)],
+    name,
+    tally.steps,
+    tally.saved,
+    share(tally.saved, tally.steps),
+    of(tally),
+    share(tally.wrong, tally.served),
+    ...Object.values(tally.kinds).map(of),
   ];
   return table([
     ['', 'STEPS', 'SAVED', '', 'WRONG/SERVED', '', 'READS', 'WRITES', 'REPLIES'],

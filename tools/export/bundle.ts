@@ -1,14 +1,14 @@
 // Reads from the store each version that has chains, with all that is needed to check or run them elsewhere.
 
 import { readCatalog } from '../../daemon/publish.js';
+import { listChains, readChain, type StepReport } from '../../daemon/store/reports/chains.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/tables.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
 import { type Program, programDigest } from '../../runtime/core/chain/chain.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { listChains, readChain, type StepReport } from '../ledger/chains.js';
-import { readVersion } from '../ledger/versions.js';
+import { slug } from '../text/names.js';
 import type { ExportedVersion } from './files.js';
-import { slug } from './layout.js';
 
 export interface Bundle {
   version: ExportedVersion;
@@ -27,7 +27,8 @@ export async function readBundles(
   store: Store,
   wanted: (version: { id: string; agent: string; scope: string }) => boolean = () => true,
 ): Promise<Bundle[]> {
-  const [catalog, list] = [await readCatalog(store), await listChains(store, [])];
+  const catalog = await readCatalog(store);
+  const list = await listChains(store, []);
   const bundles: Bundle[] = [];
   for (const version of catalog.versions.filter(wanted)) {
     const { model = '', tools = [] } = (await readVersion(store, version.id)) ?? {};
@@ -49,4 +50,8 @@ export async function readBundles(
     bundles.push({ version: { ...version, model, tools, chains: Object.fromEntries(entries) }, current, chains });
   }
   return bundles;
+}
+
+export function bundleWith(bundles: Bundle[], chainId: string | undefined): Bundle | undefined {
+  return bundles.find(({ chains }) => chains.some(({ id }) => id === chainId));
 }

@@ -1,6 +1,6 @@
 // Chains as files under review. An export is laid out as a home is, so that a frozen shim can serve from it.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { type ChainEntry, catalogSchema, versionSchema } from '../../runtime/core/chain/catalog.js';
 import { type Chain, chainSchema, type Program, programDigest } from '../../runtime/core/chain/chain.js';
@@ -49,10 +49,11 @@ const causeOf = (error: unknown): string[] =>
     ? error.issues.slice(0, 5).map(({ path, message }) => `${path.join('.') || 'the file'}: ${message}`)
     : [`not readable as JSON in UTF-8 (${(error as Error).message})`];
 
-export function readIndex(folder: string): Exported | undefined {
+export function readIndex(folder: string, cwd: string): Exported | undefined {
   const file = join(folder, 'index.json');
   try {
-    return existsSync(file) ? exportedSchema.parse(readJson(file)) : undefined;
+    const path = resolve(cwd, file);
+    return existsSync(path) ? exportedSchema.parse(readJson(path)) : undefined;
   } catch (error) {
     throw new Error(`${file}: ${causeOf(error).join('; ')}`);
   }
@@ -66,10 +67,11 @@ function unknownKeys(given: Json, program: Program): Path[] {
   );
 }
 
-export function readChainFile(file: string, index = readIndex(dirname(file))): ChainFile {
+/** `file` is the name by which messages speak of it. It may be relative to `cwd`. */
+export function readChainFile(file: string, cwd: string, index = readIndex(dirname(file), cwd)): ChainFile {
   let chain: Chain;
   try {
-    const value = readJson(file);
+    const value = readJson(resolve(cwd, file));
     chain = chainSchema.parse(value);
     const problems = unknownKeys(at(value, ['program']) ?? null, chain.program).map(
       (path) => `program.${path.join('.')}: unknown key`,
@@ -80,17 +82,17 @@ export function readChainFile(file: string, index = readIndex(dirname(file))): C
   }
   const entryIn = ({ chains }: ExportedVersion) => Object.values(chains).find(({ id }) => id === chain.id);
   const version = index?.versions.find(entryIn);
-  const config = index && readConfig(join(dirname(file), '..', 'config.json'));
+  const config = index && readConfig(resolve(cwd, dirname(file), '..', 'config.json'));
   return { file, chain, problems: [], version, entry: version && entryIn(version), config };
 }
 
 /** A path is a chain's file, an export, or the `chains` folder in one. */
-export function readChainFiles(path: string): ChainFile[] {
-  if (!statSync(path).isDirectory()) return [readChainFile(path)];
-  const folder = existsSync(join(path, 'chains')) ? join(path, 'chains') : path;
-  const names = readdirSync(folder).filter((name) => /^(?!\.|(index|lease)\.json$).*\.json$/.test(name));
-  const index = readIndex(folder);
-  return names.sort().map((name) => readChainFile(join(folder, name), index));
+export function readChainFiles(path: string, cwd: string): ChainFile[] {
+  if (!statSync(resolve(cwd, path)).isDirectory()) return [readChainFile(path, cwd)];
+  const folder = existsSync(resolve(cwd, path, 'chains')) ? join(path, 'chains') : path;
+  const names = readdirSync(resolve(cwd, folder)).filter((name) => /^(?!\.|(index|lease)\.json$).*\.json$/.test(name));
+  const index = readIndex(folder, cwd);
+  return names.sort().map((name) => readChainFile(join(folder, name), cwd, index));
 }
 
 export function isEdited({ chain, entry }: ChainFile): boolean {

@@ -32,7 +32,8 @@ function readable({ declined, prompt, messages }: StepRequest): boolean {
  * prompt and the task stay the same, so that one trace will do for all its steps.
  */
 function placesIn({ messages }: LoggedRun): { length: number; stretch: string }[] {
-  let [instructions, spoken] = [0, false];
+  let instructions = 0;
+  let spoken = false;
   return messages.map(({ role }, index) => {
     if (role === 'system' || role === 'developer') instructions += 1;
     spoken ||= role === 'user';
@@ -64,8 +65,18 @@ export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target,
       const id = digest(`${key} ${repeats.get(key)}`, 24);
       first ??= id;
       const record: StepRecord = {
-        ...{ type: 'step', id, at, run: first, scope, agent, asked, turn },
-        ...{ outcome: 'imported', deopt: false, weight: 1, ms: 0 },
+        type: 'step',
+        id,
+        at,
+        run: first,
+        scope,
+        agent,
+        asked,
+        turn,
+        outcome: 'imported',
+        deopt: false,
+        weight: 1,
+        ms: 0,
       };
       return [{ record, content: trace.content }];
     });

@@ -1,6 +1,8 @@
 // Works out, for one stored step, what each guard said and where each argument came from.
 
 import { loadHistories, loadTexts, loadVectors } from '../../daemon/store/cases.js';
+import { type StepEntry, stepEntry } from '../../daemon/store/reports/entries.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../daemon/store/revisions.js';
 import type { StepRow, Store } from '../../daemon/store/tables.js';
 import type { Action } from '../../runtime/core/chain/action.js';
@@ -11,8 +13,7 @@ import { isObject, type Json, own, walk } from '../../runtime/core/json.js';
 import { promptInput, Scene } from '../../runtime/core/messages/context.js';
 import { contextFor, type Expr, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
 import { findClock } from '../../runtime/core/text/clock.js';
-import { type StepEntry, stepEntry } from './entries.js';
-import { type InForce, inForce, readVersion } from './versions.js';
+import { type InForce, inForce } from './versions.js';
 
 export interface Verdict {
   guard: string;
@@ -140,7 +141,10 @@ function originsOf(action: Action, { models }: Program, scene: Scene): Origin[] 
           isObject(part) ? (sourceOf(part as unknown as Expr) ?? []) : [],
         );
         return {
-          ...{ tool, name, type: typeOfExpr(value), value: context.evaluate(value, item) },
+          tool,
+          name,
+          type: typeOfExpr(value),
+          value: context.evaluate(value, item),
           expression: printExpr(value) + (each ? ` for each item in ${printExpr(each)}` : ''),
           from: value.kind !== 'const' && inner.length ? [...new Set(inner)] : ['a constant'],
         };
@@ -180,7 +184,9 @@ export async function explainStep(store: Store, row: StepRow): Promise<Explanati
   const action = own(program?.steps, step ?? '')?.action;
   return {
     ...stepEntry(row),
-    ...{ revision, step, confidence },
+    revision,
+    step,
+    confidence,
     anchor: scene?.anchor ?? null,
     message: scene?.message.text ?? null,
     guards: row.outcome === 'imported' ? [] : verdictsOf(row, stops),

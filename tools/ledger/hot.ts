@@ -1,6 +1,8 @@
 // The paths on which the model costs most, and what keeps each from being served.
 
 import { loadCases } from '../../daemon/store/cases.js';
+import { type ChainSummary, listChains, readChain } from '../../daemon/store/reports/chains.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store, Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
 import { best, type Case, countTasks } from '../../models/case.js';
@@ -11,12 +13,10 @@ import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, isObject, isScalar, type Json, own } from '../../runtime/core/json.js';
 import { jsonReply, shapeOf, type Turn } from '../../runtime/core/messages/message.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { isProse } from '../eval/prose.js';
-import { percent } from '../wording.js';
-import { type ChainSummary, listChains, readChain } from './chains.js';
+import { percent } from '../text/numbers.js';
+import { isProse } from '../text/prose.js';
 import { priceOf } from './prices.js';
 import { meanTokens } from './savings.js';
-import { readVersion } from './versions.js';
 
 export interface HotPath extends Pick<Tally, 'agent' | 'version' | 'chain' | 'anchor'> {
   /** The tools that the model called there, or `(reply)`. */
@@ -122,7 +122,13 @@ function pathOf(taken: Tally[], config: Config): HotPath {
   const sums = total(live);
   const price = sums.metered ? priceOf(config, live[0] as Tally, meanTokens(sums)) : undefined;
   return {
-    ...{ agent, version, chain, anchor, did: shape ?? '', steps: total(taken).steps, live: sums.steps },
+    agent,
+    version,
+    chain,
+    anchor,
+    did: shape ?? '',
+    steps: total(taken).steps,
+    live: sums.steps,
     tokens: sums.metered ? sums.input + sums.output : null,
     ms: sums.ms,
     dollars: price ? price.dollars * sums.metered : null,

@@ -71,7 +71,9 @@ export function savingsOf(tallies: Tally[], life: Tally[], config: Config): Savi
   const { calls, metered, priced } = sums;
   const penalty = Math.max(0, sums.penalty);
   return {
-    ...{ calls, metered, priced },
+    calls,
+    metered,
+    priced,
     inputTokens: metered ? Math.round(sums.input) : null,
     outputTokens: metered ? Math.round(sums.output) : null,
     ms: Math.round(sums.ms),

@@ -1,5 +1,6 @@
 // The figures of a period, from the tallies alone.
 
+import { type ChainSummary, listChains } from '../../daemon/store/reports/chains.js';
 import type { Store, Tally } from '../../daemon/store/tables.js';
 import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
 import { upperBound } from '../../models/certification/bound.js';
@@ -8,7 +9,6 @@ import { groupBy } from '../../runtime/core/group.js';
 import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { type ChainSummary, listChains } from './chains.js';
 import { stepsBy } from './hot.js';
 import { type Savings, savingsOf } from './savings.js';
 

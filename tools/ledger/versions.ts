@@ -1,18 +1,8 @@
 // The model, prompt and tools that were in force, each named by a hash that changes when it does.
+import type { VersionDetails } from '../../daemon/store/reports/versions.js';
 
-import type { Store } from '../../daemon/store/tables.js';
-import type { Setup } from '../../runtime/core/guard/trace.js';
 import { canonical, digest } from '../../runtime/core/json.js';
 import type { StepRequest } from '../../runtime/core/messages/message.js';
-import type { Template } from '../../runtime/core/text/template.js';
-
-export interface VersionDetails extends Setup {
-  id: string;
-  agent: string;
-  signature: string;
-  snapshot: string;
-  template: Template;
-}
 
 export interface InForce {
   id: string;
@@ -24,18 +14,6 @@ export interface InForce {
   settings: StepRequest['settings'];
   /** Of each tool's description and schema, by its name. */
   tools: Record<string, string>;
-}
-
-export async function readVersion(store: Store, id: string | null): Promise<VersionDetails | undefined> {
-  const row = await store
-    .selectFrom('versions')
-    .innerJoin('texts', 'texts.hash', 'versions.setup')
-    .select(['id', 'agent', 'signature', 'snapshot', 'template', 'text'])
-    .where('id', '=', id ?? '')
-    .executeTakeFirst();
-  if (!row) return undefined;
-  const { text, template, ...rest } = row;
-  return { ...rest, ...(JSON.parse(text) as Setup), template: JSON.parse(template) };
 }
 
 export function inForce({ id, host, model, snapshot, template, settings, tools }: VersionDetails): InForce {

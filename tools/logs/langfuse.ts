@@ -24,7 +24,8 @@ export function tracedInGeneration(generation: JsonObject): Traced {
   // One that came through OpenTelemetry keeps its attributes, which have the system prompt and the tools.
   const kept = tracedIn(treeOf(decoded(field(decoded(generation.metadata), 'attributes'))));
   if (kept.input.length && kept.output.length) return { ...kept, model: kept.model ?? generation.model };
-  const [request, response] = [decoded(generation.input), decoded(generation.output)];
+  const request = decoded(generation.input);
+  const response = decoded(generation.output);
   const input = messagesOf(generation.input, 'user');
   const system = field(request, 'system', 'instructions') ?? field(response, 'instructions');
   const [choice] = field(response, 'object') === 'chat.completion' ? listOf(field(response, 'choices')) : [];

@@ -1,5 +1,6 @@
 // Reads a file of JSON or JSON Lines in UTF-8. One whose name ends in `.gz` is gunzipped.
 import { createReadStream } from 'node:fs';
+import { resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { type Json, parseJson } from '../../runtime/core/json.js';
 import { LOG_LIMITS } from './limits.js';
@@ -20,10 +21,12 @@ function explain({ code = '', message }: NodeJS.ErrnoException): string {
   return `cannot be read: ${message}`;
 }
 
-async function readText(file: string): Promise<string> {
+async function readText(file: string, cwd: string): Promise<string> {
   try {
     // A stream, so that a pipe is read no further than the limit either.
-    const bytes = Buffer.concat(await createReadStream(file, { end: MOST_BYTES, highWaterMark: 2 ** 20 }).toArray());
+    const bytes = Buffer.concat(
+      await createReadStream(resolve(cwd, file), { end: MOST_BYTES, highWaterMark: 2 ** 20 }).toArray(),
+    );
     if (bytes.length <= MOST_BYTES) {
       const plain = /\.gz$/i.test(file) ? gunzipSync(bytes, { maxOutputLength: MOST_BYTES }) : bytes;
       return new TextDecoder('utf-8', { fatal: true }).decode(plain);
@@ -55,8 +58,8 @@ function* parsed(lines: string[]): Generator<Line> {
 }
 
 /** A file that is one JSON value counts as one line. Blank lines are left out, but count in the numbering. */
-export async function readValues(file: string): Promise<Iterable<Line>> {
-  const text = (await readText(file)).trimEnd();
+export async function readValues(file: string, cwd: string): Promise<Iterable<Line>> {
+  const text = (await readText(file, cwd)).trimEnd();
   const lines = text.split(/\r\n?|\n/, LOG_LIMITS.lines + 1);
   const first = lines.findIndex((line) => line.trim());
   const value = parseJson(text);

@@ -16,11 +16,11 @@ function answeredByModel(steps: LoggedStep[]): LoggedStep[] {
 }
 
 /** Gives each run's steps, and notes in `skips` what gave none. Throws a `LogError` if the whole file is refused. */
-export async function readLog(file: string, skips: Skips): Promise<LoggedStep[][]> {
+export async function readLog(file: string, skips: Skips, cwd = ''): Promise<LoggedStep[][]> {
   const logged: LoggedRun[] = [];
   const spans: Span[][] = [];
   let count = 0;
-  for (const { line, value, problem } of await readValues(file)) {
+  for (const { line, value, problem } of await readValues(file, cwd)) {
     const inside = spansIn(value, line);
     spans.push(inside);
     if (inside.length) continue;

@@ -95,7 +95,8 @@ function messagesIn(given: Json): JsonObject[] {
 export function chatMessages(given: Json[]): JsonObject[] {
   const messages: JsonObject[] = [];
   for (const message of given.flatMap(messagesIn)) {
-    const [last, calls] = [messages.at(-1), listOf(message.tool_calls)];
+    const last = messages.at(-1);
+    const calls = listOf(message.tool_calls);
     if (last?.role === 'assistant' && calls.length) last.tool_calls = [...listOf(last.tool_calls), ...calls];
     else messages.push(message);
   }

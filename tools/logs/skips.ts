@@ -1,4 +1,6 @@
-// Why a part of a log gives no step.
+// Why a part of a log gives no step, and how many parts did not.
+import { table } from '../text/layout.js';
+import { figure } from '../text/numbers.js';
 
 export const SKIPS = {
   unreadable: 'lines or spans that could not be read',
@@ -37,4 +39,25 @@ export class Skips {
     this.#listed = this.problems.at(-1)?.file === problem.file ? this.#listed + 1 : 1;
     if (this.#listed <= MOST_PROBLEMS) this.problems.push(problem);
   }
+}
+
+type Noted = Pick<Skips, 'skipped' | 'problems'>;
+
+const PROBLEMS_SHOWN = 10;
+
+function describeProblem({ file, line, span, cause }: Problem): string {
+  return `  ${file}, line ${line}${span ? `, span ${span}` : ''}: ${cause}`;
+}
+
+export function describeSkips({ skipped, problems }: Noted): string[] {
+  const rows = Object.entries(skipped).map(([skip, times]) => [times, skip, SKIPS[skip as Skip]]);
+  if (!rows.length) return [];
+  const shown = problems.filter(({ line }) => line).slice(0, PROBLEMS_SHOWN);
+  const more = (skipped.unreadable ?? 0) - shown.length;
+  return [
+    'Skipped:',
+    ...table(rows, '  '),
+    ...(shown.length ? ['Unreadable:', ...shown.map(describeProblem)] : []),
+    ...(more ? [`  and ${figure(more)} more`] : []),
+  ];
 }

@@ -64,7 +64,8 @@ export function readSpan({ source }: Span): Recorded | 'no-content' | 'no-answer
   if (!traced) return undefined;
   const status = field(source, 'status.code', 'status.status_code', 'status_code', 'level');
   if (/^2$|error/i.test(String(status)) || UNFINISHED.test(String(traced.finish))) return 'no-answer';
-  const [input, answer] = [chatMessages(traced.input), chatMessages(traced.output).at(-1)];
+  const input = chatMessages(traced.input);
+  const answer = chatMessages(traced.output).at(-1);
   if (!input.length) return 'no-content';
   if (answer?.role !== 'assistant') return 'no-answer';
   const tools = traced.tools.length ? chatTools(traced.tools) : undefined;

@@ -1,5 +1,5 @@
 // HTML from templates. Whatever is put into one stays text, unless it was itself made by one.
-import { printable } from '../cli/terminal.js';
+import { printable } from '../text/layout.js';
 
 export class Html {
   readonly markup: string;

@@ -1,15 +1,16 @@
 // The report: one page, with no script and nothing to fetch.
 
+import type { ChainSummary } from '../../daemon/store/reports/chains.js';
+import type { Entry, EventEntry } from '../../daemon/store/reports/entries.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
-import { describeAgreement, describeDryRun, describeSavings } from '../cli/figures.js';
-import type { Finding } from '../cli/findings.js';
-import { type ChainSummary, shortId } from '../ledger/chains.js';
-import type { Entry, EventEntry } from '../ledger/entries.js';
+import type { Finding } from '../health/findings.js';
 import type { HotPath } from '../ledger/hot.js';
 import type { Figures } from '../ledger/stats.js';
-import { count, duration, figure, moment, money, percent } from '../wording.js';
+import { describeAgreement, describeDryRun, describeSavings } from '../ledger/wording.js';
+import { shortId } from '../text/names.js';
+import { count, duration, figure, moment, money, percent } from '../text/numbers.js';
 import { type Html, html, tableOf } from './html.js';
 import { drawPaths } from './paths.js';
 import { STYLE } from './style.js';
@@ -18,6 +19,7 @@ import { drawTimeline, type Timeline } from './timeline.js';
 export interface Page {
   /** Which steps it is about, in words. */
   about: string;
+  madeAt: number;
   figures: Figures;
   findings: Finding[];
   tallies: Tally[];
@@ -62,7 +64,8 @@ function driftTable({ drifts }: Page): Html {
   const rows = drifts
     .toReversed()
     .map(({ at, kind, chain, step, detail }) => [
-      ...[moment(at), kind],
+      moment(at),
+      kind,
       chain && html`<a href="#chain-${chain}">${shortId(chain)}</a> step ${step}`,
       detail,
     ]);
@@ -87,7 +90,7 @@ export function renderPage(page: Page): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Wellworn report</title><style>${STYLE}</style></head><body>
-<h1>Wellworn report</h1><p class="quiet">${about}. Made at ${moment(Date.now())}.</p>
+<h1>Wellworn report</h1><p class="quiet">${about}. Made at ${moment(page.madeAt)}.</p>
 ${findings.map(({ status, message }) => html`<p class="notice ${status}">${message}</p>`)}
 ${describeDryRun(figures).map((line) => html`<p class="notice">${line}</p>`)}
 ${tiles(figures)}

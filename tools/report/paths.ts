@@ -3,9 +3,9 @@
 import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
 import { groupBy } from '../../runtime/core/group.js';
-import { shortId } from '../ledger/chains.js';
 import { type HotPath, WARMING_UP } from '../ledger/hot.js';
-import { count, figure } from '../wording.js';
+import { shortId } from '../text/names.js';
+import { count, figure } from '../text/numbers.js';
 import { type Html, html } from './html.js';
 
 const MOST_VERSIONS = 8;

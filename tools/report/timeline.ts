@@ -1,9 +1,11 @@
 // The served share over time, as a chart.
 
+import type { EventEntry } from '../../daemon/store/reports/entries.js';
+import type { TimedCount } from '../../daemon/store/reports/timeline.js';
+import { countBySpan, countEachStep } from '../../daemon/store/reports/timeline.js';
 import type { Store } from '../../daemon/store/tables.js';
-import { DAY, finestAt, HOUR, MINUTE, type Selection, talliesIn } from '../../daemon/store/tallies.js';
-import type { EventEntry } from '../ledger/entries.js';
-import { count, duration, figure, moment, percent } from '../wording.js';
+import { DAY, finestAt, HOUR, MINUTE, type Selection } from '../../daemon/store/tallies.js';
+import { count, duration, figure, moment, percent } from '../text/numbers.js';
 import { type Html, html } from './html.js';
 
 export interface Timeline {
@@ -13,18 +15,11 @@ export interface Timeline {
   bars: { steps: number; served: number; audited: number; deopt: number }[];
 }
 
-interface Counted {
-  start: number;
-  outcome: string;
-  deopt: number;
-  steps: number;
-}
-
 const MOST_BARS = 60;
 /** So few steps are read one by one, which shows even a short burst in detail. */
 const FEW_STEPS = 20_000;
 
-function timelineOf(rows: Counted[], unit: number): Timeline {
+function timelineOf(rows: TimedCount[], unit: number): Timeline {
   const starts = rows.map(({ start }) => start).sort((a, b) => a - b);
   const [from = 0, last = 0] = [starts[0], starts.at(-1)];
   const width = unit * Math.ceil((last - from + unit) / unit / Math.min(MOST_BARS, Math.ceil(rows.length / 3) || 1));
@@ -43,28 +38,17 @@ function timelineOf(rows: Counted[], unit: number): Timeline {
   return { from, width, bars };
 }
 
-export async function readTimeline(store: Store, selection: Selection, steps: number): Promise<Timeline> {
-  const { from = 0, to = Number.MAX_SAFE_INTEGER, agent, scope } = selection;
+export async function readTimeline(store: Store, selection: Selection, steps: number, now: number): Promise<Timeline> {
   if (steps <= FEW_STEPS) {
-    const rows = await store
-      .selectFrom('steps')
-      .select(({ lit }) => ['at as start', 'outcome', 'deopt', lit(1).as('steps')])
-      .where((row) => row.and([row('outcome', '!=', 'imported'), row('at', '>=', from), row('at', '<', to)]))
-      .where((row) => row.and({ agent, scope }))
-      .execute();
-    // The tallies outlive the steps.
+    const rows = await countEachStep(store, selection);
+    // The tallies outlive the steps, so the steps will do only if none has been pruned.
     if (rows.length === steps) return timelineOf(rows, 1);
   }
-  const by = (span: number): Promise<Counted[]> =>
-    talliesIn(store, selection, span)
-      .groupBy(['start', 'outcome', 'deopt'])
-      .select(({ fn }) => ['start', 'outcome', 'deopt', fn.sum<number>('steps').as('steps')])
-      .orderBy('start')
-      .execute();
-  const days = await by(DAY);
-  const [first, last] = [days[0]?.start ?? 0, days.at(-1)?.start ?? 0];
-  const span = Math.max(finestAt(first), last - first > 30 * DAY ? DAY : last - first > DAY ? HOUR : MINUTE);
-  return timelineOf(span === DAY ? days : await by(span), span);
+  const days = await countBySpan(store, selection, DAY);
+  const first = days[0]?.start ?? 0;
+  const length = (days.at(-1)?.start ?? 0) - first;
+  const span = Math.max(finestAt(first, now), length > 30 * DAY ? DAY : length > DAY ? HOUR : MINUTE);
+  return timelineOf(span === DAY ? days : await countBySpan(store, selection, span), span);
 }
 
 export function drawTimeline({ from, width, bars }: Timeline, drifts: EventEntry[]): Html {

@@ -106,13 +106,13 @@ export async function measureAgreement(
   const sum = (of: (task: TaskAgreement) => number): number => byTask.reduce((all, task) => all + of(task), 0);
   const overall = ({ answer, tool, trajectory }: TaskAgreement): number => answer + tool + trajectory;
   return {
-    ...{
-      tasks: byTask.length,
-      runs: sum((task) => task.runs),
-      pairs: sum(pairsIn),
-      single: tasks.size - byTask.length,
-    },
-    ...{ answer: over('answer'), tool: over('tool'), trajectory: over('trajectory') },
+    tasks: byTask.length,
+    runs: sum((task) => task.runs),
+    pairs: sum(pairsIn),
+    single: tasks.size - byTask.length,
+    answer: over('answer'),
+    tool: over('tool'),
+    trajectory: over('trajectory'),
     byTask: byTask.sort((a, b) => overall(a) - overall(b)),
   };
 }

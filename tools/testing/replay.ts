@@ -69,7 +69,8 @@ function callsIn(takes: Take[]): { key: string; take: Take; result: string | und
 export function replay(file: string | URL, options: ReplayOptions = {}): Replay {
   const { live = {}, ignore = [], replies, embed, redact, fetch: upstream = globalThis.fetch } = options;
   const { takes } = readRecording(file);
-  const [waiting, calls] = [[...takes], callsIn(takes)];
+  const waiting = [...takes];
+  const calls = callsIn(takes);
   /** The replies of a live model that passed, by those that they stand for. */
   const reworded = new Map<string, string>();
   let failure: Error | undefined;
@@ -107,7 +108,8 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
   }
 
   async function compare(take: Take, given: Turn | undefined): Promise<void> {
-    const [turn, recorded] = [given && redact ? redactMessage(given, redact) : given, take.turn];
+    const turn = given && redact ? redactMessage(given, redact) : given;
+    const recorded = take.turn;
     const bothReply = turn && !turn.calls.length && !recorded.calls.length;
     if (
       bothReply

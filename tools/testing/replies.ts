@@ -27,7 +27,8 @@ function factsOf(text: string) {
 }
 
 function conflict(expected: string, actual: string): boolean {
-  const [one, other] = [factsOf(expected), factsOf(actual)];
+  const one = factsOf(expected);
+  const other = factsOf(actual);
   const onlyOne = [...one.words].filter((word) => !other.words.has(word));
   return (
     one.values !== other.values ||
@@ -56,6 +57,7 @@ export async function sameReply(
   if (typeof check === 'function') return (await check(expected, actual)) === true;
   if (check === 'exact' || [expected, actual].some((text) => !text.trim() || jsonReply(text))) return false;
   if (conflict(expected, actual)) return false;
-  const [a, b] = [Float32Array.from(await embed(expected)), Float32Array.from(await embed(actual))];
+  const a = Float32Array.from(await embed(expected));
+  const b = Float32Array.from(await embed(actual));
   return dot(a, 0, b) / Math.sqrt(dot(a, 0, a) * dot(b, 0, b)) >= LEAST_SIMILARITY;
 }

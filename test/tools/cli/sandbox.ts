@@ -1,4 +1,4 @@
-// A folder of its own for each test, in which the built CLI runs as a process.
+// A folder of its own for each test, in which the built command line runs: in this process, unless processes are the point.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
@@ -6,10 +6,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
+import { SYSTEM } from '../../../dist/runtime/shim/system.js';
+import { main } from '../../../dist/tools/cli/main.js';
 import { type Home, homeAt, prepareHome, writeAtomically } from '../../../runtime/shim/home.js';
 import { newDatabase } from '../../fleet/postgres.mjs';
 
-const MAIN = fileURLToPath(new URL('../../../dist/tools/cli/main.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../../dist/tools/cli/bin.js', import.meta.url));
 
 export interface Ended {
   code: number | null;
@@ -24,6 +26,22 @@ export interface Running {
   ended: Promise<Ended>;
 }
 
+export interface InProcess extends Omit<Running, 'child'> {
+  abort(): void;
+}
+
+/** These take over their process, or hand its streams and environment on to another. */
+const NEEDS_PROCESS = /^(run|daemon (run|start))\b/;
+
+/** The same numbers in every run, by the minimal standard generator of Park and Miller. */
+function seededRandom(): () => number {
+  let state = 20_260_301;
+  return () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state / 2_147_483_647;
+  };
+}
+
 export class Sandbox {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'ww-cli-')));
   readonly home: Home = { ...homeAt(join(this.folder, '.wellworn')), database: newDatabase() };
@@ -33,12 +51,15 @@ export class Sandbox {
     WELLWORN_DATABASE_URL: this.home.database,
     TMPDIR: this.folder,
   };
+  readonly environment = { ...SYSTEM, random: seededRandom() };
   readonly #started: Running[] = [];
+  readonly #begun: InProcess[] = [];
 
   constructor() {
     onTestFinished(async () => {
       for (const { child } of this.#started) child.kill();
-      await Promise.all(this.#started.map(({ ended }) => ended));
+      for (const { abort } of this.#begun) abort();
+      await Promise.all([...this.#started, ...this.#begun].map(({ ended }) => ended));
       if (existsSync(this.home.socket)) await this.run('daemon', 'stop');
       rmSync(this.folder, { recursive: true, force: true });
     });
@@ -62,12 +83,40 @@ export class Sandbox {
     return running;
   }
 
+  /** Starts a command as a process. */
   start(...args: string[]): Running {
-    return this.node(MAIN, ...args);
+    return this.node(BIN, ...args);
+  }
+
+  /** Starts a command in this process. */
+  begin(...args: string[]): InProcess {
+    const output: Ended = { code: null, stdout: '', stderr: '' };
+    const streamTo = (name: 'stdout' | 'stderr') => ({
+      write(text: string) {
+        output[name] += text;
+      },
+    });
+    const controller = new AbortController();
+    const { env, folder: cwd, environment } = this;
+    const io = {
+      stdout: streamTo('stdout'),
+      stderr: streamTo('stderr'),
+      env,
+      cwd,
+      signal: controller.signal,
+      environment,
+    };
+    const begun = {
+      output,
+      ended: main(args, io).then((code) => ({ ...output, code })),
+      abort: () => controller.abort(),
+    };
+    this.#begun.push(begun);
+    return begun;
   }
 
   run(...args: string[]): Promise<Ended> {
-    return this.start(...args).ended;
+    return (NEEDS_PROCESS.test(args.join(' ')) ? this.start(...args) : this.begin(...args)).ended;
   }
 
   /** What a command that must succeed prints. */

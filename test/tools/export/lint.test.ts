@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { NO_MODELS } from '../../../runtime/core/operators/index.js';
-import { lintChain } from '../../../tools/export/lint.js';
+import { lintChain } from '../../../tools/lint/chain.js';
 import { calling, constant, resultOf } from '../../runtime/kit.js';
 import { stepOf } from '../cli/seed.js';
 

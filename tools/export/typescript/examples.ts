@@ -1,13 +1,13 @@
 // Unit tests for an exported path, made from the model's own steps.
 
-import { loadCases, loadTexts, loadVectors } from '../../../daemon/store/cases.js';
+import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
+import { promptOfStep } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/tables.js';
-import type { Case } from '../../../models/case.js';
 import { decideFixed } from '../../../runtime/core/guard/fixed.js';
 import { shapeOf, turnKey } from '../../../runtime/core/messages/message.js';
 import type { PathData } from '../../../runtime/path.js';
 import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
-import { readableJson } from '../layout.js';
+import { readableJson } from '../../text/json.js';
 import { literal } from './source.js';
 
 export interface Example {
@@ -21,11 +21,6 @@ export interface Example {
 const CASES_READ = 2000;
 const EXAMPLES_EACH = 2;
 
-async function promptOf(store: Store, { seq }: Case): Promise<string> {
-  const { prompt } = await store.selectFrom('steps').select('prompt').where('seq', '=', seq).executeTakeFirstOrThrow();
-  return (await loadTexts(store, [prompt ?? ''])).get(prompt ?? '') ?? '';
-}
-
 /** For each step, cases that it answers as the model did; and for each guard, one that it turned away. */
 export async function examplesFor(
   store: Store,
@@ -35,9 +30,9 @@ export async function examplesFor(
   for (const [anchor, { id }] of Object.entries(version.chains)) {
     const cases = await loadCases(store, id, version.template, 0, CASES_READ);
     await loadVectors(store, cases);
-    for (const one of cases.reverse()) {
-      const { messages, vector } = one.scene;
-      const prompt = await promptOf(store, one);
+    for (const stored of cases.reverse()) {
+      const { messages, vector } = stored.scene;
+      const prompt = await promptOfStep(store, stored.seq);
       let embeds = false;
       const embed = async (): Promise<Float32Array> => {
         embeds = true;
@@ -45,16 +40,16 @@ export async function examplesFor(
       };
       const request = { model: '', settings: {}, demands: {}, tools, prompt, messages };
       const { reason, step, prediction } = await decideFixed({ version, programs, config }, request, embed);
-      if (reason === 'no-embedding' || (!reason && prediction && turnKey(prediction.turn) !== one.key)) continue;
+      if (reason === 'no-embedding' || (!reason && prediction && turnKey(prediction.turn) !== stored.key)) continue;
       const names = reason
         ? [`${anchor}: ${reason} is left to the fallback`]
         : Array.from(
             { length: EXAMPLES_EACH },
-            (_, index) => `${anchor} → ${shapeOf(one.turn)}, step ${step}, case ${index + 1}`,
+            (_, index) => `${anchor} → ${shapeOf(stored.turn)}, step ${step}, case ${index + 1}`,
           );
       const name = names.find((free) => !examples.has(free));
       if (!name) continue;
-      const { calls, text } = prediction?.turn ?? one.turn;
+      const { calls, text } = prediction?.turn ?? stored.turn;
       const answer = calls.length
         ? { calls: calls.map(({ name, args }): [string, unknown] => [name, args]) }
         : { reply: text };

@@ -1,6 +1,6 @@
 // Pieces of TypeScript source. Whatever goes into one stays a string, a name or a comment.
 import { at, isObject, type Json } from '../../../runtime/core/json.js';
-import { printable } from '../../cli/terminal.js';
+import { printable } from '../../text/layout.js';
 
 export function comment(lines: string[], indent = ''): string[] {
   // The compiler and linters read `@` and `/` at the start of a comment as orders.

@@ -1,0 +1,92 @@
+// What commands ask about stored steps, apart from listing them.
+
+import { loadTexts } from '../cases.js';
+import type { StepRow, Store } from '../tables.js';
+import type { Selection } from '../tallies.js';
+import { inBatches } from '../write.js';
+
+/** A step that went to the model although a chain had an answer. */
+export interface Comparison {
+  /** Names the chain and its rule. */
+  rule: string;
+  agreed: boolean;
+}
+
+/** Gives the comparisons by the id of the model's response. */
+export async function readComparisons(store: Store): Promise<Map<string, Comparison>> {
+  const rows = await store
+    .selectFrom('steps')
+    .select(['response_id', 'chain', 'step', 'agreed'])
+    .where('agreed', 'is not', null)
+    .execute();
+  return new Map(
+    rows.map((row) => [row.response_id ?? '', { rule: `${row.chain} ${row.step}`, agreed: row.agreed === 1 }]),
+  );
+}
+
+/** When a shim last recorded a step. */
+export async function lastStepAt(store: Store): Promise<number | undefined> {
+  const newest = store.selectFrom('steps').select('at').where('outcome', '!=', 'imported').orderBy('at', 'desc');
+  return (await newest.limit(1).executeTakeFirst())?.at;
+}
+
+/** Gives, for each of these steps that is stored, the agent that it is stored under. */
+export async function agentsOfSteps(store: Store, ids: string[]): Promise<Map<string, string | null>> {
+  const agents = new Map<string, string | null>();
+  for (const batch of inBatches(ids)) {
+    const rows = await store.selectFrom('steps').select(['id', 'agent']).where('id', 'in', batch).execute();
+    for (const { id, agent } of rows) agents.set(id, agent);
+  }
+  return agents;
+}
+
+export function servedReplies(store: Store): Promise<Pick<StepRow, 'history' | 'turn'>[]> {
+  return store
+    .selectFrom('steps')
+    .select(['history', 'turn'])
+    .distinct()
+    .where('outcome', '=', 'served')
+    .where('first_call', 'is', null)
+    .execute();
+}
+
+export async function promptOfStep(store: Store, seq: number): Promise<string> {
+  const { prompt } = await store.selectFrom('steps').select('prompt').where('seq', '=', seq).executeTakeFirstOrThrow();
+  return (await loadTexts(store, [prompt ?? ''])).get(prompt ?? '') ?? '';
+}
+
+/** The scopes that have a run of this name. If `scope` is given, no other is looked at. */
+export async function scopesOfRun(store: Store, run: string, scope: string | undefined): Promise<string[]> {
+  const rows = await store
+    .selectFrom('steps')
+    .select('scope')
+    .distinct()
+    .where((row) => row.and({ run, scope }))
+    .execute();
+  return rows.map((row) => row.scope);
+}
+
+/** In the order in which they happened. */
+export function stepsOfRun(store: Store, run: string, scope: string): Promise<StepRow[]> {
+  return store
+    .selectFrom('steps')
+    .selectAll()
+    .where('run', '=', run)
+    .where('scope', '=', scope)
+    .orderBy('at')
+    .orderBy('seq')
+    .execute();
+}
+
+/** The newest steps of a selection, the oldest of them first. */
+export async function newestSteps(store: Store, selection: Selection, limit: number) {
+  const { from = 0, to = Number.MAX_SAFE_INTEGER, agent, scope } = selection;
+  const rows = await store
+    .selectFrom('steps')
+    .select(['run', 'scope', 'agent', 'task', 'history', 'turn'])
+    .where((row) => row.and([row('at', '>=', from), row('at', '<', to), row.and({ agent, scope })]))
+    .orderBy('seq', 'desc')
+    .limit(limit)
+    .execute();
+  return rows.reverse();
+}

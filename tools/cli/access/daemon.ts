@@ -1,0 +1,53 @@
+// How a command asks after the home's daemon.
+
+import type { ChildProcess } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DaemonStatus } from '../../../daemon/status.js';
+import { ask, NoDaemon } from '../../../runtime/shim/link.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation } from '../invocation/invocation.js';
+
+export const ANSWER_WITHIN_MS = 10_000;
+
+/** Gives nothing if no daemon listens. */
+export async function statusOf(cli: Invocation): Promise<DaemonStatus | undefined> {
+  try {
+    return await ask<DaemonStatus>(cli.home, { op: 'status' }, ANSWER_WITHIN_MS);
+  } catch (error) {
+    if (error instanceof NoDaemon) return undefined;
+    throw new CommandError(`The daemon in ${cli.home.root} does not answer: ${(error as Error).message}`, [
+      `If it hangs, kill the process that ${cli.home.log} names last, and run ${cli.suggest('daemon', 'start')}.`,
+    ]);
+  }
+}
+
+export const CHANGE_WITHIN_MS = 60_000;
+
+export const POLL_MS = 50;
+
+/** The exit code of `daemon run` in a home that has a daemon. */
+export const ALREADY_RUNNING = 3;
+
+const LOG_LINES = 5;
+
+/** Waits until a daemon answers. `spawn` is called again if the home was still held by one that was stopping. */
+export async function launch(cli: Invocation, spawn: () => ChildProcess): Promise<DaemonStatus> {
+  const logged = statSync(cli.home.log, { throwIfNoEntry: false })?.size ?? 0;
+  const deadline = Date.now() + CHANGE_WITHIN_MS;
+  let child = spawn();
+  while (Date.now() < deadline) {
+    const found = await statusOf(cli).catch(() => undefined);
+    // Another start won. This one's daemon is waiting for the lock, and would take over after a quick `stop`.
+    if (found && found.pid !== child.pid) child.kill('SIGKILL');
+    if (found) return found;
+    if (child.exitCode === ALREADY_RUNNING) child = spawn();
+    else if (child.exitCode !== null || child.signalCode) break;
+    await sleep(POLL_MS);
+  }
+  const log = readFileSync(cli.home.log).subarray(logged).toString().split('\n').filter(Boolean);
+  throw new CommandError('The daemon did not start.', [
+    ...log.slice(-LOG_LINES).map((line) => `  ${line}`),
+    `Run ${cli.suggest('daemon', 'run')} to watch it in the foreground.`,
+  ]);
+}

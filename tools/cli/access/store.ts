@@ -1,0 +1,67 @@
+// How a command gets at the store: up to date if a daemon runs, as it was left if none does.
+
+import { existsSync } from 'node:fs';
+import { mirror } from '../../../daemon/mirror.js';
+import { announce } from '../../../daemon/publish.js';
+import type { DaemonStatus } from '../../../daemon/status.js';
+import { hasStore, openStore } from '../../../daemon/store/open.js';
+import type { Store } from '../../../daemon/store/tables.js';
+import { reading, writing } from '../../../daemon/store/write.js';
+import { prepareHome } from '../../../runtime/shim/home.js';
+import { ask } from '../../../runtime/shim/link.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation } from '../invocation/invocation.js';
+
+const INGEST_WITHIN_MS = 10_000;
+const STATUS_WITHIN_MS = 500;
+
+/** A command must not show one store, or copy it into the home, while the daemon works with another. */
+export async function checkSameStore(cli: Invocation): Promise<void> {
+  const daemon = await ask<DaemonStatus>(cli.home, { op: 'status' }, STATUS_WITHIN_MS).catch(() => undefined);
+  if (!daemon || Boolean(daemon.database) === Boolean(cli.home.database)) return;
+  throw new CommandError(
+    `The daemon in ${cli.home.root} uses ${daemon.database ?? cli.home.store}, but WELLWORN_DATABASE_URL is ${cli.home.database ? '' : 'not '}set here.`,
+    [daemon.database ? 'Set it as it is set for the agent.' : `Unset it, or run ${cli.suggest('move')}.`],
+  );
+}
+
+/** Gives nothing, and creates nothing, if the home has no store. */
+export async function withStore<T>(cli: Invocation, use: (store: Store) => Promise<T>): Promise<T | undefined> {
+  await checkSameStore(cli);
+  if (!hasStore(cli.home)) return undefined;
+  const store = await openStore(cli.home).catch((error: Error) => {
+    throw new CommandError(error.message, [
+      cli.home.database
+        ? 'See docs/fleet.md for what a fleet needs.'
+        : `To learn afresh, run ${cli.suggest('daemon', 'stop')}, move that file away, and run ${cli.suggest('daemon', 'start')}.`,
+    ]);
+  });
+  return use(store).finally(() => store.destroy());
+}
+
+/** An absent or busy daemon must not keep a command from its work. */
+export async function catchUp(cli: Invocation): Promise<void> {
+  await ask(cli.home, { op: 'ingest' }, INGEST_WITHIN_MS).catch(() => {});
+}
+
+/** One transaction, so that the figures agree with each other while the daemon writes. */
+export async function readStore<T>(cli: Invocation, read: (store: Store) => Promise<T>): Promise<T | undefined> {
+  await catchUp(cli);
+  return withStore(cli, (store) => reading(store, read));
+}
+
+/** The change has reached this home's shims when it ends, with or without a daemon. */
+export function changeStore<T>(cli: Invocation, change: (store: Store) => Promise<T>): Promise<T | undefined> {
+  return withStore(cli, async (store) => {
+    const result = await writing(store, async (inside) => {
+      const changed = await change(inside);
+      await announce(inside);
+      return changed;
+    });
+    // A fleet can be steered from a machine that is none of its hosts.
+    if (!existsSync(cli.home.root)) return result;
+    prepareHome(cli.home);
+    await mirror(store, cli.home);
+    return result;
+  });
+}

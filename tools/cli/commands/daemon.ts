@@ -1,0 +1,101 @@
+// `wellworn daemon start | stop | status | run`
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import type { DaemonStatus } from '../../../daemon/status.js';
+import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
+import { describeEmbedder } from '../../health/embedder.js';
+import { moment } from '../../text/numbers.js';
+import { ALREADY_RUNNING, ANSWER_WITHIN_MS, CHANGE_WITHIN_MS, launch, POLL_MS, statusOf } from '../access/daemon.js';
+import { addCommand, addReport } from '../invocation/define.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+
+function reportStatus(cli: Invocation, found: DaemonStatus | undefined, options: ReportOptions): void {
+  cli.report({ home: cli.home.root, running: found !== undefined, ...found }, options, () => {
+    if (!found) return [`No daemon runs in ${cli.home.root}. Run ${cli.suggest('daemon', 'start')}.`];
+    const { pid, startedAt, database, embedder, problem } = found;
+    return [
+      `The daemon runs in ${cli.home.root} (pid ${pid}, since ${moment(startedAt)}).`,
+      ...(database ? [`Its store is ${database}.`] : []),
+      ...describeEmbedder(embedder),
+      ...(problem ? [`Its last problem: ${problem}`, `See ${cli.home.log}.`] : []),
+    ];
+  });
+}
+
+async function status(cli: Invocation, options: ReportOptions): Promise<void> {
+  reportStatus(cli, await statusOf(cli), options);
+}
+
+async function start(cli: Invocation, options: ReportOptions): Promise<void> {
+  reportStatus(cli, (await statusOf(cli)) ?? (await launch(cli, () => spawnDaemon(cli.home))), options);
+}
+
+/** A daemon closes its socket first, and releases its lock last. A shim may have started the next one meanwhile. */
+async function hasEnded(cli: Invocation, daemon: DaemonStatus): Promise<boolean> {
+  const answering = await statusOf(cli).catch(() => daemon);
+  if (answering) return answering.pid !== daemon.pid;
+  const release = (await import('../../../daemon/lock.js')).takeLock(cli.home.lock);
+  release?.();
+  return release !== undefined;
+}
+
+async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
+  const found = await statusOf(cli);
+  if (found) {
+    // It may end before it has answered. Whether it did end is what counts.
+    await ask(cli.home, { op: 'stop' }, ANSWER_WITHIN_MS).catch(() => {});
+    const deadline = Date.now() + CHANGE_WITHIN_MS;
+    while (!(await hasEnded(cli, found))) {
+      if (Date.now() > deadline) throw new CommandError('The daemon did not stop.', [`Run \`kill -9 ${found.pid}\`.`]);
+      await sleep(POLL_MS);
+    }
+  }
+  cli.report({ home: cli.home.root, running: false, stopped: found?.pid ?? null }, options, () => [
+    found ? `Stopped the daemon in ${cli.home.root} (pid ${found.pid}).` : `No daemon runs in ${cli.home.root}.`,
+  ]);
+}
+
+async function run(cli: Invocation, { exitWhenIdle }: { exitWhenIdle?: boolean }): Promise<void> {
+  const { runDaemon } = await import('../../../daemon/daemon.js');
+  const log = (line: string): void => cli.print(`${new Date(cli.now()).toISOString()} ${line}`);
+  if ((await runDaemon(cli.home, { exitWhenIdle, log })) === 'already-running') {
+    const advice = `Run ${cli.suggest('daemon', 'stop')} first.`;
+    throw new CommandError(`A daemon already runs in ${cli.home.root}.`, [advice], ALREADY_RUNNING);
+  }
+}
+
+export function define(program: Command, cli: Invocation): void {
+  const daemon = addCommand(program, {
+    usage: 'daemon',
+    description: 'control the process that learns, one for each home',
+    example: 'daemon status',
+  });
+
+  addReport(daemon, {
+    usage: 'start',
+    description: 'start it in the background, and wait until it answers',
+    example: 'daemon start',
+  }).action((options) => start(cli, options));
+
+  addReport(daemon, {
+    usage: 'stop',
+    description: 'stop it, and wait until it has ended',
+    example: 'daemon stop',
+  }).action((options) => stop(cli, options));
+
+  addReport(daemon, {
+    usage: 'status',
+    description: 'say whether it runs, and has its embedding model',
+    example: 'daemon status --json',
+  }).action((options) => status(cli, options));
+
+  addCommand(daemon, {
+    usage: 'run',
+    description: 'run it in the foreground until SIGTERM or Ctrl-C',
+    example: 'daemon run --home /var/lib/wellworn',
+  })
+    .option('--exit-when-idle', 'end after an hour without traffic')
+    .action((options) => run(cli, options));
+}

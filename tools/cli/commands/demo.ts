@@ -1,0 +1,51 @@
+// `wellworn demo`
+
+import { existsSync, readdirSync } from 'node:fs';
+import type { Command } from 'commander';
+import { eventDetails } from '../../../daemon/store/reports/events.js';
+import { DEMO_CONFIG, tour } from '../../demo/tour.js';
+import { inScratchHome } from '../access/scratch.js';
+import { readStore } from '../access/store.js';
+import { addReport } from '../invocation/define.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { showStats } from './stats.js';
+
+async function demo(cli: Invocation, options: ReportOptions): Promise<void> {
+  const folder = cli.homeFlag && cli.home.root;
+  if (folder && existsSync(folder) && readdirSync(folder).length) {
+    throw new CommandError(`${folder} is not empty, and the demo would mix its steps into it.`, [
+      'Name a new folder, or run `wellworn demo` without --home.',
+    ]);
+  }
+  const say = options.json ? cli.warn : cli.print;
+  try {
+    await inScratchHome(cli, { command: 'demo', config: DEMO_CONFIG, folder, say }, async (scratch, signal) => {
+      await tour(
+        scratch.home,
+        say,
+        signal,
+        async () => (await readStore(scratch, (store) => eventDetails(store, 'demoted'))) ?? [],
+      );
+      say('', '$ wellworn stats');
+      await showStats(scratch, options);
+      const keep = folder ? '' : '`wellworn demo --home ./demo` and then ';
+      const chains = folder ? cli.suggest('chains') : '`wellworn chains --home ./demo`';
+      say('', `To see what was compiled, run ${keep}${chains}.`);
+    });
+  } catch (error) {
+    if (error instanceof CommandError) throw error;
+    const advice = folder ? `See ${cli.home.log}.` : "Run `wellworn demo --home ./demo` to keep the daemon's log.";
+    throw new CommandError((error as Error).message, [advice]);
+  }
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addReport(program, {
+    usage: 'demo',
+    description: 'watch a small agent warm up, be served, deopt, drift and recover',
+    example: 'demo --home ./demo',
+  })
+    .addHelpText('after', '\nIt needs no key, and uses a temporary home unless --home names a new or empty folder.')
+    .action((options) => demo(cli, options));
+}

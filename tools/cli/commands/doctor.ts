@@ -1,0 +1,80 @@
+// `wellworn doctor`
+
+import type { Command } from 'commander';
+import { distinctDetails } from '../../../daemon/store/reports/events.js';
+import { lastStepAt } from '../../../daemon/store/reports/steps.js';
+import type { Store } from '../../../daemon/store/tables.js';
+import { DAY } from '../../../daemon/store/tallies.js';
+import { at, parseJson } from '../../../runtime/core/json.js';
+import { completeChecks, servingWarnings } from '../../health/checks.js';
+import type { Finding } from '../../health/findings.js';
+import { findingsOf } from '../../health/findings.js';
+import { readStoredHealth } from '../../health/health.js';
+import { spooledLines } from '../../health/spool.js';
+import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
+import { table } from '../../text/layout.js';
+import { moment } from '../../text/numbers.js';
+import { statusOf } from '../access/daemon.js';
+import { statsOf } from '../access/stats.js';
+import { readStore } from '../access/store.js';
+import { addReport } from '../invocation/define.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { rounded } from '../invocation/selection.js';
+
+/** What was put right long ago is no finding, so only the last day that had traffic is looked at. */
+async function examine(store: Store, cli: Invocation) {
+  const lastAt = await lastStepAt(store);
+  const selection = rounded({ from: (lastAt ?? cli.now()) - DAY }, cli.now());
+  return {
+    lastAt,
+    selection,
+    counted: await readCounted(store, selection),
+    stored: await readStoredHealth(store, cli.home),
+    endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
+    compileFailures: await distinctDetails(store, 'compile-failed', selection.from ?? 0),
+  };
+}
+
+async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
+  const { home } = cli;
+  const findings: Finding[] = [];
+  const warn = (check: string, message: string): void => void findings.push({ check, status: 'warning', message });
+  const failed = (check: string) => (error: Error) => {
+    const advice = error instanceof CommandError ? error.advice : [];
+    findings.push({ check, status: 'problem', message: [error.message, ...advice].join(' ') });
+  };
+  const seen = await readStore(cli, (store) => examine(store, cli)).catch(failed('store'));
+  const daemon = await statusOf(cli).catch(failed('daemon'));
+  const stats = await statsOf(cli, seen?.selection ?? {}, seen?.counted ?? NOTHING_COUNTED, seen?.stored);
+
+  findings.push(...findingsOf(stats, cli.suggest), ...servingWarnings(stats, cli.suggest));
+  if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
+  if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)
+    warn('traffic', `The last step was at ${moment(seen.lastAt)}.`);
+  for (const detail of seen?.compileFailures ?? []) warn('chains', `A compile failed: ${detail}`);
+  const endpoints = new Set<unknown>(seen?.endpoints);
+  for (const line of spooledLines(home, seen?.stored.offsets, 'unrecognised'))
+    endpoints.add(at(parseJson(line.toString()), ['endpoint']));
+  for (const endpoint of endpoints)
+    warn(
+      'endpoints',
+      `${endpoint} looks like a model, in a protocol that is not read. See docs/clients.md for those that are.`,
+    );
+
+  const checks = completeChecks(findings, stats);
+  const ok = checks.every(({ status }) => status !== 'problem');
+  cli.report({ home: home.root, ok, checks }, options, () => [
+    `Home: ${home.root}`,
+    ...table(checks.map(({ status, check, message }) => [status, check, message])),
+  ]);
+  if (!ok) cli.exitCode = 1;
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addReport(program, {
+    usage: 'doctor',
+    description: 'find out why nothing is served',
+    example: 'doctor',
+  }).action((options) => doctor(cli, options));
+}

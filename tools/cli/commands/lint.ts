@@ -1,0 +1,51 @@
+// `wellworn lint`
+
+import type { Command } from 'commander';
+import { readBundles } from '../../export/bundle.js';
+import { isEdited } from '../../export/files.js';
+import { describeFileProblem, lintFiles } from '../../lint/files.js';
+import { shortId } from '../../text/names.js';
+import { count } from '../../text/numbers.js';
+import { chainFilesAt } from '../access/chain-files.js';
+import { noChains } from '../access/chains.js';
+import { validConfig } from '../access/config.js';
+import { readStore } from '../access/store.js';
+import { addReport } from '../invocation/define.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+
+async function lint(cli: Invocation, paths: string[], options: ReportOptions & { strict?: boolean }): Promise<void> {
+  const given = paths.flatMap((path) => chainFilesAt(cli, path));
+  const config = validConfig(cli, 'lint');
+  const bundles = (await readStore(cli, (store) => readBundles(store))) ?? [];
+  const stored = bundles.flatMap(({ chains }) =>
+    chains.map((chain) => ({ file: shortId(chain.id), chain, problems: [] })),
+  );
+  const files = paths.length ? given : stored;
+  if (!files.length) throw noChains(cli);
+  const problems = lintFiles(files, bundles, config);
+  const errors = problems.filter(({ level }) => level === 'error').length;
+  const edited = given.filter((file) => file.chain && file.entry?.digest && isEdited(file)).map(({ file }) => file);
+  cli.report(
+    { chains: files.length, errors, warnings: problems.length - errors, problems, edited },
+    options,
+    ({ warnings }) => [
+      ...problems.map(describeFileProblem),
+      `${count(files.length, 'chain')}: ${count(errors, 'error')}, ${count(warnings, 'warning')}.`,
+      ...edited.map(
+        (file) =>
+          `${file} was edited, so it is not served. Run ${cli.suggest('load', file)}, and export it once it is promoted.`,
+      ),
+    ],
+  );
+  if (options.strict ? problems.length : errors) cli.exitCode = 1;
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addReport(program, {
+    usage: 'lint [path...]',
+    description: "check chain files, an export, or else the home's chains",
+    example: 'lint wellworn-chains',
+  })
+    .option('--strict', 'fail on warnings too')
+    .action((paths, options) => lint(cli, paths, options));
+}

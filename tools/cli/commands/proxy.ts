@@ -1,0 +1,69 @@
+// `wellworn proxy`
+
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import type { Command } from 'commander';
+import { createProxy } from '../../../runtime/shim/proxy.js';
+import type { CallOptions } from '../../../runtime/shim/request.js';
+import { addReport, withShimFlags } from '../invocation/define.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+
+interface ProxyOptions extends ReportOptions, Omit<CallOptions, 'run'> {
+  upstream: string;
+  host: string;
+  port: string;
+}
+
+function upstreamOf(given: string): URL {
+  const url = URL.parse(given);
+  const example = 'For example: --upstream https://api.openai.com/v1';
+  if (!url || !/^https?:$/.test(url.protocol)) throw new CommandError('--upstream is not an http(s) URL.', [example]);
+  if (url.username || url.password || url.search)
+    throw new CommandError('--upstream has a user name, a password or a query.', [
+      'Let the client send those.',
+      example,
+    ]);
+  return url;
+}
+
+async function proxy(cli: Invocation, { upstream, host, port, json, agent, scope, mode }: ProxyOptions): Promise<void> {
+  const url = upstreamOf(upstream);
+  if (!/^\d+$/.test(port) || Number(port) > 65_535)
+    throw new CommandError(`--port ${port} is not a port.`, ['Give a number up to 65535, or 0 for any free port.']);
+  const server = createProxy(url, { home: cli.home.root, agent, scope, mode });
+  await once(server.listen(Number(port), host), 'listening').catch((error: NodeJS.ErrnoException) => {
+    throw new CommandError(`Cannot listen on ${host}, port ${port}: ${error.code}.`, [
+      'Choose another --port or --host.',
+    ]);
+  });
+  const closed = once(server, 'close');
+
+  const { address, family, port: bound } = server.address() as AddressInfo;
+  const base = `http://${family === 'IPv6' ? `[${address}]` : address}:${bound}${url.pathname.replace(/\/$/, '')}`;
+  cli.onSignals(['SIGINT', 'SIGTERM'], () => {
+    // The first signal lets open requests finish. A second one has no listener, and so ends the process.
+    cli.releaseSignals();
+    server.close();
+    const timer = setInterval(() => server.closeIdleConnections(), 100).unref();
+    server.on('close', () => clearInterval(timer));
+  });
+  cli.report({ url: base, upstream: url.href }, { json }, () => [
+    `Set your client's base URL to ${base}`,
+    `It forwards to ${url.href}`,
+  ]);
+
+  await closed;
+}
+
+export function define(program: Command, cli: Invocation): void {
+  const command = addReport(program, {
+    usage: 'proxy',
+    description: 'put the shim behind a base URL, for any language',
+    example: 'proxy --upstream https://api.openai.com/v1',
+  })
+    .requiredOption('--upstream <url>', "the provider's base URL; nothing is sent anywhere else")
+    .option('--port <number>', 'the port to listen on, or 0 for any', '8787')
+    .option('--host <address>', 'the address to listen on', '127.0.0.1');
+  withShimFlags(command).action((options) => proxy(cli, options));
+}

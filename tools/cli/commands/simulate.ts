@@ -1,0 +1,127 @@
+// `wellworn simulate CHAIN…`
+
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
+import { type ChainSummary, listChains, readChain } from '../../../daemon/store/reports/chains.js';
+import { readVersion } from '../../../daemon/store/reports/versions.js';
+import { programAt, revisionsOf } from '../../../daemon/store/revisions.js';
+import type { Store } from '../../../daemon/store/tables.js';
+import { policyFor } from '../../../runtime/core/policy.js';
+import { type Result, type Rival, rankRivals } from '../../simulate/rank.js';
+import { paragraphs, table } from '../../text/layout.js';
+import { shortId } from '../../text/names.js';
+import { count, figure, percent } from '../../text/numbers.js';
+import { wellFormedFilesAt } from '../access/chain-files.js';
+import { findChain, noChains } from '../access/chains.js';
+import { validConfig } from '../access/config.js';
+import { readStore } from '../access/store.js';
+import { addReport } from '../invocation/define.js';
+import { CommandError } from '../invocation/error.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { parseShare } from '../invocation/values.js';
+
+type Entered = Rival & { chain: ChainSummary };
+
+/** An id stands for all kept revisions, and `ID@N` for one. A file is entered beside the revision in force. */
+async function rivalsNamed(store: Store, cli: Invocation, list: ChainSummary[], given: string): Promise<Entered[]> {
+  const stored = async (chain: ChainSummary, wanted?: number): Promise<Entered[]> => {
+    const rivals: Entered[] = [];
+    for (const { revision, through } of await revisionsOf(store, chain.id)) {
+      const program = revision === (wanted ?? revision) ? await programAt(store, chain.id, revision) : undefined;
+      const name = `${shortId(chain.id)}@${revision}${revision === chain.revision ? ' (in force)' : ''}`;
+      if (program) rivals.push({ name, program, through, chain });
+    }
+    if (rivals.length) return rivals;
+    throw new CommandError(`Chain ${shortId(chain.id)} has no revision ${wanted}.`, [
+      `Run ${cli.suggest('show', chain.id, '--all')} to list them.`,
+    ]);
+  };
+  const [, id, revision] = /^([\da-f]+)(?:@(\d+))?$/.exec(given) ?? [];
+  if (id && !existsSync(cli.resolve(given)))
+    return stored(findChain(cli, list, id, 'simulate'), revision ? Number(revision) : undefined);
+  const rivals: Entered[] = [];
+  for (const { file, chain: filed, entry } of wellFormedFilesAt(cli, given)) {
+    const chain = findChain(cli, list, filed.id, 'simulate');
+    const exported = (await revisionsOf(store, filed.id)).find((kept) => kept.revision === entry?.revision);
+    rivals.push(
+      { name: file, program: filed.program, through: exported?.through ?? Infinity, chain },
+      ...(await stored(chain, chain.revision)),
+    );
+  }
+  return rivals;
+}
+
+function describe(
+  { chain, anchor, cases, results }: { chain: string; anchor: string; cases: number; results: Result[] },
+  errors: boolean,
+): string[] {
+  const rows = results.map(
+    ({ name, answered, agreed, agreement, withinBudget, savings, size, unseen, errors: failed }, index) => [
+      index + 1,
+      name,
+      agreement === null
+        ? 'answers none'
+        : `${percent(agreement)} (${figure(agreed)} of ${figure(answered)})${withinBudget ? '' : ', over budget'}`,
+      percent(savings),
+      size,
+      unseen,
+      ...(errors
+        ? [`answers ${figure(failed.answered)} of ${figure(failed.injected)}, writes ${figure(failed.wrote)}`]
+        : []),
+    ],
+  );
+  return [
+    `Chain ${shortId(chain)} at "${anchor}", over ${count(cases, 'stored case')}:`,
+    ...table([
+      ['', 'PROGRAM', 'AGREEMENT', 'SAVINGS', 'SIZE', 'UNSEEN', ...(errors ? ['AFTER A TOOL ERROR'] : [])],
+      ...rows,
+    ]),
+  ];
+}
+
+async function simulate(
+  cli: Invocation,
+  named: string[],
+  options: ReportOptions & { errors?: number | true },
+): Promise<void> {
+  const config = validConfig(cli, 'simulate');
+  const errors = Number(options.errors ?? 0);
+  const chains = await readStore(cli, async (store) => {
+    const list = await listChains(store, []);
+    const rivals = new Map<string, Entered>();
+    for (const given of named)
+      for (const rival of await rivalsNamed(store, cli, list, given)) rivals.set(rival.name, rival);
+    const ranked = [];
+    for (const chain of new Set([...rivals.values()].map((rival) => rival.chain))) {
+      const cases = await loadCases(store, chain.id, (await readVersion(store, chain.version))?.template ?? []);
+      await loadVectors(store, cases);
+      const entered = [...rivals.values()].filter((rival) => rival.chain === chain);
+      const results = rankRivals(
+        entered,
+        cases,
+        (await readChain(store, chain, [])).steps,
+        policyFor(config, chain.agent),
+        errors,
+      );
+      ranked.push({ chain: chain.id, anchor: chain.anchor, cases: cases.length, results });
+    }
+    return ranked;
+  });
+  if (!chains) throw noChains(cli);
+  cli.report({ chains }, options, () =>
+    paragraphs(...chains.map((ranking) => describe(ranking, errors > 0)), [
+      'A program does better on the cases that it was compiled from than on unseen ones. This is no evidence for serving.',
+    ]),
+  );
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addReport(program, {
+    usage: 'simulate <chain...>',
+    description: 'run chains, revisions (ID@N) or files over stored runs, and rank them',
+    example: 'simulate 3fa9 edited.json --errors',
+  })
+    .option('--errors [share]', 'also fail the last tool call, in this share of the cases (default: all)', parseShare)
+    .action((chains, options) => simulate(cli, chains, options));
+}

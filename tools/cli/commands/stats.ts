@@ -1,0 +1,134 @@
+// `wellworn stats`
+
+import type { Command } from 'commander';
+import type { Selection } from '../../../daemon/store/tallies.js';
+import { findingsOf } from '../../health/findings.js';
+import type { Stats } from '../../health/health.js';
+import { readStoredHealth } from '../../health/health.js';
+import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
+import { describeAgreement, describeDryRun, describeReasons, describeSavings } from '../../ledger/wording.js';
+import { paragraphs, table } from '../../text/layout.js';
+import { count, figure, moment, money, percent } from '../../text/numbers.js';
+import { statsOf } from '../access/stats.js';
+import { readStore } from '../access/store.js';
+import { addQuery } from '../invocation/define.js';
+import type { Invocation } from '../invocation/invocation.js';
+import { describeSelection, roundedSelectionOf, type SelectOptions } from '../invocation/selection.js';
+
+const WATCH_EVERY_MS = 2000;
+const HOSTS_SHOWN = 10;
+
+async function gatherStats(cli: Invocation, selection: Selection): Promise<Stats> {
+  const read = await readStore(cli, async (store) => ({
+    counted: await readCounted(store, selection),
+    health: await readStoredHealth(store, cli.home),
+  }));
+  return statsOf(cli, selection, read?.counted ?? NOTHING_COUNTED, read?.health);
+}
+
+function describeCounts({ steps, served, audited, live }: Stats): string[] {
+  const share = (part: number): string => percent(part / steps).padStart(5);
+  const rows = [
+    ['served', served, share(served), 'answered by a chain'],
+    ['audited', audited, share(audited), 'sent to the model to check a chain'],
+    ['live', live, share(live), 'left to the model'],
+  ];
+  return [
+    `Saved ${figure(served)} of ${count(steps, 'model call')} (${percent(served / steps)}).`,
+    ...table(rows, '  '),
+  ];
+}
+
+function describeAgents({ agents }: Stats): string[] {
+  if (agents.length < 2) return [];
+  const rows = agents.map(({ agent, steps, served, saved: { dollars } }) => [
+    agent ?? '(unknown)',
+    served,
+    steps,
+    percent(served / steps),
+    dollars === null ? '' : money(dollars),
+  ]);
+  return table([['AGENT', 'SERVED', 'STEPS', 'SHARE', 'SAVED'], ...rows]);
+}
+
+function describeFleet({ fleet }: Stats): string[] {
+  if (!fleet) return [];
+  const { database, hosts } = fleet;
+  const rows = hosts
+    .toSorted((a, b) => Number(a.up) - Number(b.up))
+    .map(({ name, home, up, seenAt, config, embedder }) => [
+      name,
+      home,
+      config,
+      embedder,
+      up ? 'up' : `silent since ${moment(seenAt)}`,
+    ]);
+  return [
+    `Fleet: ${figure(hosts.filter(({ up }) => up).length)} of ${count(hosts.length, 'host')} up, on ${database}.`,
+    ...(rows.length ? table([['HOST', 'HOME', 'CONFIG', 'EMBEDDER', ''], ...rows.slice(0, HOSTS_SHOWN)], '  ') : []),
+    ...(rows.length > HOSTS_SHOWN ? [`  and ${figure(rows.length - HOSTS_SHOWN)} more, which --json lists`] : []),
+  ];
+}
+
+function describeChains({ chains }: Stats): string {
+  const states = ['promoted', 'shadow', 'demoted'].map(
+    (state) => `${chains.filter((chain) => chain.state === state).length} ${state}`,
+  );
+  const disabled = chains.filter((chain) => chain.disabled).length;
+  return `Chains: ${states.join(', ')}${disabled ? `; ${disabled} of them disabled` : ''}.`;
+}
+
+function describe(cli: Invocation, selection: Selection, found: Stats): string[] {
+  const chosen = describeSelection(selection);
+  const findings = findingsOf(found, cli.suggest).filter(({ check }) => {
+    if (check === 'daemon') return found.steps || found.spooled;
+    return !(chosen && check === 'traffic');
+  });
+  // A panic is said first, since it explains all the figures.
+  const first = findings.filter(({ check }) => check === 'panic').map(({ message }) => message);
+  const last = findings.filter(({ check }) => check !== 'panic').map(({ message }) => message);
+  if (!found.steps) {
+    const none = chosen
+      ? `No steps are counted for ${chosen}. Run ${cli.suggest('stats')} to see all.`
+      : `No steps are counted in ${cli.home.root} yet.`;
+    return paragraphs(first, [none], describeFleet(found), last);
+  }
+  const agreement = describeAgreement(found);
+  return paragraphs(
+    first,
+    [...(chosen ? [`For ${chosen}:`] : []), ...describeCounts(found)],
+    found.served ? ['That saved an estimated', ...table(describeSavings(found.saved), '  ')] : [],
+    describeDryRun(found),
+    agreement.length ? table([['AUDITS', 'AGREED', 'WRONG AT MOST', 'BUDGET', ''], ...agreement]) : [],
+    describeAgents(found),
+    describeFleet(found),
+    [describeChains(found)],
+    describeReasons('Deopts', found.deopts, found.live),
+    describeReasons('Other reasons', found.otherLive, found.live),
+    last,
+  );
+}
+
+export async function showStats(cli: Invocation, options: SelectOptions & { watch?: boolean }): Promise<void> {
+  do {
+    const selection = roundedSelectionOf(options, cli.now());
+    const found = await gatherStats(cli, selection);
+    if (!options.watch) return cli.report(found, options, () => describe(cli, selection, found));
+    if (options.json) {
+      cli.print(JSON.stringify(found));
+    } else {
+      cli.clearScreen();
+      cli.print(moment(cli.now()), ...describe(cli, selection, found), '');
+    }
+  } while (await cli.pause(WATCH_EVERY_MS));
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addQuery(program, {
+    usage: 'stats',
+    description: 'count what was saved, and why other calls went to the model',
+    example: 'stats --since 24h',
+  })
+    .option('--watch', 'print it again every two seconds')
+    .action((options) => showStats(cli, options));
+}

@@ -1,0 +1,90 @@
+// `wellworn tools`
+
+import type { Command } from 'commander';
+import { offeredTools } from '../../../daemon/store/reports/versions.js';
+import type { Tally } from '../../../daemon/store/tables.js';
+import { readTallies, total } from '../../../daemon/store/tallies.js';
+import type { Config, ToolPolicy } from '../../../runtime/core/config.js';
+import { effectOf, mayServe, policyFor, poolOf } from '../../../runtime/core/policy.js';
+import { paragraphs, table } from '../../text/layout.js';
+import { percent } from '../../text/numbers.js';
+import { validConfig } from '../access/config.js';
+import { readStore } from '../access/store.js';
+import { addReport } from '../invocation/define.js';
+import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+
+interface ToolReport {
+  agent: string;
+  tool: string;
+  effect: 'read' | 'write';
+  effectFrom: 'config' | 'name';
+  /** `waiting` is a write that nobody has allowed or denied. */
+  policy: 'allowed' | 'waiting' | 'denied';
+  budget: number;
+  audit: number;
+  limits: NonNullable<ToolPolicy['limits']>;
+  /** The steps that called it, and those of them that were served. */
+  steps: number;
+  served: number;
+}
+
+function toolReport(config: Config, tallies: Tally[], agent: string, tool: string): ToolReport {
+  const policy = policyFor(config, agent);
+  const entry = policy.tool(tool);
+  const effect = effectOf(policy, tool);
+  const calls = tallies.filter((tally) => tally.agent === agent && tally.shape?.split('+').includes(tool));
+  return {
+    agent,
+    tool,
+    effect,
+    effectFrom: entry.effect ? 'config' : 'name',
+    policy: !policy.serve || entry.serve === false ? 'denied' : mayServe(policy, tool) ? 'allowed' : 'waiting',
+    budget: poolOf(policy, [tool]).budget,
+    audit: policy.audit[effect],
+    limits: entry.limits ?? {},
+    steps: total(calls).steps,
+    served: total(calls.filter(({ outcome }) => outcome === 'served')).steps,
+  };
+}
+
+async function tools(cli: Invocation, options: ReportOptions & { agent?: string }): Promise<void> {
+  const config = validConfig(cli, 'tools');
+  const stored = await readStore(cli, async (store) => ({
+    offered: await offeredTools(store),
+    tallies: await readTallies(store),
+  }));
+  const { offered = [], tallies = [] } = stored ?? {};
+  const list = [...offered]
+    .filter(([agent]) => agent === (options.agent ?? agent))
+    .flatMap(([agent, names]) => [...names].sort().map((tool) => toolReport(config, tallies, agent, tool)));
+  const rows = list.map(({ agent, tool, effect, effectFrom, policy, budget, audit, served, steps, limits }) => [
+    agent,
+    tool,
+    `${effect} (by ${effectFrom})`,
+    policy,
+    percent(budget),
+    percent(audit),
+    served,
+    steps,
+    Object.keys(limits).length ? JSON.stringify(limits) : '',
+  ]);
+  const waiting = list.find(({ policy }) => policy === 'waiting');
+  cli.report({ tools: list }, options, () =>
+    list.length
+      ? paragraphs(
+          table([['AGENT', 'TOOL', 'EFFECT', 'POLICY', 'BUDGET', 'AUDIT', 'SERVED', 'STEPS', 'LIMITS'], ...rows]),
+          waiting ? [`A write is served only once you allow it, as with ${cli.suggest('allow', waiting.tool)}.`] : [],
+        )
+      : [`No request has offered a tool yet. Run ${cli.suggest('doctor')} if you expected one.`],
+  );
+}
+
+export function define(program: Command, cli: Invocation): void {
+  addReport(program, {
+    usage: 'tools',
+    description: "list each tool's effect and policy",
+    example: 'tools --agent support',
+  })
+    .option('--agent <name>', 'only this agent')
+    .action((options) => tools(cli, options));
+}

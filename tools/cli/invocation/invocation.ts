@@ -1,0 +1,112 @@
+// One run of one command: its home, its output and its signals.
+
+import { statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from '../../../runtime/shim/home.js';
+import { homeAt } from '../../../runtime/shim/home.js';
+import { printable } from '../../text/layout.js';
+import { CommandError } from './error.js';
+import type { Io } from './io.js';
+
+export interface ReportOptions {
+  json?: boolean;
+}
+
+/** Every line that is printed passes through here, since much of it was written by an agent's users and tools. */
+const textOf = (lines: string[]): string => lines.map((line) => `${printable(line)}\n`).join('');
+
+const quoted = (word: string): string => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+export class Invocation {
+  readonly io: Io;
+  /** The folder that `--home` names. */
+  homeFlag: string | undefined;
+  /** A command that prints its report and still fails, such as `lint`, sets this. */
+  exitCode = 0;
+  #home: Home | undefined;
+  readonly #releases: (() => void)[] = [];
+
+  constructor(io: Io, home?: Home) {
+    this.io = io;
+    this.#home = home;
+  }
+
+  get home(): Home {
+    if (this.#home) return this.#home;
+    const home = this.homeIn(this.homeFlag || this.#defaultRoot());
+    if (statSync(home.root, { throwIfNoEntry: false })?.isDirectory() === false)
+      throw new CommandError(`The home ${home.root} is not a folder.`, ['Name a folder with --home.']);
+    this.#home = home;
+    return home;
+  }
+
+  /** Who an operator's action is put down to. */
+  get actor(): string {
+    const { USER, USERNAME } = this.io.env;
+    return `${USER ?? USERNAME ?? 'someone'}@${hostname()}`;
+  }
+
+  #defaultRoot(): string {
+    return this.resolve(this.io.env.WELLWORN_HOME || '.wellworn');
+  }
+
+  homeIn(folder: string): Home {
+    return { ...homeAt(this.resolve(folder)), database: this.io.env.WELLWORN_DATABASE_URL?.trim() || undefined };
+  }
+
+  resolve(path: string): string {
+    return resolve(this.io.cwd, path);
+  }
+
+  now(): number {
+    return this.io.environment.now();
+  }
+
+  readonly print = (...lines: string[]): void => void this.io.stdout.write(textOf(lines));
+
+  readonly warn = (...lines: string[]): void => void this.io.stderr.write(textOf(lines));
+
+  /** Prints a value as JSON if `--json` was given, and in words if not. */
+  report<T>(value: T, { json }: ReportOptions, describe: (value: T) => string[]): void {
+    this.io.stdout.write(textOf(json ? JSON.stringify(value, null, 2).split('\n') : describe(value)));
+  }
+
+  clearScreen(): void {
+    if (this.io.stdout.isTTY) this.io.stdout.write('\u001b[2J\u001b[H');
+  }
+
+  /** Spells out a command that can be pasted into a shell, and then acts on the same home. */
+  readonly suggest = (...words: string[]): string => {
+    const elsewhere = this.home.root === this.#defaultRoot() ? [] : ['--home', this.home.root];
+    return `\`wellworn ${[...words, ...elsewhere].map(quoted).join(' ')}\``;
+  };
+
+  /** Waits between two rounds of a command that follows or watches, and gives whether it is to go on. */
+  async pause(ms: number): Promise<boolean> {
+    const { signal, stdout } = this.io;
+    await sleep(ms, undefined, { signal }).catch(() => {});
+    return !signal.aborted && stdout.writable !== false;
+  }
+
+  /**
+   * Calls `listener` for these signals, which would otherwise end the process. An abort of `io.signal` counts as
+   * SIGTERM. This holds until `releaseSignals` is called, as it is when the command ends.
+   */
+  onSignals(names: NodeJS.Signals[], listener: (name: NodeJS.Signals) => void): void {
+    const { signal, process } = this.io;
+    const onAbort = (): void => listener('SIGTERM');
+    for (const name of names) process?.on(name, listener);
+    signal.addEventListener('abort', onAbort);
+    this.#releases.push(() => {
+      for (const name of names) process?.off(name, listener);
+      signal.removeEventListener('abort', onAbort);
+    });
+    if (signal.aborted) onAbort();
+  }
+
+  releaseSignals(): void {
+    for (const release of this.#releases.splice(0)) release();
+  }
+}

@@ -1,0 +1,69 @@
+// What keeps steps from being served or counted, each with what to do about it. `stats` and `doctor` both say these.
+
+import { count, figure, moment } from '../text/numbers.js';
+import { describeEmbedder } from './embedder.js';
+import type { Stats } from './health.js';
+
+export interface Finding {
+  check: string;
+  /** A `problem` stops all serving or learning. A `warning` costs some of it. */
+  status: 'ok' | 'warning' | 'problem';
+  message: string;
+}
+
+/** Spells out a command that can be pasted into a shell. */
+export type Suggest = (...words: string[]) => string;
+
+export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
+  const { steps, spooled, dropped, unreadableLines, daemonRunning, embedder, configProblem, panic } = stats;
+  const findings: Finding[] = [];
+  const hosts = stats.fleet?.hosts.filter(({ up }) => up) ?? [];
+  const note = (check: string, status: Finding['status'], ...parts: string[]): void =>
+    void findings.push({ check, status, message: parts.join(' ') });
+  const start = suggest('daemon', 'start');
+
+  if (panic) {
+    const since = `Nothing is served: panic since ${moment(panic.at)}, by ${panic.actor}.`;
+    note('panic', 'problem', since, `Run ${suggest('resume')} to undo it.`);
+  }
+  if (configProblem) note('config', 'problem', `Every step goes to the model until this is fixed: ${configProblem}`);
+  if (!steps && !spooled)
+    note('traffic', 'problem', "Give your agent's client the shim's `fetch` and this home, or run `wellworn demo`.");
+  if (spooled) {
+    const next = daemonRunning ? 'The daemon is taking them in.' : `No daemon runs: run ${start}.`;
+    note('daemon', daemonRunning ? 'ok' : 'problem', `Not counted yet: ${count(spooled, 'step')} in the spool.`, next);
+  } else if (!daemonRunning && !hosts.length) {
+    note('daemon', 'problem', `No daemon runs. A shim starts one unless its \`autostart\` is off; so does ${start}.`);
+  }
+  if (new Set(hosts.map(({ config }) => config)).size > 1)
+    note(
+      'config',
+      'warning',
+      "The hosts' configs differ, so they may undo each other's promotions. Give all the same.",
+    );
+  if (embedder?.state === 'unavailable') note('embedder', 'warning', ...describeEmbedder(embedder));
+  for (const { tool, steps: held, agreed } of stats.notAllowed) {
+    const saving = `${suggest('allow', tool)} would have saved up to ${figure(held)} more of ${count(steps, 'call')}.`;
+    note('writes', 'warning', saving, `The model did what the chain would have in ${figure(agreed)} of them.`);
+  }
+  for (const [detail, held] of Object.entries(stats.declined))
+    note(
+      'requests',
+      held === steps ? 'problem' : 'warning',
+      `Declined ${figure(held)} of ${count(steps, 'step')}. ${detail}.`,
+    );
+  for (const { agent, scopes } of stats.splitByKey) {
+    const split = `${agent} came with ${figure(scopes)} different credentials, and learns from nothing under each.`;
+    note(
+      'scopes',
+      'warning',
+      split,
+      'If its token rotates, give it one `scope`: the option of createShim, --scope, or WELLWORN_SCOPE.',
+    );
+  }
+  if (dropped)
+    note('spool', 'warning', `Not counted: ${count(dropped, 'step')} dropped, as the spool was full or not writable.`);
+  if (unreadableLines)
+    note('spool', 'warning', `Not counted: ${count(unreadableLines, 'unreadable line')} of the spool.`);
+  return findings;
+}

@@ -1,0 +1,86 @@
+// The state of a home's parts: its config, spool, daemon and panic switch.
+
+import { type Host, listHosts } from '../../daemon/fleet/hosts.js';
+import { offsetsOf } from '../../daemon/ingest/ingest.js';
+import { segmentsIn } from '../../daemon/ingest/segments.js';
+import type { DaemonStatus } from '../../daemon/status.js';
+import { storedPanic } from '../../daemon/steer.js';
+import { storeName } from '../../daemon/store/open.js';
+import { eventDetails } from '../../daemon/store/reports/events.js';
+import { agentsSplitByKey } from '../../daemon/store/reports/versions.js';
+import type { Store } from '../../daemon/store/tables.js';
+import { getMeta } from '../../daemon/store/write.js';
+import type { EmbedderStatus } from '../../models/embedder/embedder.js';
+import type { Home } from '../../runtime/shim/home.js';
+import { type Panic, readPanic } from '../../runtime/shim/panic.js';
+import type { Figures } from '../ledger/stats.js';
+import { configOf } from './config.js';
+import { spooledLines } from './spool.js';
+
+export interface Health {
+  home: string;
+  panic: Pick<Panic, 'at' | 'actor'> | null;
+  /** Agents that look the same but learn apart, since each credential is a scope. */
+  splitByKey: { agent: string; scopes: number }[];
+  /** Steps that are not counted: still in the spool, or lost. */
+  spooled: number;
+  dropped: number;
+  unreadableLines: number;
+  daemonRunning: boolean;
+  embedder: EmbedderStatus | null;
+  configProblem: string | null;
+  /** In a fleet: its database, and the daemons that were heard from in the last hour. */
+  fleet: { database: string; hosts: Host[] } | null;
+}
+
+/** So many keys for one agent are more likely a token that rotates than so many tenants. */
+const MANY_KEYS = 3;
+
+/** The detail of each such event starts with the number of steps or lines that were lost. */
+async function countLost(store: Store, kind: 'dropped' | 'unreadable-spool'): Promise<number> {
+  return (await eventDetails(store, kind)).reduce((sum, detail) => sum + Number.parseInt(detail, 10), 0);
+}
+
+export async function readStoredHealth(store: Store, home: Home) {
+  return {
+    splitByKey: await agentsSplitByKey(store, MANY_KEYS),
+    dropped: await countLost(store, 'dropped'),
+    unreadableLines: await countLost(store, 'unreadable-spool'),
+    offsets: await offsetsOf(store, segmentsIn(home.spool)),
+    embedder: await getMeta(store, 'embedder'),
+    panic: await storedPanic(store),
+    hosts: await listHosts(store),
+  };
+}
+
+export type StoredHealth = Awaited<ReturnType<typeof readStoredHealth>>;
+
+export function healthOf(
+  home: Home,
+  stored: StoredHealth | undefined,
+  daemon: DaemonStatus | undefined,
+  now: number,
+): Health {
+  // Of the switch in the home and the one in the store, the one that was set last holds.
+  const [panic] = [readPanic(home.panic), stored?.panic]
+    .flatMap((setting) => setting ?? [])
+    .sort((a, b) => b.at - a.at);
+  let spooled = 0;
+  for (const _ of spooledLines(home, stored?.offsets, 'step')) spooled += 1;
+  return {
+    home: home.root,
+    panic: panic?.on ? { at: Math.min(panic.at, now), actor: panic.actor } : null,
+    splitByKey: stored?.splitByKey ?? [],
+    spooled,
+    dropped: stored?.dropped ?? 0,
+    unreadableLines: stored?.unreadableLines ?? 0,
+    daemonRunning: daemon !== undefined,
+    embedder: daemon?.embedder ?? JSON.parse(stored?.embedder ?? 'null'),
+    configProblem: configOf(home).configProblem,
+    fleet: stored && home.database ? { database: storeName(home), hosts: stored.hosts } : null,
+  };
+}
+
+export interface Stats extends Figures, Health {
+  period: { from: number | null; to: number | null };
+}

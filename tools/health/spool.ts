@@ -1,0 +1,22 @@
+// Looks at what waits in the spool, without taking it in.
+
+import { join } from 'node:path';
+import { bytesAfter, segmentsIn } from '../../daemon/ingest/segments.js';
+import type { Home } from '../../runtime/shim/home.js';
+
+/** The whole lines of one type that wait in the spool. They are found without parsing, since there may be many. */
+export function* spooledLines(home: Home, offsets: Map<string, number> | undefined, type: string): Generator<Buffer> {
+  const mark = Buffer.from(`{"type":"${type}"`);
+  for (const name of segmentsIn(home.spool)) {
+    let bytes: Buffer;
+    try {
+      bytes = bytesAfter(join(home.spool, name), offsets?.get(name) ?? 0);
+    } catch {
+      // The daemon deletes a file once it has taken it in.
+      continue;
+    }
+    for (let start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
+      if (mark.equals(bytes.subarray(start, start + mark.length))) yield bytes.subarray(start, end);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+// Checks chain files, each beside the other chains of its version.
+
+import type { Config } from '../../runtime/core/config.js';
+import type { Bundle } from '../export/bundle.js';
+import { bundleWith } from '../export/bundle.js';
+import type { ChainFile } from '../export/files.js';
+import { lintChain, type Problem } from './chain.js';
+
+export interface FileProblem extends Problem {
+  /** The file, or the id of a stored chain. */
+  source: string;
+}
+
+const UNKNOWN_TOOLS: Problem = {
+  level: 'warning',
+  rule: 'type',
+  message: 'its tools are not known, so no call is checked against a schema',
+};
+
+export function describeFileProblem({ source, level, rule, message }: FileProblem): string {
+  return `${source}: ${level} (${rule}) ${message}`;
+}
+
+/** `bundles` are the store's chains. They supply what an export does not say of a chain's version. */
+export function lintFiles(files: ChainFile[], bundles: Bundle[], config: Config): FileProblem[] {
+  const versionOf = ({ chain, version }: ChainFile) =>
+    version?.tools ? version : bundleWith(bundles, chain?.id)?.version;
+  return files.flatMap((chainFile): FileProblem[] => {
+    const { file: source, chain, problems } = chainFile;
+    if (!chain) return problems.map((message) => ({ source, level: 'error', rule: 'format', message }));
+    const version = versionOf(chainFile);
+    const stored = bundleWith(bundles, chain.id)?.chains ?? [];
+    const filed = files.flatMap((other) => (other.chain && versionOf(other)?.id === version?.id ? other.chain : []));
+    // A file stands in for the stored chain at its anchor.
+    const others = new Map([...stored, ...filed].map((other) => [other.anchor, other]));
+    others.delete(chain.anchor);
+    const found = lintChain(chain, [...others.values()], version, chainFile.config ?? config);
+    return (version ? found : [UNKNOWN_TOOLS, ...found]).map((problem) => ({ source, ...problem }));
+  });
+}

@@ -1,0 +1,53 @@
+// Draws a program as a Mermaid flowchart.
+
+import type { StepReport } from '../../daemon/store/reports/chains.js';
+import type { Node, Program } from '../../runtime/core/chain/chain.js';
+import { own } from '../../runtime/core/json.js';
+import { shortId } from '../text/names.js';
+import { printAction, printCondition } from './program.js';
+
+const LONGEST_LABEL = 120;
+
+/** All but letters, digits and plain punctuation is written as an entity, so that it is neither markup nor Mermaid. */
+function label(...lines: string[]): string {
+  const clipped = lines.map((line) => (line.length > LONGEST_LABEL ? `${line.slice(0, LONGEST_LABEL)}…` : line));
+  const safe = clipped.map((line) => line.replace(/[^\p{L}\p{N} _.,=?…≤-]/gu, (found) => `#${found.codePointAt(0)};`));
+  return `"${safe.join('<br>')}"`;
+}
+
+export function drawProgram(anchor: string, program: Program, steps: StepReport[]): string[] {
+  const lines = ['flowchart TD', `start([${label(anchor)}])`, 'model([the model])'];
+  const nameOf = (id: string): string => {
+    const index = steps.findIndex((step) => step.id === id);
+    return index < 0 ? 'model' : `step${index}`;
+  };
+  const draw = (node: Node): string => {
+    if (node.kind === 'live') return 'model';
+    if (node.kind === 'step') return nameOf(node.step);
+    const name = `branch${lines.length}`;
+    if (node.kind === 'if') {
+      lines.push(`${name}{${label(`${printCondition(node.condition)}?`)}}`);
+      const yes = draw(node.yes);
+      const no = draw(node.no);
+      lines.push(`${name} -->|yes| ${yes}`, `${name} -->|no| ${no}`);
+      return name;
+    }
+    const voting = Object.entries(program.steps).flatMap(([id, { jury }]) => (jury ? id : []));
+    const targets = node.kind === 'vote' ? voting : (own(program.models.classifiers, node.model)?.labels ?? []);
+    lines.push(`${name}{${label(node.kind === 'vote' ? 'the surest jury' : 'the class of the message')}}`);
+    lines.push(...targets.map((id) => `${name} --> ${nameOf(id)}`));
+    return name;
+  };
+  const root = draw(program.root);
+  lines.push(`start --> ${root}`);
+  for (const { id, state, cases, misses, next, tools } of steps) {
+    const name = nameOf(id);
+    const action = own(program.steps, id)?.action;
+    lines.push(
+      `${name}[${label(action ? printAction(action) : id, `${state}, ${cases - misses} of ${cases} cases agree`)}]`,
+    );
+    lines.push(`${name} -.->|a guard fails| model`);
+    if (next) lines.push(`${name} --> chain${next}([${label(`after ${tools.join('+')}`, `chain ${shortId(next)}`)}])`);
+  }
+  return lines.map((line, index) => (index ? `  ${line}` : line));
+}

@@ -1,0 +1,17 @@
+// Joins stored steps with the messages that they answered.
+
+import { loadHistories } from '../../daemon/store/cases.js';
+import type { StepRow, Store } from '../../daemon/store/tables.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
+
+/** Steps that got no whole answer, or whose history is gone, are left out. */
+export async function withHistories<Row extends Pick<StepRow, 'history' | 'turn'>>(store: Store, rows: Row[]) {
+  const historyOf = await loadHistories(
+    store,
+    rows.flatMap(({ history }) => history ?? []),
+  );
+  return rows.flatMap((row) => {
+    const messages = row.history === null ? undefined : historyOf(row.history);
+    return messages && row.turn ? [{ ...row, messages, turn: JSON.parse(row.turn) as Turn }] : [];
+  });
+}

@@ -1,0 +1,73 @@
+// Reads one run back from the store, as a recording.
+
+import { loadTexts } from '../../daemon/store/cases.js';
+import { hasAnyEvent } from '../../daemon/store/reports/events.js';
+import { stepsOfRun } from '../../daemon/store/reports/steps.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
+import type { Store } from '../../daemon/store/tables.js';
+import { reportId } from '../../daemon/watch.js';
+import { canonical } from '../../runtime/core/json.js';
+import type { Message } from '../../runtime/core/messages/message.js';
+import { findClock } from '../../runtime/core/text/clock.js';
+import { holesOf } from '../../runtime/core/text/template.js';
+import { inForce } from '../ledger/versions.js';
+import { RECORDING_FORMAT, type Recording } from '../testing/recording.js';
+import { moment } from '../text/numbers.js';
+import { withHistories } from './histories.js';
+
+export async function recordingOf(store: Store, run: string, scope: string): Promise<Recording | undefined> {
+  const rows = await stepsOfRun(store, run, scope);
+  const all = await withHistories(store, rows);
+  // Runs with no name that open alike and get the same reply share an id.
+  const keyOf = ({ prompt, history, turn }: (typeof all)[number]): string => canonical([prompt, history, turn]);
+  const played = [...new Map(all.map((row) => [keyOf(row), row])).values()];
+  const prompts = await loadTexts(
+    store,
+    played.flatMap(({ prompt }) => prompt ?? []),
+  );
+  const bad = await hasAnyEvent(store, [reportId(run), reportId(run, scope)]);
+
+  const recording: Recording = {
+    ...RECORDING_FORMAT,
+    run,
+    scope,
+    at: moment(rows[0]?.at ?? 0),
+    versions: {},
+    steps: [],
+  };
+  let history: Message[] = [];
+  let lastPrompt: string | undefined;
+  for (const { id, outcome, reason, messages, turn, ...row } of played) {
+    const version = await readVersion(store, row.version);
+    const prompt = prompts.get(row.prompt ?? '');
+    if (!version || prompt === undefined) continue;
+    const { agent, signature, host, model, snapshot, settings } = version;
+    const hashes = inForce(version);
+    const tools = version.tools.map(({ name, ...tool }) => ({ name, version: hashes.tools[name] ?? '', ...tool }));
+    recording.versions[version.id] = {
+      agent,
+      signature,
+      host,
+      model,
+      snapshot,
+      promptVersion: hashes.prompt,
+      settings,
+      tools,
+    };
+    const differs = history.findIndex((message, index) => canonical(message) !== canonical(messages[index]));
+    const retrieved = version.template.length > 1 ? holesOf(version.template, findClock(prompt).text) : undefined;
+    recording.steps.push({
+      id,
+      version: version.id,
+      outcome,
+      reason: reason ?? undefined,
+      bad: (bad && outcome === 'served') || undefined,
+      ...(prompt !== lastPrompt && { prompt, retrieved }),
+      keeps: differs < 0 ? undefined : differs,
+      messages: messages.slice(differs < 0 ? history.length : differs),
+      turn,
+    });
+    [history, lastPrompt] = [[...messages, turn], prompt];
+  }
+  return recording.steps.length ? recording : undefined;
+}
