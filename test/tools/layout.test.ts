@@ -12,7 +12,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const IMPORTS = [
   ['core imports only core', 'runtime/core/a.ts', "import type { T } from '../protocols/leaf.js';"],
   ['core imports nothing of Node.js', 'runtime/core/b.ts', "import 'node:fs';"],
-  ['core imports nothing of Node.js', 'runtime/core/c.cts', "export = () => require('node:fs');"],
+
   ['protocols import only core', 'runtime/protocols/a.ts', "export * from '../shim/leaf.js';"],
   ['the shim imports only core and protocols', 'runtime/shim/a.ts', "await import('../../models/leaf.js');"],
   ['path imports only core and protocols', 'runtime/path.ts', "import './shim/leaf.js';"],
@@ -58,6 +58,7 @@ beforeAll(() => {
   for (const [file, text] of Object.entries(CIRCLE)) write(file, text);
   for (const [index, text] of [...IMPURE, 'new Date(0)'].entries())
     write(`runtime/core/reads/${index}.ts`, `export const value = ${text};`);
+  write('runtime/core/reads/lazy.cts', "export = () => require('node:fs');");
   imports = run('tools/layout/check.mjs');
   globals = run(
     'node_modules/@biomejs/biome/bin/biome',
@@ -89,4 +90,8 @@ test.each(IMPURE)('the core may not use %s', (text) => {
 
 test('the core may make a date from a time that it is given', () => {
   expect(globals.stdout).not.toContain(`reads/${IMPURE.length}.ts`);
+});
+
+test('nor may it load a module of Node.js from CommonJS, which only Biome reads', () => {
+  expect(globals.stdout).toMatch(/noNodejsModules.*reads\/lazy\.cts/);
 });

@@ -1,9 +1,9 @@
 // Reads from the store each version that has chains, with all that is needed to check or run them elsewhere.
 
-import { readCatalog } from '../../daemon/publish.js';
+import { readCatalog } from '../../daemon/publish/catalog.js';
 import { listChains, readChain, type StepReport } from '../../daemon/store/reports/chains.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
-import type { Store } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
 import { type Program, programDigest } from '../../runtime/core/chain/chain.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
@@ -34,8 +34,9 @@ export async function readBundles(
     const { model = '', tools = [] } = (await readVersion(store, version.id)) ?? {};
     const chains: Bundle['chains'] = [];
     const entries = new Map<string, ChainEntry>();
-    for (const chain of list.filter((one) => one.version === version.id)) {
-      const [{ id, anchor }, { program, steps }] = [chain, await readChain(store, chain, list)];
+    for (const chain of list.filter((listed) => listed.version === version.id)) {
+      const { id, anchor } = chain;
+      const { program, steps } = await readChain(store, chain, list);
       const entry = version.chains[anchor] as ChainEntry;
       const standings = Object.entries(entry.steps).filter(([step]) => Object.hasOwn(program.steps, step));
       chains.push({ id, anchor, program, steps });

@@ -1,15 +1,15 @@
 // The state of a home's parts: its config, spool, daemon and panic switch.
 
 import { type Host, listHosts } from '../../daemon/fleet/hosts.js';
-import { offsetsOf } from '../../daemon/ingest/ingest.js';
 import { segmentsIn } from '../../daemon/ingest/segments.js';
+import { storedPanic } from '../../daemon/publish/panic.js';
 import type { DaemonStatus } from '../../daemon/status.js';
-import { storedPanic } from '../../daemon/steer.js';
+import { getMeta } from '../../daemon/store/meta.js';
+import { offsetsOf } from '../../daemon/store/offsets.js';
 import { storeName } from '../../daemon/store/open.js';
 import { eventDetails } from '../../daemon/store/reports/events.js';
 import { agentsSplitByKey } from '../../daemon/store/reports/versions.js';
-import type { Store } from '../../daemon/store/tables.js';
-import { getMeta } from '../../daemon/store/write.js';
+import type { Store } from '../../daemon/store/store.js';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { type Panic, readPanic } from '../../runtime/shim/panic.js';

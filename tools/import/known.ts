@@ -1,7 +1,7 @@
 // Finds the steps of an import that the store has already.
 import { agentsOfSteps, servedReplies } from '../../daemon/store/reports/steps.js';
 
-import type { Store } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
 import type { Skip } from '../logs/skips.js';
 import type { Imported } from './records.js';
 

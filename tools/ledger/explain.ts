@@ -1,10 +1,12 @@
 // Works out, for one stored step, what each guard said and where each argument came from.
 
-import { loadHistories, loadTexts, loadVectors } from '../../daemon/store/cases.js';
+import { loadVectors } from '../../daemon/store/cases.js';
+import { loadHistories, loadTexts } from '../../daemon/store/content.js';
 import { type StepEntry, stepEntry } from '../../daemon/store/reports/entries.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../daemon/store/revisions.js';
-import type { StepRow, Store } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { StepRow } from '../../daemon/store/tables.js';
 import type { Action } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
 import { predict } from '../../runtime/core/guard/predict.js';
@@ -103,7 +105,7 @@ function guardOf({ reason, step }: Stop): string {
 function verdictsOf({ confidence, threshold, reason }: StepRow, stops: Stop[]): Verdict[] {
   const first = GUARDS.findIndex(([guard]) => stops.some((stop) => guardOf(stop) === guard));
   return GUARDS.map(([guard, passed], index): Verdict => {
-    const stop = stops.find((one) => guardOf(one) === guard);
+    const stop = stops.find((candidate) => guardOf(candidate) === guard);
     if (stop) {
       const meaning = own<{ meaning: string }>(REASONS, stop.reason)?.meaning ?? '';
       return {

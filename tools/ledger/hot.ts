@@ -3,7 +3,8 @@
 import { loadCases } from '../../daemon/store/cases.js';
 import { type ChainSummary, listChains, readChain } from '../../daemon/store/reports/chains.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
-import type { Store, Tally } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
 import { best, type Case, countTasks } from '../../models/case.js';
 import { propose } from '../../models/synthesis/propose/index.js';
@@ -39,7 +40,7 @@ export const WARMING_UP = ['no-chain', 'in-shadow', 'young-step', 'demoted'];
 /** Adds up steps by a name, the largest first. */
 export function stepsBy(tallies: Tally[], nameOf: (tally: Tally) => string | null): Record<string, number> {
   const totals = [...groupBy(tallies, (tally) => nameOf(tally) ?? 'unknown')].map(
-    ([name, its]) => [name, total(its).steps] as const,
+    ([name, group]) => [name, total(group).steps] as const,
   );
   return Object.fromEntries(totals.sort(([, a], [, b]) => b - a));
 }
@@ -54,14 +55,14 @@ function valuesOf({ calls, text }: Turn): [name: string, Json][] {
 /** The values that seldom recur, and that no operator finds in the request. */
 function underived(cases: Case[]): string[] {
   const values = cases.flatMap(({ scene, turn }) => valuesOf(turn).map(([name, value]) => ({ name, value, scene })));
-  return [...groupBy(values, ({ name }) => name)].flatMap(([name, its]) => {
-    const alike = groupBy(its, ({ value }) => canonical(value));
-    const lost = its.filter(({ scene, value }) => {
+  return [...groupBy(values, ({ name }) => name)].flatMap(([name, occurrences]) => {
+    const alike = groupBy(occurrences, ({ value }) => canonical(value));
+    const lost = occurrences.filter(({ scene, value }) => {
       if (!isScalar(value) || (alike.get(canonical(value))?.length ?? 0) >= SETTINGS.tasksPerAction) return false;
       const found = [...propose(scene, value, undefined, new Set()).values()];
       return found.every(({ expr }) => expr.kind === 'const' || expr.kind === 'template');
     });
-    if (lost.length < its.length / 2) return [];
+    if (lost.length < occurrences.length / 2) return [];
     return lost.some(({ value }) => isProse(value))
       ? `${name} is free text`
       : `${name} is found nowhere in the request`;

@@ -1,7 +1,8 @@
 // The figures of a period, from the tallies alone.
 
 import { type ChainSummary, listChains } from '../../daemon/store/reports/chains.js';
-import type { Store, Tally } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { Tally } from '../../daemon/store/tables.js';
 import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
 import { upperBound } from '../../models/certification/bound.js';
 import type { Config } from '../../runtime/core/config.js';
@@ -72,8 +73,9 @@ function compare(tallies: Tally[]): Compared {
 function agreementOf(audits: Tally[]): Agreement[] {
   const pools = groupBy(audits, ({ kind, budget }) => `${kind} ${budget}`);
   return [...pools.keys()].sort().flatMap((name) => {
-    const its = pools.get(name) as Tally[];
-    const [{ kind, budget }, { compared, agreed }] = [its[0] as Tally, compare(its)];
+    const pool = pools.get(name) as Tally[];
+    const { kind, budget } = pool[0] as Tally;
+    const { compared, agreed } = compare(pool);
     if (!kind || !budget || !compared) return [];
     const confidence = SETTINGS.confidenceLevel[kind];
     return {
@@ -88,15 +90,15 @@ function agreementOf(audits: Tally[]): Agreement[] {
 }
 
 export function figuresOf({ tallies, life, chains }: Counted, config: Config): Figures {
-  const having = (wanted: Outcome, some = tallies): Tally[] => some.filter(({ outcome }) => outcome === wanted);
+  const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
-  const counts = (some: Tally[], peers: Tally[]): Counts => ({
-    steps: steps(some),
-    served: steps(having('served', some)),
-    audited: steps(having('audited', some)),
-    live: steps(having('live', some)),
-    saved: savingsOf(some, peers, config),
+  const counts = (chosen: Tally[], peers: Tally[]): Counts => ({
+    steps: steps(chosen),
+    served: steps(having('served', chosen)),
+    audited: steps(having('audited', chosen)),
+    live: steps(having('live', chosen)),
+    saved: savingsOf(chosen, peers, config),
   });
   const reasons = (wanted: number) =>
     stepsBy(
@@ -114,7 +116,7 @@ export function figuresOf({ tallies, life, chains }: Counted, config: Config): F
     deopts: reasons(1),
     otherLive: reasons(0),
     agents: [...groupBy(tallies, ({ agent }) => agent ?? '')]
-      .map(([agent, its]) => ({ agent: agent || null, ...counts(its, lives.get(agent) ?? []) }))
+      .map(([agent, group]) => ({ agent: agent || null, ...counts(group, lives.get(agent) ?? []) }))
       .sort((a, b) => b.steps - a.steps),
     chains,
     notAllowed: Object.entries(stepsBy(waiting, ({ detail }) => detail)).map(([tool, held]) => ({

@@ -1,7 +1,8 @@
 // Joins stored steps with the messages that they answered.
 
-import { loadHistories } from '../../daemon/store/cases.js';
-import type { StepRow, Store } from '../../daemon/store/tables.js';
+import { loadHistories } from '../../daemon/store/content.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { StepRow } from '../../daemon/store/tables.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
 
 /** Steps that got no whole answer, or whose history is gone, are left out. */

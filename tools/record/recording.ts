@@ -1,11 +1,10 @@
 // Reads one run back from the store, as a recording.
 
-import { loadTexts } from '../../daemon/store/cases.js';
-import { hasAnyEvent } from '../../daemon/store/reports/events.js';
+import { loadTexts } from '../../daemon/store/content.js';
+import { hasEvent, reportId } from '../../daemon/store/events.js';
 import { stepsOfRun } from '../../daemon/store/reports/steps.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
-import type { Store } from '../../daemon/store/tables.js';
-import { reportId } from '../../daemon/watch.js';
+import type { Store } from '../../daemon/store/store.js';
 import { canonical } from '../../runtime/core/json.js';
 import type { Message } from '../../runtime/core/messages/message.js';
 import { findClock } from '../../runtime/core/text/clock.js';
@@ -25,7 +24,7 @@ export async function recordingOf(store: Store, run: string, scope: string): Pro
     store,
     played.flatMap(({ prompt }) => prompt ?? []),
   );
-  const bad = await hasAnyEvent(store, [reportId(run), reportId(run, scope)]);
+  const bad = (await hasEvent(store, reportId(run))) || (await hasEvent(store, reportId(run, scope)));
 
   const recording: Recording = {
     ...RECORDING_FORMAT,
@@ -67,7 +66,8 @@ export async function recordingOf(store: Store, run: string, scope: string): Pro
       messages: messages.slice(differs < 0 ? history.length : differs),
       turn,
     });
-    [history, lastPrompt] = [[...messages, turn], prompt];
+    history = [...messages, turn];
+    lastPrompt = prompt;
   }
   return recording.steps.length ? recording : undefined;
 }

@@ -1,7 +1,7 @@
 // Finds rollouts, which are whole runs named by their task, in the store and in logs.
 
 import { newestSteps } from '../../daemon/store/reports/steps.js';
-import type { Store } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
 import type { Selection } from '../../daemon/store/tallies.js';
 import { canonical, digest } from '../../runtime/core/json.js';
 import type { Message, Turn } from '../../runtime/core/messages/message.js';

@@ -3,7 +3,7 @@
 import type { EventEntry } from '../../daemon/store/reports/entries.js';
 import type { TimedCount } from '../../daemon/store/reports/timeline.js';
 import { countBySpan, countEachStep } from '../../daemon/store/reports/timeline.js';
-import type { Store } from '../../daemon/store/tables.js';
+import type { Store } from '../../daemon/store/store.js';
 import { DAY, finestAt, HOUR, MINUTE, type Selection } from '../../daemon/store/tallies.js';
 import { count, duration, figure, moment, percent } from '../text/numbers.js';
 import { type Html, html } from './html.js';
@@ -21,7 +21,8 @@ const FEW_STEPS = 20_000;
 
 function timelineOf(rows: TimedCount[], unit: number): Timeline {
   const starts = rows.map(({ start }) => start).sort((a, b) => a - b);
-  const [from = 0, last = 0] = [starts[0], starts.at(-1)];
+  const from = starts[0] ?? 0;
+  const last = starts.at(-1) ?? 0;
   const width = unit * Math.ceil((last - from + unit) / unit / Math.min(MOST_BARS, Math.ceil(rows.length / 3) || 1));
   const bars = Array.from({ length: Math.floor((last - from) / width) + 1 }, () => ({
     steps: 0,

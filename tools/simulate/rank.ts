@@ -69,8 +69,8 @@ function tryOut(
     const answer = answerTo(scene);
     return answer ? [{ weight, budget: answer.budget, agreed: turnKey(answer.turn) === key }] : [];
   });
-  const agreed = answered.filter((one) => one.agreed);
-  const weigh = (some: { weight: number }[]): number => some.reduce((sum, { weight }) => sum + weight, 0);
+  const agreed = answered.filter((answer) => answer.agreed);
+  const weigh = (weighted: { weight: number }[]): number => weighted.reduce((sum, { weight }) => sum + weight, 0);
   const allowed = answered.reduce((sum, { weight, budget }) => sum + weight * budget, 0);
   const afterError = failing.flatMap((scene) => answerTo(scene) ?? []);
   return {
@@ -98,7 +98,7 @@ export function rankRivals(
   policy: Policy,
   errors: number,
 ): Result[] {
-  const failing = cases.flatMap((one) => withError(one, errors) ?? []);
+  const failing = cases.flatMap((stored) => withError(stored, errors) ?? []);
   const fitness = ({ withinBudget, agreement }: Result): number => (withinBudget ? 1 : (agreement ?? 0));
   return rivals
     .map((rival) => tryOut(rival, cases, failing, standings, policy))

@@ -36,8 +36,8 @@ export function requestLines({ model, settings, tools, prompt, messages }: StepR
 }
 
 export function divergence(title: string, recorded: string[] = [], now: string[] = []): Error {
-  const [before, after] = [recorded, now].map((lines) => lines.map((line) => `${line}\n`).join('')) as [string, string];
-  const { hunks } = structuredPatch('', '', before, after, '', '', { context: CONTEXT_LINES });
+  const textOf = (given: string[]): string => given.map((line) => `${line}\n`).join('');
+  const { hunks } = structuredPatch('', '', textOf(recorded), textOf(now), '', '', { context: CONTEXT_LINES });
   const diff = hunks.length ? ['- recorded', '+ now', ...hunks.flatMap(({ lines }) => ['', ...lines])] : [];
   // What users wrote must not steer the terminal that shows the failure.
   const lines = [title, ...diff].map((line) => line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, encodeURIComponent));

@@ -101,7 +101,9 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
         asked.messages.slice(-1).flatMap(messageLines),
       );
     const firsts = waiting.filter((take) => waiting.find(({ version }) => version === take.version) === take);
-    const take = firsts.find((one) => new Set(linesOf(one, asked).map((lines) => lines.join('\n'))).size === 1);
+    const take = firsts.find(
+      (candidate) => new Set(linesOf(candidate, asked).map((lines) => lines.join('\n'))).size === 1,
+    );
     if (!take) throw fail(title(next, 'is not asked as it was recorded'), ...linesOf(next, asked));
     waiting.splice(waiting.indexOf(take), 1);
     return take;

@@ -27,14 +27,16 @@ function factsOf(text: string) {
 }
 
 function conflict(expected: string, actual: string): boolean {
-  const one = factsOf(expected);
-  const other = factsOf(actual);
-  const onlyOne = [...one.words].filter((word) => !other.words.has(word));
+  const before = factsOf(expected);
+  const after = factsOf(actual);
+  const dropped = [...before.words].filter((word) => !after.words.has(word));
   return (
-    one.values !== other.values ||
-    one.negated !== other.negated ||
-    (one.names.some((name) => !other.words.has(name)) && other.names.some((name) => !one.words.has(name))) ||
-    onlyOne.some((word) => oppositesOf(word).some((opposite) => other.words.has(opposite) && !one.words.has(opposite)))
+    before.values !== after.values ||
+    before.negated !== after.negated ||
+    (before.names.some((name) => !after.words.has(name)) && after.names.some((name) => !before.words.has(name))) ||
+    dropped.some((word) =>
+      oppositesOf(word).some((opposite) => after.words.has(opposite) && !before.words.has(opposite)),
+    )
   );
 }
 

@@ -4,8 +4,11 @@ import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
 import { groupBy } from '../../../runtime/core/group.js';
 import type { Kind } from '../../../runtime/core/messages/message.js';
+import type { State } from '../../lifecycle/state.js';
+import { db } from '../builder.js';
 import { revisionsOf } from '../revisions.js';
-import type { RevisionRow, State, Store, Tally } from '../tables.js';
+import type { Store } from '../store.js';
+import type { RevisionRow, Tally } from '../tables.js';
 import { readTallies, total } from '../tallies.js';
 
 export interface ChainSummary {
@@ -52,7 +55,7 @@ export interface ChainDetails {
 /** By agent, then the newest version first, then in the order in which runs first came to them. */
 export async function listChains(store: Store, tallies?: Tally[]): Promise<ChainSummary[]> {
   const counted = groupBy(tallies ?? (await readTallies(store)), ({ chain }) => chain ?? '');
-  const rows = await store
+  const rows = await db(store)
     .selectFrom('chains')
     .innerJoin('versions', 'versions.id', 'chains.version')
     .where('program', 'is not', null)
@@ -78,8 +81,12 @@ export async function listChains(store: Store, tallies?: Tally[]): Promise<Chain
 
 /** `list` holds the chains that this one may lead on to. */
 export async function readChain(store: Store, chain: ChainSummary, list: ChainSummary[]): Promise<ChainDetails> {
-  const row = await store.selectFrom('chains').where('id', '=', chain.id).select('program').executeTakeFirstOrThrow();
-  const standings = await store.selectFrom('standings').where('chain', '=', chain.id).selectAll().execute();
+  const row = await db(store)
+    .selectFrom('chains')
+    .where('id', '=', chain.id)
+    .select('program')
+    .executeTakeFirstOrThrow();
+  const standings = await db(store).selectFrom('standings').where('chain', '=', chain.id).selectAll().execute();
   const program: Program = JSON.parse(row.program ?? '');
   const steps = Object.entries(program.steps).map(([id, { action }]): StepReport => {
     const standing = standings.find(({ step }) => step === id);

@@ -1,7 +1,10 @@
 // The ledger: steps and events, as reports give them.
+
 import { sql } from 'kysely';
 import type { Turn } from '../../../runtime/core/messages/message.js';
-import type { EventRow, StepRow, Store } from '../tables.js';
+import { db } from '../builder.js';
+import type { Store } from '../store.js';
+import type { EventRow, StepRow } from '../tables.js';
 import type { Selection } from '../tallies.js';
 
 export interface StepEntry
@@ -58,7 +61,9 @@ export function stepEntry(row: StepRow): StepEntry {
 }
 
 function within(store: Store, table: 'steps' | 'events', { from, to, chain, after, limit }: Query) {
-  let rows = store.selectFrom(table as 'steps').selectAll();
+  let rows = db(store)
+    .selectFrom(table as 'steps')
+    .selectAll();
   if (from !== undefined) rows = rows.where('at', '>=', from);
   if (to !== undefined) rows = rows.where('at', '<', to);
   if (chain !== undefined)
@@ -84,7 +89,7 @@ async function readEvents(store: Store, query: Query): Promise<EventEntry[]> {
   for (const column of ['agent', 'scope'] as const) {
     const wanted = query[column];
     if (wanted === undefined) continue;
-    const matchingChains = store
+    const matchingChains = db(store)
       .selectFrom('chains')
       .innerJoin('versions', 'versions.id', 'chains.version')
       .select('chains.id')
@@ -109,7 +114,7 @@ const MOST_MATCHES = 100;
 
 /** The steps, newest first, that have this response id or call id, or whose own id starts so. */
 export async function findSteps(store: Store, id: string): Promise<StepRow[]> {
-  const steps = store.selectFrom('steps').selectAll().orderBy('seq', 'desc').limit(MOST_MATCHES);
+  const steps = db(store).selectFrom('steps').selectAll().orderBy('seq', 'desc').limit(MOST_MATCHES);
   // A served response and its items carry the step's id.
   const embedded = /^(?:chatcmpl-|[a-z]+_(?:ww)?)?([\da-f]{6,24})/.exec(id);
   const start = embedded && (embedded[0] === id || embedded[1]?.length === 24) ? embedded[1] : undefined;

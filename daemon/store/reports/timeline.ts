@@ -1,6 +1,7 @@
 // Counts steps by their time and outcome.
+import { db } from '../builder.js';
 
-import type { Store } from '../tables.js';
+import type { Store } from '../store.js';
 import type { Selection } from '../tallies.js';
 import { talliesIn } from '../tallies.js';
 
@@ -14,7 +15,7 @@ export interface TimedCount {
 /** Gives one count for each step that is still stored. */
 export function countEachStep(store: Store, selection: Selection): Promise<TimedCount[]> {
   const { from = 0, to = Number.MAX_SAFE_INTEGER, agent, scope } = selection;
-  return store
+  return db(store)
     .selectFrom('steps')
     .select(({ lit }) => ['at as start', 'outcome', 'deopt', lit(1).as('steps')])
     .where((row) => row.and([row('outcome', '!=', 'imported'), row('at', '>=', from), row('at', '<', to)]))

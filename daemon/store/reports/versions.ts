@@ -1,7 +1,9 @@
 // What each version was compiled for, and which agents, scopes and tools have been seen.
+
 import type { Setup } from '../../../runtime/core/guard/trace.js';
 import type { Template } from '../../../runtime/core/text/template.js';
-import type { Store } from '../tables.js';
+import { db } from '../builder.js';
+import type { Store } from '../store.js';
 
 export interface VersionDetails extends Setup {
   id: string;
@@ -12,7 +14,7 @@ export interface VersionDetails extends Setup {
 }
 
 export async function readVersion(store: Store, id: string | null): Promise<VersionDetails | undefined> {
-  const row = await store
+  const row = await db(store)
     .selectFrom('versions')
     .innerJoin('texts', 'texts.hash', 'versions.setup')
     .select(['id', 'agent', 'signature', 'snapshot', 'template', 'text'])
@@ -25,7 +27,7 @@ export async function readVersion(store: Store, id: string | null): Promise<Vers
 
 /** The names of the tools that each agent has offered. */
 export async function offeredTools(store: Store): Promise<Map<string, Set<string>>> {
-  const setups = await store
+  const setups = await db(store)
     .selectFrom('versions')
     .innerJoin('texts', 'texts.hash', 'versions.setup')
     .select(['agent', 'text'])
@@ -43,7 +45,7 @@ export async function offeredTools(store: Store): Promise<Map<string, Set<string
 
 /** Whose calls shims have recorded, the latest first. */
 export function liveAgents(store: Store): Promise<{ scope: string; agent: string }[]> {
-  return store
+  return db(store)
     .selectFrom('versions')
     .select(['scope', 'agent'])
     .where('imported', '=', 0)
@@ -54,7 +56,7 @@ export function liveAgents(store: Store): Promise<{ scope: string; agent: string
 
 /** The agents that look the same under at least so many credentials, each of which is a scope of its own. */
 export function agentsSplitByKey(store: Store, leastKeys: number): Promise<{ agent: string; scopes: number }[]> {
-  return store
+  return db(store)
     .selectFrom('versions')
     .where('scope', 'like', 'key-%')
     .where('imported', '=', 0)

@@ -2,9 +2,11 @@ import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { db } from '../../../daemon/store/builder.js';
 import { openStore } from '../../../daemon/store/open.js';
 import { SETTINGS } from '../../../runtime/core/settings.js';
 import { createShim } from '../../../runtime/shim/index.js';
+import { SYSTEM } from '../../../runtime/shim/system.js';
 import { onPostgres } from '../../fleet/postgres.mjs';
 import { exchange, jsonLines, renewal, renewals, reply } from '../eval/kit.js';
 import { genAi, otlp, spansOf } from '../logs/kit.js';
@@ -19,8 +21,8 @@ function boxWith(runs: unknown[]): Sandbox {
 }
 
 async function rowsOf(box: Sandbox, table: 'steps' | 'messages' | 'texts') {
-  const store = await openStore(box.home);
-  return store
+  const store = await openStore(box.home, SYSTEM);
+  return db(store)
     .selectFrom(table)
     .selectAll()
     .execute()
@@ -76,7 +78,8 @@ test.each([false, true])('adds each step once, past a full spool (daemon: %s)', 
 
 test('two imports at once store each step once', async () => {
   const box = boxWith(renewals(400));
-  await Promise.all([box.json('import', 'runs.gz'), box.json('import', 'runs.gz')]);
+  const imports = [box.start('import', 'runs.gz'), box.start('import', 'runs.gz')];
+  expect(await Promise.all(imports.map(({ ended }) => ended))).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect(await rowsOf(box, 'steps')).toHaveLength(1200);
 });
 

@@ -82,7 +82,9 @@ test('escape codes in names reach the terminal as text, and JSON keeps their val
   for (const args of [['stats'], ['chains'], ['show', 'c1'], ['log'], ['deopts'], ['explain', 'r1'], ['doctor']]) {
     expect((await box.run(...args)).stdout).toContain(HOSTILE_SPELLED);
     for (const format of [[], ['--json']]) {
-      expect((await box.run(...args, ...format)).stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+      const { stdout } = await box.run(...args, ...format);
+      expect(stdout).toContain('\\u202e');
+      expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
     }
   }
   expect((await box.json('stats')).notAllowed[0].tool).toBe(HOSTILE);
@@ -141,7 +143,9 @@ test('a known model has its list price, and a served step with no live one besid
 
 test('counts by agent and period, and refuses a period that it cannot read', async () => {
   const box = new Sandbox();
-  const ago = (hours: number) => Date.now() - hours * 3_600_000;
+  const now = Date.UTC(2026, 2, 10, 12);
+  box.environment.now = () => now;
+  const ago = (hours: number) => now - hours * 3_600_000;
   const steps = [
     [1, { at: ago(0.5) }],
     [2, { at: ago(5), agent: 'other' }],
@@ -183,11 +187,13 @@ test('audits stand beside their budget with a bound, and the mode shadow is a dr
   expect(await box.text('stats')).toContain('served 10 of 210 calls (4.8%), and been right in 9 of 10 (90%)');
 });
 
-test('--watch shows steps that come later', async () => {
+test('--watch shows steps that come later, and ends when it is told to', async () => {
   const box = new Sandbox();
-  const { output } = box.start('stats', '--watch', '--json');
+  const { output, abort, ended } = box.begin('stats', '--watch', '--json');
   const latest = () => JSON.parse(output.stdout.split('\n').at(-2) ?? '{}').steps;
   await expect.poll(latest, PATIENTLY).toBe(0);
   await seed(box.home, { steps: [[3, {}]] });
   await expect.poll(latest, PATIENTLY).toBe(3);
+  abort();
+  expect((await ended).code).toBe(0);
 });

@@ -20,7 +20,7 @@ function missed({ reason, steps = 20, run = lookUp, agreed }: Story) {
   const played = Array.from({ length: steps }, (_, number): Played[] =>
     stepsOf({ ...run(number), line: number + 1 }).map((step) => ({ ...step, reason })),
   ).flat();
-  const compared = agreed ? played.map((step, i) => [responseId(step), { step: 'a', agreed: agreed(i) }] as const) : [];
+  const compared = agreed ? played.map((step, i) => [responseId(step), { rule: 'a', agreed: agreed(i) }] as const) : [];
   return breakDown(played, new Map(compared));
 }
 

@@ -1,12 +1,12 @@
 // How a command gets at the store: up to date if a daemon runs, as it was left if none does.
 
 import { existsSync } from 'node:fs';
-import { mirror } from '../../../daemon/mirror.js';
-import { announce } from '../../../daemon/publish.js';
+import { announce } from '../../../daemon/publish/catalog.js';
+import { mirror } from '../../../daemon/publish/mirror.js';
 import type { DaemonStatus } from '../../../daemon/status.js';
 import { hasStore, openStore } from '../../../daemon/store/open.js';
-import type { Store } from '../../../daemon/store/tables.js';
-import { reading, writing } from '../../../daemon/store/write.js';
+import type { Store } from '../../../daemon/store/store.js';
+import { reading, writing } from '../../../daemon/store/transaction.js';
 import { prepareHome } from '../../../runtime/shim/home.js';
 import { ask } from '../../../runtime/shim/link.js';
 import { CommandError } from '../invocation/error.js';
@@ -29,7 +29,7 @@ export async function checkSameStore(cli: Invocation): Promise<void> {
 export async function withStore<T>(cli: Invocation, use: (store: Store) => Promise<T>): Promise<T | undefined> {
   await checkSameStore(cli);
   if (!hasStore(cli.home)) return undefined;
-  const store = await openStore(cli.home).catch((error: Error) => {
+  const store = await openStore(cli.home, cli.io.environment).catch((error: Error) => {
     throw new CommandError(error.message, [
       cli.home.database
         ? 'See docs/fleet.md for what a fleet needs.'

@@ -60,7 +60,12 @@ async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
 async function run(cli: Invocation, { exitWhenIdle }: { exitWhenIdle?: boolean }): Promise<void> {
   const { runDaemon } = await import('../../../daemon/daemon.js');
   const log = (line: string): void => cli.print(`${new Date(cli.now()).toISOString()} ${line}`);
-  if ((await runDaemon(cli.home, { exitWhenIdle, log })) === 'already-running') {
+  const stopping = new AbortController();
+  cli.onSignals(['SIGINT', 'SIGTERM'], () => stopping.abort());
+  const { env, environment } = cli.io;
+  if (
+    (await runDaemon(cli.home, { env, environment, signal: stopping.signal, exitWhenIdle, log })) === 'already-running'
+  ) {
     const advice = `Run ${cli.suggest('daemon', 'stop')} first.`;
     throw new CommandError(`A daemon already runs in ${cli.home.root}.`, [advice], ALREADY_RUNNING);
   }

@@ -3,7 +3,7 @@
 import type { Command } from 'commander';
 import { distinctDetails } from '../../../daemon/store/reports/events.js';
 import { lastStepAt } from '../../../daemon/store/reports/steps.js';
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { DAY } from '../../../daemon/store/tallies.js';
 import { at, parseJson } from '../../../runtime/core/json.js';
 import { completeChecks, servingWarnings } from '../../health/checks.js';

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { getMeta } from '../../../daemon/store/write.js';
+import { getMeta } from '../../../daemon/store/meta.js';
 import { chainFileName } from '../../../runtime/core/chain/catalog.js';
 import { programDigest } from '../../../runtime/core/chain/chain.js';
 import { homeAt, prepareHome } from '../../../runtime/shim/home.js';

@@ -3,14 +3,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { forget as forgetIn, type Subject, scrub } from '../../../daemon/forget.js';
-import { drain } from '../../../daemon/ingest/drain.js';
-import { offsetsOf } from '../../../daemon/ingest/ingest.js';
+import { drain } from '../../../daemon/drain.js';
+import { forget as forgetIn } from '../../../daemon/forget.js';
 import { blank, segmentsIn } from '../../../daemon/ingest/segments.js';
-import { mirror } from '../../../daemon/mirror.js';
+import { mirror } from '../../../daemon/publish/mirror.js';
+import type { Subject } from '../../../daemon/store/erase.js';
+import { scrub } from '../../../daemon/store/erase.js';
+import { indexable } from '../../../daemon/store/limits.js';
+import { offsetsOf } from '../../../daemon/store/offsets.js';
 import { movedFile } from '../../../daemon/store/open.js';
-import type { Store } from '../../../daemon/store/tables.js';
-import { indexable } from '../../../daemon/store/write.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { count } from '../../text/numbers.js';
 import { checkSameStore, withStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
@@ -37,9 +39,13 @@ async function forget(cli: Invocation, options: ReportOptions & Subject): Promis
     ]);
   }
   await checkSameStore(cli);
-  if (segmentsIn(cli.home.spool).length) await drain(cli.home);
+  if (segmentsIn(cli.home.spool).length) await drain(cli.home, cli.io.environment);
   const done = await withStore(cli, async (store) => {
-    const forgotten = await forgetIn(store, { run: run && indexable(run), scope: scope && indexable(scope) });
+    const forgotten = await forgetIn(
+      store,
+      { run: run && indexable(run), scope: scope && indexable(scope) },
+      cli.actor,
+    );
     // Also when nothing was found, so that a second try finishes one that was interrupted.
     if (existsSync(cli.home.root)) await clearCopies(store, cli);
     if (!(await scrub(store)) && !cli.home.database)

@@ -40,7 +40,7 @@ async function importFile(cli: Invocation, file: string, target: Target, skips: 
   const reasons = (await readStore(cli, (store) => reasonsToSkip(store, steps))) ?? [];
   for (const reason of reasons) if (reason) skips.add(reason);
   const fresh = steps.filter((_, index) => !reasons[index]);
-  await deliver(cli.home, fresh).catch((error: Error) => {
+  await deliver(cli.home, cli.io.environment, fresh).catch((error: Error) => {
     throw new CommandError(`Not all steps of ${file} were stored: ${error.message}`, [
       `Run ${cli.suggest('daemon', 'status')}, and then import again. What was stored is not added twice.`,
     ]);

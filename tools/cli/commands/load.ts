@@ -3,7 +3,6 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadProgram } from '../../../daemon/steer.js';
-import { addEvent } from '../../../daemon/store/write.js';
 import { programDigest } from '../../../runtime/core/chain/chain.js';
 import { bundleWith, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
@@ -46,13 +45,7 @@ async function load(cli: Invocation, paths: string[], options: ReportOptions): P
         );
       }
       if (programDigest(current.program) === programDigest(program)) continue;
-      const revision = await loadProgram(store, id, program);
-      await addEvent(store, {
-        kind: 'load',
-        actor: cli.actor,
-        chain: id,
-        detail: `revision ${revision}, from ${file}`,
-      });
+      const revision = await loadProgram(store, id, program, { file, actor: cli.actor });
       done.push({ file, chain: id, revision });
     }
     return done;

@@ -1,8 +1,8 @@
 // `wellworn log`
 
 import { type Command, Option } from 'commander';
+import { lastSeq } from '../../../daemon/store/meta.js';
 import { type Query, readEntries } from '../../../daemon/store/reports/entries.js';
-import { lastSeq } from '../../../daemon/store/write.js';
 import { paragraphs } from '../../text/layout.js';
 import type { LedgerOptions } from '../access/ledger.js';
 import { describeEntry, explainHint, withLedgerFlags } from '../access/ledger.js';

@@ -2,15 +2,15 @@
 
 import { existsSync, renameSync } from 'node:fs';
 import type { Command } from 'commander';
-import { copyStore, NotEmpty } from '../../../daemon/fleet/copy.js';
 import { loadPgBoss } from '../../../daemon/fleet/jobs.js';
 import { ingest } from '../../../daemon/ingest/ingest.js';
 import { takeLock } from '../../../daemon/lock.js';
-import { syncSalt } from '../../../daemon/mirror.js';
-import { syncPanic } from '../../../daemon/steer.js';
+import { syncSalt } from '../../../daemon/publish/mirror.js';
+import { syncPanic } from '../../../daemon/publish/panic.js';
+import { copyStore, NotEmpty } from '../../../daemon/store/copy.js';
 import { movedFile, openStore, storeName } from '../../../daemon/store/open.js';
-import type { Store } from '../../../daemon/store/tables.js';
-import { writing } from '../../../daemon/store/write.js';
+import type { Store } from '../../../daemon/store/store.js';
+import { writing } from '../../../daemon/store/transaction.js';
 import { ask } from '../../../runtime/shim/link.js';
 import { count } from '../../text/numbers.js';
 import { addReport } from '../invocation/define.js';
@@ -31,7 +31,7 @@ async function takeOver(cli: Invocation): Promise<() => void> {
 }
 
 async function moveInto(target: Store, cli: Invocation): Promise<Record<string, number>> {
-  const source = await openStore({ ...cli.home, database: undefined });
+  const source = await openStore({ ...cli.home, database: undefined }, cli.io.environment);
   try {
     await syncSalt(source, cli.home);
     await syncPanic(source, cli.home);
@@ -56,7 +56,7 @@ async function move(cli: Invocation, options: ReportOptions): Promise<void> {
     throw new CommandError(`There is no SQLite store in ${cli.home.root}.`, [advice]);
   }
   await loadPgBoss();
-  const target = await openStore(cli.home);
+  const target = await openStore(cli.home, cli.io.environment);
   try {
     const release = await takeOver(cli);
     const rows = await moveInto(target, cli)

@@ -5,7 +5,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { findSteps } from '../../../daemon/store/reports/entries.js';
 import { scopesOfRun } from '../../../daemon/store/reports/steps.js';
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { recordingOf } from '../../record/recording.js';
 import { regressionTest } from '../../record/regression-test.js';
 import type { Recording } from '../../testing/recording.js';

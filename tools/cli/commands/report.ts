@@ -3,7 +3,7 @@
 import type { Command } from 'commander';
 import { readChain } from '../../../daemon/store/reports/chains.js';
 import { type EventEntry, readEntries } from '../../../daemon/store/reports/entries.js';
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { type Selection, total } from '../../../daemon/store/tallies.js';
 import { configOf } from '../../health/config.js';
 import { findingsOf } from '../../health/findings.js';

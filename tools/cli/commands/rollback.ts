@@ -1,7 +1,7 @@
 // `wellworn rollback CHAIN`
 
 import type { Command } from 'commander';
-import { rollBack } from '../../../daemon/steer.js';
+import { rollBackChain } from '../../../daemon/steer.js';
 import { revisionsOf } from '../../../daemon/store/revisions.js';
 import { shortId } from '../../text/names.js';
 import { addReport } from '../invocation/define.js';
@@ -10,11 +10,11 @@ import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 import { parseWholeNumber } from '../invocation/values.js';
 import { changeChain } from '../steering/chain.js';
 
-function rollbackChain(cli: Invocation, prefix: string, options: ReportOptions & { to?: number }): Promise<void> {
+function rollback(cli: Invocation, prefix: string, options: ReportOptions & { to?: number }): Promise<void> {
   return changeChain(cli, prefix, options, {
     command: 'rollback',
     undo: 'unpin',
-    async apply(store, { id, revision: current, pinned }) {
+    async apply(store, { id, revision: current }) {
       const kept = await revisionsOf(store, id);
       const target = kept.find(({ revision }) => (options.to ? revision === options.to : revision < current));
       if (!target) {
@@ -22,9 +22,7 @@ function rollbackChain(cli: Invocation, prefix: string, options: ReportOptions &
           `It has ${kept.map(({ revision }) => revision).join(', ')}. To stop it instead, run ${cli.suggest('disable', shortId(id))}.`,
         ]);
       }
-      if (pinned && target.revision === current) return undefined;
-      await rollBack(store, id, target);
-      return `revision ${target.revision} is in force in place of ${current}, and the compiler leaves it alone`;
+      return rollBackChain(store, id, target, cli.actor);
     },
   });
 }
@@ -36,5 +34,5 @@ export function define(program: Command, cli: Invocation): void {
     example: 'rollback 3fa9',
   })
     .option('--to <revision>', 'the revision (default: the one before)', parseWholeNumber)
-    .action((chain, options) => rollbackChain(cli, chain, options));
+    .action((chain, options) => rollback(cli, chain, options));
 }

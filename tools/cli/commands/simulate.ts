@@ -6,7 +6,7 @@ import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
 import { type ChainSummary, listChains, readChain } from '../../../daemon/store/reports/chains.js';
 import { readVersion } from '../../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../../daemon/store/revisions.js';
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { policyFor } from '../../../runtime/core/policy.js';
 import { type Result, type Rival, rankRivals } from '../../simulate/rank.js';
 import { paragraphs, table } from '../../text/layout.js';

@@ -2,15 +2,14 @@
 
 import type { ChainSummary } from '../../../daemon/store/reports/chains.js';
 import { listChains } from '../../../daemon/store/reports/chains.js';
-import type { EventRow, Store } from '../../../daemon/store/tables.js';
-import { addEvent } from '../../../daemon/store/write.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { shortId } from '../../text/names.js';
 import { findChain, noChains, stateOf } from '../access/chains.js';
 import { changeStore } from '../access/store.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 
 export interface ChainChange {
-  command: EventRow['kind'];
+  command: string;
   /** The command that undoes it, if that is worth saying. */
   undo?: string;
   /** Gives what it did, in words, or nothing if there was nothing to do. */
@@ -26,7 +25,7 @@ export async function changeChain(
   const done = await changeStore(cli, async (store) => {
     const chain = findChain(cli, await listChains(store, []), prefix, command);
     const detail = await apply(store, chain);
-    if (detail) await addEvent(store, { kind: command, actor: cli.actor, chain: chain.id, detail });
+
     return { detail, chain: findChain(cli, await listChains(store), chain.id, command) };
   });
   if (!done) throw noChains(cli);

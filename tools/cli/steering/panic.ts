@@ -20,15 +20,13 @@ export async function setPanic(cli: Invocation, on: boolean, options: ReportOpti
   const panic = { ...PANIC_FORMAT, on, at, actor: cli.actor };
   if (here) writeAtomically(cli.home.panic, JSON.stringify(panic));
   try {
-    const [{ withStore }, steer] = await Promise.all([
-      import('../access/store.js'),
-      import('../../../daemon/steer.js'),
-    ]);
+    const { withStore } = await import('../access/store.js');
+    const { storedPanic, storePanic, syncPanic } = await import('../../../daemon/publish/panic.js');
     await withStore(cli, async (store) => {
-      const stored = await steer.storedPanic(store);
+      const stored = await storedPanic(store);
       if (stored && stored.at !== at && stored.at > (before?.at ?? 0)) before = stored;
-      await steer.storePanic(store, panic);
-      if (here) await steer.syncPanic(store, cli.home);
+      await storePanic(store, panic);
+      if (here) await syncPanic(store, cli.home);
     });
   } catch (error) {
     const { message } = error as Error;

@@ -1,8 +1,8 @@
 // Allows or denies a tool or an agent, by editing the home's config.
 
 import { existsSync, realpathSync } from 'node:fs';
+import { addEvent } from '../../../daemon/store/events.js';
 import { offeredTools } from '../../../daemon/store/reports/versions.js';
-import { addEvent } from '../../../daemon/store/write.js';
 import type { AgentPolicy, Config } from '../../../runtime/core/config.js';
 import { canonical, own } from '../../../runtime/core/json.js';
 import { mayServe, policyFor } from '../../../runtime/core/policy.js';

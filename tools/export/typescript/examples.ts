@@ -2,7 +2,7 @@
 
 import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
 import { promptOfStep } from '../../../daemon/store/reports/steps.js';
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import { decideFixed } from '../../../runtime/core/guard/fixed.js';
 import { shapeOf, turnKey } from '../../../runtime/core/messages/message.js';
 import type { PathData } from '../../../runtime/path.js';

@@ -29,9 +29,12 @@ export function typeOfSchema(schema: Json | undefined): string {
   if (!isObject(schema)) return 'unknown';
   const { type, properties, required, items, enum: choices, anyOf = schema.oneOf } = schema;
   if (Array.isArray(choices) && choices.length)
-    return choices.map((one) => (one && typeof one === 'object' ? 'unknown' : JSON.stringify(one))).join(' | ');
+    return choices
+      .map((choice) => (choice && typeof choice === 'object' ? 'unknown' : JSON.stringify(choice)))
+      .join(' | ');
   if (Array.isArray(anyOf) && anyOf.length) return anyOf.map(typeOfSchema).join(' | ');
-  if (Array.isArray(type) && type.length) return type.map((one) => typeOfSchema({ ...schema, type: one })).join(' | ');
+  if (Array.isArray(type) && type.length)
+    return type.map((choice) => typeOfSchema({ ...schema, type: choice })).join(' | ');
   if (type === 'array') return `Array<${typeOfSchema(items)}>`;
   if (type !== 'object' && !properties) return String(at(TYPES, [String(type)]) ?? 'unknown');
   const fields = Object.entries(isObject(properties) ? properties : {}).map(
