@@ -49,8 +49,8 @@ export function playCache(runs: LoggedStep[][], config: Config): Scored[][] {
 function tally(steps: Scored[]): Tally {
   const answers = steps.flatMap(({ served }) => served ?? []);
   const count = (kind?: Kind): { served: number; wrong: number } => {
-    const some = answers.filter((answer) => !kind || answer.kind === kind);
-    return { served: some.length, wrong: some.filter(({ wrong }) => wrong).length };
+    const ofKind = answers.filter((answer) => !kind || answer.kind === kind);
+    return { served: ofKind.length, wrong: ofKind.filter(({ wrong }) => wrong).length };
   };
   const { served, wrong } = count();
   const kinds = { read: count('read'), write: count('write'), reply: count('reply') };

@@ -1,7 +1,10 @@
 // The paths on which the model costs most, and what keeps each from being served.
 
 import { loadCases } from '../../daemon/store/cases.js';
-import type { Store, Tally } from '../../daemon/store/tables.js';
+import { type ChainSummary, listChains, readChain } from '../../daemon/store/reports/chains.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
 import { best, type Case, countTasks } from '../../models/case.js';
 import { propose } from '../../models/synthesis/propose/index.js';
@@ -11,12 +14,10 @@ import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, isObject, isScalar, type Json, own } from '../../runtime/core/json.js';
 import { jsonReply, shapeOf, type Turn } from '../../runtime/core/messages/message.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { isProse } from '../eval/prose.js';
-import { percent } from '../wording.js';
-import { type ChainSummary, listChains, readChain } from './chains.js';
+import { percent } from '../text/numbers.js';
+import { isProse } from '../text/prose.js';
 import { priceOf } from './prices.js';
 import { meanTokens } from './savings.js';
-import { readVersion } from './versions.js';
 
 export interface HotPath extends Pick<Tally, 'agent' | 'version' | 'chain' | 'anchor'> {
   /** The tools that the model called there, or `(reply)`. */
@@ -39,7 +40,7 @@ export const WARMING_UP = ['no-chain', 'in-shadow', 'young-step', 'demoted'];
 /** Adds up steps by a name, the largest first. */
 export function stepsBy(tallies: Tally[], nameOf: (tally: Tally) => string | null): Record<string, number> {
   const totals = [...groupBy(tallies, (tally) => nameOf(tally) ?? 'unknown')].map(
-    ([name, its]) => [name, total(its).steps] as const,
+    ([name, group]) => [name, total(group).steps] as const,
   );
   return Object.fromEntries(totals.sort(([, a], [, b]) => b - a));
 }
@@ -54,14 +55,14 @@ function valuesOf({ calls, text }: Turn): [name: string, Json][] {
 /** The values that seldom recur, and that no operator finds in the request. */
 function underived(cases: Case[]): string[] {
   const values = cases.flatMap(({ scene, turn }) => valuesOf(turn).map(([name, value]) => ({ name, value, scene })));
-  return [...groupBy(values, ({ name }) => name)].flatMap(([name, its]) => {
-    const alike = groupBy(its, ({ value }) => canonical(value));
-    const lost = its.filter(({ scene, value }) => {
+  return [...groupBy(values, ({ name }) => name)].flatMap(([name, occurrences]) => {
+    const alike = groupBy(occurrences, ({ value }) => canonical(value));
+    const lost = occurrences.filter(({ scene, value }) => {
       if (!isScalar(value) || (alike.get(canonical(value))?.length ?? 0) >= SETTINGS.tasksPerAction) return false;
       const found = [...propose(scene, value, undefined, new Set()).values()];
       return found.every(({ expr }) => expr.kind === 'const' || expr.kind === 'template');
     });
-    if (lost.length < its.length / 2) return [];
+    if (lost.length < occurrences.length / 2) return [];
     return lost.some(({ value }) => isProse(value))
       ? `${name} is free text`
       : `${name} is found nowhere in the request`;
@@ -122,7 +123,13 @@ function pathOf(taken: Tally[], config: Config): HotPath {
   const sums = total(live);
   const price = sums.metered ? priceOf(config, live[0] as Tally, meanTokens(sums)) : undefined;
   return {
-    ...{ agent, version, chain, anchor, did: shape ?? '', steps: total(taken).steps, live: sums.steps },
+    agent,
+    version,
+    chain,
+    anchor,
+    did: shape ?? '',
+    steps: total(taken).steps,
+    live: sums.steps,
     tokens: sums.metered ? sums.input + sums.output : null,
     ms: sums.ms,
     dollars: price ? price.dollars * sums.metered : null,

@@ -69,7 +69,9 @@ export function joinCalls(calls: Call[]): LoggedStep[][] {
   const byEnd = new Map<string, (typeof runs)[number]>();
   for (const { span, run, before, end } of calls) {
     // A conversation may have a trace for each message of the user.
-    let open = [span.trace + before, `${before}`].map((key) => byEnd.get(key)).find((one) => one && one.end === before);
+    let open = [span.trace + before, `${before}`]
+      .map((key) => byEnd.get(key))
+      .find((candidate) => candidate && candidate.end === before);
     if (!open) {
       open = { run: { ...run, messages: [], line: span.line }, end, spans: new Map() };
       runs.push(open);

@@ -61,13 +61,18 @@ export function readRecording(file: string | URL): Recording & { takes: Take[] }
     const recording = recordingSchema.parse(
       JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file))),
     );
-    let [history, prompt, retrieved]: [Message[], string, Take['retrieved']] = [[], '', undefined];
+    let history: Message[] = [];
+    let prompt = '';
+    let retrieved: Take['retrieved'];
     const takes = recording.steps.map((step, index): Take => {
       const version = own(recording.versions, step.version);
       if (!version) throw new Error(`steps.${index}.version: there is no version ${step.version}`);
       const messages = [...history.slice(0, step.keeps), ...step.messages];
       history = [...messages, step.turn];
-      if (step.prompt !== undefined) [prompt, retrieved] = [step.prompt, step.retrieved];
+      if (step.prompt !== undefined) {
+        prompt = step.prompt;
+        retrieved = step.retrieved;
+      }
       const tools = version.tools.map(({ name, description, schema }) => ({ name, description, schema }));
       const request = { model: version.model, settings: version.settings, tools, prompt, messages, demands: {} };
       return { ...step, number: index + 1, version, retrieved, request };

@@ -69,7 +69,8 @@ function callsIn(takes: Take[]): { key: string; take: Take; result: string | und
 export function replay(file: string | URL, options: ReplayOptions = {}): Replay {
   const { live = {}, ignore = [], replies, embed, redact, fetch: upstream = globalThis.fetch } = options;
   const { takes } = readRecording(file);
-  const [waiting, calls] = [[...takes], callsIn(takes)];
+  const waiting = [...takes];
+  const calls = callsIn(takes);
   /** The replies of a live model that passed, by those that they stand for. */
   const reworded = new Map<string, string>();
   let failure: Error | undefined;
@@ -100,14 +101,17 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
         asked.messages.slice(-1).flatMap(messageLines),
       );
     const firsts = waiting.filter((take) => waiting.find(({ version }) => version === take.version) === take);
-    const take = firsts.find((one) => new Set(linesOf(one, asked).map((lines) => lines.join('\n'))).size === 1);
+    const take = firsts.find(
+      (candidate) => new Set(linesOf(candidate, asked).map((lines) => lines.join('\n'))).size === 1,
+    );
     if (!take) throw fail(title(next, 'is not asked as it was recorded'), ...linesOf(next, asked));
     waiting.splice(waiting.indexOf(take), 1);
     return take;
   }
 
   async function compare(take: Take, given: Turn | undefined): Promise<void> {
-    const [turn, recorded] = [given && redact ? redactMessage(given, redact) : given, take.turn];
+    const turn = given && redact ? redactMessage(given, redact) : given;
+    const recorded = take.turn;
     const bothReply = turn && !turn.calls.length && !recorded.calls.length;
     if (
       bothReply

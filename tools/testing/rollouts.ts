@@ -18,7 +18,7 @@ export async function rollouts<Task>(
 ): Promise<Rollout[]> {
   if (!Number.isInteger(times) || times < 2) throw new RangeError('`times` must be a whole number from 2 on.');
   const made: Rollout[] = [];
-  for (const task of tasks.flatMap((one) => Array<Task>(times).fill(one))) {
+  for (const task of tasks.flatMap((given) => Array<Task>(times).fill(given))) {
     let longest: Message[] = [];
     await agent(task, async (...args) => {
       const call = outgoing(...args);

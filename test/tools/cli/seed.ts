@@ -1,4 +1,5 @@
 // Writes a store by hand, for states and exact counts that a real daemon would reach only by chance.
+import { db } from '../../../daemon/store/builder.js';
 import { openStore } from '../../../daemon/store/open.js';
 import type { ChainRow, EventRow, StandingRow, StepRow, Tables } from '../../../daemon/store/tables.js';
 import { addTallies, tallyOf } from '../../../daemon/store/tallies.js';
@@ -6,6 +7,7 @@ import type { Action } from '../../../runtime/core/chain/action.js';
 import type { Program, Step } from '../../../runtime/core/chain/chain.js';
 import { servedCallId } from '../../../runtime/core/messages/call-ids.js';
 import { type Home, prepareHome } from '../../../runtime/shim/home.js';
+import { SYSTEM } from '../../../runtime/shim/system.js';
 
 interface Seed {
   agent?: string;
@@ -40,9 +42,9 @@ export async function seed(
   { agent = 'keeper', model = 'scripted', tools = [], ...rows }: Seed,
 ): Promise<void> {
   prepareHome(home);
-  const store = await openStore(home);
+  const store = await openStore(home, SYSTEM);
   const insert = async (table: keyof Tables, values: object[] = []): Promise<void> => {
-    for (const value of values) await store.insertInto(table).values(value).execute();
+    for (const value of values) await db(store).insertInto(table).values(value).execute();
   };
   await insert('texts', [
     {
@@ -63,7 +65,7 @@ export async function seed(
   const steps = rows.steps?.flatMap(([times, row]) => Array<typeof row>(times).fill(row)) ?? [];
   for (const [seq, { afterServed, ...row }] of steps.entries()) {
     await insert('steps', [{ ...STEP, id: `s${seq}`, seq, agent, ms: 1, ...row }]);
-    const stored = await store.selectFrom('steps').selectAll().where('seq', '=', seq).executeTakeFirstOrThrow();
+    const stored = await db(store).selectFrom('steps').selectAll().where('seq', '=', seq).executeTakeFirstOrThrow();
     const previous = afterServed ? { call: servedCallId(''), failed: false } : undefined;
     await addTallies(store, [[stored.at, tallyOf(stored, { model, host: '127.0.0.1' }, { previous })]]);
   }

@@ -1,13 +1,13 @@
 // Writes a version's chains as TypeScript: a typed function over the user's tools, its data, and its tests.
 
-import type { Store } from '../../../daemon/store/tables.js';
+import type { Store } from '../../../daemon/store/store.js';
 import type { Config } from '../../../runtime/core/config.js';
 import { own } from '../../../runtime/core/json.js';
 import { PATH_FORMAT, type PathData } from '../../../runtime/path.js';
-import { listProgram } from '../../cli/listing.js';
-import { shortId } from '../../ledger/chains.js';
+import { listProgram } from '../../listing/program.js';
+import { readableJson } from '../../text/json.js';
+import { shortId, slug } from '../../text/names.js';
 import type { Bundle } from '../bundle.js';
-import { readableJson, slug } from '../layout.js';
 import { leftToFallback, WITHOUT_EMBED } from '../left.js';
 import { examplesFor, testSource } from './examples.js';
 import { comment, key, literal, typeOfSchema } from './source.js';
@@ -30,7 +30,7 @@ function moduleSource(bundle: Bundle, config: Config, name: string, run: string)
   const { version, chains } = bundle;
   const left = leftToFallback(bundle, config);
   const serves = (chain: string, id: string): boolean =>
-    !left.some((one) => one.chain === chain && one.step === id && one.why !== WITHOUT_EMBED);
+    !left.some((entry) => entry.chain === chain && entry.step === id && entry.why !== WITHOUT_EMBED);
   const called = new Set(
     chains.flatMap(({ id, steps }) => steps.flatMap((step) => (serves(id, step.id) ? step.tools : []))),
   );
