@@ -120,7 +120,7 @@ describe.each(Object.entries(WIRES))('%s', (_, { build, declined, has }) => {
     const turn = { text: '', calls: [{ name: 'get_parcel', args: {} }] };
     const [step] = await steps();
     expect(step).toMatchObject({ weight: 1, snapshot: 'test', turn });
-    if (step?.usage) expect(step.usage).toMatchObject({ input: 30, output: 5 });
+    expect(step?.usage).toMatchObject({ input: 30, output: 5 });
     expect(onDisk(home)).not.toContain(SECRET);
   });
 

@@ -1,14 +1,14 @@
 // Reads from the store each version that has chains, with all that is needed to check or run them elsewhere.
 
-import { readCatalog } from '../../daemon/publish.js';
-import type { Store } from '../../daemon/store/tables.js';
+import { readCatalog } from '../../daemon/publish/catalog.js';
+import { listChains, readChain, type StepReport } from '../../daemon/store/reports/chains.js';
+import { readVersion } from '../../daemon/store/reports/versions.js';
+import type { Store } from '../../daemon/store/store.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
 import { type Program, programDigest } from '../../runtime/core/chain/chain.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { listChains, readChain, type StepReport } from '../ledger/chains.js';
-import { readVersion } from '../ledger/versions.js';
+import { slug } from '../text/names.js';
 import type { ExportedVersion } from './files.js';
-import { slug } from './layout.js';
 
 export interface Bundle {
   version: ExportedVersion;
@@ -27,14 +27,16 @@ export async function readBundles(
   store: Store,
   wanted: (version: { id: string; agent: string; scope: string }) => boolean = () => true,
 ): Promise<Bundle[]> {
-  const [catalog, list] = [await readCatalog(store), await listChains(store, [])];
+  const catalog = await readCatalog(store);
+  const list = await listChains(store, []);
   const bundles: Bundle[] = [];
   for (const version of catalog.versions.filter(wanted)) {
     const { model = '', tools = [] } = (await readVersion(store, version.id)) ?? {};
     const chains: Bundle['chains'] = [];
     const entries = new Map<string, ChainEntry>();
-    for (const chain of list.filter((one) => one.version === version.id)) {
-      const [{ id, anchor }, { program, steps }] = [chain, await readChain(store, chain, list)];
+    for (const chain of list.filter((listed) => listed.version === version.id)) {
+      const { id, anchor } = chain;
+      const { program, steps } = await readChain(store, chain, list);
       const entry = version.chains[anchor] as ChainEntry;
       const standings = Object.entries(entry.steps).filter(([step]) => Object.hasOwn(program.steps, step));
       chains.push({ id, anchor, program, steps });
@@ -49,4 +51,8 @@ export async function readBundles(
     bundles.push({ version: { ...version, model, tools, chains: Object.fromEntries(entries) }, current, chains });
   }
   return bundles;
+}
+
+export function bundleWith(bundles: Bundle[], chainId: string | undefined): Bundle | undefined {
+  return bundles.find(({ chains }) => chains.some(({ id }) => id === chainId));
 }

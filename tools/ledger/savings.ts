@@ -28,7 +28,7 @@ export function meanTokens({ metered, input, cached, written, output }: Sums): T
 /** The closest likeness that has any: steps with the same answer, in runs that no served step had disturbed. */
 function usual(place: Tally, candidates: Tally[]): Sums | undefined {
   const undisturbed = candidates.filter(({ after_served }) => !after_served);
-  const alike = (some: Tally[]): Tally[] => some.filter(({ shape }) => shape === place.shape);
+  const alike = (group: Tally[]): Tally[] => group.filter(({ shape }) => shape === place.shape);
   const found = [alike(undisturbed), alike(candidates), undisturbed, candidates].find(({ length }) => length);
   return found && total(found);
 }
@@ -38,7 +38,8 @@ export function savingsOf(tallies: Tally[], life: Tally[], config: Config): Savi
   const answered = life.filter(({ outcome, shape }) => outcome !== 'served' && shape !== null);
   const byChain = groupBy(answered, ({ chain }) => chain ?? '');
   const sums = { calls: 0, metered: 0, priced: 0, input: 0, output: 0, ms: 0, dollars: 0, penalty: 0 };
-  const [sources, unpriced] = [new Map<string, string>(), new Set<string>()];
+  const sources = new Map<string, string>();
+  const unpriced = new Set<string>();
   for (const tally of tallies) {
     const peers = byChain.get(tally.chain ?? '-') ?? [];
     const counted = usual(
@@ -62,16 +63,17 @@ export function savingsOf(tallies: Tally[], life: Tally[], config: Config): Savi
     } else if (tally.after_served && tally.metered && mean?.input) {
       const paid = meanTokens(tally);
       const scale = paid.input / mean.input;
-      const [real, warm] = [paid, { ...paid, cached: mean.cached * scale, written: mean.written * scale }].map(
-        (tokens) => priceOf(config, tally, tokens)?.dollars ?? 0,
-      ) as [number, number];
-      sums.penalty += tally.metered * (real - warm);
+      const warm = { ...paid, cached: mean.cached * scale, written: mean.written * scale };
+      const dollarsFor = (tokens: Tokens): number => priceOf(config, tally, tokens)?.dollars ?? 0;
+      sums.penalty += tally.metered * (dollarsFor(paid) - dollarsFor(warm));
     }
   }
   const { calls, metered, priced } = sums;
   const penalty = Math.max(0, sums.penalty);
   return {
-    ...{ calls, metered, priced },
+    calls,
+    metered,
+    priced,
     inputTokens: metered ? Math.round(sums.input) : null,
     outputTokens: metered ? Math.round(sums.output) : null,
     ms: Math.round(sums.ms),

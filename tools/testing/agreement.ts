@@ -49,7 +49,10 @@ function partingOf(runs: Turn[][], answersDiffer: boolean): TaskAgreement['parts
   const steps = Math.max(...runs.map(({ length }) => length));
   const spread = (step: number, describe: (turn: Turn) => string) => {
     const did = runs.map((turns) => (turns[step - 1] ? describe(turns[step - 1] as Turn) : '(ended)'));
-    const turns = [...new Set(did)].map((one) => ({ did: one, runs: did.filter((other) => other === one).length }));
+    const turns = [...new Set(did)].map((action) => ({
+      did: action,
+      runs: did.filter((other) => other === action).length,
+    }));
     return { step, turns: turns.sort((a, b) => b.runs - a.runs) };
   };
   for (let step = 1; step <= steps; step += 1) {
@@ -71,16 +74,24 @@ async function agreementOn(
     trajectory: JSON.stringify(turns.flatMap(({ calls }) => calls.map(({ name }) => name))),
   }));
   const agreeing = { answer: 0, tool: 0, trajectory: 0 };
-  for (const [index, one] of facts.entries()) {
+  for (const [index, first] of facts.entries()) {
     for (const other of facts.slice(index + 1)) {
-      agreeing.answer += Number(await sameReply(one.answer, other.answer, replies, embed));
-      agreeing.tool += Number(one.tool === other.tool);
-      agreeing.trajectory += Number(one.trajectory === other.trajectory);
+      agreeing.answer += Number(await sameReply(first.answer, other.answer, replies, embed));
+      agreeing.tool += Number(first.tool === other.tool);
+      agreeing.trajectory += Number(first.trajectory === other.trajectory);
     }
   }
   const pairs = pairsIn({ runs: runs.length });
-  const [answer = 0, tool = 0, trajectory = 0] = MEASURES.map((measure) => agreeing[measure] / pairs);
-  return { task, runs: runs.length, answer, tool, trajectory, partsAt: partingOf(runs, answer < 1) };
+  const answer = agreeing.answer / pairs;
+  const partsAt = partingOf(runs, answer < 1);
+  return {
+    task,
+    runs: runs.length,
+    answer,
+    tool: agreeing.tool / pairs,
+    trajectory: agreeing.trajectory / pairs,
+    partsAt,
+  };
 }
 
 /** Nothing if no task has two runs. */
@@ -90,8 +101,8 @@ export async function measureAgreement(
 ): Promise<Agreement | undefined> {
   const tasks = groupBy(runs, ({ task }) => task);
   const byTask: TaskAgreement[] = [];
-  for (const [task, its] of tasks) {
-    const turns = its
+  for (const [task, runsOfTask] of tasks) {
+    const turns = runsOfTask
       .slice(-MOST_RUNS)
       .map(({ messages }) => messages.filter((message) => message.role === 'assistant'));
     if (turns.length > 1) byTask.push(await agreementOn(task, turns, options));
@@ -106,13 +117,13 @@ export async function measureAgreement(
   const sum = (of: (task: TaskAgreement) => number): number => byTask.reduce((all, task) => all + of(task), 0);
   const overall = ({ answer, tool, trajectory }: TaskAgreement): number => answer + tool + trajectory;
   return {
-    ...{
-      tasks: byTask.length,
-      runs: sum((task) => task.runs),
-      pairs: sum(pairsIn),
-      single: tasks.size - byTask.length,
-    },
-    ...{ answer: over('answer'), tool: over('tool'), trajectory: over('trajectory') },
+    tasks: byTask.length,
+    runs: sum((task) => task.runs),
+    pairs: sum(pairsIn),
+    single: tasks.size - byTask.length,
+    answer: over('answer'),
+    tool: over('tool'),
+    trajectory: over('trajectory'),
     byTask: byTask.sort((a, b) => overall(a) - overall(b)),
   };
 }

@@ -27,13 +27,16 @@ function factsOf(text: string) {
 }
 
 function conflict(expected: string, actual: string): boolean {
-  const [one, other] = [factsOf(expected), factsOf(actual)];
-  const onlyOne = [...one.words].filter((word) => !other.words.has(word));
+  const before = factsOf(expected);
+  const after = factsOf(actual);
+  const dropped = [...before.words].filter((word) => !after.words.has(word));
   return (
-    one.values !== other.values ||
-    one.negated !== other.negated ||
-    (one.names.some((name) => !other.words.has(name)) && other.names.some((name) => !one.words.has(name))) ||
-    onlyOne.some((word) => oppositesOf(word).some((opposite) => other.words.has(opposite) && !one.words.has(opposite)))
+    before.values !== after.values ||
+    before.negated !== after.negated ||
+    (before.names.some((name) => !after.words.has(name)) && after.names.some((name) => !before.words.has(name))) ||
+    dropped.some((word) =>
+      oppositesOf(word).some((opposite) => after.words.has(opposite) && !before.words.has(opposite)),
+    )
   );
 }
 
@@ -56,6 +59,7 @@ export async function sameReply(
   if (typeof check === 'function') return (await check(expected, actual)) === true;
   if (check === 'exact' || [expected, actual].some((text) => !text.trim() || jsonReply(text))) return false;
   if (conflict(expected, actual)) return false;
-  const [a, b] = [Float32Array.from(await embed(expected)), Float32Array.from(await embed(actual))];
+  const a = Float32Array.from(await embed(expected));
+  const b = Float32Array.from(await embed(actual));
   return dot(a, 0, b) / Math.sqrt(dot(a, 0, a) * dot(b, 0, b)) >= LEAST_SIMILARITY;
 }

@@ -49,3 +49,27 @@ test.each(['demo', 'stats', 'daemon start'])('%s refuses a home that is a file',
     stderr: expect.stringContaining('notes is not a folder'),
   });
 });
+
+test('commands that run at once in one process each keep to their own home, output and exit code', async () => {
+  const first = new Sandbox();
+  const second = new Sandbox();
+  second.env.USER = 'ada';
+  second.configure({});
+  const ended = await Promise.all([first.run('show', 'abc'), second.run('panic'), first.run('stats', '--json')]);
+  expect(ended).toMatchObject([
+    { code: 1, stdout: '' },
+    { code: 0, stderr: '' },
+    { code: 0, stderr: '' },
+  ]);
+  expect(JSON.parse(ended[2].stdout)).toMatchObject({ home: first.home.root, panic: null });
+  expect((await second.json('stats')).panic.actor).toMatch(/^ada@/);
+  expect(process.exitCode).toBeUndefined();
+});
+
+test('the bin gives the exit code, and is silent if its reader leaves early', async () => {
+  const box = new Sandbox();
+  expect(await box.start('show', 'abc').ended).toMatchObject({ code: 1, stderr: expect.stringContaining('No chains') });
+  const { child, ended } = box.start('stats', '--watch');
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});

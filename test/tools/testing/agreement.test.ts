@@ -71,14 +71,18 @@ test('the command is a gate, and takes runs that open alike for one task', async
   const box = new Sandbox();
   const write = (runs) =>
     writeFileSync(join(box.folder, 'runs.jsonl'), runs.map((one) => JSON.stringify(one)).join('\n'));
-  const code = async (...flags) => (await box.run('agreement', 'runs.jsonl', '--replies', 'exact', ...flags)).code;
+  const gate = (...flags) => box.run('agreement', 'runs.jsonl', '--replies', 'exact', ...flags);
+  const code = async (...flags) => (await gate(...flags)).code;
   write(RUNS.map(({ messages }) => ({ messages })));
   expect(await code('--min-tool', '0.6', '--min-trajectory', '50%')).toBe(0);
   expect(await code('--min-tool', '0.7')).toBe(2);
   expect(await code('--min-tool', '0.6', '--gate', 'worst')).toBe(2);
-  expect(await code('--min-tool', '70')).toBe(1);
+  expect(await gate('--min-tool', '70')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('a share from 0 to 1'),
+  });
   write(RUNS.slice(2, 4));
-  expect(await code()).toBe(1);
+  expect(await gate()).toMatchObject({ code: 1, stderr: expect.stringContaining('No task was run twice') });
 });
 
 test('rollouts runs an agent so many times on each task', async () => {
