@@ -3,7 +3,7 @@
 import type { Comparison } from '../../daemon/store/reports/steps.js';
 
 import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
-import { shapeOf } from '../../runtime/core/messages/message.js';
+import { shapeOf } from '../../runtime/core/messages/identity.js';
 import { excerptOf, hasProse } from '../text/prose.js';
 import { groups } from './groups.js';
 import { type Played, responseId } from './replay.js';

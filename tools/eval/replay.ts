@@ -2,7 +2,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../../runtime/core/config.js';
 import type { Reason } from '../../runtime/core/guard/table.js';
-import { callKey, type Turn } from '../../runtime/core/messages/message.js';
+import { callKey } from '../../runtime/core/messages/identity.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
 import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { createShim, type Shim } from '../../runtime/shim/index.js';

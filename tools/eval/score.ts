@@ -1,6 +1,8 @@
 // Counts what was saved and what was wrong. Chains and the exact-match cache are scored alike.
 import type { Config } from '../../runtime/core/config.js';
-import { type Kind, type Turn, toolsOf, turnKey } from '../../runtime/core/messages/message.js';
+import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
 import type { LoggedStep } from '../logs/steps.js';
 

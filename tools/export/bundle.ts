@@ -5,7 +5,8 @@ import { listChains, readChain, type StepReport } from '../../daemon/store/repor
 import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
-import { type Program, programDigest } from '../../runtime/core/chain/chain.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
+import { programDigest } from '../../runtime/core/chain/chain-file.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { slug } from '../text/names.js';
 import type { ExportedVersion } from './files.js';

@@ -3,11 +3,12 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { type ChainEntry, catalogSchema, versionSchema } from '../../runtime/core/chain/catalog.js';
-import { type Chain, chainSchema, type Program, programDigest } from '../../runtime/core/chain/chain.js';
-import { type Config, readConfig } from '../../runtime/core/config.js';
-import { at, isObject, type Json, type Path, walk } from '../../runtime/core/json.js';
-import { jsonSchema } from '../../runtime/core/operators/operator.js';
+import type { Chain, Program } from '../../runtime/core/chain/chain.js';
+import { chainSchema, programDigest } from '../../runtime/core/chain/chain-file.js';
+import type { Config } from '../../runtime/core/config.js';
+import { at, isObject, type Json, jsonSchema, type Path, walk } from '../../runtime/core/json.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
+import { readConfig } from '../../runtime/shim/config-file.js';
 
 const MOST_BYTES = 64 * 2 ** 20;
 const MOST_LEVELS = 200;

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { CATALOG_FORMAT } from '../../runtime/core/chain/catalog.js';
-import { CHAIN_FORMAT } from '../../runtime/core/chain/chain.js';
+import { CHAIN_FORMAT } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { listProgram } from '../listing/program.js';
 import { readableJson } from '../text/json.js';

@@ -1,7 +1,7 @@
 // Reads a home's config for commands that have to work even if it is invalid.
 
 import type { Config } from '../../runtime/core/config.js';
-import { readConfig } from '../../runtime/core/config.js';
+import { readConfig } from '../../runtime/shim/config-file.js';
 import type { Home } from '../../runtime/shim/home.js';
 
 /** The defaults stand in for a config that is invalid. */

@@ -1,10 +1,12 @@
 // Turns logged steps into spool records.
 
-import { type Trace, traceOf } from '../../runtime/core/guard/trace.js';
-import { canonical, digest } from '../../runtime/core/json.js';
-import type { StepRequest } from '../../runtime/core/messages/message.js';
+import { digest } from '../../runtime/core/digest.js';
+import type { Trace } from '../../runtime/core/guard/trace.js';
+import { canonical } from '../../runtime/core/json.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import type { Content, StepRecord } from '../../runtime/shim/records.js';
+import { traceOf } from '../../runtime/shim/system.js';
 import type { LoggedRun } from '../logs/runs.js';
 import { type LoggedStep, requestOf } from '../logs/steps.js';
 

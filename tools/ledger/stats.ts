@@ -7,7 +7,8 @@ import { readTallies, type Selection, total } from '../../daemon/store/tallies.j
 import { upperBound } from '../../models/certification/bound.js';
 import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
-import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
+import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { stepsBy } from './hot.js';

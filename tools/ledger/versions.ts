@@ -1,8 +1,8 @@
 // The model, prompt and tools that were in force, each named by a hash that changes when it does.
 import type { VersionDetails } from '../../daemon/store/reports/versions.js';
-
-import { canonical, digest } from '../../runtime/core/json.js';
-import type { StepRequest } from '../../runtime/core/messages/message.js';
+import { digest } from '../../runtime/core/digest.js';
+import { canonical } from '../../runtime/core/json.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 
 export interface InForce {
   id: string;

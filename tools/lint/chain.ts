@@ -5,7 +5,7 @@ import type { Condition } from '../../runtime/core/chain/condition.js';
 import type { Config } from '../../runtime/core/config.js';
 import { brokenLimit } from '../../runtime/core/guard/fit.js';
 import { at, canonical, isObject, type Json, own, typeOf, walk } from '../../runtime/core/json.js';
-import type { Tool } from '../../runtime/core/messages/message.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import { type Expr, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
 import { effectOf, mayServe, type Policy, policyFor } from '../../runtime/core/policy.js';
 import type { ExportedVersion } from '../export/files.js';

@@ -1,9 +1,9 @@
 // Checks an expression: that each operator gets the types that it takes, and that all it names can be there.
 import { own, type ValueType } from '../../runtime/core/json.js';
-import type { Tool } from '../../runtime/core/messages/message.js';
-import { STYLES } from '../../runtime/core/operators/format.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import { type Expr, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
 import type { Models } from '../../runtime/core/operators/operator.js';
+import { STYLES } from '../../runtime/core/operators/text.js';
 import { holesOf, type Template } from '../../runtime/core/text/template.js';
 import type { Problem } from './chain.js';
 

@@ -1,6 +1,11 @@
 // The steps of a logged run, as the runtime would read them.
-import { canonical, digest } from '../../runtime/core/json.js';
-import { anchorOf, type Message, type StepRequest, type Turn, turnKey } from '../../runtime/core/messages/message.js';
+
+import { digest } from '../../runtime/core/digest.js';
+import { canonical } from '../../runtime/core/json.js';
+import { anchorOf } from '../../runtime/core/messages/anchor.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
+import type { Message, Turn } from '../../runtime/core/messages/message.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { readChat } from '../../runtime/protocols/chat.js';
 import type { LoggedMessage, LoggedRun } from './runs.js';
 

@@ -3,9 +3,10 @@
 import { newestSteps } from '../../daemon/store/reports/steps.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Selection } from '../../daemon/store/tallies.js';
-import { canonical, digest } from '../../runtime/core/json.js';
+import { digest } from '../../runtime/core/digest.js';
+import { canonical } from '../../runtime/core/json.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
 import type { Message, Turn } from '../../runtime/core/messages/message.js';
-import { turnKey } from '../../runtime/core/messages/message.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import type { LoggedStep } from '../logs/steps.js';
 import { requestOf } from '../logs/steps.js';

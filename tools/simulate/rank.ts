@@ -4,10 +4,13 @@ import type { StepReport } from '../../daemon/store/reports/chains.js';
 import type { Case } from '../../models/case.js';
 import { mainThreshold } from '../../models/certification/bound.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { type Prediction, predict } from '../../runtime/core/guard/predict.js';
-import { at, digest, type Json, walk } from '../../runtime/core/json.js';
+import { digest } from '../../runtime/core/digest.js';
+import type { Prediction } from '../../runtime/core/guard/predict.js';
+import { predict } from '../../runtime/core/guard/table.js';
+import { at, type Json, walk } from '../../runtime/core/json.js';
 import { Scene } from '../../runtime/core/messages/context.js';
-import { type Message, toolsOf, turnKey } from '../../runtime/core/messages/message.js';
+import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Message } from '../../runtime/core/messages/message.js';
 import { type Policy, poolOf } from '../../runtime/core/policy.js';
 
 export interface Rival {

@@ -1,9 +1,10 @@
 // How far repeated rollouts of the same task agree with each other.
 
 import { groupBy } from '../../runtime/core/group.js';
-import { callKey, type Message, type Turn } from '../../runtime/core/messages/message.js';
+import type { Embed } from '../../runtime/core/guard/guarded-step.js';
+import { callKey } from '../../runtime/core/messages/identity.js';
+import type { Message, Turn } from '../../runtime/core/messages/message.js';
 import { type ChatMessage, readChat } from '../../runtime/protocols/chat.js';
-import type { Embed } from '../../runtime/shim/embedding.js';
 import { type ReplyCheck, sameReply } from './replies.js';
 
 /** As a line of a log that `wellworn agreement` reads. */

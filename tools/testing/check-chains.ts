@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { embed as localEmbed } from '../../models/embedder/embed.js';
-import { decideFrozen } from '../../runtime/core/guard/fixed.js';
-import { traceOf } from '../../runtime/core/guard/trace.js';
-import { turnKey } from '../../runtime/core/messages/message.js';
-import type { Embed } from '../../runtime/shim/embedding.js';
+import { decideFrozen } from '../../runtime/core/guard/frozen.js';
+import type { Embed } from '../../runtime/core/guard/guarded-step.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
 import { homeAt } from '../../runtime/shim/home.js';
 import { Library } from '../../runtime/shim/library.js';
+import { traceOf } from '../../runtime/shim/system.js';
 import { divergence, messageLines } from './difference.js';
 import { readRecording } from './recording.js';
 

@@ -2,7 +2,8 @@
 import { AssertionError } from 'node:assert';
 import { structuredPatch } from 'diff';
 import { canonical, type Json, parseJson } from '../../runtime/core/json.js';
-import type { Message, StepRequest } from '../../runtime/core/messages/message.js';
+import type { Message } from '../../runtime/core/messages/message.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 
 export type Part = 'model' | 'settings' | 'tools' | 'prompt';

@@ -1,9 +1,9 @@
 // A recording: one run, as a JSON file that people read and commit. Each step holds only what is new in it.
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { own } from '../../runtime/core/json.js';
-import type { Message, StepRequest } from '../../runtime/core/messages/message.js';
-import { jsonSchema } from '../../runtime/core/operators/operator.js';
+import { jsonSchema, own } from '../../runtime/core/json.js';
+import type { Message } from '../../runtime/core/messages/message.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { messageSchema, turnSchema } from '../../runtime/shim/records.js';
 
 export const RECORDING_FORMAT = { format: 'wellworn.recording', version: 1 } as const;

@@ -1,11 +1,13 @@
 // Plays a recording back to an agent, and holds the agent to it.
 import { randomBytes } from 'node:crypto';
+import type { Embed } from '../../runtime/core/guard/guarded-step.js';
 import { withoutSecrets } from '../../runtime/core/guard/trace.js';
 import { type Json, own, parseJson } from '../../runtime/core/json.js';
-import { callKey, type Message, type StepRequest, type Turn, turnKey } from '../../runtime/core/messages/message.js';
+import { callKey, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Message, Turn } from '../../runtime/core/messages/message.js';
 import { type Redact, redactMessage, redactRequest } from '../../runtime/core/messages/redact.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
-import type { Embed } from '../../runtime/shim/embedding.js';
 import { readAnswer } from '../../runtime/shim/relay.js';
 import { outgoing, readRequest } from '../../runtime/shim/request.js';
 import { divergence, messageLines, type Part, requestLines } from './difference.js';

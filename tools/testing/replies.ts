@@ -1,10 +1,11 @@
 // Whether two replies say the same.
 import { embed as localEmbed } from '../../models/embedder/embed.js';
+import type { Embed } from '../../runtime/core/guard/guarded-step.js';
 import { dot } from '../../runtime/core/inference/packed.js';
 import { markOf, oppositesOf } from '../../runtime/core/languages/english.js';
-import { jsonReply, turnKey } from '../../runtime/core/messages/message.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
+import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import { isValue, numberIn, tokenize } from '../../runtime/core/text/tokens.js';
-import type { Embed } from '../../runtime/shim/embedding.js';
 
 export type Judge = (expected: string, actual: string) => boolean | Promise<boolean>;
 export type ReplyCheck = 'exact' | 'meaning' | Judge;

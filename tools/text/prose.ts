@@ -1,6 +1,7 @@
 // Tells prose from labels and values, and quotes the start of a turn.
 import { type Json, walk } from '../../runtime/core/json.js';
-import { jsonReply, type Turn } from '../../runtime/core/messages/message.js';
+import { jsonReply } from '../../runtime/core/messages/json-reply.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
 
 /** Fewer words than this are a label, a name or a date. */
 const PROSE_WORDS = 6;

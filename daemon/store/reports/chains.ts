@@ -3,7 +3,7 @@
 import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
 import { groupBy } from '../../../runtime/core/group.js';
-import type { Kind } from '../../../runtime/core/messages/message.js';
+import type { Kind } from '../../../runtime/core/policy.js';
 import type { State } from '../../lifecycle/state.js';
 import { db } from '../builder.js';
 import { revisionsOf } from '../revisions.js';

@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Entry, Query } from '../../../daemon/store/reports/entries.js';
 import { REASONS } from '../../../runtime/core/guard/table.js';
-import { shapeOf } from '../../../runtime/core/messages/message.js';
+import { shapeOf } from '../../../runtime/core/messages/identity.js';
 import { shortId } from '../../text/names.js';
 import { moment } from '../../text/numbers.js';
 import { CommandError } from '../invocation/error.js';

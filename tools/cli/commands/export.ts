@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { getMeta } from '../../../daemon/store/meta.js';
 import { chainFileName } from '../../../runtime/core/chain/catalog.js';
-import { programDigest } from '../../../runtime/core/chain/chain.js';
+import { programDigest } from '../../../runtime/core/chain/chain-file.js';
 import { homeAt, prepareHome } from '../../../runtime/shim/home.js';
 import { type Bundle, readBundles } from '../../export/bundle.js';
 import { isEdited, readChainFile, readIndex } from '../../export/files.js';

@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadProgram } from '../../../daemon/steer.js';
-import { programDigest } from '../../../runtime/core/chain/chain.js';
+import { programDigest } from '../../../runtime/core/chain/chain-file.js';
 import { bundleWith, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
 import { describeFileProblem, lintFiles } from '../../lint/files.js';

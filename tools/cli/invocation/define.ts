@@ -1,7 +1,7 @@
 // The kinds of command, each with the flags and the help that all of its kind have.
 
 import { type Command, Option } from 'commander';
-import { MODES } from '../../../runtime/core/messages/message.js';
+import { MODES } from '../../../runtime/core/guard/guarded-step.js';
 
 export interface Help {
   usage: string;

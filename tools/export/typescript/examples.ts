@@ -4,7 +4,7 @@ import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
 import { promptOfStep } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { decideFixed } from '../../../runtime/core/guard/fixed.js';
-import { shapeOf, turnKey } from '../../../runtime/core/messages/message.js';
+import { shapeOf, turnKey } from '../../../runtime/core/messages/identity.js';
 import type { PathData } from '../../../runtime/path.js';
 import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
 import { readableJson } from '../../text/json.js';
