@@ -1,7 +1,8 @@
 // Starts the embedder that a home's config asks for.
 import { resolve } from 'node:path';
 import { Embedder, type EmbedderStatus, modelSource } from '../models/embedder/embedder.js';
-import { type Config, readConfig } from '../runtime/core/config.js';
+import type { Config } from '../runtime/core/config.js';
+import { readConfig } from '../runtime/shim/config-file.js';
 import type { Home } from '../runtime/shim/home.js';
 import { setMeta } from './store/meta.js';
 import type { Store } from './store/store.js';

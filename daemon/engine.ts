@@ -1,7 +1,8 @@
 // The daemon's work, as loops that run when they are called. The engine holds no timer and no socket, so a test or a
 // simulation can drive it. Ingest never waits for a compile to be run, so a demotion is published at once.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { type Config, readConfig } from '../runtime/core/config.js';
+import type { Config } from '../runtime/core/config.js';
+import { readConfig } from '../runtime/shim/config-file.js';
 import { type Home, prepareHome } from '../runtime/shim/home.js';
 import { Certifier } from './certify/certifier.js';
 import { type Compiler, compileChain } from './compile/compiler.js';

@@ -1,5 +1,3 @@
-// Removes a run or a scope from the store, and all that was learned from it.
-import { ACTOR } from '../runtime/shim/panic.js';
 import { announce } from './publish/catalog.js';
 import { applyEvent } from './store/apply.js';
 import { eraseScope, type Subject, stepsOfSubject, withBorrowers } from './store/erase.js';
@@ -33,7 +31,7 @@ function describe({ run }: Subject, steps: number): string {
 }
 
 /** It goes by batches, each of which leaves the store whole. If it is interrupted, doing it again finishes it. */
-export async function forget(store: Store, subject: Subject, actor = ACTOR): Promise<Forgotten> {
+export async function forget(store: Store, subject: Subject, actor: string): Promise<Forgotten> {
   const chains = new Set<string>();
   let steps = 0;
   for (let more = true; more; ) {

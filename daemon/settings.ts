@@ -11,10 +11,6 @@ export const DAEMON_SETTINGS = {
   // Compiling.
   /** A small chain is compiled again only after this many new cases, since a share of its size is almost none. */
   leastGrowth: 5,
-  /** With fewer cases, most words are still new in any kind of text, so they do not show that the text is open. */
-  casesForEmbedding: 30,
-  /** Messages are open text, and are embedded, if more than this share of them hold a word that does not recur. */
-  openTextShare: 0.05,
   /** This many of a chain's newest revisions are kept for `rollback`, besides the last one with each set of rules. */
   newestRevisionsKept: 10,
   /** A program may take megabytes, so no chain keeps more revisions than this. */

@@ -1,12 +1,13 @@
 // Certifies the rules of a version's chains, and publishes the outcome.
+
 import { LRUCache } from 'lru-cache';
+import type { Applicant, Verdict } from '../../models/certification/applicant.js';
 import type { Point } from '../../models/certification/evidence.js';
-import { type Applicant, judge } from '../../models/certification/judge.js';
-import { toolsIn } from '../../runtime/core/chain/action.js';
+import { judge } from '../../models/certification/judge.js';
+import { actionSchema, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
 import { policyFor } from '../../runtime/core/policy.js';
-import type { RuleCertificate } from '../lifecycle/state.js';
 import { announce } from '../publish/catalog.js';
 import { changeChains } from '../store/apply.js';
 import { chainsOfVersion, pointsOfVersion, programOf, rulesOfVersion } from '../store/chains.js';
@@ -56,17 +57,18 @@ export class Certifier {
   }
 
   async #certify(store: Store, version: VersionRow, config: Config): Promise<void> {
+    const { settings } = store.environment;
     const policy = policyFor(config, version.agent);
-    const { chains, candidates, unclaimed } = await this.#gather(store, version);
-    const live = [...candidates.flatMap(({ points }) => points), ...unclaimed];
-    // Like the unclaimed points, a log's count in a pool and in no rule's own record.
-    const imported = confirmed(await importedPoints(store, version), live, policy, store.environment.settings);
-    const byChain = new Map(chains.map((id) => [id, new Map<string, RuleCertificate>()]));
-    for (const [{ chain, rule }, certificate] of judge(candidates, [...imported, ...unclaimed], policy)) {
-      byChain.get(chain)?.set(rule, certificate);
+    const { chains, candidates, unattributed } = await this.#gather(store, version);
+    const live = [...candidates.flatMap(({ points }) => points), ...unattributed];
+    // Like the unattributed points, a log's count in a pool and in no rule's own record.
+    const imported = confirmed(await importedPoints(store, version), live, policy, settings);
+    const byChain = new Map(chains.map((id) => [id, new Map<string, Verdict>()]));
+    for (const [{ chain, rule }, verdict] of judge(candidates, [...imported, ...unattributed], policy, settings)) {
+      byChain.get(chain)?.set(rule, verdict);
     }
     await changeChains(store, chains, async ({ apply }) => {
-      for (const [chain, certificates] of byChain) await apply(chain, { type: 'certified', certificates });
+      for (const [chain, verdicts] of byChain) await apply(chain, { type: 'certified', verdicts });
     });
   }
 
@@ -78,12 +80,12 @@ export class Certifier {
     const nextDoor = neighbour ? await rulesOfVersion(store, neighbour) : [];
     const vouched = new Set(nextDoor.filter(({ state }) => state === 'promoted').map(({ step }) => step));
     const candidates: Candidate[] = [];
-    const unclaimed: Point[][] = [];
+    const unattributed: Point[][] = [];
     for (const { id: chain, revision } of chains) {
       const outline: Outline = revision === undefined ? new Map() : await this.#outline(store, chain, revision);
       const points = evidence.get(chain) ?? [];
       const byRule = groupBy(points, (point) => point.step);
-      unclaimed.push(points.filter((point) => !outline.has(point.step)));
+      unattributed.push(points.filter((point) => !outline.has(point.step)));
       for (const [rule, { tools, action }] of outline) {
         const before = states.get(`${chain} ${rule}`);
         candidates.push({
@@ -97,7 +99,7 @@ export class Certifier {
         });
       }
     }
-    return { chains: chains.map(({ id }) => id), candidates, unclaimed: unclaimed.flat() };
+    return { chains: chains.map(({ id }) => id), candidates, unattributed: unattributed.flat() };
   }
 
   async #outline(store: Store, chain: string, revision: number): Promise<Outline> {
@@ -105,8 +107,8 @@ export class Certifier {
     const known = this.#outlines.get(key);
     if (known) return known;
     const outline: Outline = new Map();
-    for (const [id, { action }] of Object.entries((await programOf(store, chain))?.steps ?? {})) {
-      outline.set(id, { tools: toolsIn(action), action: JSON.stringify(action) });
+    for (const [id, { action }] of Object.entries((await programOf(store, chain))?.rules ?? {})) {
+      outline.set(id, { tools: toolsIn(action), action: JSON.stringify(actionSchema.encode(action)) });
     }
     this.#outlines.set(key, outline);
     return outline;

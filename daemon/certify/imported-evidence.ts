@@ -20,8 +20,8 @@ export function confirmed(imported: Point[], live: Point[], policy: Policy, sett
   const pools = new Set<string>();
   for (const [name, points] of groupBy(live, poolName)) {
     const { kind, budget } = poolOf(policy, points[0]?.tools ?? []);
-    const trials = trialsOf(points, mainThreshold(budget));
-    const needed = cleanCasesNeeded({ budget, level: settings.confidenceLevel[kind] });
+    const trials = trialsOf(points, mainThreshold(budget, settings));
+    const needed = cleanCasesNeeded({ budget, level: settings.confidenceLevel[kind] }, settings);
     if (trials.length >= settings.leastLiveShare * needed && missRate(trials) <= budget) pools.add(name);
   }
   // The log may hold runs that a shim saw too.

@@ -1,12 +1,12 @@
 // The long part of a compile. It only reads the store, and takes and gives plain data, so it can run in another thread.
-import { compile } from '../../models/compile/compile.js';
+import { compile, needsEmbeddings } from '../../models/compile/compile.js';
 import { usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { StoredProgram } from '../lifecycle/events.js';
 import { loadVectors } from '../store/cases.js';
 import type { Store } from '../store/store.js';
 import { storedProgram } from './program.js';
-import { loadTrainingSet, needsEmbeddings } from './training-set.js';
+import { loadTrainingSet } from './training-set.js';
 
 export interface CompileJob {
   chain: string;
@@ -25,15 +25,16 @@ export interface CompileRunner {
 }
 
 export async function runJob(store: Store, { chain, config, embeddings }: CompileJob): Promise<CompileResult> {
+  const { settings } = store.environment;
   const training = await loadTrainingSet(store, chain, config);
   const { pinned } = training;
-  const wanted = pinned ? usesEmbedding(pinned) : needsEmbeddings(training.cases, store.environment.settings);
+  const wanted = pinned ? usesEmbedding(pinned) : needsEmbeddings(training.cases, settings);
   const missing = embeddings !== 'off' && wanted ? await loadVectors(store, training.cases) : [];
   if (missing.length && embeddings === 'ask') return { missing };
   const lacking = new Set(missing);
   // A few cases may have come since the texts were embedded. They wait for the next compile.
-  const cases = training.cases.filter(({ scene }) => !lacking.has(scene.message.text));
-  const { program, evidence, borrowed } = compile({ ...training, cases });
+  const cases = training.cases.filter(({ context }) => !lacking.has(context.message.text));
+  const { program, evidence, borrowed } = compile({ ...training, cases }, settings);
   return { program: storedProgram(program, evidence.through), evidence: JSON.stringify(evidence), borrowed };
 }
 

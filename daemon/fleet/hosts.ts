@@ -1,9 +1,10 @@
 // The daemons of a fleet, as each describes itself whenever its lease is due.
 import { hostname } from 'node:os';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
-import { readConfig } from '../../runtime/core/config.js';
-import { canonical, digest } from '../../runtime/core/json.js';
+import { canonical } from '../../runtime/core/json.js';
+import { readConfig } from '../../runtime/shim/config-file.js';
 import type { Home } from '../../runtime/shim/home.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { loadHosts, removeHost, saveHost } from '../store/hosts.js';
 import type { Store } from '../store/store.js';
 import type { HostRow } from '../store/tables.js';
@@ -17,7 +18,7 @@ export interface Host extends Omit<HostRow, 'seen_at'> {
 function configDigest(home: Home): string {
   try {
     const { version, modelDir, ...shared } = readConfig(home.config);
-    return digest(canonical(shared), 8);
+    return nativeDigest(canonical(shared), 8);
   } catch {
     return 'invalid';
   }

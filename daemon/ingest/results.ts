@@ -1,8 +1,9 @@
 // Pairs each step's calls with the later step that shows how they ended. When a run moves between processes or hosts,
 // the two can be stored in either order.
+
 import { groupBy } from '../../runtime/core/group.js';
-import { digest } from '../../runtime/core/json.js';
-import type { Asked } from '../../runtime/shim/records.js';
+import type { Asked } from '../../runtime/core/guard/trace.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { indexable } from '../store/limits.js';
 import {
   addEarlyResults,
@@ -26,7 +27,7 @@ export interface Ending {
   knownAt: NewStep;
 }
 
-const earlyId = ({ scope, run }: StepRow, call: string): string => digest(JSON.stringify([scope, run, call]));
+const earlyId = ({ scope, run }: StepRow, call: string): string => nativeDigest(JSON.stringify([scope, run, call]));
 
 /** Finds the new steps whose results have been waiting for them. */
 async function endedEarlier(store: Store, steps: NewStep[]): Promise<Ending[]> {

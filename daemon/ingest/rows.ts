@@ -1,6 +1,7 @@
 // Turns what a shim recorded into what the store keeps.
-import { digest } from '../../runtime/core/json.js';
+
 import type { SpoolRecord, StepRecord } from '../../runtime/shim/records.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { indexable } from '../store/limits.js';
 import type { StepRow, VersionRow } from '../store/tables.js';
 
@@ -32,7 +33,7 @@ export function withShortNames(record: SpoolRecord): SpoolRecord {
 export function rowOf(record: StepRecord, seq: number, version: Pick<VersionRow, 'id' | 'agent'> | undefined): StepRow {
   const { outcome, weight, asked, turn, usage } = record;
   const call = turn?.calls[0];
-  const chain = version && asked ? digest(`${version.id} ${asked.anchor}`, 8) : null;
+  const chain = version && asked ? nativeDigest(`${version.id} ${asked.anchor}`, 8) : null;
   // The shim may have tried another version's chain, because it learns the snapshot only from the answer.
   const tried: Partial<StepRecord> = record.chain === chain ? record : {};
   return {

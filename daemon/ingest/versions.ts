@@ -1,10 +1,10 @@
 // Finds the version that a step belongs to, learning prompt templates and making new versions on the way.
 import { generalise, narrow } from '../../models/templates.js';
-import type { Setup } from '../../runtime/core/guard/trace.js';
-import { digest } from '../../runtime/core/json.js';
+import type { Asked, Setup } from '../../runtime/core/guard/trace.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import { bestFit, fill, type Template } from '../../runtime/core/text/template.js';
-import type { Asked, StepRecord } from '../../runtime/shim/records.js';
+import type { StepRecord } from '../../runtime/shim/records.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import type { Settings } from '../settings.js';
 import { applyEvent } from '../store/apply.js';
 import { retireCasesWithPrompts } from '../store/cases.js';
@@ -25,7 +25,7 @@ const parsed = (row: VersionRow): Version => ({ ...row, template: JSON.parse(row
 function sharedTemplate(siblings: Version[], prompt: string, settings: Settings): Template | undefined {
   const widened = siblings
     .slice(0, settings.versionsCompared)
-    .map(({ template }) => generalise(template, prompt))
+    .map(({ template }) => generalise(template, prompt, settings))
     .filter((template) => template?.length);
   const keys = widened.map((template) => template?.join('\0'));
   return widened.find((_, index) => keys.filter((key) => key === keys[index]).length >= settings.siblingsForInput);
@@ -107,7 +107,7 @@ export class Versions {
   async #widen(siblings: Version[], prompt: string): Promise<Version | undefined> {
     const unsettled = siblings.filter((version) => !this.#isSettled(version));
     for (const version of unsettled.slice(0, this.#settings.versionsCompared)) {
-      const template = generalise(version.template, prompt);
+      const template = generalise(version.template, prompt, this.#settings);
       if (!template) continue;
       await this.#reshape(version, template);
       version.quiet = 0;
@@ -126,7 +126,7 @@ export class Versions {
     const promptOf = (hash: string): string => findClock(texts.get(hash) ?? '').text;
     const oneForEachRun = [...new Map(steps.map((step) => [step.run, step.prompt])).values()];
     const sinceLastHole = oneForEachRun.slice(0, version.quiet - 1).map(promptOf);
-    const template = narrow(version.template, [prompt, ...sinceLastHole]);
+    const template = narrow(version.template, [prompt, ...sinceLastHole], this.#settings);
     if (template.length === version.template.length) return;
     const unfitting = [...texts.keys()].filter((hash) => !fill(template, promptOf(hash)));
     await retireCasesWithPrompts(this.#store, version.id, unfitting);
@@ -151,7 +151,7 @@ export class Versions {
     const maturity = ({ quiet }: Version): number => Math.min(quiet, this.#settings.templateSettlesAfter);
     others.sort((a, b) => maturity(b) - maturity(a));
     return (
-      others.find(({ template }) => (prompt || agent) && generalise(template, prompt)) ??
+      others.find(({ template }) => (prompt || agent) && generalise(template, prompt, this.#settings)) ??
       others.find(({ setup }) => agent || (toolsOf(setup) && toolsOf(setup) === toolsOf(asked.setup)))
     );
   }
@@ -162,7 +162,7 @@ export class Versions {
     const neighbour = await this.#neighbourOf(record, asked, prompt);
     const shared = sharedTemplate(siblings, prompt, this.#settings);
     const inherited = neighbour && bestFit([neighbour], prompt);
-    const id = digest([asked.signature, snapshot, prompt, siblings.length].join('\0'), 10);
+    const id = nativeDigest([asked.signature, snapshot, prompt, siblings.length].join('\0'), 10);
     const version: Version = {
       id,
       signature: asked.signature,

@@ -1,5 +1,7 @@
 // All that can happen to a chain.
-import type { RuleCertificate, RuleState } from './state.js';
+
+import type { Verdict } from '../../models/certification/applicant.js';
+import type { RuleState } from './state.js';
 
 /** A program on its way into the store. The lifecycle does not read it. */
 export interface StoredProgram {
@@ -38,7 +40,7 @@ export type ChainEvent =
   // The daemon learns. A compile has no `program` if it gave the one that the chain has.
   | { type: 'compiled'; start: CompileStart; program?: StoredProgram; evidence: string; borrowed: boolean }
   | { type: 'compile-failed'; start: CompileStart; message: string }
-  | { type: 'certified'; certificates: ReadonlyMap<string, RuleCertificate> }
+  | { type: 'certified'; verdicts: ReadonlyMap<string, Verdict> }
   // Traffic speaks for or against a rule.
   | { type: 'compared'; rule: string; seq: number; confidence: number | null; agreed: boolean }
   | CallEnded

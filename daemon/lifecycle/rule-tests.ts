@@ -22,12 +22,12 @@ export const neverPromoted = (rule: RuleState): boolean => rule.threshold === 1;
  */
 function watchedFrom(rule: RuleState, settings: Settings): number {
   if (!neverPromoted(rule)) return rule.threshold;
-  return rule.cases >= settings.youngCases ? mainThreshold(rule.budget) : Infinity;
+  return rule.cases >= settings.youngCases ? mainThreshold(rule.budget, settings) : Infinity;
 }
 
 function scored(rule: RuleState, { seq, confidence, agreed }: Comparison, why: string, settings: Settings): Finding {
   const expectedMissRate = Math.max(1 - (confidence ?? 1), rule.misses / (rule.cases || 1));
-  const drift = driftScore(rule.drift, expectedMissRate, !agreed);
+  const drift = driftScore(rule.drift, expectedMissRate, !agreed, settings);
   const since = rule.drift ? rule.drift_from : seq;
   if (drift > settings.demoteAt) return { drifted: true, since, why };
   return { drifted: false, rule: drift === rule.drift ? rule : { ...rule, drift, drift_from: since } };
@@ -67,7 +67,7 @@ export function afterCall(rule: RuleState, call: CallEnded, settings: Settings):
     return { drifted: false, rule: excused ? { ...rule, failing: 0 } : rule };
   }
   const measured = startsFailureTest(rule, call) ? { ...rule, ...call.baseline } : rule;
-  const failing = driftScore(rule.failing, usualFailureRate(measured, settings), call.failed);
+  const failing = driftScore(rule.failing, usualFailureRate(measured, settings), call.failed, settings);
   if (failing <= settings.demoteAt) return { drifted: false, rule: { ...measured, failing } };
   return { drifted: true, since: call.seq, why: "its calls fail or are denied more often than the model's" };
 }

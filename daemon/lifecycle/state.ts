@@ -1,24 +1,11 @@
 // What the lifecycle knows of a chain and its rules. The fields are named as the store's columns are.
-import type { Kind } from '../../runtime/core/messages/message.js';
+import type { Verdict } from '../../models/certification/applicant.js';
 
 /** A rule is served only while it is promoted. A demoted rule was promoted once, and then drifted. */
-export type State = 'shadow' | 'promoted' | 'demoted';
+export type State = Verdict['state'];
 
-/** What certification decides about a rule. */
-export interface RuleCertificate {
-  state: State;
-  kind: Kind;
-  budget: number;
-  /** The least confidence at which the rule is served. It is 1 if the rule was never promoted. */
-  threshold: number;
-  cases: number;
-  tasks: number;
-  misses: number;
-  /** Why the rule is not promoted, in words. */
-  lacks: string | null;
-}
-
-export interface RuleState extends RuleCertificate {
+/** What certification last decided about a rule, and what traffic has shown since. */
+export interface RuleState extends Verdict {
   /** The score of the drift test on the rule's answers. */
   drift: number;
   /** The first step that added to `drift`. */

@@ -1,10 +1,12 @@
 // The lifecycle of a chain and its rules: one pure function, which owns every change to their state.
 // `store/apply.ts` keeps the state that it gives, and carries out its effects.
+
+import type { Verdict } from '../../models/certification/applicant.js';
 import type { Settings } from '../settings.js';
 import type { Effect, Origin, Transition } from './effects.js';
 import type { ChainEvent, CompileStart, StoredProgram } from './events.js';
 import { afterCall, afterComparison, afterReport, type Finding, neverPromoted } from './rule-tests.js';
-import type { ChainState, RuleCertificate, RuleState, State } from './state.js';
+import type { ChainState, RuleState, State } from './state.js';
 
 type EventOf<Type> = Extract<ChainEvent, { type: Type }>;
 
@@ -25,7 +27,7 @@ export function transition(chain: ChainState, event: ChainEvent, settings: Setti
     case 'compile-failed':
       return compileFailed(chain, event);
     case 'certified':
-      return certified(chain, event.certificates);
+      return certified(chain, event.verdicts);
 
     case 'compared':
       return tested(chain, event.rule, (rule) => afterComparison(rule, event, settings));
@@ -131,15 +133,15 @@ function remembered(rules: ChainState['rules']): Map<string, RuleState> {
   return kept;
 }
 
-/** There is a certificate for each rule of the program in force. This is the only way in which a rule is promoted. */
-function certified(chain: ChainState, certificates: ReadonlyMap<string, RuleCertificate>): Transition {
-  if (!certificates.size && !chain.rules.size) return only(chain);
+/** There is a verdict for each rule of the program in force. This is the only way in which a rule is promoted. */
+function certified(chain: ChainState, verdicts: ReadonlyMap<string, Verdict>): Transition {
+  if (!verdicts.size && !chain.rules.size) return only(chain);
   const rules = remembered(chain.rules);
   const entries: Effect[] = [];
-  for (const [id, certificate] of certificates) {
+  for (const [id, verdict] of verdicts) {
     const before = chain.rules.get(id);
-    rules.set(id, { ...UNWATCHED, ...before, ...certificate });
-    const { state, cases, misses, threshold, lacks } = certificate;
+    rules.set(id, { ...UNWATCHED, ...before, ...verdict });
+    const { state, cases, misses, threshold, lacks } = verdict;
     if ((state === 'promoted') === (before?.state === 'promoted')) continue;
     const detail = lacks ?? `${cases - misses} of ${cases} cases agree, at a confidence of ${threshold}`;
     entries.push({ type: 'log', kind: lacks ? 'withdrawn' : 'promoted', rule: id, detail });

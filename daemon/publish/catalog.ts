@@ -7,7 +7,7 @@ import {
   type VersionEntry,
 } from '../../runtime/core/chain/catalog.js';
 import { groupBy } from '../../runtime/core/group.js';
-import { digest } from '../../runtime/core/json.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import type { RuleState } from '../lifecycle/state.js';
 import type { Settings } from '../settings.js';
 import { catalogRows } from '../store/catalog.js';
@@ -69,7 +69,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
 /** This is the last thing that a writer does, if it may have changed what is served. */
 export async function announce(store: Store): Promise<void> {
   const text = JSON.stringify(await readCatalog(store));
-  if (digest(text) === (await getMeta(store, 'catalog digest'))) return;
+  if (nativeDigest(text) === (await getMeta(store, 'catalog digest'))) return;
   await setMeta(store, 'catalog', text);
-  await setMeta(store, 'catalog digest', digest(text));
+  await setMeta(store, 'catalog digest', nativeDigest(text));
 }

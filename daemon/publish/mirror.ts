@@ -8,12 +8,13 @@ import {
   chainFileName,
   LEASE_FORMAT,
 } from '../../runtime/core/chain/catalog.js';
-import { CHAIN_FORMAT } from '../../runtime/core/chain/chain.js';
+import { CHAIN_FORMAT } from '../../runtime/core/chain/chain-file.js';
 import type { Environment } from '../../runtime/core/environment.js';
-import { digest, parseJson } from '../../runtime/core/json.js';
+import { parseJson } from '../../runtime/core/json.js';
 import { type Home, prepareHome, stampOf, writeAtomically } from '../../runtime/shim/home.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { getMeta, metaValues, setMetaIfAbsent } from '../store/meta.js';
-import { programAt } from '../store/revisions.js';
+import { programTextAt } from '../store/revisions.js';
 import type { Store } from '../store/store.js';
 import { syncPanic } from './panic.js';
 
@@ -55,9 +56,11 @@ async function writeChainFiles(store: Store, home: Home, catalog: Catalog, { che
     const file = join(home.chains, chainFileName(entry));
     files.push(file);
     if (checked ? checked.get(file) === stampOf(file) : existsSync(file)) continue;
-    const program = await programAt(store, entry.id, entry.revision);
+    const program = await programTextAt(store, entry.id, entry.revision);
     if (!program) continue;
-    const text = JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor, program });
+    // The stored text is the written form, so it goes into the file without being read.
+    const head = JSON.stringify({ ...CHAIN_FORMAT, id: entry.id, anchor });
+    const text = `${head.slice(0, -1)},"program":${program}}`;
     if (text !== textOf(file)) writeAtomically(file, text);
     checked?.set(file, stampOf(file));
   }
@@ -71,7 +74,7 @@ export async function mirror(store: Store, home: Home, options: Mirroring = {}):
   await syncPanic(store, home);
   await syncSalt(store, home);
   const before = textOf(home.index);
-  const changed = digest(before) !== ((await getMeta(store, 'catalog digest')) ?? digest(EMPTY));
+  const changed = nativeDigest(before) !== ((await getMeta(store, 'catalog digest')) ?? nativeDigest(EMPTY));
   const index = changed ? ((await getMeta(store, 'catalog')) ?? EMPTY) : before;
   const inUse = new Set([home.index, home.lease, ...(await writeChainFiles(store, home, JSON.parse(index), options))]);
   if (index !== before) {

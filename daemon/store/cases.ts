@@ -1,7 +1,9 @@
 // A chain's cases: the stored steps that it may learn from.
+
 import type { Case } from '../../models/case.js';
-import { promptInput, Scene } from '../../runtime/core/messages/context.js';
-import { type Turn, turnKey } from '../../runtime/core/messages/message.js';
+import { EvaluationContext, promptInput } from '../../runtime/core/messages/context.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
+import { restoredTurn } from '../../runtime/core/messages/stored.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import type { Template } from '../../runtime/core/text/template.js';
 import { db } from './builder.js';
@@ -47,16 +49,25 @@ export async function loadCases(
     const prompt = prompts.get(row.prompt);
     const history = historyOf(row.history);
     if (!prompt || !history) return [];
-    const turn: Turn = JSON.parse(row.turn);
-    return { seq, run, opening: task, task, weight, turn, key: turnKey(turn), scene: new Scene(prompt, history) };
+    const turn = restoredTurn(JSON.parse(row.turn));
+    return {
+      seq,
+      run,
+      opening: task,
+      task,
+      weight,
+      turn,
+      key: turnKey(turn),
+      context: new EvaluationContext(prompt, history),
+    };
   });
 }
 
 /** Gives each case its message's embedding, and returns the messages that have none yet. */
-export async function loadVectors(store: Store, cases: Pick<Case, 'scene'>[]): Promise<string[]> {
-  const texts = [...new Set(cases.map(({ scene }) => scene.message.text))];
+export async function loadVectors(store: Store, cases: Pick<Case, 'context'>[]): Promise<string[]> {
+  const texts = [...new Set(cases.map(({ context }) => context.message.text))];
   const vectors = await loadEmbeddings(store, texts);
-  for (const { scene } of cases) scene.vector = vectors.get(scene.message.text);
+  for (const { context } of cases) context.vector = vectors.get(context.message.text);
   return texts.filter((text) => !vectors.has(text));
 }
 

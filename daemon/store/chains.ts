@@ -1,6 +1,8 @@
 // Reads chains and their rules. They are changed only in apply.ts.
+
 import type { Evidence } from '../../models/certification/evidence.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
+import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { ChainFields } from '../lifecycle/state.js';
 import { db } from './builder.js';
 import type { Store } from './store.js';
@@ -44,13 +46,13 @@ export async function compiledVersions(store: Store): Promise<string[]> {
 
 export async function programOf(store: Store, chain: string): Promise<Program | undefined> {
   const row = await db(store).selectFrom('chains').select('program').where('id', '=', chain).executeTakeFirst();
-  return row?.program ? JSON.parse(row.program) : undefined;
+  return row?.program ? parseProgram(row.program) : undefined;
 }
 
 export async function programAtAnchor(store: Store, version: string, anchor: string): Promise<Program | undefined> {
   const chain = db(store).selectFrom('chains').where('version', '=', version).where('anchor', '=', anchor);
   const row = await chain.select('program').executeTakeFirst();
-  return row?.program ? JSON.parse(row.program) : undefined;
+  return row?.program ? parseProgram(row.program) : undefined;
 }
 
 export async function hasProgram(store: Store, chain: string, text: string): Promise<boolean> {

@@ -1,8 +1,11 @@
 // What steps name by hash: prompts and setups, messages, and the embeddings of messages.
-import { digest } from '../../runtime/core/json.js';
+
 import type { Message } from '../../runtime/core/messages/message.js';
+import type { StoredMessage } from '../../runtime/core/messages/stored.js';
+import { restoredMessage } from '../../runtime/core/messages/stored.js';
 import { decodeVector, encodeVector } from '../../runtime/shim/link.js';
 import type { Content } from '../../runtime/shim/records.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { db } from './builder.js';
 import { inBatches } from './limits.js';
 import type { Store } from './store.js';
@@ -49,7 +52,7 @@ export async function loadHistories(store: Store, lasts: string[]): Promise<(las
     for (const batch of inBatches([...new Set(wanted)])) {
       const rows = await db(store).selectFrom('messages').selectAll().where('hash', 'in', batch).execute();
       for (const { hash, parent, message } of rows) {
-        links.set(hash, { parent, message: JSON.parse(message) });
+        links.set(hash, { parent, message: restoredMessage(JSON.parse(message)) });
         parents.push(parent);
       }
     }
@@ -70,7 +73,7 @@ export async function loadHistories(store: Store, lasts: string[]): Promise<(las
 export async function saveEmbedding(store: Store, text: string, vector: Float32Array): Promise<void> {
   await db(store)
     .insertInto('embeddings')
-    .values({ hash: digest(text), seen_at: store.environment.now(), vector: encodeVector(vector) })
+    .values({ hash: nativeDigest(text), seen_at: store.environment.now(), vector: encodeVector(vector) })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
@@ -79,7 +82,7 @@ export async function saveEmbedding(store: Store, text: string, vector: Float32A
 export async function loadEmbeddings(store: Store, texts: string[]): Promise<Map<string, Float32Array>> {
   const vectors = new Map<string, Float32Array>();
   for (const batch of inBatches(texts)) {
-    const textOf = new Map(batch.map((text) => [digest(text), text]));
+    const textOf = new Map(batch.map((text) => [nativeDigest(text), text]));
     const hashes = [...textOf.keys()];
     const rows = await db(store).selectFrom('embeddings').selectAll().where('hash', 'in', hashes).execute();
     for (const { hash, vector } of rows) vectors.set(textOf.get(hash) as string, decodeVector(vector));
@@ -101,8 +104,8 @@ export async function sweepMessages(store: Store, hashes: string[]): Promise<voi
       )
       .returning(['parent', 'message'])
       .execute();
-    const said = removed.map(({ message }): Message => JSON.parse(message)).filter(({ role }) => role === 'user');
-    const embedded = said.map(({ text }) => digest(text));
+    const said = removed.map(({ message }): StoredMessage => JSON.parse(message)).filter(({ role }) => role === 'user');
+    const embedded = said.map(({ text }) => nativeDigest(text));
     if (embedded.length) await db(store).deleteFrom('embeddings').where('hash', 'in', embedded).execute();
     left = [...new Set(removed.map(({ parent }) => parent))].filter(Boolean);
   }

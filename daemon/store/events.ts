@@ -1,13 +1,13 @@
 // The ledger's entries that are not steps.
 import { randomBytes } from 'node:crypto';
-import { digest } from '../../runtime/core/json.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { db } from './builder.js';
 import { takeSeqs } from './meta.js';
 import type { Store } from './store.js';
 import type { EventRow } from './tables.js';
 
 /** The id of the entry that reports a run as bad. Without a scope, the report holds in every scope. */
-export const reportId = (run: string, scope = ''): string => digest(JSON.stringify(['bad-run', scope, run]));
+export const reportId = (run: string, scope = ''): string => nativeDigest(JSON.stringify(['bad-run', scope, run]));
 
 /** Call it only within `writing`. */
 export async function addEvent(

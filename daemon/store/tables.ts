@@ -1,5 +1,7 @@
 // The store's tables as the migrations leave them.
-import type { Kind, Outcome } from '../../runtime/core/messages/message.js';
+
+import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import type { Origin } from '../lifecycle/effects.js';
 import type { ChainFields, RuleState } from '../lifecycle/state.js';
 

@@ -1,9 +1,9 @@
 // Running totals of steps by minute, hour and day, so that no report has to read the steps themselves.
 
-import { digest } from '../../runtime/core/json.js';
+import type { Asked } from '../../runtime/core/guard/trace.js';
 import { isServedCallId } from '../../runtime/core/messages/call-ids.js';
-import { shapeOf } from '../../runtime/core/messages/message.js';
-import type { Asked } from '../../runtime/shim/records.js';
+import { shapeOf } from '../../runtime/core/messages/identity.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { db } from './builder.js';
 import { inBatches } from './limits.js';
 import type { Store } from './store.js';
@@ -86,7 +86,7 @@ export function total(tallies: Sums[]): Sums {
 export async function addTallies(store: Store, counted: [at: number, Tally][]): Promise<void> {
   const rows = new Map<string, Tally & { span: number; start: number; id: string }>();
   for (const [at, tally] of counted) {
-    const id = digest(JSON.stringify(TRAITS.map((name) => tally[name])));
+    const id = nativeDigest(JSON.stringify(TRAITS.map((name) => tally[name])));
     for (const [span] of SPANS) {
       const start = at - (at % span);
       const row = rows.get(`${span} ${start} ${id}`);

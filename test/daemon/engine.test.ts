@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { CompileRunner } from '../../daemon/compile/job.js';
+import { inlineRunner } from '../../daemon/compile/job.js';
 import type { StartOptions } from '../../daemon/start.js';
-import { homeAt, inlineRunner, openStore, startEngine } from '../e2e/built.js';
+import { startEngine } from '../../daemon/start.js';
+import { openStore } from '../../daemon/store/open.js';
+import { homeAt } from '../../runtime/shim/home.js';
 import { depot } from '../e2e/depot.js';
 import { budgets, inMode, type Rig, trainedRigs, verdicts } from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';
@@ -11,7 +14,7 @@ const { find, send } = depot();
 /** Every step is flushed at once. */
 const sending = trainedRigs(budgets(0.1), (rig) => rig.train(send), { settings: { flushCharacters: 0 } });
 
-const homeOf = ({ home, env }: Rig) => ({ ...homeAt(home), database: env.WELLWORN_DATABASE_URL || undefined });
+const homeOf = ({ home, env }: Rig) => homeAt(home, env);
 
 async function engineOn(rig: Rig, options: Partial<StartOptions> = {}) {
   const running = await startEngine(homeOf(rig), { environment: rig.environment, ...options });

@@ -7,11 +7,11 @@ import { ingest } from '../../daemon/ingest/ingest.js';
 import { db } from '../../daemon/store/builder.js';
 import { openStore } from '../../daemon/store/open.js';
 import { generalise, narrow } from '../../models/templates.js';
-import { traceOf } from '../../runtime/core/guard/trace.js';
-import { digest } from '../../runtime/core/json.js';
+import { digest } from '../../runtime/core/digest.js';
+import { userMessage } from '../../runtime/core/messages/message.js';
 import { fill, type Template } from '../../runtime/core/text/template.js';
-import { SPOOL_HEADER } from '../../runtime/shim/records.js';
-import { SYSTEM } from '../../runtime/shim/system.js';
+import { contentOf, SPOOL_HEADER } from '../../runtime/shim/records.js';
+import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 const lines = (...records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
@@ -19,12 +19,12 @@ const HEADER = lines(SPOOL_HEADER);
 
 /** A live step, with the content that it needs. */
 function step(id: string, prompt = 'Be brief.', more = {}, previous?: object): string {
-  const messages = [{ role: 'user' as const, text: `Grüße von ${id} 📦` }];
+  const messages = [userMessage(`Grüße von ${id} 📦`)];
   const request = { model: 'm', prompt, messages, tools: [], settings: {}, demands: {} };
-  const { asked, content } = traceOf({ scope: 's' }, 'host', request);
+  const trace = traceOf({ scope: 's' }, 'host', request);
   const turn = { role: 'assistant', text: 'Hello.', calls: [] };
   const record = { type: 'step', id, at: 1, run: id, scope: 's', outcome: 'live', deopt: false, weight: 1, ms: 1 };
-  return lines(...content, { ...record, asked: { ...asked, previous }, turn, ...more });
+  return lines(...contentOf(trace), { ...record, asked: { ...trace.asked, previous }, turn, ...more });
 }
 
 async function spool() {
@@ -156,7 +156,7 @@ test("a newer release's store is refused", async () => {
 describe('a prompt template', () => {
   const SEEDED = { seed: 1, numRuns: 500 };
   const learned = (first: string, ...others: string[]): Template =>
-    others.reduce((template, prompt) => generalise(template, prompt) ?? template, [first]);
+    others.reduce((template, prompt) => generalise(template, prompt, SYSTEM.settings) ?? template, [first]);
 
   test('still fits every prompt that it took in', () => {
     const piece = fc.constantFrom('the', 'user', 'is', 'a', 'b', 'A-1', ' ', ' ', ' ', '\n', '.', ': ', '📦');
@@ -168,7 +168,7 @@ describe('a prompt template', () => {
         let template = [first];
         const taken = [first];
         for (const prompt of others) {
-          const wider = generalise(template, prompt);
+          const wider = generalise(template, prompt, SYSTEM.settings);
           if (wider) taken.push(prompt);
           template = wider ?? template;
         }
@@ -203,7 +203,7 @@ describe('a prompt template', () => {
   });
 
   test('closes a hole that always holds one sentence, and keeps one that holds one name', () => {
-    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf));
+    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf), SYSTEM.settings);
     const rule = 'one of our own staff';
     expect(narrowed([rule, 'T-1'], [rule, 'T-2'])).toEqual([FIXED[0] + rule + FIXED[1], FIXED[2]]);
     expect(narrowed([rule, 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
@@ -211,6 +211,8 @@ describe('a prompt template', () => {
   });
 
   test('is not widened to other instructions', () => {
-    expect(generalise([promptOf(['Ada', 'T-1'])], 'You write short poems about the sea.\nBe brief.')).toBeUndefined();
+    expect(
+      generalise([promptOf(['Ada', 'T-1'])], 'You write short poems about the sea.\nBe brief.', SYSTEM.settings),
+    ).toBeUndefined();
   });
 });

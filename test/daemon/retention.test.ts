@@ -11,10 +11,9 @@ import { openStore } from '../../daemon/store/open.js';
 import type { Tables } from '../../daemon/store/tables.js';
 import { DAY, readTallies, total } from '../../daemon/store/tallies.js';
 import { writing } from '../../daemon/store/transaction.js';
-import { traceOf } from '../../runtime/core/guard/trace.js';
-import type { Message } from '../../runtime/core/messages/message.js';
-import type { SpoolRecord } from '../../runtime/shim/records.js';
-import { SYSTEM } from '../../runtime/shim/system.js';
+import { userMessage } from '../../runtime/core/messages/message.js';
+import { contentOf, type SpoolRecord } from '../../runtime/shim/records.js';
+import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 const NOW = Date.UTC(2026, 5, 1);
@@ -33,14 +32,14 @@ async function keeper() {
   /** A step for each conversation. */
   function add(daysAgo: number, conversations: string[][], agent = 'one') {
     const records = conversations.flatMap((texts): SpoolRecord[] => {
-      const messages = texts.map((text): Message => ({ role: 'user', text }));
+      const messages = texts.map((text) => userMessage(text));
       const request = { model: agent, prompt: `You are ${agent}.`, messages, tools: [], settings: {}, demands: {} };
-      const { asked, content } = traceOf({ scope: 's', agent }, 'host', request);
+      const trace = traceOf({ scope: 's', agent }, 'host', request);
       const id = `s${++issued}`;
       const at = NOW - daysAgo * DAY;
       const turn = { role: 'assistant' as const, text: 'Yes.', calls: [] };
       return [
-        ...content,
+        ...contentOf(trace),
         {
           type: 'step',
           id,
@@ -48,7 +47,7 @@ async function keeper() {
           run: id,
           scope: 's',
           agent,
-          asked,
+          asked: trace.asked,
           turn,
           outcome: 'live',
           deopt: false,
@@ -105,7 +104,9 @@ test('under a limit on steps, exactly the newest stay, whole, and no message of 
     await prune(store, { retention: { steps: 6 } }, { force: true });
     const chains = await db(store).selectFrom('chains').select(['id', 'cases']).execute();
     const cases = (await Promise.all(chains.map(({ id }) => loadCases(store, id, ['You are one.'])))).flat();
-    const histories = cases.sort((a, b) => a.seq - b.seq).map(({ scene }) => scene.messages.map(({ text }) => text));
+    const histories = cases
+      .sort((a, b) => a.seq - b.seq)
+      .map(({ context }) => context.messages.map(({ text }) => text));
     expect(histories).toEqual(all.slice(-6));
     expect(chains.reduce((sum, chain) => sum + chain.cases, 0)).toBe(histories.length);
     const starts = new Set(histories.flatMap((texts) => texts.map((_, index) => texts.slice(0, index + 1).join())));

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Call } from '../../runtime/core/messages/message.js';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, json, withMove } from './depot.js';
-import { budgets, type Call, call, hows, type Rig, type Run, type Step, startRig, wrongs } from './kit.js';
+import { budgets, call, hows, type Rig, type Step, startRig, wrongs } from './kit.js';
 
 const { dispatch } = depot();
 let rig: Rig;

@@ -1,18 +1,7 @@
 import { expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, withMove } from './depot.js';
-import {
-  budgets,
-  hows,
-  inMode,
-  type Run,
-  ready,
-  rigForTest,
-  type Step,
-  say,
-  trainedRigs,
-  verdicts,
-  wrongs,
-} from './kit.js';
+import { budgets, hows, inMode, ready, rigForTest, type Step, say, trainedRigs, verdicts, wrongs } from './kit.js';
 
 const { send, move, pick } = depot();
 const AUDIT = 0.5;

@@ -1,20 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { embed } from 'wellworn/embed';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot } from './depot.js';
-import {
-  budgets,
-  call,
-  dice,
-  PATIENTLY,
-  type Run,
-  ready,
-  rigForTest,
-  type Step,
-  tool,
-  verdicts,
-  wrongs,
-} from './kit.js';
+import { budgets, call, dice, PATIENTLY, ready, rigForTest, type Step, tool, verdicts, wrongs } from './kit.js';
 
 const GOODS = {
   pets: `dog cat hamster parrot rabbit puppy kitten ferret gerbil canary goldfish tortoise pony poodle beagle terrier labrador

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot } from './depot.js';
-import { budgets, hows, type Run, rigForTest } from './kit.js';
+import { budgets, hows, rigForTest } from './kit.js';
 import { holding } from './stored.js';
 
 const named = (run: Run, headers: Record<string, string>): Run => ({ ...run, headers });

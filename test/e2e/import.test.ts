@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, runOf } from './depot.js';
-import { budgets, inMode, type Rig, type Run, ready, rigForTest, say, trainedRigs, verdicts, wrongs } from './kit.js';
+import { budgets, inMode, type Rig, ready, rigForTest, say, trainedRigs, verdicts, wrongs } from './kit.js';
 
 /** As a log has it: without the host, settings, snapshot or tools. */
 function logLine({ system, user, moves }: Run): object {

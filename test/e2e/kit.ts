@@ -9,11 +9,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { afterAll, onTestFinished } from 'vitest';
 import type { RunningEngine } from '../../daemon/start.js';
+import { startEngine } from '../../daemon/start.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { Settings } from '../../runtime/core/settings.js';
+import { homeAt } from '../../runtime/shim/home.js';
 import type { Shim, ShimOptions } from '../../runtime/shim/index.js';
+import { createShimIn } from '../../runtime/shim/shim.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
+import { main } from '../../tools/cli/main.js';
 import { copyDatabase, newDatabase } from '../fleet/postgres.mjs';
-import { BIN, createShimIn, homeAt, main, SYSTEM, startEngine } from './built.js';
+import { BIN } from './built.js';
 import { ScriptedModel } from './model.js';
 import { playerOf } from './player.js';
 import { dice, type Run, ready, type Step } from './script.js';
@@ -126,9 +131,9 @@ export async function startRig(config: Config, options: RigOptions = {}) {
   /** It has learned from all that was in the spool when this ends. */
   async function startDaemon(): Promise<void> {
     if (kind === 'process') return startProcess();
-    const place = { ...homeAt(home), database: env.WELLWORN_DATABASE_URL || undefined };
+
     const background = kind === 'background';
-    running = await startEngine(place, { environment, background, log: (line) => note(`${line}\n`) });
+    running = await startEngine(homeAt(home, env), { environment, background, log: (line) => note(`${line}\n`) });
     await sync();
   }
 

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { REASONS } from '../../runtime/core/guard/table.js';
-import { GUARDS } from '../../tools/ledger/explain.js';
+import { GUARD, REASONS } from '../../runtime/core/guard/table.js';
 import { depot, runOf } from './depot.js';
 import { budgets, call, PATIENTLY, type Rig, rigForTest, type Step, startRig } from './kit.js';
 
@@ -49,7 +48,7 @@ test('explain finds a served step by either id, and traces its arguments', async
   const [made] = choices[0].message.tool_calls;
   const found = await rig.report('explain', id);
   expect(await rig.report('explain', made.id)).toEqual(found);
-  expect(found.guards.map(({ verdict }) => verdict)).toEqual(GUARDS.map(() => 'passed'));
+  expect(found.guards.map(({ verdict }) => verdict)).toEqual(GUARD.map(() => 'passed'));
   expect(Object.fromEntries(found.arguments.map(({ name, value }) => [name, value]))).toEqual(
     JSON.parse(made.function.arguments),
   );
@@ -73,7 +72,7 @@ test('explain names the guard that stopped a deopt, and deopts lists it', async 
 });
 
 test('every reason belongs to one guard', () => {
-  expect(GUARDS.flatMap(([, , ...reasons]) => reasons).sort()).toEqual(Object.keys(REASONS).sort());
+  expect(GUARD.flatMap(({ reasons }) => Object.keys(reasons)).sort()).toEqual(Object.keys(REASONS).sort());
 });
 
 test('hot leaves out what is served, and names an argument that is free text', async () => {

@@ -1,20 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Call } from '../../runtime/core/messages/message.js';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, json, PROMPT, runOf } from './depot.js';
-import {
-  budgets,
-  type Call,
-  call,
-  hows,
-  inMode,
-  type Rig,
-  type Run,
-  ready,
-  rigForTest,
-  say,
-  startRig,
-  verdicts,
-  wrongs,
-} from './kit.js';
+import { budgets, call, hows, inMode, type Rig, ready, rigForTest, say, startRig, verdicts, wrongs } from './kit.js';
 
 const { find, lock, move, send, id, look, int, pick } = depot();
 const outcomes = async (rig: Rig, run: Run): Promise<string[]> =>

@@ -1,5 +1,7 @@
 // A scripted on-call assistant for a server fleet. Its tools answer in sentences and `key: value` lines.
-import { call, type Dice, dice, type Move, type Rig, type Run, type Step, say, tool } from './kit.js';
+
+import type { Run } from '../../tools/logs/runs.js';
+import { call, type Dice, dice, type Move, type Rig, type Step, say, tool } from './kit.js';
 
 const TOOLS = [
   tool('get_host', { host: 'string' }),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, json } from './depot.js';
-import { budgets, hows, type Move, type Run, ready, rigForTest, trainedRigs, verdicts, wrongs } from './kit.js';
+import { budgets, hows, type Move, ready, rigForTest, trainedRigs, verdicts, wrongs } from './kit.js';
 
 const { send, move, lock, next } = depot();
 const sending = trainedRigs(budgets(0.05), (rig) => rig.train(send));

@@ -1,19 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Config } from '../../runtime/core/config.js';
+import type { Call } from '../../runtime/core/messages/message.js';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, json, runOf, TOOLS } from './depot.js';
-import {
-  budgets,
-  type Call,
-  call,
-  inMode,
-  type Rig,
-  type Run,
-  ready,
-  rigForTest,
-  say,
-  startRig,
-  verdicts,
-} from './kit.js';
+import { budgets, call, inMode, type Rig, ready, rigForTest, say, startRig, verdicts } from './kit.js';
 
 const { id, int, pick, move, send, dispatch } = depot();
 const OPEN = budgets(0.05);

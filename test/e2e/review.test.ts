@@ -5,9 +5,10 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { onDisk } from '../runtime/kit.js';
 import { depot, PROMPT, TOOLS, withMove } from './depot.js';
-import { budgets, type Rig, type Run, startRig, verdicts } from './kit.js';
+import { budgets, type Rig, startRig, verdicts } from './kit.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const AGENT = 'depot */ `one`\nimport "x"';

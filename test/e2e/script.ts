@@ -1,7 +1,7 @@
 // What a scenario is written in: the runs that an agent makes, and what came of each step.
 import type OpenAI from 'openai';
 import type { Config } from '../../runtime/core/config.js';
-import type { Mode } from '../../runtime/core/messages/message.js';
+import type { Mode } from '../../runtime/core/guard/guarded-step.js';
 import type { Shim } from '../../runtime/shim/index.js';
 
 export type Call = { tool: string; args: Record<string, unknown>; result: string };

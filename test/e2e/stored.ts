@@ -2,16 +2,17 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
+import { db } from '../../daemon/store/builder.js';
+import { openStore } from '../../daemon/store/open.js';
 import type { Tables } from '../../daemon/store/tables.js';
-import { db, openStore, SYSTEM } from './built.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
 import type { Rig } from './kit.js';
 
 export async function inStore<T>(
   { home, env }: Pick<Rig, 'home' | 'env'>,
   use: (store: Kysely<Tables>) => Promise<T>,
 ): Promise<T> {
-  const place = { store: join(home, 'store.db'), database: env.WELLWORN_DATABASE_URL || undefined };
-  const store = await openStore(place, SYSTEM);
+  const store = await openStore(homeAt(home, env), SYSTEM);
   return use(db(store)).finally(() => store.destroy());
 }
 

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, json, PROMPT, runOf, TOOLS } from './depot.js';
-import { budgets, call, type History, type Move, type Rig, type Run, rigForTest, say, startRig } from './kit.js';
+import { budgets, call, type History, type Move, type Rig, rigForTest, say, startRig } from './kit.js';
 
 const { id, look } = depot();
 

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, PROMPT, TOOLS } from './depot.js';
 import {
   budgets,
@@ -7,7 +8,6 @@ import {
   inMode,
   type Move,
   type Rig,
-  type Run,
   ready,
   rigForTest,
   type Step,
