@@ -4,13 +4,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chainSchema } from '../../runtime/core/chain/chain.js';
 import { predict } from '../../runtime/core/guard/predict.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 import { recordSchema } from '../../runtime/shim/records.js';
 import { recordsOf } from '../../tools/import/records.js';
 import { lintChain } from '../../tools/lint/chain.js';
 import { LogError } from '../../tools/logs/lines.js';
 import { readLog } from '../../tools/logs/log.js';
 import { Skips } from '../../tools/logs/skips.js';
-import { REFUND, sceneOf, tempHome, world } from '../runtime/kit.js';
+import { REFUND, contextOf, tempHome, world } from '../runtime/kit.js';
 import { renewal } from '../tools/eval/kit.js';
 import { genAi, langfuse, olderGenAi, openInference, otlp, spansOf } from '../tools/logs/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';
@@ -52,7 +53,7 @@ test('a damaged chain that passes its schema can be linted and run', async () =>
       if (!chain) return;
       accepted += 1;
       expect(lintChain(chain, [], undefined, {})).toBeInstanceOf(Array);
-      const outcome = predict(chain.program, sceneOf(REFUND.request));
+      const outcome = predict(chain.program, contextOf(REFUND.request), SETTINGS);
       expect(['turn' in outcome !== 'reason' in outcome, polluted()]).toEqual([true, false]);
     }),
     RUNS,

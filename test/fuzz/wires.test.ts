@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { assistantTurn, callPart, textPart } from '../../runtime/core/messages/message.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { WIRES } from '../protocols/wires.js';
 import { LOOKUP, spooled, warnings, world } from '../runtime/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';
 
-const TURN = { role: 'assistant' as const, text: 'Hm.', calls: [{ id: 'c2', name: 'get_order', args: { id: 'A-1' } }] };
+const TURN = assistantTurn([textPart('Hm.'), callPart({ id: 'c2', name: 'get_order', args: { id: 'A-1' } })]);
 
 describe.each(Object.entries(WIRES))('%s', (_, { build }) => {
   const { path, headers, body } = build({});
@@ -21,6 +22,7 @@ describe.each(Object.entries(WIRES))('%s', (_, { build }) => {
       TURN,
       'id',
       'test',
+ 0,
     ).body;
   const events = answerTo(build({ stream: true }))
     .split('\n')

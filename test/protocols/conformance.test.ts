@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Action } from '../../runtime/core/chain/action.js';
 import type { Answer } from '../../runtime/core/messages/message.js';
+import { storedMessage } from '../../runtime/core/messages/stored.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { relay } from '../../runtime/shim/relay.js';
 import { constant, LOOKUP, onDisk, world } from '../runtime/kit.js';
@@ -47,12 +48,12 @@ async function hot(wire, action: Action) {
   return { ...here, send };
 }
 
-describe.each(Object.entries(WIRES))('%s', (_, { build, declined, has }) => {
+describe.each(Object.entries(WIRES))('%s', (name, { build, declined, has }) => {
   test('reads a history into the neutral form', () => {
     const read = protocolOf(build({ result: 'late' })).read();
     expect(read).toMatchObject({ model: 'test', prompt: 'Be brief.', declined: undefined });
     expect(read.tools).toMatchObject([{ name: 'get_order', schema: { type: 'object', required: ['id'] } }, {}]);
-    expect(read.messages).toEqual([
+    expect(read.messages.map(storedMessage)).toEqual([
       { role: 'user', text: QUESTION },
       { role: 'assistant', text: '', calls: [{ id: 'c1', name: 'get_order', args: { id: 'A-1001' } }] },
       { role: 'result', id: 'c1', text: 'late' },
@@ -103,12 +104,12 @@ describe.each(Object.entries(WIRES))('%s', (_, { build, declined, has }) => {
 
   test.each(Object.entries(declined))(
     'declines for %s, says so, and forwards the request as it came',
-    async (name, change) => {
+    async (setting, change) => {
       const wire = build({});
       change(wire);
       const { send, provider } = await hot(wire, CALL);
       const { verdict, detail } = await send();
-      expect([verdict, detail?.split(':')[0]]).toEqual(['declined', name.split(' ')[0]]);
+      expect([verdict, detail?.split(':')[0]]).toEqual(['declined', setting.split(' ')[0]]);
       expect(provider.requests).toMatchObject([{ url: wire.path, body: JSON.stringify(wire.body) }]);
     },
   );
@@ -120,7 +121,9 @@ describe.each(Object.entries(WIRES))('%s', (_, { build, declined, has }) => {
     const turn = { text: '', calls: [{ name: 'get_parcel', args: {} }] };
     const [step] = await steps();
     expect(step).toMatchObject({ weight: 1, snapshot: 'test', turn });
-    expect(step?.usage).toMatchObject({ input: 30, output: 5 });
+    // Chat Completions counts the tokens of a stream only if it is asked to.
+    const uncounted = stream && name === 'Chat Completions';
+    expect(step?.usage).toEqual(uncounted ? undefined : expect.objectContaining({ input: 30, output: 5 }));
     expect(onDisk(home)).not.toContain(SECRET);
   });
 

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { request, type ServerResponse } from 'node:http';
+import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -116,6 +117,10 @@ test('answers 502 when the upstream fails, goes on, and ends on SIGTERM', async 
   expect([failed.status, (await failed.json()).error.message]).toEqual([502, expect.stringMatching(/ECONNRESET/)]);
   provider.respond = (response) => response.writeHead(204).end();
   expect((await fetch(`${url}/models`)).status).toBe(204);
+  // A connection that has never carried a request must not hold it up.
+  const unused = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
+  await once(unused, 'connect');
+  await fetch(`${url}/models`);
   running.child.kill();
   expect((await running.ended).code).toBe(0);
 });

@@ -1,18 +1,24 @@
 #!/usr/bin/env node
-// The `wellworn` program: connects the command line to this process.
 import { SYSTEM } from '../../runtime/shim/system.js';
+// The `wellworn` program: connects the command line to this process.
+import type { Output } from './invocation/io.js';
 import { main } from './main.js';
 
-// A reader such as `head` may leave early. The command still has to finish, and clean up.
-for (const stream of [process.stdout, process.stderr]) {
+/** A reader such as `head` may leave early. The command still has to finish, and clean up. */
+function outputTo(stream: NodeJS.WriteStream): Output {
+  const { isTTY, columns } = stream;
+  const output = { write: (text: string) => stream.write(text), writable: true, isTTY, columns };
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
+    // The stream's own `writable` is no guide, since Node.js makes a standard stream writable again after an error.
+    output.writable = false;
   });
+  return output;
 }
 
 process.exitCode = await main(process.argv.slice(2), {
-  stdout: process.stdout,
-  stderr: process.stderr,
+  stdout: outputTo(process.stdout),
+  stderr: outputTo(process.stderr),
   env: process.env,
   cwd: process.cwd(),
   signal: new AbortController().signal,

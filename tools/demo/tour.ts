@@ -1,10 +1,11 @@
 // The demo's story. Audits are random, so each phase runs until it has been seen to happen, and fails if it is not.
 
 import type { Config } from '../../runtime/core/config.js';
+import type { Environment } from '../../runtime/core/environment.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, own } from '../../runtime/core/json.js';
 import type { Home } from '../../runtime/shim/home.js';
-import { createShim } from '../../runtime/shim/index.js';
+import { createShimIn } from '../../runtime/shim/shim.js';
 import { table } from '../text/layout.js';
 import { count, percent } from '../text/numbers.js';
 import { type Exchange, runAgent } from './agent.js';
@@ -53,14 +54,18 @@ export const DEMO_CONFIG: Config = {
   tools: { open_valve: { serve: true } },
 };
 
-export async function tour(
-  home: Home,
-  say: (...lines: string[]) => void,
-  signal: AbortSignal,
-  demotions: () => Promise<string[]>,
-): Promise<void> {
+export interface Stage {
+  home: Home;
+  environment: Environment;
+  signal: AbortSignal;
+  say(...lines: string[]): void;
+  /** Gives what the ledger says of each demotion so far. */
+  demotions(): Promise<string[]>;
+}
+
+export async function tour({ home, environment, signal, say, demotions }: Stage): Promise<void> {
   const model = new ScriptedModel();
-  const shim = createShim({ home: home.root, agent: 'greenhouse', autostart: false });
+  const shim = createShimIn(environment, { home: home.root, agent: 'greenhouse', autostart: false });
   const client = { baseUrl: await model.listen(), fetch: shim.fetch };
   const runs: Run[] = [];
 

@@ -1,15 +1,21 @@
 // Plays a log's runs through a shim, whose "model" answers each request with the turn that the log has for it.
+
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../../runtime/core/config.js';
+import type { Environment } from '../../runtime/core/environment.js';
 import type { Reason } from '../../runtime/core/guard/table.js';
 import { callKey } from '../../runtime/core/messages/identity.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Home } from '../../runtime/shim/home.js';
-import { createShim, type Shim } from '../../runtime/shim/index.js';
-import type { LoggedMessage, LoggedTool } from '../logs/runs.js';
-import { type LoggedStep, turnOf } from '../logs/steps.js';
+import type { Shim } from '../../runtime/shim/index.js';
+import { createShimIn } from '../../runtime/shim/shim.js';
+import type { LoggedMessage } from '../logs/run.js';
+import { withCallId } from '../logs/run.js';
+import type { LoggedStep } from '../logs/steps.js';
 import { judge, type Scored } from './score.js';
+import { requestBody, responseWith, turnInResponse } from './wire.js';
 
 export interface Played extends Scored {
   /** Why the shim left it to the model. Missing if it was served, or its run had already gone wrong. */
@@ -19,8 +25,9 @@ export interface Played extends Scored {
 export interface Replay {
   home: Home;
   config: Config;
+  environment: Environment;
   /** What is offered in the runs that list no tools. */
-  assumedTools: LoggedTool[];
+  assumedTools: Tool[];
   signal: AbortSignal;
   onRun(steps: Played[]): void;
 }
@@ -43,20 +50,23 @@ function callIds(logged: Turn, got: Turn): Map<string, string> {
 class Player {
   readonly shim: Shim;
   readonly #replay: Replay;
-  #answer: object = {};
+  /** The step that is being asked, whose logged turn is what the "model" answers. */
+  #asking: LoggedStep | undefined;
 
   constructor(replay: Replay) {
     this.#replay = replay;
-    const fetch = async (): Promise<Response> => Response.json(this.#answer);
-    this.shim = createShim({ home: replay.home.root, scope: 'eval', autostart: false, fetch });
+    const fetch = async (): Promise<Response> => {
+      const step = this.#asking as LoggedStep;
+      return responseWith(responseId(step), step.turn);
+    };
+    this.shim = createShimIn(replay.environment, { home: replay.home.root, scope: 'eval', autostart: false, fetch });
   }
 
   #ask(run: string, step: LoggedStep, messages: LoggedMessage[]): Promise<Response> {
-    const { agent, model, tools } = step.run;
-    const finish_reason = step.turn.calls.length ? 'tool_calls' : 'stop';
-    this.#answer = { id: responseId(step), choices: [{ message: step.run.messages[step.index], finish_reason }] };
-    const body = JSON.stringify({ model: model ?? 'unnamed', messages, tools: tools ?? this.#replay.assumedTools });
-    return this.shim.with({ run, agent: agent ?? undefined }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
+    const { agent, model = 'unnamed', tools = this.#replay.assumedTools } = step.run;
+    this.#asking = step;
+    const body = requestBody(model, tools, messages);
+    return this.shim.with({ run, agent }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
   }
 
   /** A wrong step ends the run, since the log cannot tell what would have followed it. */
@@ -69,20 +79,20 @@ class Player {
       await breathe(undefined, { signal: this.#replay.signal });
       for (const message of step.run.messages.slice(history.length, step.index)) {
         if (message.role === 'assistant') ids.clear();
-        const id = message.tool_call_id;
-        history.push(id ? { ...message, tool_call_id: ids.get(id) ?? id } : message);
+        const servedId = message.role === 'result' && message.id && ids.get(message.id);
+        history.push(servedId ? withCallId(message, servedId) : message);
       }
       const response = await this.#ask(responseId(steps[0] ?? step), step, history);
-      const { message } = ((await response.json()) as { choices: [{ message: LoggedMessage }] }).choices[0];
-      history.push(message);
+      const turn = await turnInResponse(response);
+      history.push(turn);
       if (response.headers.get('x-wellworn') === 'served') {
-        const served = judge(turnOf(message), step, this.#replay.config);
+        const served = judge(turn, step, this.#replay.config);
         played.push({ ...step, served });
         if (served.wrong) break;
       } else {
         played.push({ ...step, reason: response.headers.get('x-wellworn-reason') as Reason });
       }
-      ids = callIds(step.turn, turnOf(message));
+      ids = callIds(step.turn, turn);
     }
     return [...played, ...steps.slice(played.length)];
   }

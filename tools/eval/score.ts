@@ -1,6 +1,8 @@
 // Counts what was saved and what was wrong. Chains and the exact-match cache are scored alike.
+
 import type { Config } from '../../runtime/core/config.js';
-import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
+import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
@@ -28,7 +30,7 @@ export interface Score {
 export function judge(served: Turn, { run, turn }: LoggedStep, config: Config): NonNullable<Scored['served']> {
   return {
     kind: kindOf(policyFor(config, run.agent ?? ''), toolsOf(served)),
-    wrong: turnKey(served) !== turnKey(turn),
+    wrong: compareTurns(served, turn) === 'differ',
   };
 }
 

@@ -1,10 +1,11 @@
 // Chains as files under review. An export is laid out as a home is, so that a frozen shim can serve from it.
+
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { type ChainEntry, catalogSchema, versionSchema } from '../../runtime/core/chain/catalog.js';
 import type { Chain, Program } from '../../runtime/core/chain/chain.js';
-import { chainSchema, programDigest } from '../../runtime/core/chain/chain-file.js';
+import { chainSchema, programDigest, programSchema } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { at, isObject, type Json, jsonSchema, type Path, walk } from '../../runtime/core/json.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
@@ -28,7 +29,7 @@ export type ExportedVersion = Exported['versions'][number];
 export interface ChainFile {
   file: string;
   /** Missing if there are `problems`. */
-  chain?: Pick<Chain, 'id' | 'anchor' | 'program'>;
+  chain?: Chain;
   problems: string[];
   /** What the export that it lies in says. */
   version?: ExportedVersion;
@@ -62,7 +63,7 @@ export function readIndex(folder: string, cwd: string): Exported | undefined {
 
 /** The schema drops a key that it does not know, and with it a misspelt guard. */
 function unknownKeys(given: Json, program: Program): Path[] {
-  const read = program as unknown as Json;
+  const read = programSchema.encode(program) as Json;
   return walk(given).flatMap(([path]) =>
     path.length && at(read, path) === undefined && isObject(at(read, path.slice(0, -1))) ? [path] : [],
   );

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { CATALOG_FORMAT } from '../../runtime/core/chain/catalog.js';
-import { CHAIN_FORMAT } from '../../runtime/core/chain/chain-file.js';
+import { CHAIN_FORMAT, programSchema } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { listProgram } from '../listing/program.js';
 import { readableJson } from '../text/json.js';
@@ -15,9 +15,16 @@ export function jsonFiles(bundles: Bundle[], config: Config, salt: string): Map<
     current ? [[version.signature, { name: version.snapshot, since: 0 }]] : [],
   );
   const chains = bundles.flatMap(({ version, chains }) =>
-    chains.map(({ id, anchor, program, steps }): [string, object] => [
+    chains.map(({ id, anchor, program, rules }): [string, object] => [
       join('chains', version.chains[anchor]?.file ?? ''),
-      { ...CHAIN_FORMAT, id, agent: version.agent, anchor, listing: listProgram(program, steps, false), program },
+      {
+        ...CHAIN_FORMAT,
+        id,
+        agent: version.agent,
+        anchor,
+        listing: listProgram(program, rules, false),
+        program: programSchema.encode(program),
+      },
     ]),
   );
   const values: [string, object][] = [

@@ -1,6 +1,5 @@
 // The checks of `wellworn doctor`, beyond the findings that `stats` gives too.
 
-import { SETTINGS } from '../../runtime/core/settings.js';
 import { count, figure } from '../text/numbers.js';
 import { describeEmbedder } from './embedder.js';
 import type { Finding, Suggest } from './findings.js';
@@ -23,7 +22,11 @@ function allWell({ steps, embedder, chains, fleet }: Stats): Record<string, stri
 }
 
 /** Finds what keeps chains from serving while steps do arrive. */
-export function servingWarnings({ steps, chains, deopts, otherLive }: Stats, suggest: Suggest): Finding[] {
+export function servingWarnings(
+  { steps, chains, deopts, otherLive }: Stats,
+  suggest: Suggest,
+  hotCount: number,
+): Finding[] {
   const findings: Finding[] = [];
   const warn = (check: string, message: string): void => void findings.push({ check, status: 'warning', message });
   const run = (...words: string[]): string => `Run ${suggest(...words)}.`;
@@ -42,8 +45,7 @@ export function servingWarnings({ steps, chains, deopts, otherLive }: Stats, sug
       'chains',
       `${held('bad-chain')} found a chain file missing or corrupt. ${run('log', '--reason', 'bad-chain')}`,
     );
-  if (steps && !chains.length)
-    warn('chains', `None is compiled yet: a path takes ${SETTINGS.hotCount} runs. ${run('hot')}`);
+  if (steps && !chains.length) warn('chains', `None is compiled yet: a path takes ${hotCount} runs. ${run('hot')}`);
   if (chains.length && chains.every(({ state }) => state !== 'promoted'))
     warn('chains', `None is promoted yet. ${run('hot')}`);
   for (const { id, disabled } of chains) if (disabled) warn('chains', `${id} is disabled. ${run('enable', id)}`);

@@ -1,13 +1,14 @@
 // Turns logged steps into spool records.
 
-import { digest } from '../../runtime/core/digest.js';
 import type { Trace } from '../../runtime/core/guard/trace.js';
 import { canonical } from '../../runtime/core/json.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
+import { storedTurn } from '../../runtime/core/messages/stored.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import type { Content, StepRecord } from '../../runtime/shim/records.js';
-import { traceOf } from '../../runtime/shim/system.js';
-import type { LoggedRun } from '../logs/runs.js';
+import { contentOf } from '../../runtime/shim/records.js';
+import { nativeDigest, traceOf } from '../../runtime/shim/system.js';
+import type { LoggedRun } from '../logs/run.js';
 import { type LoggedStep, requestOf } from '../logs/steps.js';
 
 export interface Target {
@@ -37,7 +38,7 @@ function placesIn({ messages }: LoggedRun): { length: number; stretch: string }[
   let instructions = 0;
   let spoken = false;
   return messages.map(({ role }, index) => {
-    if (role === 'system' || role === 'developer') instructions += 1;
+    if (role === 'system') instructions += 1;
     spoken ||= role === 'user';
     return { length: index - instructions, stretch: `${instructions} ${spoken}` };
   });
@@ -48,7 +49,7 @@ export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target,
   const repeats = new Map<string, number>();
   return runs.flatMap((steps) => {
     const { run } = steps[0] as LoggedStep;
-    const agent = named ?? run.agent ?? undefined;
+    const agent = named ?? run.agent;
     const places = placesIn(run);
     const lasts = new Map(steps.map(({ index }) => [places[index]?.stretch, index]));
     const traceAt = (index: number): Trace | undefined => {
@@ -56,15 +57,20 @@ export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target,
       return readable(request) ? traceOf({ scope, agent }, NO_HOST, request) : undefined;
     };
     const traces = new Map([...lasts].map(([stretch, index]) => [stretch, traceAt(index)]));
+    const contents = new Map(
+      [...traces.values()].flatMap((trace) => (trace ? [[trace, contentOf(trace)] as const] : [])),
+    );
     let first: string | undefined;
     return steps.flatMap(({ index, turn, span, at: anchor }): Imported[] => {
       const { length = 0, stretch } = places[index] ?? {};
       const trace = traces.get(stretch);
       if (!trace) return [];
       const asked = { ...trace.asked, history: trace.hashes[length - 1] ?? '', anchor, previous: undefined };
-      const key = digest(canonical([scope, agent, span ?? [asked.setup, asked.prompt, asked.history, turn]]));
+      // Steps that earlier releases imported have ids made of just these fields, and must be recognised.
+      const answer = { role: turn.role, text: turn.text, calls: turn.calls };
+      const key = nativeDigest(canonical([scope, agent, span ?? [asked.setup, asked.prompt, asked.history, answer]]));
       repeats.set(key, (repeats.get(key) ?? 0) + 1);
-      const id = digest(`${key} ${repeats.get(key)}`, 24);
+      const id = nativeDigest(`${key} ${repeats.get(key)}`, 24);
       first ??= id;
       const record: StepRecord = {
         type: 'step',
@@ -74,13 +80,13 @@ export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target,
         scope,
         agent,
         asked,
-        turn,
+        turn: storedTurn(turn),
         outcome: 'imported',
         deopt: false,
         weight: 1,
         ms: 0,
       };
-      return [{ record, content: trace.content }];
+      return [{ record, content: contents.get(trace) ?? [] }];
     });
   });
 }

@@ -6,16 +6,17 @@ import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
-import { best, type Case, countTasks } from '../../models/case.js';
+import { type Case, countTasks } from '../../models/case.js';
 import { propose } from '../../models/synthesis/propose/index.js';
+import { RequestIndex } from '../../models/synthesis/propose/request-index.js';
 import type { Config } from '../../runtime/core/config.js';
-import { groupBy } from '../../runtime/core/group.js';
+import { groupBy, maxBy } from '../../runtime/core/group.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, isObject, isScalar, type Json, own } from '../../runtime/core/json.js';
 import { shapeOf } from '../../runtime/core/messages/identity.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { percent } from '../text/numbers.js';
 import { isProse } from '../text/prose.js';
 import { priceOf } from './prices.js';
@@ -55,13 +56,15 @@ function valuesOf({ calls, text }: Turn): [name: string, Json][] {
 }
 
 /** The values that seldom recur, and that no operator finds in the request. */
-function underived(cases: Case[]): string[] {
-  const values = cases.flatMap(({ scene, turn }) => valuesOf(turn).map(([name, value]) => ({ name, value, scene })));
+function underived(cases: Case[], settings: Settings): string[] {
+  const values = cases.flatMap(({ context, turn }) =>
+    valuesOf(turn).map(([name, value]) => ({ name, value, context })),
+  );
   return [...groupBy(values, ({ name }) => name)].flatMap(([name, occurrences]) => {
     const alike = groupBy(occurrences, ({ value }) => canonical(value));
-    const lost = occurrences.filter(({ scene, value }) => {
-      if (!isScalar(value) || (alike.get(canonical(value))?.length ?? 0) >= SETTINGS.tasksPerAction) return false;
-      const found = [...propose(scene, value, undefined, new Set()).values()];
+    const lost = occurrences.filter(({ context, value }) => {
+      if (!isScalar(value) || (alike.get(canonical(value))?.length ?? 0) >= settings.tasksPerAction) return false;
+      const found = [...propose(new RequestIndex(context, settings), value, undefined, new Set()).values()];
       return found.every(({ expr }) => expr.kind === 'const' || expr.kind === 'template');
     });
     if (lost.length < occurrences.length / 2) return [];
@@ -91,9 +94,10 @@ async function lacksOf(store: Store, path: HotPath, here: Tally[], chains: Chain
   const taken = here.filter(({ shape }) => shape === path.did);
   const held = heldBack(taken);
   const chain = chains.find(({ id }) => id === path.chain);
-  const steps = chain ? (await readChain(store, chain, [])).steps : [];
-  const candidates = steps.filter(({ tools }) => (tools.join('+') || '(reply)') === path.did);
-  const waiting = best(
+  const { settings } = store.environment;
+  const rules = chain ? (await readChain(store, chain, [])).rules : [];
+  const candidates = rules.filter(({ tools }) => (tools.join('+') || '(reply)') === path.did);
+  const waiting = maxBy(
     candidates.filter(({ lacks }) => lacks),
     ({ cases }) => cases,
   );
@@ -103,12 +107,12 @@ async function lacksOf(store: Store, path: HotPath, here: Tally[], chains: Chain
   const all = await loadCases(store, path.chain ?? '', template, 0, CASES_READ);
   const cases = all.filter(({ turn }) => shapeOf(turn) === path.did);
   const promoted = candidates.some(({ state }) => state === 'promoted');
-  const free = cases.length >= SETTINGS.hotCount && !promoted ? underived(cases) : [];
+  const free = cases.length >= settings.hotCount && !promoted ? underived(cases, settings) : [];
   if (free.length) return free;
   if (waiting?.lacks) return [waiting.lacks, ...held];
   if (!all.length && held.length) return held;
-  if (all.length < SETTINGS.hotCount) return [`${SETTINGS.hotCount - all.length} more runs, before it is compiled`];
-  const tasks = SETTINGS.tasksPerAction - countTasks(cases);
+  if (all.length < settings.hotCount) return [`${settings.hotCount - all.length} more runs, before it is compiled`];
+  const tasks = settings.tasksPerAction - countTasks(cases);
   if (tasks > 0) return [`${tasks} more agreeing tasks`];
   if (!chain) return ['a compile, which the daemon has not done yet'];
   const others = 1 - path.steps / total(here).steps;

@@ -10,7 +10,7 @@ import { groupBy } from '../../runtime/core/group.js';
 import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './hot.js';
 import { type Savings, savingsOf } from './savings.js';
 
@@ -71,26 +71,26 @@ function compare(tallies: Tally[]): Compared {
   return { compared: steps(tallies, ({ agreed }) => agreed !== null), agreed: steps(tallies, ({ agreed }) => agreed) };
 }
 
-function agreementOf(audits: Tally[]): Agreement[] {
+function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
   const pools = groupBy(audits, ({ kind, budget }) => `${kind} ${budget}`);
   return [...pools.keys()].sort().flatMap((name) => {
     const pool = pools.get(name) as Tally[];
     const { kind, budget } = pool[0] as Tally;
     const { compared, agreed } = compare(pool);
     if (!kind || !budget || !compared) return [];
-    const confidence = SETTINGS.confidenceLevel[kind];
+    const confidence = settings.confidenceLevel[kind];
     return {
       kind,
       budget,
       compared,
       agreed,
-      wrongAtMost: upperBound(compared, compared - agreed, confidence),
+      wrongAtMost: upperBound(compared, compared - agreed, confidence, settings),
       confidence,
     };
   });
 }
 
-export function figuresOf({ tallies, life, chains }: Counted, config: Config): Figures {
+export function figuresOf({ tallies, life, chains }: Counted, config: Config, settings: Settings): Figures {
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
@@ -112,7 +112,7 @@ export function figuresOf({ tallies, life, chains }: Counted, config: Config): F
   return {
     ...counts(tallies, life),
     audits: compare(having('audited')),
-    agreement: agreementOf(having('audited')),
+    agreement: agreementOf(having('audited'), settings),
     dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
     deopts: reasons(1),
     otherLive: reasons(0),

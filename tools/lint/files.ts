@@ -1,10 +1,12 @@
 // Checks chain files, each beside the other chains of its version.
 
 import type { Config } from '../../runtime/core/config.js';
+import { anchorName } from '../../runtime/core/messages/anchor.js';
 import type { Bundle } from '../export/bundle.js';
-import { bundleWith } from '../export/bundle.js';
+import { bundleWith, chainsIn } from '../export/bundle.js';
 import type { ChainFile } from '../export/files.js';
-import { lintChain, type Problem } from './chain.js';
+import { lintChain } from './chain.js';
+import type { Problem } from './problem.js';
 
 export interface FileProblem extends Problem {
   /** The file, or the id of a stored chain. */
@@ -29,11 +31,11 @@ export function lintFiles(files: ChainFile[], bundles: Bundle[], config: Config)
     const { file: source, chain, problems } = chainFile;
     if (!chain) return problems.map((message) => ({ source, level: 'error', rule: 'format', message }));
     const version = versionOf(chainFile);
-    const stored = bundleWith(bundles, chain.id)?.chains ?? [];
+    const stored = chainsIn(bundleWith(bundles, chain.id));
     const filed = files.flatMap((other) => (other.chain && versionOf(other)?.id === version?.id ? other.chain : []));
     // A file stands in for the stored chain at its anchor.
-    const others = new Map([...stored, ...filed].map((other) => [other.anchor, other]));
-    others.delete(chain.anchor);
+    const others = new Map([...stored, ...filed].map((other) => [anchorName(other.anchor), other]));
+    others.delete(anchorName(chain.anchor));
     const found = lintChain(chain, [...others.values()], version, chainFile.config ?? config);
     return (version ? found : [UNKNOWN_TOOLS, ...found]).map((problem) => ({ source, ...problem }));
   });

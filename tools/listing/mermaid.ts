@@ -1,10 +1,11 @@
 // Draws a program as a Mermaid flowchart.
 
-import type { StepReport } from '../../daemon/store/reports/chains.js';
+import type { RuleReport } from '../../daemon/store/reports/chains.js';
+import { printAction } from '../../runtime/core/chain/action.js';
 import type { Node, Program } from '../../runtime/core/chain/chain.js';
+import { printCondition } from '../../runtime/core/chain/condition.js';
 import { own } from '../../runtime/core/json.js';
 import { shortId } from '../text/names.js';
-import { printAction, printCondition } from './program.js';
 
 const LONGEST_LABEL = 120;
 
@@ -15,15 +16,15 @@ function label(...lines: string[]): string {
   return `"${safe.join('<br>')}"`;
 }
 
-export function drawProgram(anchor: string, program: Program, steps: StepReport[]): string[] {
+export function drawProgram(anchor: string, program: Program, rules: RuleReport[]): string[] {
   const lines = ['flowchart TD', `start([${label(anchor)}])`, 'model([the model])'];
   const nameOf = (id: string): string => {
-    const index = steps.findIndex((step) => step.id === id);
+    const index = rules.findIndex((rule) => rule.id === id);
     return index < 0 ? 'model' : `step${index}`;
   };
   const draw = (node: Node): string => {
     if (node.kind === 'live') return 'model';
-    if (node.kind === 'step') return nameOf(node.step);
+    if (node.kind === 'rule') return nameOf(node.rule);
     const name = `branch${lines.length}`;
     if (node.kind === 'if') {
       lines.push(`${name}{${label(`${printCondition(node.condition)}?`)}}`);
@@ -32,7 +33,7 @@ export function drawProgram(anchor: string, program: Program, steps: StepReport[
       lines.push(`${name} -->|yes| ${yes}`, `${name} -->|no| ${no}`);
       return name;
     }
-    const voting = Object.entries(program.steps).flatMap(([id, { jury }]) => (jury ? id : []));
+    const voting = Object.entries(program.rules).flatMap(([id, { forest }]) => (forest ? id : []));
     const targets = node.kind === 'vote' ? voting : (own(program.models.classifiers, node.model)?.labels ?? []);
     lines.push(`${name}{${label(node.kind === 'vote' ? 'the surest jury' : 'the class of the message')}}`);
     lines.push(...targets.map((id) => `${name} --> ${nameOf(id)}`));
@@ -40,9 +41,9 @@ export function drawProgram(anchor: string, program: Program, steps: StepReport[
   };
   const root = draw(program.root);
   lines.push(`start --> ${root}`);
-  for (const { id, state, cases, misses, next, tools } of steps) {
+  for (const { id, state, cases, misses, next, tools } of rules) {
     const name = nameOf(id);
-    const action = own(program.steps, id)?.action;
+    const action = own(program.rules, id)?.action;
     lines.push(
       `${name}[${label(action ? printAction(action) : id, `${state}, ${cases - misses} of ${cases} cases agree`)}]`,
     );

@@ -1,7 +1,8 @@
 // A span's attributes as one tree, whether they came flat, nested or in OTLP's typed form.
+
 import { isObject, type Json, type JsonObject } from '../../runtime/core/json.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
-import { field, listOf } from './messages.js';
+import { READING } from '../../runtime/core/settings.js';
+import { field, listOf } from './fields.js';
 
 function pairsOf(attributes: Json | undefined): [string, Json][] {
   if (!Array.isArray(attributes)) return isObject(attributes) ? Object.entries(attributes) : [];
@@ -19,7 +20,7 @@ function untyped(value: Json | undefined): Json {
 export function treeOf(...lists: (Json | undefined)[]): JsonObject {
   const tree: JsonObject = Object.create(null);
   for (const [key, value] of lists.flatMap(pairsOf)) {
-    const path = key.split('.', SETTINGS.maxNesting);
+    const path = key.split('.', READING.maxNesting);
     const leaf = path.pop() as string;
     let node = tree;
     for (const name of path) {

@@ -1,5 +1,7 @@
 // Turns the model calls of a trace into runs: each call once, and after the call that it goes on from.
-import type { LoggedMessage, LoggedRun } from './runs.js';
+
+import type { LoggedMessage, LoggedRun } from './run.js';
+import { turnsOf, withCallId } from './run.js';
 import type { Skips } from './skips.js';
 import { type Recorded, readSpan, type Span } from './spans.js';
 import { type LoggedStep, stepsOf } from './steps.js';
@@ -52,15 +54,15 @@ export function callsIn(file: string, all: Span[], skips: Skips): Call[] {
 }
 
 /** Some tracers give a call in a history another id than its result. Those pair up in order. */
-function pairResults(messages: LoggedMessage[]): void {
-  const answered = new Set(messages.map(({ tool_call_id }) => tool_call_id));
-  const called = new Set(messages.flatMap(({ tool_calls }) => tool_calls?.map(({ id }) => id) ?? []));
-  let open: NonNullable<LoggedMessage['tool_calls']> = [];
-  for (const message of messages) {
-    if (message.role === 'assistant') open = message.tool_calls?.filter(({ id }) => !answered.has(id)) ?? [];
-    if (message.role === 'tool' && !called.has(message.tool_call_id))
-      message.tool_call_id = open.shift()?.id ?? message.tool_call_id;
-  }
+function pairResults(messages: LoggedMessage[]): LoggedMessage[] {
+  const answered = new Set(messages.flatMap((message) => (message.role === 'result' ? message.id : [])));
+  const called = new Set(turnsOf(messages).flatMap(({ calls }) => calls.map(({ id }) => id)));
+  let open: string[] = [];
+  return messages.map((message) => {
+    if (message.role === 'assistant') open = message.calls.map(({ id }) => id).filter((id) => !answered.has(id));
+    if (message.role !== 'result' || called.has(message.id)) return message;
+    return withCallId(message, open.shift() || message.id);
+  });
 }
 
 /** A turn that only a later history shows is no step: it may be an example, or have been rewritten. */
@@ -83,7 +85,7 @@ export function joinCalls(calls: Call[]): LoggedStep[][] {
     byEnd.set(span.trace + end, open).set(end, open);
   }
   return runs.map(({ run, spans }) => {
-    pairResults(run.messages);
-    return stepsOf(run).flatMap((step) => (spans.has(step.index) ? { ...step, span: spans.get(step.index) } : []));
+    const steps = stepsOf({ ...run, messages: pairResults(run.messages) });
+    return steps.flatMap((step) => (spans.has(step.index) ? { ...step, span: spans.get(step.index) } : []));
   });
 }

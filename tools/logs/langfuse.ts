@@ -1,8 +1,10 @@
 // Finds the model call in a Langfuse generation.
+
 import { isObject, type Json, type JsonObject } from '../../runtime/core/json.js';
 import { treeOf } from './attributes.js';
-import { type Traced, tracedIn } from './conventions.js';
-import { decoded, field, listOf } from './messages.js';
+import { decoded, field, listOf } from './fields.js';
+import type { SpanFormat, Traced } from './format.js';
+import { tracedIn } from './gen-ai.js';
 
 /** The LangChain integration appends each tool to the input, as a message. */
 function toolIn(message: Json): Json | undefined {
@@ -20,7 +22,7 @@ function messagesOf(given: Json | undefined, role: string): Json[] {
   return items.some(isMessage) || !given ? items : [{ role, content: given }];
 }
 
-export function tracedInGeneration(generation: JsonObject): Traced {
+function tracedInGeneration(generation: JsonObject): Traced {
   // One that came through OpenTelemetry keeps its attributes, which have the system prompt and the tools.
   const kept = tracedIn(treeOf(decoded(field(decoded(generation.metadata), 'attributes'))));
   if (kept.input.length && kept.output.length) return { ...kept, model: kept.model ?? generation.model };
@@ -38,3 +40,10 @@ export function tracedInGeneration(generation: JsonObject): Traced {
     response: undefined,
   };
 }
+
+export const LANGFUSE: SpanFormat = {
+  unit: 'span',
+  help: ['a Langfuse export'],
+  containers: ['observations', 'trace', 'data'],
+  read: (span) => (span.type === 'GENERATION' ? tracedInGeneration(span) : undefined),
+};

@@ -1,29 +1,15 @@
-// Rewrites the messages and tools that traces hold as those of OpenAI Chat Completions. Tracers mix the spellings of
-// OpenTelemetry, OpenInference, LangChain and the providers, so a field is looked for under each of its names.
-import { at, elements, isObject, type Json, type JsonObject, parseJson } from '../../runtime/core/json.js';
-import { tooDeep } from '../../runtime/core/text/structure.js';
-import { TOO_DEEP } from './runs.js';
+// Reads the messages and tools that traces hold. Tracers mix the spellings of OpenTelemetry, OpenInference, LangChain
+// and the providers, so a field is looked for under each of its names.
 
-type Found = Json | undefined;
-
-/** The first value that is there, at any of these dotted paths. */
-export function field(value: Found, ...paths: string[]): Found {
-  return paths.map((path) => at(value, path.split('.'))).find((found) => found !== undefined && found !== null);
-}
-
-/** Tracers write a structure as it is, or as JSON text. */
-export function decoded(value: Found): Found {
-  const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
-  if (tooDeep(parsed)) throw new Error(TOO_DEEP);
-  return parsed ?? value;
-}
-
-/** Throws on text that is no JSON, as when a tracer cut it off. */
-export function listOf(value: Found): Json[] {
-  const list = decoded(value);
-  if (typeof list === 'string' && list) throw new Error('its messages or tools are not whole JSON');
-  return elements(list) ?? [];
-}
+import { at, isObject, type Json } from '../../runtime/core/json.js';
+import type { CallPart, Message, UserPart } from '../../runtime/core/messages/message.js';
+import { assistantTurn, callPart, textPart, toolResult, userMessage } from '../../runtime/core/messages/message.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
+import { argumentsIn } from '../../runtime/protocols/wire.js';
+import type { Found } from './fields.js';
+import { decoded, field, listOf, optionalText } from './fields.js';
+import type { LoggedMessage } from './run.js';
+import { instruction } from './run.js';
 
 const asText = (value: Found): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
@@ -41,19 +27,33 @@ function is(part: Found, ...kinds: (keyof typeof PARTS)[]): boolean {
 
 const textIn = (part: Json): string => asText(field(part, 'text', 'content'));
 
-function callOf(given: Json): JsonObject {
+function callOf(given: Json): CallPart {
   const call = field(given, 'tool_call') ?? given;
-  const args = field(call, 'function.arguments', 'arguments', 'args', 'input');
-  return {
-    id: field(call, 'call_id', 'id') ?? null,
-    type: 'function',
-    function: { name: field(call, 'function.name', 'name') ?? null, arguments: asText(args) },
-  };
+  const name = optionalText(field(call, 'function.name', 'name'), "a call's name");
+  if (!name) throw new Error('a call has no name');
+  const id = optionalText(field(call, 'call_id', 'id'), "a call's id") ?? '';
+  return callPart({
+    id,
+    name,
+    args: argumentsIn(asText(field(call, 'function.arguments', 'arguments', 'args', 'input'))),
+  });
 }
 
-function resultOf(id: Found, value: Found): JsonObject {
+function resultOf(id: Found, value: Found): Message {
   const inParts = Array.isArray(value) && value.length && value.every((part) => is(part, 'text'));
-  return { role: 'tool', tool_call_id: id ?? null, content: inParts ? value.map(textIn).join('\n') : asText(value) };
+  return toolResult(optionalText(id, "a result's id") ?? '', inParts ? value.map(textIn).join('\n') : asText(value));
+}
+
+function contentOf(part: Json): UserPart {
+  if (is(part, 'text')) return textPart(textIn(part));
+  return { type: 'opaque', name: optionalText(field(part, 'type'), "a part's type") ?? '' };
+}
+
+function messageOf(role: string, content: UserPart[], calls: CallPart[]): LoggedMessage {
+  if (role === 'assistant') return assistantTurn([...content, ...calls]);
+  if (role === 'user') return userMessage(content);
+  if (role === 'system' || role === 'developer') return instruction(content);
+  throw new Error(`a message has the role "${role}", which is not read`);
 }
 
 function partsOf(message: Json): Json[] {
@@ -67,7 +67,7 @@ function partsOf(message: Json): Json[] {
   return typed ? content : [{ type: 'text', text: asText(content) }];
 }
 
-function messagesIn(given: Json): JsonObject[] {
+function messagesIn(given: Json): LoggedMessage[] {
   const message = field(given, 'message') ?? given;
   // The Responses API has calls and results beside its messages, not in them.
   const bare = is(message, 'call', 'result', 'thought');
@@ -83,33 +83,32 @@ function messagesIn(given: Json): JsonObject[] {
     return results.length ? results : [resultOf(field(message, 'tool_call_id'), field(message, 'content') ?? parts)];
   const listed = listOf(field(message, 'tool_calls', 'additional_kwargs.tool_calls'));
   const calls = (listed.length ? listed : parts.filter((part) => is(part, 'call'))).map(callOf);
-  const content = parts
-    .filter((part) => !is(part, 'call', 'result', 'thought'))
-    .map(
-      (part): Json => (is(part, 'text') ? { type: 'text', text: textIn(part) } : { type: field(part, 'type') ?? '' }),
-    );
-  return content.length || calls.length ? [...results, { role, content, tool_calls: calls }] : results;
+  const content = parts.filter((part) => !is(part, 'call', 'result', 'thought')).map(contentOf);
+  return content.length || calls.length ? [...results, messageOf(role, content, calls)] : results;
 }
 
 /** Calls that follow an assistant message at once are part of its turn. */
-export function chatMessages(given: Json[]): JsonObject[] {
-  const messages: JsonObject[] = [];
+export function tracedMessages(given: Json[]): LoggedMessage[] {
+  const messages: LoggedMessage[] = [];
   for (const message of given.flatMap(messagesIn)) {
     const last = messages.at(-1);
-    const calls = listOf(message.tool_calls);
-    if (last?.role === 'assistant' && calls.length) last.tool_calls = [...listOf(last.tool_calls), ...calls];
+    if (last?.role === 'assistant' && message.role === 'assistant' && message.calls.length)
+      messages[messages.length - 1] = assistantTurn([...last.parts, ...message.calls.map(callPart)]);
     else messages.push(message);
   }
   return messages;
 }
 
 /** Keeps only what describes a function. Other kinds of tool, such as a remote server, can hold credentials. */
-export function chatTools(given: Json[]): JsonObject[] {
+export function tracedTools(given: Json[]): Tool[] {
   return given.flatMap((entry) => {
     const definition = decoded(field(entry, 'tool.json_schema') ?? entry);
     const tool = field(definition, 'function') ?? definition;
     if (!isObject(tool) || !tool.name || (tool.type ?? 'function') !== 'function') return [];
-    const parameters = decoded(field(tool, 'parameters', 'input_schema')) ?? {};
-    return [{ type: 'function', function: { name: tool.name, description: tool.description ?? null, parameters } }];
+    return {
+      name: optionalText(tool.name, "a tool's name") ?? '',
+      description: optionalText(tool.description, "a tool's description") ?? '',
+      schema: decoded(field(tool, 'parameters', 'input_schema')) ?? {},
+    };
   });
 }

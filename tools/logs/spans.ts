@@ -1,12 +1,13 @@
-// Finds the spans in an export: OTLP documents, lists of spans, and Langfuse's observations.
+// Finds the spans in an export, and reads the model call in each.
+
 import { isObject, type Json, type JsonObject } from '../../runtime/core/json.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import { READING } from '../../runtime/core/settings.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
-import { treeOf } from './attributes.js';
-import { isModelCall, type Traced, tracedIn } from './conventions.js';
-import { tracedInGeneration } from './langfuse.js';
-import { chatMessages, chatTools, field, listOf } from './messages.js';
-import { parseRun, type Run, TOO_DEEP } from './runs.js';
+import { field, optionalText } from './fields.js';
+import type { Traced } from './format.js';
+import { SPAN_FORMATS } from './formats.js';
+import { tracedMessages, tracedTools } from './messages.js';
+import { checkRun, type Run, TOO_DEEP } from './run.js';
 
 export interface Span {
   line: number;
@@ -24,8 +25,7 @@ export interface Recorded {
   response?: string;
 }
 
-const CONTAINERS = `resourceSpans resource_spans batches scopeSpans scope_spans instrumentationLibrarySpans spans
-  observations trace data`.split(/\s+/);
+const CONTAINERS = SPAN_FORMATS.flatMap(({ containers }) => containers);
 const UNFINISHED = /^(length|max_tokens|content_filter|error|incomplete)$/i;
 
 function spanOf(source: JsonObject, line: number): Span | undefined {
@@ -42,7 +42,7 @@ function spanOf(source: JsonObject, line: number): Span | undefined {
   return { line, trace, id: `${trace}/${id}`, parent: `${trace}/${parent}`, start, source };
 }
 
-export function spansIn(value: Json | undefined, line: number, room: number = SETTINGS.maxNesting): Span[] {
+export function spansIn(value: Json | undefined, line: number, room: number = READING.maxNesting): Span[] {
   const span = isObject(value) ? spanOf(value, line) : undefined;
   if (span) return [span];
   const inside = isObject(value) ? CONTAINERS.map((key) => value[key]) : value;
@@ -50,11 +50,11 @@ export function spansIn(value: Json | undefined, line: number, room: number = SE
 }
 
 function tracedBy(source: JsonObject): Traced | undefined {
-  if (source.type === 'GENERATION') return tracedInGeneration(source);
-  // GenAI may put the messages in an event of the span.
-  const events = listOf(field(source, 'events', 'span_events')).map((event) => field(event, 'attributes'));
-  const attributes = treeOf(source.attributes, ...events);
-  return isModelCall(attributes) ? tracedIn(attributes) : undefined;
+  for (const format of SPAN_FORMATS) {
+    const traced = format.read(source);
+    if (traced) return traced;
+  }
+  return undefined;
 }
 
 /** Gives nothing if the span is no model call, and throws if it cannot be read. */
@@ -64,12 +64,12 @@ export function readSpan({ source }: Span): Recorded | 'no-content' | 'no-answer
   if (!traced) return undefined;
   const status = field(source, 'status.code', 'status.status_code', 'status_code', 'level');
   if (/^2$|error/i.test(String(status)) || UNFINISHED.test(String(traced.finish))) return 'no-answer';
-  const input = chatMessages(traced.input);
-  const answer = chatMessages(traced.output).at(-1);
+  const input = tracedMessages(traced.input);
+  const answer = tracedMessages(traced.output).at(-1);
   if (!input.length) return 'no-content';
   if (answer?.role !== 'assistant') return 'no-answer';
-  const tools = traced.tools.length ? chatTools(traced.tools) : undefined;
-  const run = parseRun({ model: traced.model, tools, messages: [...input, answer] });
-  if (typeof run === 'string') throw new Error(run);
+  const tools = traced.tools.length ? tracedTools(traced.tools) : undefined;
+  const run = { model: optionalText(traced.model, 'the model'), tools, messages: [...input, answer] };
+  checkRun(run);
   return { run, response: typeof traced.response === 'string' ? traced.response : undefined };
 }

@@ -1,13 +1,13 @@
 // The steps of a logged run, as the runtime would read them.
 
-import { digest } from '../../runtime/core/digest.js';
 import { canonical } from '../../runtime/core/json.js';
-import { anchorOf } from '../../runtime/core/messages/anchor.js';
+import { anchorName, anchorOf } from '../../runtime/core/messages/anchor.js';
 import { turnKey } from '../../runtime/core/messages/identity.js';
-import type { Message, Turn } from '../../runtime/core/messages/message.js';
+import type { Message, Part, Turn } from '../../runtime/core/messages/message.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
-import { readChat } from '../../runtime/protocols/chat.js';
-import type { LoggedMessage, LoggedRun } from './runs.js';
+import { NOT_TEXT } from '../../runtime/protocols/wire.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
+import type { LoggedMessage, LoggedRun, Run } from './run.js';
 
 export interface LoggedStep {
   run: LoggedRun;
@@ -24,28 +24,38 @@ export interface LoggedStep {
   answer: string;
 }
 
-const neutral = (message: LoggedMessage): Message[] => readChat({ messages: [message] }).messages;
+const isOpaque = ({ type }: Part): boolean => type === 'opaque';
 
 /** The request that the turn at this index answers. */
-export function requestOf({ model, tools, messages }: LoggedRun, index: number): StepRequest {
-  return { ...readChat({ tools, messages: messages.slice(0, index) }), model: model ?? 'unnamed' };
+export function requestOf({ model = 'unnamed', tools = [], messages }: Run, index: number): StepRequest {
+  const before = messages.slice(0, index);
+  return {
+    model,
+    tools,
+    prompt: before.flatMap(({ role, text }) => (role === 'system' ? text : [])).join('\n'),
+    messages: before.filter((message) => message.role !== 'system'),
+    settings: {},
+    demands: {},
+    declined: before.some(({ parts }) => parts.some(isOpaque)) ? `messages: ${NOT_TEXT}` : undefined,
+  };
 }
 
-export function turnOf(message: LoggedMessage): Turn {
-  return neutral(message)[0] as Turn;
+/** Equal for messages that say or do the same, call ids aside. */
+function contentKey(message: LoggedMessage): string {
+  if (message.role === 'assistant') return turnKey(message);
+  return JSON.stringify([message.text, message.parts.flatMap((part) => (part.type === 'opaque' ? part.name : []))]);
 }
 
 export function stepsOf(run: LoggedRun): LoggedStep[] {
   const steps: LoggedStep[] = [];
   const history: Message[] = [];
-  let request = digest(canonical([run.agent, run.model, run.tools ?? []]));
+  let request = nativeDigest(canonical([run.agent, run.model, run.tools ?? []]));
   for (const [index, message] of run.messages.entries()) {
-    const [said] = neutral(message);
-    const content = digest(said?.role === 'assistant' ? turnKey(said) : canonical(message.content));
-    if (said?.role === 'assistant')
-      steps.push({ run, index, turn: said, at: anchorOf(history), request, answer: content });
-    if (said) history.push(said);
-    request = digest(request + message.role + content);
+    const content = nativeDigest(contentKey(message));
+    if (message.role === 'assistant')
+      steps.push({ run, index, turn: message, at: anchorName(anchorOf(history)), request, answer: content });
+    if (message.role !== 'system') history.push(message);
+    request = nativeDigest(request + message.role + content);
   }
   return steps;
 }

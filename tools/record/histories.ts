@@ -3,7 +3,7 @@
 import { loadHistories } from '../../daemon/store/content.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { StepRow } from '../../daemon/store/tables.js';
-import type { Turn } from '../../runtime/core/messages/message.js';
+import { restoredTurn } from '../../runtime/core/messages/stored.js';
 
 /** Steps that got no whole answer, or whose history is gone, are left out. */
 export async function withHistories<Row extends Pick<StepRow, 'history' | 'turn'>>(store: Store, rows: Row[]) {
@@ -13,6 +13,6 @@ export async function withHistories<Row extends Pick<StepRow, 'history' | 'turn'
   );
   return rows.flatMap((row) => {
     const messages = row.history === null ? undefined : historyOf(row.history);
-    return messages && row.turn ? [{ ...row, messages, turn: JSON.parse(row.turn) as Turn }] : [];
+    return messages && row.turn ? [{ ...row, messages, turn: restoredTurn(JSON.parse(row.turn)) }] : [];
   });
 }

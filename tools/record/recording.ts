@@ -7,6 +7,7 @@ import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import { canonical } from '../../runtime/core/json.js';
 import type { Message } from '../../runtime/core/messages/message.js';
+import { storedMessage, storedTurn } from '../../runtime/core/messages/stored.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import { holesOf } from '../../runtime/core/text/template.js';
 import { inForce } from '../ledger/versions.js';
@@ -14,11 +15,18 @@ import { RECORDING_FORMAT, type Recording } from '../testing/recording.js';
 import { moment } from '../text/numbers.js';
 import { withHistories } from './histories.js';
 
+/** What chains read of a message. A client may send a turn back without its reasoning, or the text beside its calls. */
+function contentKey(message: Message | undefined): string {
+  if (message?.role === 'assistant') return canonical([message.role, message.text, message.calls]);
+  return canonical([message?.role, message?.text, message?.role === 'result' && message.id]);
+}
+
 export async function recordingOf(store: Store, run: string, scope: string): Promise<Recording | undefined> {
   const rows = await stepsOfRun(store, run, scope);
   const all = await withHistories(store, rows);
   // Runs with no name that open alike and get the same reply share an id.
-  const keyOf = ({ prompt, history, turn }: (typeof all)[number]): string => canonical([prompt, history, turn]);
+  const keyOf = ({ prompt, history, turn }: (typeof all)[number]): string =>
+    canonical([prompt, history, contentKey(turn)]);
   const played = [...new Map(all.map((row) => [keyOf(row), row])).values()];
   const prompts = await loadTexts(
     store,
@@ -53,7 +61,7 @@ export async function recordingOf(store: Store, run: string, scope: string): Pro
       settings,
       tools,
     };
-    const differs = history.findIndex((message, index) => canonical(message) !== canonical(messages[index]));
+    const differs = history.findIndex((message, index) => contentKey(message) !== contentKey(messages[index]));
     const retrieved = version.template.length > 1 ? holesOf(version.template, findClock(prompt).text) : undefined;
     recording.steps.push({
       id,
@@ -63,8 +71,8 @@ export async function recordingOf(store: Store, run: string, scope: string): Pro
       bad: (bad && outcome === 'served') || undefined,
       ...(prompt !== lastPrompt && { prompt, retrieved }),
       keeps: differs < 0 ? undefined : differs,
-      messages: messages.slice(differs < 0 ? history.length : differs),
-      turn,
+      messages: messages.slice(differs < 0 ? history.length : differs).map(storedMessage),
+      turn: storedTurn(turn),
     });
     history = [...messages, turn];
     lastPrompt = prompt;

@@ -1,17 +1,22 @@
 // Runs rival programs of one chain over its stored cases, as they were and with their tools failing.
 
-import type { StepReport } from '../../daemon/store/reports/chains.js';
+import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Case } from '../../models/case.js';
 import { mainThreshold } from '../../models/certification/bound.js';
-import type { Program } from '../../runtime/core/chain/chain.js';
+import { expressionsOf } from '../../runtime/core/chain/action.js';
+import type { Node, Program } from '../../runtime/core/chain/chain.js';
+import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { digest } from '../../runtime/core/digest.js';
 import type { Prediction } from '../../runtime/core/guard/predict.js';
 import { predict } from '../../runtime/core/guard/table.js';
-import { at, type Json, walk } from '../../runtime/core/json.js';
-import { Scene } from '../../runtime/core/messages/context.js';
-import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
+import { EvaluationContext } from '../../runtime/core/messages/context.js';
+import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Message } from '../../runtime/core/messages/message.js';
+import { toolResult } from '../../runtime/core/messages/message.js';
+import { subexpressionsOf } from '../../runtime/core/operators/index.js';
 import { type Policy, poolOf } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
 
 export interface Rival {
   name: string;
@@ -30,7 +35,7 @@ export interface Result {
   agreement: number | null;
   savings: number;
   withinBudget: boolean;
-  /** Its branches, steps and operators. */
+  /** Its branches, rules and operators. */
   size: number;
   /** Of the cases whose last result was replaced by an error: after how many it still answers, and still writes. */
   errors: { injected: number; answered: number; wrote: number };
@@ -39,43 +44,56 @@ export interface Result {
 const ERRORS = ['Error: the request timed out', '{"error": "service unavailable"}', '{"ok": false, "status": 500}'];
 
 /** The same cases fail in the same way every time. */
-function withError({ scene, seq }: Case, share: number): Scene | undefined {
-  const last = scene.latest.at(-1)?.result;
+function withError({ context, seq }: Case, share: number): EvaluationContext | undefined {
+  const last = context.latest.at(-1)?.result;
   if (!last || Number.parseInt(digest(String(seq), 8), 16) / 2 ** 32 >= share) return undefined;
   const failed = (message: Message): Message =>
-    message === last ? { ...last, text: ERRORS[seq % ERRORS.length] ?? '' } : message;
-  return Object.assign(new Scene(scene.prompt, scene.messages.map(failed)), { vector: scene.vector });
+    message === last ? toolResult(last.id, ERRORS[seq % ERRORS.length] ?? '') : message;
+  return Object.assign(new EvaluationContext(context.prompt, context.messages.map(failed)), { vector: context.vector });
 }
 
-function sizeOf({ root, steps }: Program): number {
-  const parts = [root, Object.values(steps).map(({ action, jury }) => [action, jury?.conditions ?? []])];
-  return walk(parts as unknown as Json).filter(([, part]) => typeof at(part, ['kind']) === 'string').length;
+const countNodes = (node: Node): number => (node.kind === 'if' ? 1 + countNodes(node.yes) + countNodes(node.no) : 1);
+
+function sizeOf({ root, rules }: Program): number {
+  const actions = Object.values(rules).map(({ action }) => action);
+  const conditions = conditionsOf(
+    root,
+    Object.values(rules).flatMap(({ forest }) => forest ?? []),
+  );
+  const expressions = [
+    ...actions.flatMap(expressionsOf),
+    ...conditions.flatMap((condition) => ('value' in condition ? condition.value : [])),
+  ];
+  return countNodes(root) + actions.length + conditions.length + expressions.flatMap(subexpressionsOf).length;
 }
 
 function tryOut(
   { name, program, through }: Rival,
   cases: Case[],
-  failing: Scene[],
-  standings: StepReport[],
+  failing: EvaluationContext[],
+  standings: RuleReport[],
   policy: Policy,
+  settings: Settings,
 ): Result {
-  const answerTo = (scene: Scene): (Prediction & ReturnType<typeof poolOf>) | undefined => {
-    const predicted = predict(program, scene);
+  const answerTo = (context: EvaluationContext): (Prediction & ReturnType<typeof poolOf>) | undefined => {
+    const predicted = predict(program, context, settings);
     if ('reason' in predicted) return undefined;
     const pool = poolOf(policy, toolsOf(predicted.turn));
     const certified = standings.filter(({ state, kind }) => state === 'promoted' && kind === pool.kind);
-    // A new step would be held to what its neighbours are.
-    const threshold = (certified.find(({ id }) => id === predicted.step) ?? certified[0])?.threshold;
-    return predicted.confidence >= (threshold ?? mainThreshold(pool.budget)) ? { ...predicted, ...pool } : undefined;
+    // A new rule would be held to what its neighbours are.
+    const threshold = (certified.find(({ id }) => id === predicted.rule) ?? certified[0])?.threshold;
+    return predicted.confidence >= (threshold ?? mainThreshold(pool.budget, settings))
+      ? { ...predicted, ...pool }
+      : undefined;
   };
-  const answered = cases.flatMap(({ scene, key, weight }) => {
-    const answer = answerTo(scene);
-    return answer ? [{ weight, budget: answer.budget, agreed: turnKey(answer.turn) === key }] : [];
+  const answered = cases.flatMap(({ context, turn, weight }) => {
+    const answer = answerTo(context);
+    return answer ? [{ weight, budget: answer.budget, agreed: compareTurns(answer.turn, turn) === 'agree' }] : [];
   });
   const agreed = answered.filter((answer) => answer.agreed);
   const weigh = (weighted: { weight: number }[]): number => weighted.reduce((sum, { weight }) => sum + weight, 0);
   const allowed = answered.reduce((sum, { weight, budget }) => sum + weight * budget, 0);
-  const afterError = failing.flatMap((scene) => answerTo(scene) ?? []);
+  const afterError = failing.flatMap((context) => answerTo(context) ?? []);
   return {
     name,
     answered: answered.length,
@@ -97,13 +115,14 @@ function tryOut(
 export function rankRivals(
   rivals: Rival[],
   cases: Case[],
-  standings: StepReport[],
+  standings: RuleReport[],
   policy: Policy,
   errors: number,
+  settings: Settings,
 ): Result[] {
   const failing = cases.flatMap((stored) => withError(stored, errors) ?? []);
   const fitness = ({ withinBudget, agreement }: Result): number => (withinBudget ? 1 : (agreement ?? 0));
   return rivals
-    .map((rival) => tryOut(rival, cases, failing, standings, policy))
+    .map((rival) => tryOut(rival, cases, failing, standings, policy, settings))
     .sort((a, b) => fitness(b) - fitness(a) || b.savings - a.savings || a.size - b.size);
 }

@@ -1,13 +1,15 @@
 // Holds a home's chains to a recording. No agent, model or daemon takes part.
+
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { embed as localEmbed } from '../../models/embedder/embed.js';
+import { frozenEmbedder } from '../../runtime/core/guard/embedding.js';
 import { decideFrozen } from '../../runtime/core/guard/frozen.js';
 import type { Embed } from '../../runtime/core/guard/guarded-step.js';
-import { turnKey } from '../../runtime/core/messages/identity.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
 import { homeAt } from '../../runtime/shim/home.js';
 import { Library } from '../../runtime/shim/library.js';
-import { traceOf } from '../../runtime/shim/system.js';
+import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 import { divergence, messageLines } from './difference.js';
 import { readRecording } from './recording.js';
 
@@ -23,20 +25,25 @@ export async function checkChains(
   const home = homeAt(folder instanceof URL ? fileURLToPath(folder) : folder);
   if (!existsSync(home.index))
     throw new Error(`${home.root} holds no chains. Name a home, or what \`wellworn export\` wrote.`);
-  const library = new Library(home);
+  const library = new Library(home, SYSTEM);
   library.refresh();
   const verdicts: string[] = [];
   let repeated = 0;
   for (const { number, version, request, turn, bad } of takes) {
     const trace = traceOf({ scope }, version.host, request);
     trace.signature = version.signature;
-    const { reason, detail, prediction } = await decideFrozen(trace, library, embed);
+    const { reason, detail, prediction } = await decideFrozen(
+      trace,
+      library,
+      frozenEmbedder(embed, SYSTEM.settings),
+      SYSTEM.settings,
+    );
     // These would let every step pass.
     if (['bad-config', 'bad-chain', 'no-embedding', 'panic'].includes(reason ?? ''))
       throw new Error(`Step ${number} cannot be checked: ${reason}${detail ? ` (${detail})` : ''}.`);
     verdicts.push(reason ?? 'served');
     if (reason || !prediction) continue;
-    const same = turnKey(prediction.turn) === turnKey(turn);
+    const same = compareTurns(prediction.turn, turn) === 'agree';
     if (bad) repeated += Number(same);
     else if (!same)
       throw divergence(

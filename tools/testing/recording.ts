@@ -1,10 +1,16 @@
 // A recording: one run, as a JSON file that people read and commit. Each step holds only what is new in it.
+
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { jsonSchema, own } from '../../runtime/core/json.js';
-import type { Message } from '../../runtime/core/messages/message.js';
+import type { Message, Turn } from '../../runtime/core/messages/message.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
-import { messageSchema, turnSchema } from '../../runtime/shim/records.js';
+import {
+  restoredMessage,
+  restoredTurn,
+  storedMessageSchema,
+  storedTurnSchema,
+} from '../../runtime/core/messages/stored.js';
 
 export const RECORDING_FORMAT = { format: 'wellworn.recording', version: 1 } as const;
 
@@ -32,8 +38,8 @@ const stepSchema = z.object({
   retrieved: z.record(z.string(), z.string()).optional(),
   /** How many messages it keeps of the conversation so far, if not all. */
   keeps: z.int().min(0).optional(),
-  messages: z.array(messageSchema),
-  turn: turnSchema,
+  messages: z.array(storedMessageSchema),
+  turn: storedTurnSchema,
 });
 
 const recordingSchema = z.object({
@@ -49,11 +55,12 @@ const recordingSchema = z.object({
 export type Recording = z.infer<typeof recordingSchema>;
 
 /** A step with all that was asked in it. */
-export interface Take extends Omit<Recording['steps'][number], 'version' | 'prompt' | 'keeps' | 'messages'> {
+export interface Take extends Omit<Recording['steps'][number], 'version' | 'prompt' | 'keeps' | 'messages' | 'turn'> {
   /** From 1. */
   number: number;
   version: z.infer<typeof versionSchema>;
   request: StepRequest;
+  turn: Turn;
 }
 
 export function readRecording(file: string | URL): Recording & { takes: Take[] } {
@@ -67,15 +74,16 @@ export function readRecording(file: string | URL): Recording & { takes: Take[] }
     const takes = recording.steps.map((step, index): Take => {
       const version = own(recording.versions, step.version);
       if (!version) throw new Error(`steps.${index}.version: there is no version ${step.version}`);
-      const messages = [...history.slice(0, step.keeps), ...step.messages];
-      history = [...messages, step.turn];
+      const messages = [...history.slice(0, step.keeps), ...step.messages.map(restoredMessage)];
+      const turn = restoredTurn(step.turn);
+      history = [...messages, turn];
       if (step.prompt !== undefined) {
         prompt = step.prompt;
         retrieved = step.retrieved;
       }
       const tools = version.tools.map(({ name, description, schema }) => ({ name, description, schema }));
       const request = { model: version.model, settings: version.settings, tools, prompt, messages, demands: {} };
-      return { ...step, number: index + 1, version, retrieved, request };
+      return { ...step, number: index + 1, version, retrieved, request, turn };
     });
     return { ...recording, takes };
   } catch (error) {

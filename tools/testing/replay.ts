@@ -1,15 +1,19 @@
 // Plays a recording back to an agent, and holds the agent to it.
+
 import { randomBytes } from 'node:crypto';
 import type { Embed } from '../../runtime/core/guard/guarded-step.js';
 import { withoutSecrets } from '../../runtime/core/guard/trace.js';
 import { type Json, own, parseJson } from '../../runtime/core/json.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
 import { callKey, turnKey } from '../../runtime/core/messages/identity.js';
 import type { Message, Turn } from '../../runtime/core/messages/message.js';
-import { type Redact, redactMessage, redactRequest } from '../../runtime/core/messages/redact.js';
+import { callTurn, replyTurn } from '../../runtime/core/messages/message.js';
+import { type Redact, redactRequest, redactTurn } from '../../runtime/core/messages/redact.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { readAnswer } from '../../runtime/shim/relay.js';
 import { outgoing, readRequest } from '../../runtime/shim/request.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
 import { divergence, messageLines, type Part, requestLines } from './difference.js';
 import { readRecording, type Take } from './recording.js';
 import { type ReplyCheck, sameReply } from './replies.js';
@@ -86,7 +90,9 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
     const unknown: Part[] = version.host ? [] : ['settings', 'tools'];
     const ignored = covers(live.model, number) ? ALL_PARTS : [...ignore, ...unknown];
     const asPlayed = (message: Message): Message =>
-      message.role === 'assistant' ? { ...message, text: reworded.get(message.text) ?? message.text } : message;
+      message.role === 'assistant' && !message.calls.length
+        ? replyTurn(reworded.get(message.text) ?? message.text)
+        : message;
     return [
       requestLines({ ...request, messages: request.messages.map(asPlayed) }, ignored),
       requestLines(asked, ignored),
@@ -112,13 +118,11 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
   }
 
   async function compare(take: Take, given: Turn | undefined): Promise<void> {
-    const turn = given && redact ? redactMessage(given, redact) : given;
+    const turn = given && redact ? redactTurn(given, redact) : given;
     const recorded = take.turn;
     const bothReply = turn && !turn.calls.length && !recorded.calls.length;
     if (
-      bothReply
-        ? await sameReply(recorded.text, turn.text, replies, embed)
-        : turn && turnKey(turn) === turnKey(recorded)
+      bothReply ? await sameReply(recorded.text, turn.text, replies, embed) : compareTurns(recorded, turn) === 'agree'
     )
       reworded.set(recorded.text, turn?.text ?? '');
     else
@@ -135,7 +139,7 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
     const protocol = protocolFor(call.method, call.url, call.headers);
     if (!protocol)
       throw fail(`${call.method} ${call.url.origin}${call.url.pathname} is no model call, and a replay is offline.`);
-    const { wire, request } = await readRequest(protocol, call);
+    const { wire, request } = await readRequest(protocol, call, SYSTEM.settings);
     const asked = {
       ...(redact ? redactRequest(request, redact) : request),
       settings: withoutSecrets(request.settings),
@@ -152,6 +156,7 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
       take.turn,
       randomBytes(12).toString('hex'),
       take.version.snapshot || request.model,
+      SYSTEM.now(),
     );
     return new Response(body, { headers: { 'content-type': type } });
   }
@@ -161,8 +166,8 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
     async (...args) => {
       if (failure) throw failure;
       if (covers(live.tools, name)) return work(...args);
-      const made: Turn = { role: 'assistant', text: '', calls: [{ id: '', name, args: (args[0] ?? {}) as Json }] };
-      const key = turnKey(redact ? redactMessage(made, redact) : made);
+      const made = callTurn([{ id: '', name, args: (args[0] ?? {}) as Json }]);
+      const key = turnKey(redact ? redactTurn(made, redact) : made);
       const found = calls.find((call) => call.key === key && !waiting.includes(call.take));
       const last = takes.findLast((take) => !waiting.includes(take)) ?? (takes[0] as Take);
       if (!found)

@@ -1,10 +1,12 @@
 // Whether two replies say the same.
+
 import { embed as localEmbed } from '../../models/embedder/embed.js';
 import type { Embed } from '../../runtime/core/guard/guarded-step.js';
 import { dot } from '../../runtime/core/inference/packed.js';
 import { markOf, oppositesOf } from '../../runtime/core/languages/english.js';
 import { turnKey } from '../../runtime/core/messages/identity.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
+import { replyTurn } from '../../runtime/core/messages/message.js';
 import { isValue, numberIn, tokenize } from '../../runtime/core/text/tokens.js';
 
 export type Judge = (expected: string, actual: string) => boolean | Promise<boolean>;
@@ -55,8 +57,7 @@ export async function sameReply(
     throw new TypeError(
       `Replies are checked by 'exact', 'meaning' or a function, and not by ${JSON.stringify(check)}.`,
     );
-  const keyOf = (text: string): string => turnKey({ role: 'assistant', text, calls: [] });
-  if (keyOf(expected) === keyOf(actual)) return true;
+  if (turnKey(replyTurn(expected)) === turnKey(replyTurn(actual))) return true;
   if (typeof check === 'function') return (await check(expected, actual)) === true;
   if (check === 'exact' || [expected, actual].some((text) => !text.trim() || jsonReply(text))) return false;
   if (conflict(expected, actual)) return false;

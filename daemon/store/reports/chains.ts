@@ -2,7 +2,9 @@
 
 import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
+import { parseProgram } from '../../../runtime/core/chain/chain-file.js';
 import { groupBy } from '../../../runtime/core/group.js';
+import { anchorName } from '../../../runtime/core/messages/anchor.js';
 import type { Kind } from '../../../runtime/core/policy.js';
 import type { State } from '../../lifecycle/state.js';
 import { db } from '../builder.js';
@@ -28,10 +30,10 @@ export interface ChainSummary {
   served: number;
 }
 
-export interface StepReport {
+export interface RuleReport {
   id: string;
   state: State;
-  /** Null, like `budget`, until the step has been through certification. */
+  /** Null, like `budget`, until the rule has been through certification. */
   kind: Kind | null;
   tools: string[];
   budget: number | null;
@@ -40,14 +42,14 @@ export interface StepReport {
   tasks: number;
   misses: number;
   lacks: string | null;
-  /** The chain that a run comes to after this step's calls. */
+  /** The chain that a run comes to after this rule's calls. */
   next: string | null;
 }
 
 export interface ChainDetails {
   program: Program;
-  steps: StepReport[];
-  /** Counts the steps that have since left the program too. */
+  rules: RuleReport[];
+  /** Counts the rules that have since left the program too. */
   demotions: number;
   revisions: (Pick<RevisionRow, 'revision' | 'at' | 'origin'> & { steps: string[]; promoted: string[] })[];
 }
@@ -87,18 +89,19 @@ export async function readChain(store: Store, chain: ChainSummary, list: ChainSu
     .select('program')
     .executeTakeFirstOrThrow();
   const standings = await db(store).selectFrom('standings').where('chain', '=', chain.id).selectAll().execute();
-  const program: Program = JSON.parse(row.program ?? '');
-  const steps = Object.entries(program.steps).map(([id, { action }]): StepReport => {
+  const program = parseProgram(row.program ?? '');
+  const rules = Object.entries(program.rules).map(([id, { action }]): RuleReport => {
     const standing = standings.find(({ step }) => step === id);
     const { state = 'shadow', kind = null, budget = null, threshold = 1, lacks = null } = standing ?? {};
     const { cases = 0, tasks = 0, misses = 0 } = standing ?? {};
     const tools = toolsIn(action);
-    const next = list.find(({ version, anchor }) => version === chain.version && anchor === `after ${tools.join('+')}`);
+    const after = tools.length ? anchorName({ kind: 'after', tools }) : undefined;
+    const next = list.find(({ version, anchor }) => version === chain.version && anchor === after);
     return { id, state, kind, tools, budget, threshold, cases, tasks, misses, lacks, next: next?.id ?? null };
   });
   return {
     program,
-    steps: steps.sort((a, b) => b.cases - a.cases),
+    rules: rules.sort((a, b) => b.cases - a.cases),
     demotions: standings.reduce((sum, { demotions }) => sum + demotions, 0),
     revisions: (await revisionsOf(store, chain.id)).map(({ revision, at, origin, steps, promoted }) => ({
       revision,

@@ -1,7 +1,7 @@
 // The ledger: steps and events, as reports give them.
 
 import { sql } from 'kysely';
-import type { Turn } from '../../../runtime/core/messages/message.js';
+import type { StoredTurn } from '../../../runtime/core/messages/stored.js';
 import { db } from '../builder.js';
 import type { Store } from '../store.js';
 import type { EventRow, StepRow } from '../tables.js';
@@ -17,7 +17,7 @@ export interface StepEntry
   /** Whether the model did what the chain would have. Null if they were not compared. */
   agreed: boolean | null;
   responseId: string | null;
-  turn: Omit<Turn, 'role'> | null;
+  turn: Pick<StoredTurn, 'text' | 'calls'> | null;
 }
 
 export type EventEntry = Omit<EventRow, 'id'> & { type: 'event' };
@@ -39,7 +39,7 @@ export interface Query extends Selection {
 
 export function stepEntry(row: StepRow): StepEntry {
   const { seq, id, at, run, scope, agent, outcome, reason, detail, chain, ms } = row;
-  const turn: Turn | null = JSON.parse(row.turn ?? 'null');
+  const turn: StoredTurn | null = JSON.parse(row.turn ?? 'null');
   return {
     type: 'step' as const,
     seq,

@@ -4,8 +4,9 @@ import { openStore } from '../../../daemon/store/open.js';
 import type { ChainRow, EventRow, StandingRow, StepRow, Tables } from '../../../daemon/store/tables.js';
 import { addTallies, tallyOf } from '../../../daemon/store/tallies.js';
 import type { Action } from '../../../runtime/core/chain/action.js';
-import type { Program, Step } from '../../../runtime/core/chain/chain.js';
-import { servedCallId } from '../../../runtime/core/messages/call-ids.js';
+import type { Program, Rule } from '../../../runtime/core/chain/chain.js';
+import { stringifyProgram } from '../../../runtime/core/chain/chain-file.js';
+import { CallIds } from '../../../runtime/core/messages/call-ids.js';
 import { type Home, prepareHome } from '../../../runtime/shim/home.js';
 import { SYSTEM } from '../../../runtime/shim/system.js';
 
@@ -24,11 +25,11 @@ interface Seed {
 export const HOSTILE = 'a\u001b[2J\u009b31m\r\n\u202eb';
 export const HOSTILE_SPELLED = 'a\\u001b[2J\\u009b31m\\u000d\\u000a\\u202eb';
 
-export function stepOf(action: Action, support: Partial<Step['support']> = {}): Step {
+export function ruleOf(action: Action, support: Partial<Rule['support']> = {}): Rule {
   return { action, support: { channels: {}, ranges: {}, after: [], ...support } };
 }
 
-export const EMPTY_PROGRAM: Program = { root: { kind: 'live' }, steps: {}, models: { classifiers: {}, taggers: {} } };
+export const EMPTY_PROGRAM: Program = { root: { kind: 'live' }, rules: {}, models: { classifiers: {}, taggers: {} } };
 
 const VERSION = { id: 'v1', signature: 's', scope: 's', setup: 'setup', snapshot: '', template: '[]', quiet: 0 };
 const CHAIN = { version: 'v1', anchor: 'opening', state: 'shadow', cases: 0, revision: 1, borrowed: 0 } as const;
@@ -56,7 +57,7 @@ export async function seed(
   await insert('versions', [{ ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 }]);
   await insert(
     'chains',
-    rows.chains?.map((row) => ({ ...CHAIN, ...COMPILED, ...row, program: JSON.stringify(row.program) })),
+    rows.chains?.map((row) => ({ ...CHAIN, ...COMPILED, ...row, program: row.program && stringifyProgram(row.program) })),
   );
   await insert(
     'standings',
@@ -66,7 +67,7 @@ export async function seed(
   for (const [seq, { afterServed, ...row }] of steps.entries()) {
     await insert('steps', [{ ...STEP, id: `s${seq}`, seq, agent, ms: 1, ...row }]);
     const stored = await db(store).selectFrom('steps').selectAll().where('seq', '=', seq).executeTakeFirstOrThrow();
-    const previous = afterServed ? { call: servedCallId(''), failed: false } : undefined;
+    const previous = afterServed ? { call: new CallIds(() => 0).next(''), failed: false } : undefined;
     await addTallies(store, [[stored.at, tallyOf(stored, { model, host: '127.0.0.1' }, { previous })]]);
   }
   await insert(

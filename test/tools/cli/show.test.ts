@@ -4,7 +4,7 @@ import type { Program } from '../../../runtime/core/chain/chain.js';
 import type { Classifier } from '../../../runtime/core/inference/classifier.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
 import { Sandbox } from './sandbox.js';
-import { EMPTY_PROGRAM, seed, stepOf } from './seed.js';
+import { EMPTY_PROGRAM, seed, ruleOf } from './seed.js';
 
 const reading: Expr = { kind: 'input', from: 'result', tool: 'read_probe' };
 const soil: Expr = { kind: 'field', of: reading, path: ['soil'], type: 'string' };
@@ -14,13 +14,13 @@ const water: Action = {
   calls: [
     {
       tool: 'open_valve',
-      args: { kind: 'object', fields: [{ name: 'bed', value: { kind: 'span', source: 'message', before: 'bed' } }] },
+      args: { kind: 'object', fields: [{ name: 'bed', value: { kind: 'span', source: { kind: 'message' }, before: 'bed' } }] },
     },
   ],
 };
 
 const labels = Array.from({ length: 77 }, (_, index) => `label${index}`);
-const classifier = { labels, counts: labels.map((_, index) => index) } as Classifier;
+const classifier: Classifier = CLASSIFIER;
 const withClassifier = { classifiers: { topic: classifier }, taggers: {} };
 
 test('lists branches, typed bindings, guards, evidence and the chain that follows', async () => {
@@ -34,16 +34,16 @@ test('lists branches, typed bindings, guards, evidence and the chain that follow
         kind: 'if',
         condition: { kind: 'failed' },
         yes: { kind: 'live' },
-        no: { kind: 'step', step: 'w', confidence: 0.99 },
+        no: { kind: 'rule', rule: 'w', confidence: 0.99 },
       },
-      no: { kind: 'step', step: 'r', confidence: 0.9 },
+      no: { kind: 'rule', rule: 'r', confidence: 0.9 },
     },
-    steps: {
-      w: stepOf(water, {
+    rules: {
+      w: ruleOf(water, {
         channels: { 'result(read_probe).soil': { known: ['dry'], tolerance: 0 }, error: { known: [], tolerance: 0 } },
         ranges: { 'result(read_probe).heat': [4, 30] },
       }),
-      r: stepOf(reply('Fine.')),
+      r: ruleOf(reply('Fine.')),
     },
   };
   await seed(box.home, {
@@ -96,9 +96,9 @@ test('lists branches, typed bindings, guards, evidence and the chain that follow
 
 test('a choice among 77 steps takes a line for each, and --all opens them', async () => {
   const box = new Sandbox();
-  const steps = Object.fromEntries(labels.map((label) => [label, stepOf(reply(`About ${label}.`))]));
+  const rules = Object.fromEntries(labels.map((label) => [label, ruleOf(reply(`About ${label}.`))]));
   await seed(box.home, {
-    chains: [{ id: 'c', program: { root: { kind: 'class', model: 'topic' }, steps, models: withClassifier } }],
+    chains: [{ id: 'c', program: { root: { kind: 'class', model: 'topic' }, rules, models: withClassifier } }],
   });
   const lines = (await box.text('show', 'c')).split('\n');
   expect(lines.filter((line) => line.includes('REPLY "About'))).toHaveLength(77);
@@ -109,8 +109,8 @@ test('a choice among 77 steps takes a line for each, and --all opens them', asyn
 
 test('a class of 77 labels names the commonest', async () => {
   const box = new Sandbox();
-  const steps = { s: stepOf({ kind: 'json', value: { kind: 'class', model: 'topic' } }) };
-  await seed(box.home, { chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, steps, models: withClassifier } }] });
+  const rules = { s: ruleOf({ kind: 'json', value: { kind: 'class', model: 'topic' } }) };
+  await seed(box.home, { chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, rules, models: withClassifier } }] });
   expect(await box.text('show', 'c')).toContain('77 labels: label76, label75, label74, label73, label72, … 72 more');
   expect(await box.text('show', 'c', '--all')).toContain('label1, label0\n');
 });

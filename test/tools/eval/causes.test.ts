@@ -3,7 +3,7 @@ import type { Reason } from '../../../runtime/core/guard/table.js';
 import { breakDown, type Cause } from '../../../tools/eval/causes.js';
 import { type Played, responseId } from '../../../tools/eval/replay.js';
 import { stepsOf } from '../../../tools/logs/steps.js';
-import { call, exchange, type Run, reply } from './kit.js';
+import { call, exchange, type Run, reply, stepsOfLine } from './kit.js';
 
 interface Story {
   reason?: Reason;
@@ -18,7 +18,7 @@ const fickle = (number: number): Run => exchange('Loan 1', call('get_loan', { nu
 
 function missed({ reason, steps = 20, run = lookUp, agreed }: Story) {
   const played = Array.from({ length: steps }, (_, number): Played[] =>
-    stepsOf({ ...run(number), line: number + 1 }).map((step) => ({ ...step, reason })),
+    stepsOfLine(run(number), number + 1).map((step) => ({ ...step, reason })),
   ).flat();
   const compared = agreed ? played.map((step, i) => [responseId(step), { rule: 'a', agreed: agreed(i) }] as const) : [];
   return breakDown(played, new Map(compared));

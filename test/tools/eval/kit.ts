@@ -1,7 +1,23 @@
 // Made-up runs of an agent at a library's desk.
-import type { LoggedRun } from '../../../tools/logs/runs.js';
+import { CHAT_RUNS } from '../../../tools/logs/chat-runs.js';
+import { type LoggedStep, stepsOf } from '../../../tools/logs/steps.js';
 
-export type Run = Omit<LoggedRun, 'line'>;
+interface ChatMessage {
+  role: string;
+  content?: string | null;
+  tool_call_id?: string;
+  tool_calls?: { id: string; type: string; function: { name: string; arguments: string } }[];
+}
+
+/** A line of a log, in the format of Chat Completions. */
+export interface Run {
+  agent?: string;
+  model?: string;
+  tools?: object[];
+  messages: ChatMessage[];
+}
+
+export const stepsOfLine = (run: Run, line: number): LoggedStep[] => stepsOf({ ...CHAT_RUNS.read(run), line });
 
 export const reply = (content: string) => ({ role: 'assistant', content }) as const;
 

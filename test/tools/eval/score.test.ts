@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { playCache, score } from '../../../tools/eval/score.js';
 import { countContinuations, stepsOf } from '../../../tools/logs/steps.js';
-import { call, exchange, type Run, renewal, renewals, reply } from './kit.js';
+import { call, exchange, type Run, renewal, renewals, reply, stepsOfLine } from './kit.js';
 
-const logged = (runs: Run[]) => runs.map((run, index) => stepsOf({ ...run, line: index + 1 }));
+const logged = (runs: Run[]) => runs.map((run, index) => stepsOfLine(run, index + 1));
 const cached = (runs: Run[], config = {}) => score(playCache(logged(runs), config));
 
 test('the cache answers a request that it has seen, call ids aside', () => {

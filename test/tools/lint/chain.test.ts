@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { parseAnchor } from '../../../runtime/core/messages/anchor.js';
 import { NO_MODELS } from '../../../runtime/core/operators/index.js';
 import { lintChain } from '../../../tools/lint/chain.js';
 import { calling, constant, resultOf } from '../../runtime/kit.js';
-import { stepOf } from '../cli/seed.js';
+import { ruleOf } from '../cli/seed.js';
 
 const id = { type: 'object', properties: { id: { type: 'string' }, n: { type: 'integer' } }, required: ['id'] };
 const VERSION = {
@@ -10,11 +11,11 @@ const VERSION = {
   template: ['Hello'],
   tools: ['get_a', 'get_b', 'pay'].map((name) => ({ name, description: '', schema: id })),
 };
-const SAID = { kind: 'span', source: 'message', shape: 'id' };
-const GO = { kind: 'step', step: 's', confidence: 1 };
+const SAID = { kind: 'span', source: { kind: 'message' }, shape: 'id' };
+const GO = { kind: 'rule', rule: 's', confidence: 1 };
 const chain = (action, anchor = 'after get_a', root = GO) => ({
-  anchor,
-  program: { root, steps: { s: stepOf(action) }, models: NO_MODELS },
+  anchor: parseAnchor(anchor),
+  program: { root, rules: { s: ruleOf(action) }, models: NO_MODELS },
 });
 const b = (value, more = {}) => calling('get_b', { id: value, ...more });
 const branch = (condition, yes, no) => ({ kind: 'if', condition, yes, no });
@@ -30,10 +31,10 @@ test.each([
   ['a required argument left out', chain(calling('get_b', {})), ['error unbound']],
   ['an item outside a loop', chain(b({ kind: 'input', from: 'item' })), ['error unbound']],
   ['a result before any call', chain(b(resultOf('get_a', 'id')), 'opening'), ['error unbound']],
-  ['a hole that the prompt lacks', chain(b({ ...SAID, source: 'prompt: user' })), ['error unbound']],
+  ['a hole that the prompt lacks', chain(b({ ...SAID, source: { kind: 'hole', name: 'user' } })), ['error unbound']],
   [
     'a step that is not there',
-    chain(b(SAID), 'message', { ...GO, step: 't' }),
+    chain(b(SAID), 'message', { ...GO, rule: 't' }),
     ['error unbound', 'warning dead-branch'],
   ],
   [

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from 'vitest';
-import { servedCallId } from '../../../runtime/core/messages/call-ids.js';
+import { CallIds } from '../../../runtime/core/messages/call-ids.js';
+import { replyTurn, userMessage } from '../../../runtime/core/messages/message.js';
 import { LOG_LIMITS } from '../../../tools/logs/limits.js';
 import { readLog } from '../../../tools/logs/log.js';
 import { Skips } from '../../../tools/logs/skips.js';
@@ -24,6 +25,7 @@ async function read(file: string) {
 }
 
 const GREETING = exchange('Grüß dich\u2028你好', reply('Hello'));
+const GREETING_READ = { messages: [userMessage('Grüß dich\u2028你好'), replyTurn('Hello')] };
 const CLEAN = jsonLines([GREETING, renewal(1)]);
 const nested = (levels: number): string => '['.repeat(levels) + ']'.repeat(levels);
 
@@ -40,13 +42,13 @@ test.each<[string, string | Buffer, string?]>([
 ])('reads %s', async (_, content, name) => {
   const { runs } = await read(saved(content, name));
   expect(runs.map((run) => run?.messages.length)).toEqual([2, 7]);
-  expect(runs[0]).toMatchObject(GREETING);
+  expect(runs[0]).toMatchObject(GREETING_READ);
 });
 
 test('ignores unknown keys and unanswered runs, and numbers lines as an editor does', async () => {
   const file = saved(`\n${jsonLines([{ messages: [] }, { ...GREETING, model: null, reward: 1 }])}`);
   const { runs, skipped } = await read(file);
-  expect([runs, skipped]).toEqual([[{ ...GREETING, model: null, line: 3 }], { 'no-answer': 1 }]);
+  expect([runs, skipped]).toEqual([[{ ...GREETING_READ, line: 3 }], { 'no-answer': 1 }]);
 });
 
 test('takes arguments and results that were logged as objects', async () => {
@@ -56,8 +58,7 @@ test('takes arguments and results that were logged as objects', async () => {
   ];
   const [run] = (await read(saved(jsonLines([{ messages }])))).runs;
   expect(run?.messages).toMatchObject([
-    { tool_calls: [{ function: { arguments: '{"loan":1}' } }] },
-    { content: '{"copy":2}' },
+    { calls: [{ name: 'get_loan', args: { loan: 1 } }] }, { text: '{"copy":2}' },
   ]);
 });
 
@@ -86,7 +87,7 @@ test('counts every bad line, and lists the first hundred', async () => {
 });
 
 test('a served call is no step, nor is a reply in its run', async () => {
-  const { steps, skipped } = await read(saved(jsonLines([renewal(1)]).replaceAll('call_a1', servedCallId(''))));
+  const { steps, skipped } = await read(saved(jsonLines([renewal(1)]).replaceAll('call_a1', new CallIds(() => 0).next(''))));
   expect(steps.flat().map(({ at }) => at)).toEqual(['after get_loan']);
   expect(skipped).toEqual({ served: 2 });
 });

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { servedCallId } from '../../../runtime/core/messages/call-ids.js';
+import { CallIds } from '../../../runtime/core/messages/call-ids.js';
 import { readLog } from '../../../tools/logs/log.js';
 import { Skips } from '../../../tools/logs/skips.js';
 import { requestOf } from '../../../tools/logs/steps.js';
@@ -127,7 +127,11 @@ test.each<[string, unknown]>([
   ['no-answer', changed({ 'gen_ai.output.messages': '[]' })],
   ['no-answer', changed({ 'gen_ai.response.finish_reasons': ['length'] })],
   ['no-answer', { ...OPENING, status: { code: 'STATUS_CODE_ERROR' } }],
-  ['served', JSON.stringify(OPENING).replace('call_a1', servedCallId(''))],
+  ['served', JSON.stringify(OPENING).replace('call_a1', new CallIds(() => 0).next(''))],
+  ['unreadable', changed({ 'gen_ai.input.messages': '[{"role": "bot", "content": "Hi"}]' })],
+  ['unreadable', changed({ 'gen_ai.output.messages': '[{"role": "assistant", "parts": [{"type": "tool_call"}]}]' })],
+  ['unreadable', changed({ 'gen_ai.output.messages': '[{"role": "assistant", "parts": [{"type": "blob"}]}]' })],
+  ['unreadable', changed({ 'gen_ai.request.model': 7 })],
   ['unreadable', changed({ 'gen_ai.input.messages': '['.repeat(9999) + ']'.repeat(9999) })],
 ])('skips span %# as %s', async (skip, span) => {
   expect(await read(span)).toMatchObject({ runs: [], skipped: { [skip]: 1 } });

@@ -37,7 +37,7 @@ export function describeEntry(entry: Entry): string {
   const { id, outcome, deopt, agent, turn, reason, detail, agreed } = entry;
   const why = outcome === 'live' ? `  ${reason}${detail ? `: ${detail}` : ''}` : '';
   const compared = agreed === null ? '' : agreed ? '  [the chain agreed]' : '  [the chain differed]';
-  const did = turn ? shapeOf({ role: 'assistant', ...turn }) : '(no answer)';
+  const did = turn ? shapeOf(turn) : '(no answer)';
   return `${start}${id.slice(0, SHOWN_ID)}  ${(deopt ? 'deopt' : outcome).padEnd(8)} ${agent ?? '-'} → ${did}${why}${compared}`;
 }
 

@@ -18,7 +18,7 @@ export async function statsOf(
   const daemon = await statusOf(cli).catch(() => undefined);
   return {
     period: { from: selection.from ?? null, to: selection.to ?? null },
-    ...figuresOf(counted, configOf(cli.home).config),
+    ...figuresOf(counted, configOf(cli.home).config, cli.io.environment.settings),
     ...healthOf(cli.home, stored, daemon, cli.now()),
   };
 }

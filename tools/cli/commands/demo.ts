@@ -21,12 +21,8 @@ async function demo(cli: Invocation, options: ReportOptions): Promise<void> {
   const say = options.json ? cli.warn : cli.print;
   try {
     await inScratchHome(cli, { command: 'demo', config: DEMO_CONFIG, folder, say }, async (scratch, signal) => {
-      await tour(
-        scratch.home,
-        say,
-        signal,
-        async () => (await readStore(scratch, (store) => eventDetails(store, 'demoted'))) ?? [],
-      );
+      const demotions = async () => (await readStore(scratch, (store) => eventDetails(store, 'demoted'))) ?? [];
+      await tour({ home: scratch.home, environment: cli.io.environment, signal, say, demotions });
       say('', '$ wellworn stats');
       await showStats(scratch, options);
       const keep = folder ? '' : '`wellworn demo --home ./demo` and then ';

@@ -48,7 +48,10 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
   const daemon = await statusOf(cli).catch(failed('daemon'));
   const stats = await statsOf(cli, seen?.selection ?? {}, seen?.counted ?? NOTHING_COUNTED, seen?.stored);
 
-  findings.push(...findingsOf(stats, cli.suggest), ...servingWarnings(stats, cli.suggest));
+  findings.push(
+    ...findingsOf(stats, cli.suggest),
+    ...servingWarnings(stats, cli.suggest, cli.io.environment.settings.hotCount),
+  );
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)
     warn('traffic', `The last step was at ${moment(seen.lastAt)}.`);

@@ -71,10 +71,16 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
   const runs = await readLogOrFail(cli, file, skips, 'eval');
   const steps = runs.flat();
   const unlisted = [...new Set(steps.flatMap(({ run, turn }) => (run.tools ? [] : toolsOf(turn))))];
-  const assumedTools = unlisted.map((name) => ({ type: 'function', function: { name } }));
+  const assumedTools = unlisted.map((name) => ({ name, description: '', schema: {} }));
 
   const result = await inScratchHome(cli, { command: 'eval', config, say: cli.warn }, async (scratch, signal) => {
-    const played = await replayWithProgress(cli, runs, { home: scratch.home, config, assumedTools, signal });
+    const played = await replayWithProgress(cli, runs, {
+      home: scratch.home,
+      config,
+      environment: cli.io.environment,
+      assumedTools,
+      signal,
+    });
     const comparisons = (await readStore(scratch, readComparisons)) ?? new Map();
     const status = await statusOf(scratch);
     if (!status) throw new CommandError('The learner ended during the replay, so there are no figures.', []);

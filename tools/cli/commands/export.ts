@@ -76,7 +76,7 @@ async function exportChains(cli: Invocation, given: string | undefined, options:
     );
     const chosen = all.filter(({ chains }) => chains.some(({ id }) => id.startsWith(chain ?? '')));
     const runs = ({ current, chains }: Bundle): boolean =>
-      current && chains.some(({ steps }) => steps.some(({ state }) => state === 'promoted'));
+      current && chains.some(({ rules }) => rules.some(({ state }) => state === 'promoted'));
     const bundles = to === 'json' ? chosen : chosen.filter(runs);
     const files =
       to === 'json'

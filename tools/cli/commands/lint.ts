@@ -1,7 +1,7 @@
 // `wellworn lint`
 
 import type { Command } from 'commander';
-import { readBundles } from '../../export/bundle.js';
+import { chainsIn, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
 import { describeFileProblem, lintFiles } from '../../lint/files.js';
 import { shortId } from '../../text/names.js';
@@ -17,9 +17,7 @@ async function lint(cli: Invocation, paths: string[], options: ReportOptions & {
   const given = paths.flatMap((path) => chainFilesAt(cli, path));
   const config = validConfig(cli, 'lint');
   const bundles = (await readStore(cli, (store) => readBundles(store))) ?? [];
-  const stored = bundles.flatMap(({ chains }) =>
-    chains.map((chain) => ({ file: shortId(chain.id), chain, problems: [] })),
-  );
+  const stored = bundles.flatMap(chainsIn).map((chain) => ({ file: shortId(chain.id), chain, problems: [] }));
   const files = paths.length ? given : stored;
   if (!files.length) throw noChains(cli);
   const problems = lintFiles(files, bundles, config);

@@ -4,6 +4,7 @@ import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { loadProgram } from '../../../daemon/steer.js';
 import { programDigest } from '../../../runtime/core/chain/chain-file.js';
+import { anchorName } from '../../../runtime/core/messages/anchor.js';
 import { bundleWith, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
 import { describeFileProblem, lintFiles } from '../../lint/files.js';
@@ -36,7 +37,8 @@ async function load(cli: Invocation, paths: string[], options: ReportOptions): P
       ]);
     const done: { file: string; chain: string; revision: number }[] = [];
     for (const { file, chain: edited } of files) {
-      const { id, anchor, program } = edited;
+      const { id, program } = edited;
+      const anchor = anchorName(edited.anchor);
       const current = bundleWith(bundles, id)?.chains.find((chain) => chain.id === id && chain.anchor === anchor);
       if (!current) {
         throw new CommandError(

@@ -1,7 +1,7 @@
 // `wellworn proxy`
 
 import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import type { Command } from 'commander';
 import { createProxy } from '../../../runtime/shim/proxy.js';
 import type { CallOptions } from '../../../runtime/shim/request.js';
@@ -38,6 +38,11 @@ async function proxy(cli: Invocation, { upstream, host, port, json, agent, scope
     ]);
   });
   const closed = once(server, 'close');
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket));
+  });
 
   const { address, family, port: bound } = server.address() as AddressInfo;
   const base = `http://${family === 'IPv6' ? `[${address}]` : address}:${bound}${url.pathname.replace(/\/$/, '')}`;
@@ -45,6 +50,8 @@ async function proxy(cli: Invocation, { upstream, host, port, json, agent, scope
     // The first signal lets open requests finish. A second one has no listener, and so ends the process.
     cli.releaseSignals();
     server.close();
+    // Node.js does not count a connection as idle until it has carried a request, and clients open some ahead of need.
+    for (const socket of sockets) if (!socket.bytesRead) socket.destroy();
     const timer = setInterval(() => server.closeIdleConnections(), 100).unref();
     server.on('close', () => clearInterval(timer));
   });

@@ -29,8 +29,8 @@ async function read(store: Store, cli: Invocation, selection: Selection) {
   const counted = await readCounted(store, selection);
   const listings = new Map<string, string[]>();
   for (const chain of counted.chains) {
-    const { program, steps } = await readChain(store, chain, counted.chains);
-    listings.set(chain.id, listProgram(program, steps, false));
+    const { program, rules } = await readChain(store, chain, counted.chains);
+    listings.set(chain.id, listProgram(program, rules, false));
   }
   const latest = { ...selection, limit: LATEST };
   const parts = {

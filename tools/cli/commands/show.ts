@@ -5,8 +5,8 @@ import {
   type ChainDetails,
   type ChainSummary,
   listChains,
+  type RuleReport,
   readChain,
-  type StepReport,
 } from '../../../daemon/store/reports/chains.js';
 import { readVersion } from '../../../daemon/store/reports/versions.js';
 import { describeInForce, type InForce, inForce } from '../../ledger/versions.js';
@@ -21,7 +21,7 @@ import { addReport } from '../invocation/define.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 
 interface ChainReport extends ChainSummary, Pick<ChainDetails, 'demotions' | 'revisions'> {
-  program: StepReport[];
+  program: RuleReport[];
   listing: string[];
   mermaid: string;
   versions: InForce | null;
@@ -61,14 +61,14 @@ async function show(
   const found = await readStore(cli, async (store): Promise<ChainReport> => {
     const list = await listChains(store);
     const chain = findChain(cli, list, prefix, 'show');
-    const { program, steps, ...details } = await readChain(store, chain, list);
+    const { program, rules, ...details } = await readChain(store, chain, list);
     const version = await readVersion(store, chain.version);
     return {
       ...chain,
       ...details,
-      program: steps,
-      listing: listProgram(program, steps, all),
-      mermaid: drawProgram(chain.anchor, program, steps).join('\n'),
+      program: rules,
+      listing: listProgram(program, rules, all),
+      mermaid: drawProgram(chain.anchor, program, rules).join('\n'),
       versions: version ? inForce(version) : null,
     };
   });

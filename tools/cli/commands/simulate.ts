@@ -100,9 +100,10 @@ async function simulate(
       const results = rankRivals(
         entered,
         cases,
-        (await readChain(store, chain, [])).steps,
+        (await readChain(store, chain, [])).rules,
         policyFor(config, chain.agent),
         errors,
+        cli.io.environment.settings,
       );
       ranked.push({ chain: chain.id, anchor: chain.anchor, cases: cases.length, results });
     }

@@ -53,7 +53,7 @@ export class Invocation {
   }
 
   homeIn(folder: string): Home {
-    return { ...homeAt(this.resolve(folder)), database: this.io.env.WELLWORN_DATABASE_URL?.trim() || undefined };
+    return homeAt(this.resolve(folder), this.io.env);
   }
 
   resolve(path: string): string {

@@ -3,10 +3,14 @@
 import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
 import { promptOfStep } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
-import { decideFixed } from '../../../runtime/core/guard/fixed.js';
-import { shapeOf, turnKey } from '../../../runtime/core/messages/identity.js';
+import { programSchema } from '../../../runtime/core/chain/chain-file.js';
+import { frozenEmbedder } from '../../../runtime/core/guard/embedding.js';
+import { decideFrozen, sourceFor } from '../../../runtime/core/guard/frozen.js';
+import { compareTurns } from '../../../runtime/core/messages/agreement.js';
+import { shapeOf } from '../../../runtime/core/messages/identity.js';
 import type { PathData } from '../../../runtime/path.js';
 import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
+import { traceOf } from '../../../runtime/shim/system.js';
 import { readableJson } from '../../text/json.js';
 import { literal } from './source.js';
 
@@ -21,17 +25,20 @@ export interface Example {
 const CASES_READ = 2000;
 const EXAMPLES_EACH = 2;
 
-/** For each step, cases that it answers as the model did; and for each guard, one that it turned away. */
+/** For each rule, cases that it answers as the model did; and for each guard, one that it turned away. */
 export async function examplesFor(
   store: Store,
   { agent: version, programs, config, tools }: PathData,
 ): Promise<Example[]> {
+  const { settings } = store.environment;
+  const parsed = Object.entries(programs).map(([id, program]) => [id, programSchema.parse(program)]);
+  const chains = { version, config, programs: Object.fromEntries(parsed) };
   const examples = new Map<string, Example>();
   for (const [anchor, { id }] of Object.entries(version.chains)) {
     const cases = await loadCases(store, id, version.template, 0, CASES_READ);
     await loadVectors(store, cases);
     for (const stored of cases.reverse()) {
-      const { messages, vector } = stored.scene;
+      const { messages, vector } = stored.context;
       const prompt = await promptOfStep(store, stored.seq);
       let embeds = false;
       const embed = async (): Promise<Float32Array> => {
@@ -39,13 +46,20 @@ export async function examplesFor(
         return vector ?? new Float32Array();
       };
       const request = { model: '', settings: {}, demands: {}, tools, prompt, messages };
-      const { reason, step, prediction } = await decideFixed({ version, programs, config }, request, embed);
-      if (reason === 'no-embedding' || (!reason && prediction && turnKey(prediction.turn) !== stored.key)) continue;
+      const trace = traceOf({ scope: version.scope }, '', request);
+      const { reason, rule, prediction } = await decideFrozen(
+        trace,
+        sourceFor(chains, trace),
+        frozenEmbedder(embed, settings),
+        settings,
+      );
+      const wrong = !reason && prediction && compareTurns(prediction.turn, stored.turn) === 'differ';
+      if (reason === 'no-embedding' || wrong) continue;
       const names = reason
         ? [`${anchor}: ${reason} is left to the fallback`]
         : Array.from(
             { length: EXAMPLES_EACH },
-            (_, index) => `${anchor} → ${shapeOf(stored.turn)}, step ${step}, case ${index + 1}`,
+            (_, index) => `${anchor} → ${shapeOf(stored.turn)}, step ${rule}, case ${index + 1}`,
           );
       const name = names.find((free) => !examples.has(free));
       if (!name) continue;

@@ -1,6 +1,7 @@
 // Writes a version's chains as TypeScript: a typed function over the user's tools, its data, and its tests.
 
 import type { Store } from '../../../daemon/store/store.js';
+import { programSchema } from '../../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../../runtime/core/config.js';
 import { own } from '../../../runtime/core/json.js';
 import { PATH_FORMAT, type PathData } from '../../../runtime/path.js';
@@ -22,7 +23,7 @@ function dataOf(
     agent: version,
     tools,
     config: { ...general, agents: special && { [version.agent]: special } },
-    programs: Object.fromEntries(chains.map(({ id, program }) => [id, program])),
+    programs: Object.fromEntries(chains.map(({ id, program }) => [id, programSchema.encode(program)])),
   };
 }
 
@@ -32,7 +33,7 @@ function moduleSource(bundle: Bundle, config: Config, name: string, run: string)
   const serves = (chain: string, id: string): boolean =>
     !left.some((entry) => entry.chain === chain && entry.step === id && entry.why !== WITHOUT_EMBED);
   const called = new Set(
-    chains.flatMap(({ id, steps }) => steps.flatMap((step) => (serves(id, step.id) ? step.tools : []))),
+    chains.flatMap(({ id, rules }) => rules.flatMap((rule) => (serves(id, rule.id) ? rule.tools : []))),
   );
   const tools = (version.tools ?? []).filter((tool) => called.has(tool.name));
   const varies = version.template.length > 1 || version.template.join('').includes('<clock>');
@@ -64,11 +65,11 @@ function moduleSource(bundle: Bundle, config: Config, name: string, run: string)
     '): Promise<PathResult<Answer>> {',
     '  return runPath(chains, input, tools, options);',
     '}',
-    ...chains.flatMap(({ id, anchor, program, steps }) => [
+    ...chains.flatMap(({ id, anchor, program, rules }) => [
       '',
       ...comment([
         `Chain ${shortId(id)}, entered at "${anchor}". A line marked > is a guard.`,
-        ...listProgram(program, steps, false),
+        ...listProgram(program, rules, false),
       ]),
     ]),
   ];

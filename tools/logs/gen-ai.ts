@@ -1,22 +1,14 @@
 // Finds the model call in a span's attributes, by the conventions of OpenTelemetry GenAI and of OpenInference.
-import type { Json } from '../../runtime/core/json.js';
-import { decoded, field, listOf } from './messages.js';
 
-/** All that is taken from a trace. Headers and settings are not, since they can hold credentials. */
-export interface Traced {
-  model: Json | undefined;
-  tools: Json[];
-  input: Json[];
-  output: Json[];
-  /** Why the model stopped. */
-  finish: Json | undefined;
-  response: Json | undefined;
-}
+import type { Json } from '../../runtime/core/json.js';
+import { treeOf } from './attributes.js';
+import { decoded, field, listOf } from './fields.js';
+import type { SpanFormat, Traced } from './format.js';
 
 const MODEL_CALLS = ['chat', 'generate_content', 'text_completion', 'completion', 'llm'];
 
 /** Spans of agents and tools can hold messages too, and say what they are. */
-export function isModelCall(attributes: Json): boolean {
+function isModelCall(attributes: Json): boolean {
   const kind = field(attributes, 'openinference.span.kind', 'gen_ai.operation.name', 'llm.request.type');
   if (kind) return MODEL_CALLS.includes(String(kind).toLowerCase());
   return !!field(attributes, 'gen_ai.request.model', 'gen_ai.input.messages', 'gen_ai.prompt', 'llm.input_messages');
@@ -47,3 +39,23 @@ export function tracedIn(attributes: Json): Traced {
     response: get('gen_ai.response.id'),
   };
 }
+
+export const GEN_AI: SpanFormat = {
+  unit: 'span',
+  help: ['spans of OpenTelemetry GenAI or OpenInference, as OTLP JSON or as a list'],
+  containers: [
+    'resourceSpans',
+    'resource_spans',
+    'batches',
+    'scopeSpans',
+    'scope_spans',
+    'instrumentationLibrarySpans',
+    'spans',
+  ],
+  read(span) {
+    // GenAI may put the messages in an event of the span.
+    const events = listOf(field(span, 'events', 'span_events')).map((event) => field(event, 'attributes'));
+    const attributes = treeOf(span.attributes, ...events);
+    return isModelCall(attributes) ? tracedIn(attributes) : undefined;
+  },
+};

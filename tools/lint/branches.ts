@@ -1,0 +1,66 @@
+// Checks a program's branches, and finds the rules that they lead to.
+
+import type { Node, Program } from '../../runtime/core/chain/chain.js';
+import type { Condition } from '../../runtime/core/chain/condition.js';
+import { printCondition } from '../../runtime/core/chain/condition.js';
+import { canonical, own, typeOf } from '../../runtime/core/json.js';
+import type { Anchor } from '../../runtime/core/messages/anchor.js';
+import type { Surroundings } from './expression.js';
+import { checkExpr, justCalled } from './expression.js';
+import type { Note } from './problem.js';
+
+type Fact = [Condition, holds: boolean];
+
+/** What a condition must come to, given those that were tested before it. */
+function foregone(condition: Condition, facts: Fact[], anchor: Anchor): boolean | undefined {
+  const same = facts.find(([other]) => canonical(other) === canonical(condition));
+  if (same) return same[1];
+  if (condition.kind === 'called' && justCalled(anchor, condition.tool)) return true;
+  if (anchor.kind === 'opening' && ['called', 'failed', 'repeats'].includes(condition.kind)) return false;
+  if (condition.kind === 'equals' && condition.value.kind === 'const') return condition.value.value === condition.to;
+  const subjectOf = (tested: Condition): string => canonical({ ...tested, to: undefined, limit: undefined });
+  for (const [other, held] of facts.filter(([tested]) => subjectOf(tested) === subjectOf(condition))) {
+    if (other.kind === 'equals' && held) return false;
+    if ('limit' in other && 'limit' in condition && held === other.limit <= condition.limit) return held;
+  }
+  return undefined;
+}
+
+/** The rules that the branches lead to, each with whether it is reached whatever the input. */
+export function reachableRules(program: Program, surroundings: Surroundings, note: Note): Map<string, boolean> {
+  const reached = new Map<string, boolean>();
+  const exists = (rule: string): boolean => {
+    const found = own(program.rules, rule) !== undefined;
+    if (!found) note('error', 'unbound', `there is no step ${rule}`);
+    return found;
+  };
+  const visit = (node: Node, facts: Fact[]): void => {
+    if (node.kind === 'rule' && exists(node.rule)) reached.set(node.rule, !facts.length);
+    if (node.kind === 'vote')
+      for (const [id, { forest }] of Object.entries(program.rules)) if (forest) reached.set(id, false);
+    if (node.kind === 'class') {
+      const labels = own(program.models.classifiers, node.model)?.labels;
+      if (!labels) note('error', 'unbound', `there is no classifier "${node.model}"`);
+      for (const label of labels ?? []) if (label && exists(label)) reached.set(label, false);
+    }
+    if (node.kind !== 'if') return;
+    const { condition } = node;
+    if ('rule' in condition) exists(condition.rule);
+    if ('value' in condition) {
+      const wanted =
+        condition.kind === 'atMost' ? 'number' : condition.kind === 'equals' ? typeOf(condition.to) : 'any';
+      checkExpr(condition.value, [wanted], surroundings, note);
+    }
+    const outcome = foregone(condition, facts, surroundings.anchor);
+    if (outcome !== undefined)
+      note(
+        'warning',
+        'dead-branch',
+        `"${printCondition(condition)}" ${outcome ? 'always' : 'never'} holds there, so its "${outcome ? 'no' : 'yes'}" is never taken`,
+      );
+    if (outcome !== false) visit(node.yes, [...facts, [condition, true]]);
+    if (outcome !== true) visit(node.no, [...facts, [condition, false]]);
+  };
+  visit(program.root, []);
+  return reached;
+}

@@ -1,0 +1,70 @@
+// Checks what one rule does: its expressions, its calls against their tools' schemas, and those against the policy.
+
+import type { Rule } from '../../runtime/core/chain/chain.js';
+import { brokenLimit } from '../../runtime/core/guard/fit.js';
+import { at, isObject, own } from '../../runtime/core/json.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
+import type { Expr } from '../../runtime/core/operators/index.js';
+import { printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
+import type { Policy } from '../../runtime/core/policy.js';
+import { effectOf, mayServe } from '../../runtime/core/policy.js';
+import type { Surroundings } from './expression.js';
+import { checkExpr } from './expression.js';
+import type { Note } from './problem.js';
+
+const SCHEMA_TYPES: Record<string, string> = { integer: 'number', array: 'list' };
+
+function checkArguments(args: Expr, { name: tool, schema }: Tool, note: Note): void {
+  if (args.kind !== 'object') return;
+  const properties = at(schema, ['properties']);
+  const required = at(schema, ['required']);
+  for (const name of Array.isArray(required) ? required : [])
+    if (!args.fields.some((field) => field.name === name))
+      note('error', 'unbound', `${tool} requires ${name}, which is not given`);
+  for (const { name, value } of args.fields) {
+    const property = at(properties, [name]);
+    if (isObject(properties) && property === undefined)
+      note(
+        at(schema, ['additionalProperties']) === false ? 'error' : 'warning',
+        'type',
+        `${tool} has no argument ${name}`,
+      );
+    const types = [at(property, ['type']) ?? []].flat().map(String);
+    const choices = at(property, ['enum']);
+    const type = typeOfExpr(value);
+    if (types.length && type !== 'any' && !types.some((allowed) => (own(SCHEMA_TYPES, allowed) ?? allowed) === type))
+      note('error', 'type', `${tool}.${name} must be ${types.join(' or ')}, and ${printExpr(value)} is ${type}`);
+    else if (value.kind === 'const' && Array.isArray(choices) && !choices.includes(value.value))
+      note('error', 'type', `${tool}.${name} cannot be ${printExpr(value)}`);
+  }
+}
+
+function checkCall(tool: string, args: Expr, policy: Policy, note: Note): void {
+  if (!mayServe(policy, tool)) note('warning', 'policy', `${tool} is not allowed, so its calls are left to the model`);
+  for (const { name, value } of args.kind === 'object' ? args.fields : []) {
+    const limit = own(policy.tool(tool).limits, name);
+    const only = { ...policy, tool: () => ({ limits: { [name]: limit ?? {} } }) };
+    if (value.kind === 'const' && brokenLimit({ id: '', name: tool, args: { [name]: value.value } }, only))
+      note('error', 'policy', `${tool}.${name} is ${printExpr(value)}, which is outside its limits in the config`);
+  }
+}
+
+export function checkRuleAction(
+  { action, support }: Rule,
+  surroundings: Surroundings,
+  policy: Policy,
+  note: Note,
+): void {
+  if (action.kind === 'reply') checkExpr(action.text, ['string'], surroundings, note);
+  if (action.kind === 'json') checkExpr(action.value, ['any'], surroundings, note);
+  for (const { tool, args, each } of action.kind === 'calls' ? action.calls : []) {
+    if (each) checkExpr(each, ['list'], surroundings, note);
+    checkExpr(args, ['object'], { ...surroundings, inLoop: each !== undefined }, note);
+    const offered = surroundings.tools?.find(({ name }) => name === tool);
+    if (offered) checkArguments(args, offered, note);
+    else if (surroundings.tools) note('error', 'policy', `the agent offers no tool ${tool}`);
+    checkCall(tool, args, policy, note);
+    if (effectOf(policy, tool) === 'write' && Object.values(support.channels).every(({ tolerance }) => tolerance >= 1))
+      note('warning', 'policy', `${tool} writes, and its step takes any input`);
+  }
+}

@@ -1,0 +1,33 @@
+// Looks into what a tracer wrote, in which a field has several spellings and a structure may be JSON text.
+import type { Json } from '../../runtime/core/json.js';
+import { at, elements, parseJson } from '../../runtime/core/json.js';
+import { tooDeep } from '../../runtime/core/text/structure.js';
+import { TOO_DEEP } from './run.js';
+
+export type Found = Json | undefined;
+
+/** The first value that is there, at any of these dotted paths. */
+export function field(value: Found, ...paths: string[]): Found {
+  return paths.map((path) => at(value, path.split('.'))).find((found) => found !== undefined && found !== null);
+}
+
+/** Tracers write a structure as it is, or as JSON text. */
+export function decoded(value: Found): Found {
+  const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+  if (tooDeep(parsed)) throw new Error(TOO_DEEP);
+  return parsed ?? value;
+}
+
+/** Throws on text that is no JSON, as when a tracer cut it off. */
+export function listOf(value: Found): Json[] {
+  const list = decoded(value);
+  if (typeof list === 'string' && list) throw new Error('its messages or tools are not whole JSON');
+  return elements(list) ?? [];
+}
+
+/** Throws if the value is there and is no text. `what` names it for the message. */
+export function optionalText(value: Found, what: string): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value !== 'string') throw new Error(`${what} is not text`);
+  return value;
+}

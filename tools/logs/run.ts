@@ -1,0 +1,53 @@
+// A run as every format of log is read into it: the core's messages, with the system prompt in its places among them.
+import type { Message, Result, Turn, UserPart } from '../../runtime/core/messages/message.js';
+import { toolResult, wordsIn } from '../../runtime/core/messages/message.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
+import { READING, SETTINGS } from '../../runtime/core/settings.js';
+import { tooDeep } from '../../runtime/core/text/structure.js';
+
+/** A part of the system prompt. An agent may add one in the middle of a run. */
+export interface Instruction {
+  role: 'system';
+  parts: UserPart[];
+  text: string;
+}
+
+export type LoggedMessage = Message | Instruction;
+
+export interface Run {
+  agent?: string;
+  task?: string | number;
+  model?: string;
+  /** Missing if the log does not say which were offered. */
+  tools?: Tool[];
+  messages: LoggedMessage[];
+}
+
+export type LoggedRun = Run & { line: number };
+
+export const TOO_DEEP = `nested more than ${READING.maxNesting} levels deep`;
+
+export function instruction(parts: UserPart[]): Instruction {
+  return { role: 'system', parts, text: wordsIn(parts) };
+}
+
+export function turnsOf(messages: LoggedMessage[]): Turn[] {
+  return messages.filter((message) => message.role === 'assistant');
+}
+
+/** Throws if a run, in whichever format it came, is past a limit or has a turn that cannot be read. */
+export function checkRun({ messages }: Run): void {
+  const { maxMessages } = SETTINGS;
+  if (messages.length > maxMessages) throw new Error(`messages: more than ${maxMessages}, which is the limit`);
+  const turns = turnsOf(messages);
+  if (turns.some(({ calls }) => calls.some(({ args }) => tooDeep(args)))) throw new Error(`arguments ${TOO_DEEP}`);
+  const foreign = turns.flatMap(({ parts }) => parts).find(({ type }) => type !== 'text' && type !== 'call');
+  if (!foreign) return;
+  const name = foreign.type === 'opaque' ? foreign.name : foreign.type;
+  throw new Error(`an assistant message has a "${name}" part, and only text is read`);
+}
+
+/** The same result, as the answer to another call. */
+export function withCallId({ parts: [result, ...opaque] }: Result, callId: string): Result {
+  return toolResult(callId, result.text, result.failed, opaque);
+}
