@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import type { Applicant } from '../../models/certification/applicant.js';
 import { certifiedThreshold, cleanCasesNeeded, thresholdsFor, trialsOf } from '../../models/certification/bound.js';
 import type { Point } from '../../models/certification/evidence.js';
-import { type Applicant, judge } from '../../models/certification/judge.js';
-import { seeded } from '../../models/training/training.js';
+import { judge } from '../../models/certification/judge.js';
+import { seeded } from '../../models/training/descent.js';
 import { policyFor } from '../../runtime/core/policy.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 
 let made = 0;
 function point(more: Partial<Point> = {}): Point {
@@ -17,11 +19,11 @@ const points = (length: number, more: Partial<Point> = {}) => Array.from({ lengt
 describe('in a simulation of 5,000 cases a trial', () => {
   const [CASES, TRIALS, AUDIT_RATE] = [5000, 200, 0.1];
   type Certifier = (seen: Point[], budget: number) => number | undefined;
-  const betting: Certifier = (seen, budget) => certifiedThreshold(seen, { budget, level: 0.95 });
+  const betting: Certifier = (seen, budget) => certifiedThreshold(seen, { budget, level: 0.95 }, SETTINGS);
 
   /** The exact binomial bound at 95%, which is valid for one look at one threshold. */
   const fixedSample: Certifier = (seen, budget) =>
-    thresholdsFor(budget).findLast((threshold) => {
+    thresholdsFor(budget, SETTINGS).findLast((threshold) => {
       const above = seen.filter(({ confidence }) => confidence >= threshold);
       const misses = above.filter(({ agreed }) => !agreed).length;
       let [term, tail] = [(1 - budget) ** above.length, 0];
@@ -42,7 +44,7 @@ describe('in a simulation of 5,000 cases a trial', () => {
     world: { wrong(doubt: number): number; counts(doubt: number): boolean; audited?: number },
     trials = TRIALS,
   ) {
-    const random = seeded();
+    const random = seeded(20_011);
     let found = 0;
     for (let trial = 0; trial < trials; trial += 1) {
       const seen: Point[] = [];
@@ -86,32 +88,32 @@ describe('the bound', () => {
     [0.05, 59],
     [0.01, 299],
   ])('passes a budget of %d on clean cases, and never on fewer than %d', (budget, least) => {
-    const [terms, hopeful] = [false, true].map((hopeful) => ({ budget, level: 0.95, hopeful }));
-    const needed = cleanCasesNeeded(terms);
-    expect(certifiedThreshold(points(needed), terms)).toBeDefined();
-    expect(certifiedThreshold(points(needed - 1), terms)).toBeUndefined();
-    expect(cleanCasesNeeded(hopeful)).toBeLessThan(needed);
-    expect(cleanCasesNeeded(hopeful)).toBeGreaterThanOrEqual(least);
+    const [terms, expectFewMisses] = [false, true].map((expectFewMisses) => ({ budget, level: 0.95, expectFewMisses }));
+    const needed = cleanCasesNeeded(terms, SETTINGS);
+    expect(certifiedThreshold(points(needed), terms, SETTINGS)).toBeDefined();
+    expect(certifiedThreshold(points(needed - 1), terms, SETTINGS)).toBeUndefined();
+    expect(cleanCasesNeeded(expectFewMisses, SETTINGS)).toBeLessThan(needed);
+    expect(cleanCasesNeeded(expectFewMisses, SETTINGS)).toBeGreaterThanOrEqual(least);
   });
 
   test("counts a loop's passes in one run as one trial", () => {
     const loop = [...points(3, { run: 'same' }), point({ run: 'same', agreed: false })];
     expect(trialsOf(loop, 0)).toMatchObject([{ weight: 4, missed: 0.25 }]);
-    expect(certifiedThreshold(points(500, { run: 'same' }), { budget: 0.05, level: 0.8 })).toBeUndefined();
+    expect(certifiedThreshold(points(500, { run: 'same' }), { budget: 0.05, level: 0.8 }, SETTINGS)).toBeUndefined();
   });
 
   test('an audit that missed stands for the steps that were not looked at', () => {
     const terms = { budget: 0.05, level: 0.95 };
-    expect(certifiedThreshold([...points(150), point({ agreed: false })], terms)).toBeDefined();
-    expect(certifiedThreshold([...points(150), point({ agreed: false, weight: 33 })], terms)).toBeUndefined();
+    expect(certifiedThreshold([...points(150), point({ agreed: false })], terms, SETTINGS)).toBeDefined();
+    expect(certifiedThreshold([...points(150), point({ agreed: false, weight: 33 })], terms, SETTINGS)).toBeUndefined();
   });
 
   test('however clean the pool, a doubt of more than ten budgets is not served', () => {
-    expect(certifiedThreshold(points(2000), { budget: 0.01, level: 0.95 })).toBe(0.9);
+    expect(certifiedThreshold(points(2000), { budget: 0.01, level: 0.95 }, SETTINGS)).toBe(0.9);
   });
 });
 
-describe('a step', () => {
+describe('a rule', () => {
   const step = (id: string, its: Point[], more: Partial<Applicant> = {}): Applicant => ({
     tools: ['refund'],
     action: id,
@@ -119,7 +121,7 @@ describe('a step', () => {
     ...more,
   });
   const verdicts = (applicants: Applicant[], config = {}) => [
-    ...judge(applicants, [], policyFor(config, 'any')).values(),
+    ...judge(applicants, [], policyFor(config, 'any'), SETTINGS).values(),
   ];
   const veteran = () => step('veteran', points(600));
 

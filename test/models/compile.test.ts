@@ -1,15 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { assignTasks, type Case } from '../../models/case.js';
 import { type Compiled, compile } from '../../models/compile/compile.js';
-import { seeded } from '../../models/training/training.js';
-import { chainSchema } from '../../runtime/core/chain/chain.js';
-import { predict } from '../../runtime/core/guard/predict.js';
-import { type Turn, turnKey } from '../../runtime/core/messages/message.js';
+import { seeded } from '../../models/training/descent.js';
+import { parseProgram, stringifyProgram } from '../../runtime/core/chain/chain-file.js';
+import { predict } from '../../runtime/core/guard/table.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
 import { policyFor, poolOf } from '../../runtime/core/policy.js';
-import { listProgram } from '../../tools/cli/listing.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { listProgram } from '../../tools/listing/program.js';
 import { call, exchange, readWire, reply, request, sceneOf, system, user, type WireMessage } from '../runtime/kit.js';
 
-const random = seeded();
+const random = seeded(20_011);
 const int = (low: number, high: number) => low + Math.floor(random() * (high - low + 1));
 const pick = <T>(items: T[]) => items[int(0, items.length - 1)];
 const name = () =>
@@ -21,11 +23,11 @@ type Script = () => WireMessage[];
 
 let made = 0;
 function caseOf(messages: WireMessage[], template?: string[]): Case {
-  const scene = sceneOf(request(messages.slice(0, -1)), template);
+  const context = sceneOf(request(messages.slice(0, -1)), template);
   const turn = readWire(request(messages)).messages.at(-1) as Turn;
-  const opening = scene.prompt.text + scene.said[0]?.text;
+  const opening = context.prompt.text + context.userMessages[0]?.text;
   made += 1;
-  return { seq: made, run: `r${made}`, opening, task: opening, weight: 1, scene, turn, key: turnKey(turn) };
+  return { seq: made, run: `r${made}`, opening, task: opening, weight: 1, context, turn, key: turnKey(turn) };
 }
 
 const casesOf = (script: Script, length: number, template?: string[]) =>
@@ -33,21 +35,24 @@ const casesOf = (script: Script, length: number, template?: string[]) =>
 
 function learn(cases: Case[], last?: Compiled): Compiled {
   const policy = policyFor({ budget: { write: 0.05, reply: 0.05 } }, 'any');
-  const compiled = compile({
-    anchor: 'test',
-    cases: assignTasks(cases),
-    listed: new Set(),
-    poolOf: (tools) => poolOf(policy, tools),
-    last,
-  });
+  const compiled = compile(
+    {
+      anchor: { kind: 'opening' },
+      cases: assignTasks(cases),
+      listed: new Set(),
+      poolOf: (tools) => poolOf(policy, tools),
+      last,
+    },
+    SETTINGS,
+  );
   // What is judged is the program as it comes back from a chain file.
-  return { ...compiled, program: chainSchema.shape.program.parse(JSON.parse(JSON.stringify(compiled.program))) };
+  return { ...compiled, program: parseProgram(stringifyProgram(compiled.program)) };
 }
 
 /** The shares of new cases that are answered rightly and wrongly with this much confidence. */
 function score({ program }: Compiled, cases: Case[], least = 0.8) {
-  const answers = cases.flatMap(({ scene, key }) => {
-    const predicted = predict(program, scene);
+  const answers = cases.flatMap(({ context, key }) => {
+    const predicted = predict(program, context, SETTINGS);
     return 'turn' in predicted && predicted.confidence >= least ? [turnKey(predicted.turn) === key] : [];
   });
   const right = answers.filter(Boolean).length;
@@ -211,9 +216,9 @@ describe('a classifier', () => {
     };
     const { program } = learn(casesOf(script, 300));
     const exact = casesOf(script, 100).filter(
-      ({ scene, turn }) => (predict(program, scene) as { turn?: Turn }).turn?.text === turn.text,
+      ({ context, turn }) => (predict(program, context, SETTINGS) as { turn?: Turn }).turn?.text === turn.text,
     );
-    expect(Object.keys(program.steps)).toHaveLength(3);
+    expect(Object.keys(program.rules)).toHaveLength(3);
     expect(exact.length).toBeGreaterThan(90);
   });
 });
@@ -228,7 +233,7 @@ describe('where the model varies', () => {
     ];
   };
 
-  test('a jury is sure only where the model is steady, and is listed', () => {
+  test('a forest is sure only where the model is steady', () => {
     const compiled = learn(casesOf(script, 200));
     const { right, wrong } = score(compiled, casesOf(script, 200), 0.95);
     expect(right).toBeGreaterThan(0.35);
@@ -266,7 +271,7 @@ describe('a chain does not', () => {
   test('miss a safety check once most of its words have been seen', () => {
     const words = Array.from({ length: 400 }, () => name().toLowerCase());
     const script = () => [user(Array.from({ length: 8 }, () => pick(words)).join(' ')), reply('{"harmful": false}')];
-    expect(Object.values(learn(casesOf(script, 900)).program.steps)).toMatchObject([{ safetyCheck: true }]);
+    expect(Object.values(learn(casesOf(script, 900)).program.rules)).toMatchObject([{ safetyCheck: true }]);
   });
 
   test('guess from the message a rare argument that a result decides', () => {
@@ -298,7 +303,9 @@ describe('a chain does not', () => {
     let serial = 500;
     const paying = (euros: number, place: number) => [...lookedUp({ euros, place }), call('pay_out', {})];
     const { program } = learn(casesOf(() => paying(int(100, 900), ++serial), 200));
-    const answers = [500, 60, 940].map((euros) => predict(program, caseOf(paying(euros, serial + 10)).scene));
+    const answers = [500, 60, 940].map((euros) =>
+      predict(program, caseOf(paying(euros, serial + 10)).context, SETTINGS),
+    );
     expect(answers.map((one) => ('turn' in one ? 'paid' : one.reason))).toEqual([
       'paid',
       'out-of-range',
@@ -309,7 +316,7 @@ describe('a chain does not', () => {
   test('take a side next to a limit that it has only guessed', () => {
     const weighing = (grams: number) => [...lookedUp({ grams }), call(grams > 500 ? 'get_truck' : 'get_bike', {})];
     const { program } = learn(casesOf(() => weighing(pick([int(100, 400), int(600, 900)])), 200));
-    const answers = [300, 450, 550, 700].map((grams) => predict(program, caseOf(weighing(grams)).scene));
+    const answers = [300, 450, 550, 700].map((grams) => predict(program, caseOf(weighing(grams)).context, SETTINGS));
     expect(answers.map((one) => ('turn' in one ? one.turn.calls[0].name : one.reason))).toEqual([
       'get_bike',
       'out-of-range',

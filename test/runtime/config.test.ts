@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readConfig } from '../../runtime/core/config.js';
 import { policyFor, poolOf, readsByName } from '../../runtime/core/policy.js';
+import { readConfig } from '../../runtime/shim/config-file.js';
 import { tempHome } from './kit.js';
 
 function read(content: string | Buffer) {

@@ -2,10 +2,11 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
-import { hashAfter } from '../../runtime/core/guard/trace.js';
 import { pack } from '../../runtime/core/inference/packed.js';
-import { servedCallId } from '../../runtime/core/messages/call-ids.js';
+import { CallIds } from '../../runtime/core/messages/call-ids.js';
+import { callTurn, toolResult, userMessage } from '../../runtime/core/messages/message.js';
 import type { Home } from '../../runtime/shim/home.js';
+import { traceOf } from '../../runtime/shim/system.js';
 import {
   afterLookup,
   answering,
@@ -19,6 +20,7 @@ import {
   PROMPT,
   REFUND,
   type Request,
+  readWire,
   reply,
   request,
   resultOf,
@@ -57,11 +59,13 @@ const withSchema = (id: Record<string, string>): Case =>
 const demanding = (more: Partial<Request>, action = LOOKUP.action): Case =>
   lookup({ request: { ...LOOKUP.request, ...more }, action });
 const afterServed = (count: number): Request => {
-  let history = hashAfter('', { role: 'user', text: 'Refund it.' });
+  const trace = traceOf({ scope: '' }, '', readWire(LOOKUP.request));
+  const ids = new CallIds(() => 0);
+  let history = trace.hashAfter('', userMessage('Refund it.'));
   const served = Array.from({ length: count }, () => {
-    const id = servedCallId(history);
-    history = hashAfter(history, { role: 'assistant', text: '', calls: [{ id, name: 'get_order', args: {} }] });
-    history = hashAfter(history, { role: 'result', id, text: JSON.stringify(ORDER) });
+    const id = ids.next(history);
+    history = trace.hashAfter(history, callTurn([{ id, name: 'get_order', args: {} }]));
+    history = trace.hashAfter(history, toolResult(id, JSON.stringify(ORDER)));
     return exchange('get_order', {}, ORDER, id);
   });
   return request([user('Refund it.'), ...served.flat()]);
@@ -70,7 +74,7 @@ const twoCalls: Hot['action'] = {
   kind: 'calls',
   calls: [{ tool: 'get_order', args: constant({}), each: constant([1, 2]) }],
 };
-const unsure: Partial<Hot> = { program: { root: { kind: 'step', step: 's1', confidence: 0.75 } } };
+const unsure: Partial<Hot> = { program: { root: { kind: 'rule', rule: 's1', confidence: 0.75 } } };
 const words: Hot['action'] = { kind: 'reply', text: constant('Soon.') };
 
 const SERVED: Record<string, Case> = {

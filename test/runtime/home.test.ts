@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, w
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import { READING, SETTINGS } from '../../runtime/core/settings.js';
 import { embedderFor } from '../../runtime/shim/embedding.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { ask, encodeVector, NoDaemon } from '../../runtime/shim/link.js';
@@ -165,7 +165,7 @@ describe('the link to the daemon', () => {
 
   test('a message is embedded once', async () => {
     const home = tempHome();
-    const vector = Float32Array.from({ length: SETTINGS.embeddingSize }, (_, i) => i / 7);
+    const vector = Float32Array.from({ length: READING.embeddingSize }, (_, i) => i / 7);
     const heard = await listen(home, (socket) => socket.end(`${JSON.stringify({ result: encodeVector(vector) })}\n`));
     const embed = embedderFor(home, undefined);
     // A busy machine may miss the deadline.

@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import OpenAI from 'openai';
 import { onTestFinished, vi } from 'vitest';
+import { seeded } from '../../models/training/descent.js';
 import { type Action, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import {
   CATALOG_FORMAT,
@@ -16,22 +17,25 @@ import {
   LEASE_FORMAT,
   type Standing,
 } from '../../runtime/core/chain/catalog.js';
-import { CHAIN_FORMAT, type Program, type Step } from '../../runtime/core/chain/chain.js';
+import type { Program, Rule } from '../../runtime/core/chain/chain.js';
+import { chainSchema } from '../../runtime/core/chain/chain-file.js';
+import type { Support } from '../../runtime/core/chain/support.js';
 import { observe } from '../../runtime/core/guard/observe.js';
-import type { Support } from '../../runtime/core/guard/support.js';
-import { traceOf } from '../../runtime/core/guard/trace.js';
 import type { Json, JsonObject, Path } from '../../runtime/core/json.js';
-import { promptInput, Scene } from '../../runtime/core/messages/context.js';
-import type { StepRequest } from '../../runtime/core/messages/message.js';
-import { contextFor, type Expr, NO_MODELS } from '../../runtime/core/operators/index.js';
+import { parseAnchor } from '../../runtime/core/messages/anchor.js';
+import { EvaluationContext, promptInput } from '../../runtime/core/messages/context.js';
+import type { StepRequest } from '../../runtime/core/messages/request.js';
+import { Evaluator, type Expr, NO_MODELS } from '../../runtime/core/operators/index.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import type { Template } from '../../runtime/core/text/template.js';
 import { chat } from '../../runtime/protocols/chat.js';
 import { type Home, homeAt, prepareHome } from '../../runtime/shim/home.js';
-import { createShim, type ShimOptions } from '../../runtime/shim/index.js';
+import type { ShimOptions } from '../../runtime/shim/index.js';
 import { recordSchema, type SpoolRecord, type StepRecord } from '../../runtime/shim/records.js';
 import { outgoing, scopeOf } from '../../runtime/shim/request.js';
+import { createShimIn } from '../../runtime/shim/shim.js';
+import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 
 export type Request = OpenAI.ChatCompletionCreateParamsNonStreaming;
 export type WireMessage = OpenAI.ChatCompletionMessageParam;
@@ -81,10 +85,10 @@ export function calling(tool: string, args: Record<string, Expr>): Action {
 export const readWire = (body: object) =>
   chat.read({ url: new URL('http://127.0.0.1/v1/chat/completions'), headers: new Headers(), body: body as JsonObject });
 
-export function sceneOf(body: Request, template?: Template): Scene {
+export function sceneOf(body: Request, template?: Template): EvaluationContext {
   const { prompt, messages } = readWire(body);
   const clocked = findClock(prompt);
-  return new Scene(promptInput(template ?? [clocked.text], clocked), messages);
+  return new EvaluationContext(promptInput(template ?? [clocked.text], clocked), messages);
 }
 
 export function tempHome(): Home {
@@ -137,16 +141,16 @@ async function startProvider() {
   return provider;
 }
 
-/** A promoted chain of one step, and the request that it was learned from. */
+/** A promoted chain of one rule, and the request that it was learned from. */
 export interface Hot {
   request: Request;
   /** Stands in for `request`, for another protocol than Chat Completions. */
   read?: StepRequest;
   action: Action;
-  /** Whether the step's support is that one request. Otherwise it takes any input. */
+  /** Whether the rule's support is that one request. Otherwise it takes any input. */
   strict?: boolean;
   support?: Partial<Support>;
-  step?: Partial<Step>;
+  step?: Partial<Rule>;
   program?: Partial<Program>;
   standing?: Partial<Standing>;
   entry?: Partial<ChainEntry>;
@@ -155,7 +159,7 @@ export interface Hot {
 
 export const LOOKUP: Hot = {
   request: request([user('Where is order A-1001?')]),
-  action: calling('get_order', { id: { kind: 'span', source: 'message', shape: 'id' } }),
+  action: calling('get_order', { id: { kind: 'span', source: { kind: 'message' }, shape: 'id' } }),
 };
 
 export const afterLookup = (result: Json, said = 'Refund order A-1001.'): Request =>
@@ -167,14 +171,16 @@ export const REFUND: Hot = {
 };
 
 function supportOf({ request, action, template, strict }: Hot): Support {
-  const scene = sceneOf(request, template);
-  const turn = strict && perform(action, contextFor(scene));
+  const context = sceneOf(request, template);
+  const turn = strict && perform(action, new Evaluator(context));
   if (!turn) return { channels: {}, ranges: {}, after: [] };
-  const { features, numbers } = observe(scene, turn);
+  const { channels, numbers } = observe(context, turn);
   return {
-    channels: Object.fromEntries([...features].map(([name, known]) => [name, { known: [...known], tolerance: 0 }])),
-    ranges: Object.fromEntries([...numbers].map(([name, seen]) => [name, [0, 2 * Math.max(...seen)]])),
-    after: scene.tools,
+    channels: Object.fromEntries(
+      [...channels].map(([name, { features }]) => [name, { known: [...features], tolerance: 0 }]),
+    ),
+    ranges: Object.fromEntries([...numbers].map(([name, seen]) => [name, [0, 2 * seen.high]])),
+    after: context.tools,
   };
 }
 
@@ -185,8 +191,8 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
   const { asked, prompt } = traceOf({ scope, agent }, '127.0.0.1', hot.read ?? readWire(hot.request));
   const { signature, anchor } = asked;
   const program: Program = {
-    root: { kind: 'step', step: 's1', confidence: 1 },
-    steps: { s1: { action: hot.action, support: { ...supportOf(hot), ...hot.support }, ...hot.step } },
+    root: { kind: 'rule', rule: 's1', confidence: 1 },
+    rules: { s1: { action: hot.action, support: { ...supportOf(hot), ...hot.support }, ...hot.step } },
     models: NO_MODELS,
     ...hot.program,
   };
@@ -197,7 +203,10 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
   const template = hot.template ?? [prompt.text];
   const version = { id: 'v1', signature, scope, agent: agent ?? 'orders', snapshot: SNAPSHOT, template };
   const write = (file: string, value: object): void => writeFileSync(file, JSON.stringify(value));
-  write(join(home.chains, chainFileName(entry)), { ...CHAIN_FORMAT, id: entry.id, anchor, program });
+  write(
+    join(home.chains, chainFileName(entry)),
+    chainSchema.encode({ id: entry.id, anchor: parseAnchor(anchor), program }),
+  );
   write(home.lease, { ...LEASE_FORMAT, until: Date.now() + 3_600_000 });
   write(home.index, {
     ...CATALOG_FORMAT,
@@ -211,15 +220,16 @@ export interface Setting {
   /** Audits are off unless it says otherwise. */
   config?: JsonObject;
   options?: ShimOptions;
+  random?: () => number;
 }
 
 /** An agent with a shim and no daemon. The shim first reads its home on the first request. */
-export async function world({ hot, config, options = {} }: Setting = {}) {
+export async function world({ hot, config, options = {}, random = seeded(20_011) }: Setting = {}) {
   const home = tempHome();
   const provider = await startProvider();
   writeFileSync(home.config, JSON.stringify({ audit: { read: 0, write: 0, reply: 0 }, ...config }));
   if (hot) publish(home, hot, options);
-  const shim = createShim({ home: home.root, autostart: false, ...options });
+  const shim = createShimIn({ ...SYSTEM, random }, { home: home.root, autostart: false, ...options });
   onTestFinished(() => shim.close());
   const client = new OpenAI({ apiKey: KEY, baseURL: provider.base, fetch: shim.fetch, maxRetries: 0 });
   return {

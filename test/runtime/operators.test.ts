@@ -1,12 +1,19 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { pack } from '../../runtime/core/inference/packed.js';
 import type { Json, Path, ValueType } from '../../runtime/core/json.js';
-import type { Aggregate } from '../../runtime/core/operators/aggregate.js';
-import type { Style } from '../../runtime/core/operators/format.js';
-import { contextFor, type Expr, exprSchema, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
-import type { Input } from '../../runtime/core/operators/input.js';
+import {
+  Evaluator,
+  type Expr,
+  exprSchema,
+  inputsOf,
+  literalsOf,
+  printExpr,
+  typeOfExpr,
+} from '../../runtime/core/operators/index.js';
+import type { Aggregate } from '../../runtime/core/operators/lists.js';
 import type { Models } from '../../runtime/core/operators/operator.js';
-import type { Span } from '../../runtime/core/operators/span.js';
+import type { Span, Style } from '../../runtime/core/operators/text.js';
+import type { WholeInput } from '../../runtime/core/operators/values.js';
 import { constant, exchange, reply, request, resultOf, sceneOf, system, user } from './kit.js';
 
 const ITEMS = [
@@ -44,14 +51,14 @@ const MODELS: Models = {
 };
 
 const contextOf = (said = SAID, prompt = PROMPT) =>
-  contextFor(sceneOf(request([system(prompt), ...HISTORY, user(said)]), TEMPLATE), MODELS);
+  new Evaluator(sceneOf(request([system(prompt), ...HISTORY, user(said)]), TEMPLATE), MODELS);
 
 const items = resultOf('get_order', 'items');
 const missing = resultOf('get_order', 'missing');
-const input = (from: Input['from'], tool?: string): Expr => ({ kind: 'input', from, tool });
+const input = (from: WholeInput['from'], tool?: string): Expr => ({ kind: 'input', from, tool });
 const field = (of: Expr, path: Path, type: ValueType = 'any'): Expr => ({ kind: 'field', of, path, type });
 const skus: Expr = { kind: 'map', list: items, body: field(input('item'), ['sku']) };
-const span = (more: Partial<Span>): Expr => ({ kind: 'span', source: 'message', ...more });
+const span = (more: Partial<Span>): Expr => ({ kind: 'span', source: { kind: 'message' }, ...more });
 const aggregate = (op: Aggregate['op'], by: Path = [], list = items): Expr => ({ kind: 'aggregate', op, list, by });
 const format = (style: Style, value: Json): Expr => ({ kind: 'format', style, of: constant(value) });
 const match = (key: string, value: Json): Expr => ({ kind: 'match', list: items, path: [key], value: constant(value) });
@@ -89,11 +96,11 @@ const VALUES: [string, Expr, Json, string?][] = [
   ['span(message, "for" … ".")', span({ before: 'for', after: '.' }), 'Ada Byron'],
   ['span(message, <id>)', span({ shape: 'id' }), 'A-1', 'A-1, I said: A-1'],
   ['spans(message, <id>)', span({ shape: 'id', all: true }), ['A-1', 'B-2']],
-  ['span(messages, <5 digits>)', span({ source: 'messages', shape: '5 digits' }), '55501'],
-  ['span(messages, <number>)', span({ source: 'messages', shape: 'number' }), '1,250'],
-  ['span(prompt, <id>)', span({ source: 'prompt', shape: 'id' }), 'U-42'],
-  ['span(reply, <id>)', span({ source: 'reply', shape: 'id' }), 'T-77'],
-  ['span(result of get_item, <number>)', span({ source: 'result of get_item', shape: 'number' }), '4'],
+  ['span(messages, <5 digits>)', span({ source: { kind: 'messages' }, shape: '5 digits' }), '55501'],
+  ['span(messages, <number>)', span({ source: { kind: 'messages' }, shape: 'number' }), '1,250'],
+  ['span(prompt, <id>)', span({ source: { kind: 'prompt' }, shape: 'id' }), 'U-42'],
+  ['span(reply, <id>)', span({ source: { kind: 'reply' }, shape: 'id' }), 'T-77'],
+  ['span(result of get_item, <number>)', span({ source: { kind: 'result', tool: 'get_item' }, shape: 'number' }), '4'],
   ['class(message, "priority")', priority, 'urgent'],
   ['tagged(message, "target")', target, 'B-2'],
   ['match(result(get_order).items, item.sku = "A-1")', match('sku', 'A-1'), ITEMS[1] as Json],
@@ -127,7 +134,7 @@ const VALUES: [string, Expr, Json, string?][] = [
 ];
 
 test.each(VALUES)('%s', (printed, expr, value, said) => {
-  const loaded = exprSchema.parse(JSON.parse(JSON.stringify(expr)));
+  const loaded = exprSchema.parse(JSON.parse(JSON.stringify(exprSchema.encode(expr))));
   expect(loaded).toEqual(expr);
   expect(printExpr(loaded)).toBe(printed);
   expect(contextOf(said).evaluate(loaded)).toEqual(value);
@@ -145,7 +152,7 @@ describe('has no value', () => {
     ['a span that is not there', span({ shape: '3 digits' })],
     ['a span that never ends', span({ before: 'for', after: 'until' })],
     ['two spans', span({ shape: 'id' })],
-    ['two spans, though an older message has one', span({ source: 'messages', shape: 'number' }), '1 or 2'],
+    ['two spans, though an older message has one', span({ source: { kind: 'messages' }, shape: 'number' }), '1 or 2'],
     ['the empty class', priority, 'No hurry.'],
     ['a missing classifier', { kind: 'class', model: 'other' }],
     ['no tagged span', target, 'Send it.'],
@@ -200,9 +207,18 @@ test.each(['America/Los_Angeles', 'Pacific/Auckland'])('dates are the same on a 
 test.each([
   { kind: 'eval', code: '1' },
   { kind: 'const' },
+  { kind: 'span', source: 'the moon' },
   { kind: 'format', style: 'constructor', of: constant(1) },
   { kind: 'array', items: [{ kind: 'span' }] },
   { kind: 'field', of: constant([]), path: [0.5], type: 'any' },
 ])('the schema refuses %j', (expr) => {
   expect(exprSchema.safeParse(expr).success).toBe(false);
+});
+
+test('an expression states what it reads and which fixed values it holds, however deep they lie', () => {
+  const expr = object(
+    template('To ', { kind: 'join', list: skus, separator: ', ', last: ', ' }, lookup(1), date('clock', 2)),
+  );
+  expect(inputsOf(expr)).toEqual([{ kind: 'result', tool: 'get_order' }, { kind: 'item' }, { kind: 'clock' }]);
+  expect(literalsOf(expr)).toEqual(['To ', 'one', 1, 2]);
 });

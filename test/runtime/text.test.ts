@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify as toYaml } from 'yaml';
 import { canonical, isObject, type Json } from '../../runtime/core/json.js';
+import { isFailure } from '../../runtime/core/messages/failure.js';
 import { findClock } from '../../runtime/core/text/clock.js';
-import { isFailure, parseStructure } from '../../runtime/core/text/structure.js';
+import { parseStructure } from '../../runtime/core/text/structure.js';
 import { bestFit, fill, holesOf } from '../../runtime/core/text/template.js';
 import { occurrences, tokenize } from '../../runtime/core/text/tokens.js';
 
