@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ingest } from '../../daemon/ingest/ingest.js';
+import { db } from '../../daemon/store/builder.js';
 import { openStore } from '../../daemon/store/open.js';
 import { generalise, narrow } from '../../models/templates.js';
-import { traceOf } from '../../runtime/core/guard/trace.js';
-import { digest } from '../../runtime/core/json.js';
+import { digest } from '../../runtime/core/digest.js';
+import { userMessage } from '../../runtime/core/messages/message.js';
 import { fill, type Template } from '../../runtime/core/text/template.js';
-import { SPOOL_HEADER } from '../../runtime/shim/records.js';
+import { contentOf, SPOOL_HEADER } from '../../runtime/shim/records.js';
+import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 import { newDatabase } from '../fleet/postgres.mjs';
 
 const lines = (...records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
@@ -17,18 +19,18 @@ const HEADER = lines(SPOOL_HEADER);
 
 /** A live step, with the content that it needs. */
 function step(id: string, prompt = 'Be brief.', more = {}, previous?: object): string {
-  const messages = [{ role: 'user' as const, text: `Grüße von ${id} 📦` }];
+  const messages = [userMessage(`Grüße von ${id} 📦`)];
   const request = { model: 'm', prompt, messages, tools: [], settings: {}, demands: {} };
-  const { asked, content } = traceOf({ scope: 's' }, 'host', request);
+  const trace = traceOf({ scope: 's' }, 'host', request);
   const turn = { role: 'assistant', text: 'Hello.', calls: [] };
   const record = { type: 'step', id, at: 1, run: id, scope: 's', outcome: 'live', deopt: false, weight: 1, ms: 1 };
-  return lines(...content, { ...record, asked: { ...asked, previous }, turn, ...more });
+  return lines(...contentOf(trace), { ...record, asked: { ...trace.asked, previous }, turn, ...more });
 }
 
 async function spool() {
   const folder = mkdtempSync(join(tmpdir(), 'wellworn-ingest-'));
   const place = { store: join(folder, 'store.db'), database: newDatabase() };
-  let store = await openStore(place);
+  let store = await openStore(place, SYSTEM);
   onTestFinished(async () => {
     await store.destroy();
     rmSync(folder, { recursive: true });
@@ -37,20 +39,24 @@ async function spool() {
   return {
     path,
     place,
-    store: () => store,
+    store: () => db(store),
     append: (name: string, text: string | Buffer) => appendFileSync(path(name), text),
     /** Makes the file too old for its shim to write to it again. */
     age: (name: string) => utimesSync(path(name), 1, 1),
     /** Takes in the spool as a daemon that has just started, and gives what the store then holds. */
     async take() {
       await store.destroy();
-      store = await openStore(place);
+      store = await openStore(place, SYSTEM);
       const problems: string[] = [];
       const note = ({ message }: Error) => problems.push(message);
       await ingest(store, folder, note).catch(note);
-      const steps = await store.selectFrom('steps').select('id').orderBy('seq').execute();
-      const chains = await store.selectFrom('chains').select('cases').execute();
-      const lost = await store.selectFrom('events').select('detail').where('kind', '=', 'unreadable-spool').execute();
+      const steps = await db(store).selectFrom('steps').select('id').orderBy('seq').execute();
+      const chains = await db(store).selectFrom('chains').select('cases').execute();
+      const lost = await db(store)
+        .selectFrom('events')
+        .select('detail')
+        .where('kind', '=', 'unreadable-spool')
+        .execute();
       return {
         steps: steps.map(({ id }) => id).join(' '),
         cases: chains.reduce((sum, { cases }) => sum + cases, 0),
@@ -144,13 +150,13 @@ test("a newer release's store is refused", async () => {
   const { store, place } = await spool();
   const migrations = store().withTables<{ kysely_migration: { name: string; timestamp: string } }>();
   await migrations.insertInto('kysely_migration').values({ name: '9999-later', timestamp: '2099-01-01' }).execute();
-  await expect(openStore(place)).rejects.toThrow(/newer release/);
+  await expect(openStore(place, SYSTEM)).rejects.toThrow(/newer release/);
 });
 
 describe('a prompt template', () => {
   const SEEDED = { seed: 1, numRuns: 500 };
   const learned = (first: string, ...others: string[]): Template =>
-    others.reduce((template, prompt) => generalise(template, prompt) ?? template, [first]);
+    others.reduce((template, prompt) => generalise(template, prompt, SYSTEM.settings) ?? template, [first]);
 
   test('still fits every prompt that it took in', () => {
     const piece = fc.constantFrom('the', 'user', 'is', 'a', 'b', 'A-1', ' ', ' ', ' ', '\n', '.', ': ', '📦');
@@ -162,7 +168,7 @@ describe('a prompt template', () => {
         let template = [first];
         const taken = [first];
         for (const prompt of others) {
-          const wider = generalise(template, prompt);
+          const wider = generalise(template, prompt, SYSTEM.settings);
           if (wider) taken.push(prompt);
           template = wider ?? template;
         }
@@ -197,7 +203,7 @@ describe('a prompt template', () => {
   });
 
   test('closes a hole that always holds one sentence, and keeps one that holds one name', () => {
-    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf));
+    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf), SYSTEM.settings);
     const rule = 'one of our own staff';
     expect(narrowed([rule, 'T-1'], [rule, 'T-2'])).toEqual([FIXED[0] + rule + FIXED[1], FIXED[2]]);
     expect(narrowed([rule, 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
@@ -205,6 +211,8 @@ describe('a prompt template', () => {
   });
 
   test('is not widened to other instructions', () => {
-    expect(generalise([promptOf(['Ada', 'T-1'])], 'You write short poems about the sea.\nBe brief.')).toBeUndefined();
+    expect(
+      generalise([promptOf(['Ada', 'T-1'])], 'You write short poems about the sea.\nBe brief.', SYSTEM.settings),
+    ).toBeUndefined();
   });
 });

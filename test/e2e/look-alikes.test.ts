@@ -1,19 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { Call } from '../../runtime/core/messages/message.js';
+import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, json, PROMPT, runOf } from './depot.js';
-import {
-  budgets,
-  type Call,
-  call,
-  hows,
-  inMode,
-  type Rig,
-  type Run,
-  ready,
-  rigForTest,
-  say,
-  startRig,
-  wrongs,
-} from './kit.js';
+import { budgets, call, hows, inMode, type Rig, ready, rigForTest, say, startRig, verdicts, wrongs } from './kit.js';
 
 const { find, lock, move, send, id, look, int, pick } = depot();
 const outcomes = async (rig: Rig, run: Run): Promise<string[]> =>
@@ -173,6 +162,8 @@ test("a rare new write does not ride on the others' record", async () => {
   await rig.train(move);
   const early = [...(await rig.round(10, rare)), ...(await rig.round(5, rare)), ...(await rig.round(5, rare))];
   expect(early.filter(ready)).toEqual([]);
+  // By then the chain has the rule, and holds it back.
+  expect(verdicts(early.slice(10))).toEqual(Array(10).fill('young-step'));
   // With a record of its own it does join their pool, and needs less than the 59 cases that 5% takes.
   expect(early.length + (await rig.train(rare, { each: 5 })).runs).toBeLessThan(59);
 });
@@ -205,5 +196,7 @@ test('served steps add no support', async () => {
   expect((await rig.round(50, () => weighing(edge))).every(({ served }) => served)).toBe(true);
   // Live steps inside the range have the chain compiled again.
   await rig.round(40, () => inMode('shadow', weighing()));
-  expect(await heaviestServed()).toBeLessThanOrEqual(edge);
+  const edgeAfter = await heaviestServed();
+  expect(edgeAfter).toBeGreaterThan(900);
+  expect(edgeAfter).toBeLessThanOrEqual(edge);
 });

@@ -5,9 +5,10 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Run } from '../../tools/logs/runs.js';
 import { onDisk } from '../runtime/kit.js';
 import { depot, PROMPT, TOOLS, withMove } from './depot.js';
-import { budgets, type Rig, type Run, startRig, verdicts } from './kit.js';
+import { budgets, type Rig, startRig, verdicts } from './kit.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const AGENT = 'depot */ `one`\nimport "x"';
@@ -62,7 +63,8 @@ test('an export is the same each time, passes lint, and is served frozen with no
   const before = onDisk({ root: exported() });
   await rig.cli('export', exported());
   expect(await rig.report('lint', exported())).toMatchObject({ errors: 0, warnings: 0, edited: [] });
-  const [run, shim] = [plots.dispatch(2, 'loaded'), frozen()];
+  const run = plots.dispatch(2, 'loaded');
+  const shim = frozen();
   for (let times = 0; times < 3; times += 1)
     expect(verdicts(await rig.play({ ...run, shim }))).toEqual(Array(5).fill('served'));
   await shim.close();
@@ -109,7 +111,8 @@ test('the exported function does what the frozen shim does, on odd input too', a
 });
 
 test('it resumes from every saved history without repeating a finished call', async () => {
-  const [run, saves] = [plots.dispatch(2, 'loaded'), []];
+  const run = plots.dispatch(2, 'loaded');
+  const saves = [];
   await paths.runDepotOneImportX(
     [
       { role: 'system', content: PROMPT },

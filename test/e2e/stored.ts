@@ -1,20 +1,23 @@
 // All that a rig has written down.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Kysely } from 'kysely';
+import { db } from '../../daemon/store/builder.js';
 import { openStore } from '../../daemon/store/open.js';
-import type { Store, Tables } from '../../daemon/store/tables.js';
+import type { Tables } from '../../daemon/store/tables.js';
+import { SYSTEM } from '../../runtime/shim/system.js';
 import type { Rig } from './kit.js';
 
 export async function inStore<T>(
   { home, env }: Pick<Rig, 'home' | 'env'>,
-  use: (store: Store) => Promise<T>,
+  use: (store: Kysely<Tables>) => Promise<T>,
 ): Promise<T> {
-  const store = await openStore({ store: join(home, 'store.db'), database: env.WELLWORN_DATABASE_URL || undefined });
-  return use(store).finally(() => store.destroy());
+  const store = await openStore(homeAt(home, env), SYSTEM);
+  return use(db(store)).finally(() => store.destroy());
 }
 
 /** By table, each row as JSON, sorted. */
-export async function rowsOf(store: Store): Promise<Record<string, string[]>> {
+export async function rowsOf(store: Kysely<Tables>): Promise<Record<string, string[]>> {
   const tables = (await store.introspection.getTables()).filter(({ schema }) => schema !== 'wellworn_jobs');
   const rows = async (name: string) =>
     (
