@@ -1,11 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { CompileRunner } from '../../daemon/compile/job.js';
-import { inlineRunner } from '../../daemon/compile/job.js';
 import type { StartOptions } from '../../daemon/start.js';
-import { startEngine } from '../../daemon/start.js';
-import { openStore } from '../../daemon/store/open.js';
-import { homeAt } from '../../runtime/shim/home.js';
+import { homeAt, inlineRunner, openStore, startEngine } from '../e2e/built.js';
 import { depot } from '../e2e/depot.js';
 import { budgets, inMode, type Rig, trainedRigs, verdicts } from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';

@@ -1,4 +1,5 @@
 // Real processes are killed, stopped and starved. The rig fails any test in which a live answer is not the model's.
+
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -16,8 +17,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { homeAt } from '../../runtime/shim/home.js';
-import { SYSTEM } from '../../runtime/shim/system.js';
+import { homeAt, SYSTEM } from './built.js';
 import { depot } from './depot.js';
 import { budgets, PATIENTLY, type Rig, type RigOptions, rigForTest, say, trainedRigs, verdicts } from './kit.js';
 import { inStore, pathsIn } from './stored.js';

@@ -1,5 +1,6 @@
 // A rig: a home with a shim, a daemon and a scripted model. By default the daemon is an engine in this process, which
 // learns only when the test lets it. With seeded audits, a scenario then goes the same way each time.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -9,16 +10,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { afterAll, onTestFinished } from 'vitest';
 import type { RunningEngine } from '../../daemon/start.js';
-import { startEngine } from '../../daemon/start.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import { homeAt } from '../../runtime/shim/home.js';
 import type { Shim, ShimOptions } from '../../runtime/shim/index.js';
-import { createShimIn } from '../../runtime/shim/shim.js';
-import { SYSTEM } from '../../runtime/shim/system.js';
-import { main } from '../../tools/cli/main.js';
 import { copyDatabase, newDatabase } from '../fleet/postgres.mjs';
-import { BIN } from './built.js';
+import { BIN, createShimIn, homeAt, main, SYSTEM, startEngine } from './built.js';
 import { ScriptedModel } from './model.js';
 import { playerOf } from './player.js';
 import { dice, type Run, ready, type Step } from './script.js';

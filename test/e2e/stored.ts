@@ -1,11 +1,10 @@
 // All that a rig has written down.
+
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
-import { db } from '../../daemon/store/builder.js';
-import { openStore } from '../../daemon/store/open.js';
 import type { Tables } from '../../daemon/store/tables.js';
-import { SYSTEM } from '../../runtime/shim/system.js';
+import { db, homeAt, openStore, SYSTEM } from './built.js';
 import type { Rig } from './kit.js';
 
 export async function inStore<T>(

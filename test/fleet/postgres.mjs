@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -28,6 +28,8 @@ export async function startPostgres() {
   // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
   if (user) chownSync(folder, NOBODY, NOBODY);
+  // A run of the tests has a private temporary folder, which that user must be able to pass through.
+  if (user && process.env.WELLWORN_TEST_RUN) chmodSync(process.env.WELLWORN_TEST_RUN, 0o711);
   const run = (name, ...args) =>
     void execFileSync(program(name), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder, stdio: 'pipe' });
   const options = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
