@@ -1,0 +1,48 @@
+// A home that a release left behind, opened by this checkout.
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { play, runsOf } from './agents.mjs';
+import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
+import { Project, readJson } from './product.mjs';
+import { CHECKOUT, expectRecompiled, expectServing, RELEASES, SERVED_AGENTS } from './releases.js';
+
+describe.each(RELEASES)('a home of $version', ({ fixture, contents }) => {
+  let project: Project;
+  beforeAll(() => {
+    project = new Project(CHECKOUT);
+  });
+  afterAll(() => project.close());
+
+  test('opens whole without a daemon', async () => {
+    const cli = project.at(project.unpack(fixture('home')));
+    expect(await chainsOf(cli)).toEqual(contents.chains);
+    expect(await ledgerOf(cli)).toEqual(contents.stored);
+    expect(await revisionsOf(cli, contents.chains)).toEqual(contents.revisions);
+  });
+
+  test('is served from its own chain files, for as long as its lease holds', async () => {
+    const home = project.unpack(fixture('home'));
+    const { until } = readJson(join(home, 'chains', 'lease.json'));
+    const shim = await project.shim({ home });
+    vi.useFakeTimers({ toFake: ['Date'], now: until - 1000 });
+    onTestFinished(() => void vi.useRealTimers());
+    await expectServing(project, shim, 'leased');
+
+    vi.setSystemTime(until + 1000);
+    expect(await play(shim, runsOf('scales', 'expired', 1)[0])).toMatchObject([{ reason: 'lease-expired' }]);
+  });
+
+  test('has its spool taken in, is served at once, and still is after a compile', async () => {
+    const cli = project.at(project.unpack(fixture('home')));
+    await cli.daemon();
+    const shim = await project.shim({ home: cli.home });
+    await shim.sync();
+    expect(await ledgerOf(cli)).toEqual(contents.withSpool);
+    expect(await chainsOf(cli)).toEqual(contents.chains);
+    await expectServing(project, shim, 'at-once');
+
+    await expectRecompiled(project, cli, contents.chains, SERVED_AGENTS);
+    await shim.sync();
+    await expectServing(project, shim, 'compiled');
+  });
+});

@@ -1,0 +1,277 @@
+// Makes the fixtures of a release: `node test/release/make.mjs CHECKOUT`. README.md says what they are.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { homedir, hostname, tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { newDatabase, startPostgres } from '../fleet/postgres.mjs';
+import { playAll, runsOf } from './agents.mjs';
+import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
+import { filesIn, inPairs, Project, readJson, write } from './product.mjs';
+import * as surface from './surface.mjs';
+import { MODEL } from './wires.mjs';
+
+const everyKind = (value) => ({ read: value, write: value, reply: value });
+
+const POLICY = {
+  // A loose budget takes few cases to certify, which keeps the fixtures small.
+  budget: everyKind(0.2),
+  // Audits are drawn at random, and the tests must not be.
+  audit: everyKind(0),
+  serve: true,
+  serveWrites: false,
+  serveSafetyChecks: false,
+  maxServedInARow: 20,
+  tools: {
+    check_stock: { effect: 'read' },
+    cancel_order: {
+      effect: 'write',
+      serve: true,
+      budget: 0.15,
+      limits: { fee: { min: 1, max: 5 }, cause: { oneOf: ['customer', 'merchant'] } },
+    },
+  },
+};
+
+/** Every key but `modelDir`, which would keep the daemon from the embedding model that all tests share. */
+const CONFIG = {
+  version: 1,
+  ...POLICY,
+  agents: { shop: POLICY },
+  prices: { [MODEL]: { input: 2.5, output: 10, cacheRead: 0.25, cacheWrite: 3.125 } },
+  // With the default of 30 days, the daemon would prune the fixtures as soon as it opened them.
+  retention: { days: 365_000, steps: 1_000_000 },
+  embeddings: true,
+};
+
+/** How many runs each agent is learned from. A classifier takes 150. */
+const RUNS = {
+  shop: 30,
+  scales: 25,
+  retired: 25,
+  router: 150,
+  finder: 50,
+  courier: 70,
+  'stock-responses': 20,
+  'stock-gemini': 20,
+};
+
+/** The members of types cannot be listed at run time. The tests have the compiler confirm each. */
+const MEMBERS = {
+  '.': {
+    Shim: ['fetch', 'with', 'reportBad', 'sync', 'close'],
+    ShimOptions: ['home', 'agent', 'scope', 'mode', 'fetch', 'autostart', 'redact', 'embed'],
+    CallOptions: ['run', 'agent', 'scope', 'mode'],
+  },
+  './testing': {
+    Replay: ['said', 'fetch', 'tool', 'tools', 'retrieval', 'done'],
+    ReplayOptions: ['live', 'ignore', 'replies', 'embed', 'redact', 'fetch'],
+    AgreementOptions: ['replies', 'embed'],
+    Rollout: ['task', 'messages'],
+  },
+  './path': { 'PathOptions<unknown>': ['fallback', 'embed', 'save'], Stop: ['reason', 'detail'] },
+};
+
+/** The ledger names an operator as `user@host`, so the release is told a made-up pair. */
+const DISGUISE = `import os from 'node:os'; import { syncBuiltinESMExports } from 'node:module';
+  os.hostname = () => 'host.example'; syncBuiltinESMExports();`;
+
+const [checkout] = process.argv.slice(2);
+if (!checkout) throw new Error('Name a built checkout of a release: node test/release/make.mjs CHECKOUT');
+const project = new Project(checkout, {
+  USER: 'operator',
+  NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(DISGUISE).replaceAll("'", '%27')}`,
+});
+const out = project.path('fixtures');
+const cli = project.at(project.path('home'));
+const configure = (config) => write(join(cli.home, 'config.json'), `${JSON.stringify(config, null, 2)}\n`);
+
+function keep(name, content) {
+  for (const local of [project.folder, project.checkout, `${homedir()}/`, `${tmpdir()}/`, `@${hostname()}`])
+    assert(!content.includes(local), `${name} holds ${local}`);
+  const packed = name.endsWith('.gz') ? gzipSync(content, { level: 9 }) : content;
+  write(join(out, name), packed);
+}
+const keepJson = (name, value) => keep(name, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Gzip also keeps the files byte for byte: no formatter, test runner or `.gitignore` takes them for its own. */
+function keepFolder(name, folder) {
+  for (const file of filesIn(folder).filter((file) => !file.startsWith('daemon.')))
+    keep(join(name, `${file}.gz`), readFileSync(join(folder, file)));
+}
+
+async function traffic(runs, mode) {
+  const shim = await project.shim({ home: cli.home, mode });
+  const steps = await playAll(shim, await project.embedAhead(runs));
+  await shim.close();
+  return steps;
+}
+
+/**
+ * The daemon runs only between rounds, so that each chain is compiled once from all of its cases. A case that was left
+ * over would make whichever daemon opens the fixture compile at once.
+ */
+async function learn(where = cli) {
+  const daemon = await where.daemon();
+  await (await project.shim({ home: where.home })).sync();
+  await where.embedderLoaded();
+  await daemon.stop();
+}
+
+const everyAgent = (seed, length) => Object.keys(RUNS).flatMap((agent) => runsOf(agent, seed, length(agent)));
+
+async function makeHome() {
+  configure(CONFIG);
+  await traffic(
+    everyAgent('first', (agent) => RUNS[agent]),
+    'shadow',
+  );
+  await learn();
+
+  configure({ ...CONFIG, agents: { shop: { ...POLICY, audit: everyKind(1) } } });
+  await traffic(runsOf('shop', 'audited', 2));
+  configure({ ...CONFIG, agents: { shop: { ...POLICY, tools: { cancel_order: { serve: false } } } } });
+  await traffic(runsOf('shop', 'forbidden', 1));
+  configure(CONFIG);
+  await traffic(runsOf('courier', 'failed', 1, { fails: true }));
+  // This round gives each chain a second revision.
+  await traffic(
+    everyAgent('second', () => 8),
+    'shadow',
+  );
+  await learn();
+
+  const { id } = (await chainsOf(cli)).find(({ agent }) => agent === 'retired');
+  await cli.json('rollback', id);
+  await cli.json('disable', id);
+  await cli.json('panic');
+  await cli.json('resume');
+  await cli.json('import', surface.writeLog(project.path('old.jsonl'), 'imported', 3));
+  await served(runsOf('shop', 'served', 3));
+  await learn();
+  // No daemon reads these. They are served steps, which are no cases, so that taking them in starts no compile.
+  await served([...runsOf('shop', 'unread', 2), ...runsOf('scales', 'unread', 2)]);
+}
+
+async function served(runs) {
+  for (const { reason, right } of await traffic(runs)) assert.deepEqual([reason, right], ['promoted', true]);
+}
+
+/** The compiler chooses its own means, so this checks that it chose those that the fixtures are meant to hold. */
+function checkMeans(exported) {
+  const text = (agent) =>
+    filesIn(exported)
+      .filter((name) => name.startsWith(join('chains', `${agent}.`)))
+      .map((name) => JSON.stringify(readJson(join(exported, name)).program))
+      .join();
+  const means = { shop: ['next', 'date', 'template'], router: ['class'], finder: ['tagged'], courier: ['vote'] };
+  for (const [agent, kinds] of Object.entries(means))
+    for (const kind of kinds) assert(text(agent).includes(`"kind":"${kind}"`), `${agent} has no ${kind}`);
+  assert(text('router').includes('"embedding":'), "The router's classifier reads no embedding.");
+}
+
+async function makeFiles() {
+  const [exported, paths, recordings] = ['export', 'typescript', 'recordings'].map((name) => project.path(name));
+  await cli.json('export', exported);
+  checkMeans(exported);
+  await cli.json('export', paths, '--to', 'typescript', '--agent', 'shop');
+  await cli.json('record', 'shop-served-1', '--out', join(recordings, 'shop.json'), '--test');
+  await cli.json('record', 'courier-failed-1', '--out', join(recordings, 'courier.json'));
+  for (const name of ['export', 'typescript', 'recordings']) keepFolder(name, project.path(name));
+  keepJson('config.json', { ...CONFIG, modelDir: 'model' });
+}
+
+function pgDump(database) {
+  const debian = '/usr/lib/postgresql';
+  const packaged = existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, 'bin')) : [];
+  const env = { ...process.env, PATH: [process.env.PATH, ...packaged].join(delimiter) };
+  // With INSERT for COPY, and without psql's own commands, any client can restore it.
+  const flags = ['--no-owner', '--no-privileges', '--rows-per-insert=200', database];
+  return execFileSync('pg_dump', flags, { env, encoding: 'utf8', maxBuffer: 2 ** 28 }).replace(
+    /^\\(un)?restrict .*\n/gm,
+    '',
+  );
+}
+
+/** Moves a copy of the home, and lets a daemon run there, so that the dump has the schema of its job queue too. */
+async function makeDump() {
+  const server = await startPostgres();
+  try {
+    const database = newDatabase(server.url);
+    const fleet = project.at(project.unpack(join(out, 'home')), database);
+    const moved = await fleet.json('move');
+    const daemon = await fleet.daemon();
+    await (await project.shim({ home: fleet.home })).sync();
+    const shapes = { move: surface.shapeOf(moved), stats: surface.shapeOf(await fleet.json('stats')) };
+    await daemon.stop();
+    keep('postgres.sql.gz', pgDump(database));
+    return { rows: moved.rows, shapes };
+  } finally {
+    server.remove();
+  }
+}
+
+async function makeContents(rows) {
+  const copy = project.at(project.unpack(join(out, 'home')));
+  const [stored, chains] = [await ledgerOf(copy), await chainsOf(copy)];
+  const revisions = await revisionsOf(copy, chains);
+  await learn(copy);
+  const [withSpool, later] = [await ledgerOf(copy), await chainsOf(copy)];
+  assert(stored.totals.spooled > 0);
+  assert.deepEqual(later, chains);
+  // The reports must have shown every row that `move` found.
+  assert.deepEqual(
+    [withSpool.steps.count, withSpool.events.count, Object.keys(revisions).length],
+    [rows.steps, rows.events, rows.revisions],
+  );
+  keepJson('contents.json', { stored, withSpool, chains, revisions });
+  return chains;
+}
+
+function typesIn(entry) {
+  const text = readFileSync(project.fileOf(entry, ['types']), 'utf8');
+  assert(!/^export (type )?\*/m.test(text), `The names behind "export *" in ${entry} would be missed.`);
+  const listed = [...text.matchAll(/^export (?:type )?\{([^}]*)\}/gm)].flatMap(
+    ([, list]) => list.match(/\w+(?=\s*(,|$))/g) ?? [],
+  );
+  const declared = [...text.matchAll(/^export (?:declare )?(?:interface|type|class|function|const) (\w+)/gm)];
+  return [...listed, ...declared.map(([, name]) => name)].sort();
+}
+
+async function commandsFrom(command) {
+  const { flags, commands } = await surface.helpOf(project, command);
+  return Object.assign({ [command]: flags }, ...(await inPairs(commands, commandsFrom)));
+}
+
+async function makeSurface(chains, fleetJson) {
+  const entries = Object.keys(project.manifest.exports);
+  keepJson('surface.json', {
+    values: await surface.valuesOf(project, entries),
+    declared: Object.fromEntries(entries.map((entry) => [entry, typesIn(entry)])),
+    members: MEMBERS,
+    shim: surface.membersOf(await project.shim({ home: cli.home, mode: 'off' })),
+    commands: await commandsFrom('wellworn'),
+    requestHeaders: MEMBERS['.'].CallOptions.map((option) => `x-wellworn-${option}`),
+    responseHeaders: await surface.responseHeadersOf(project, project.path('export')),
+    reasons: await surface.reasonsOf(project),
+    configKeys: surface.leavesOf(readJson(join(out, 'config.json'))).map((path) => path.join('.')),
+    json: await surface.shapesOf(project, out, chains),
+    fleetJson,
+  });
+}
+
+try {
+  const target = fileURLToPath(new URL(`fixtures/${project.manifest.version}`, import.meta.url));
+  assert(!existsSync(target), `${target} exists. A release's fixtures are made once.`);
+  await makeHome();
+  await makeFiles();
+  keepFolder('home', cli.home);
+  const { rows, shapes } = await makeDump();
+  await makeSurface(await makeContents(rows), shapes);
+  cpSync(out, target, { recursive: true });
+  console.log(`Wrote ${target}.`);
+} finally {
+  await project.close();
+}

@@ -1,0 +1,62 @@
+// A fleet's database that a release left behind, opened by this checkout.
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { newDatabase } from '../fleet/postgres.mjs';
+import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
+import { Project } from './product.mjs';
+import { CHECKOUT, expectRecompiled, expectServing, missing, RELEASES } from './releases.js';
+import { shapeOf } from './surface.mjs';
+
+function emptyDatabase(): string {
+  const url = newDatabase();
+  if (!url) throw new Error('This test needs the PostgreSQL that `npm run test:fleet` starts.');
+  return url;
+}
+
+async function restore(dump: string): Promise<string> {
+  const url = emptyDatabase();
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query(gunzipSync(readFileSync(dump)).toString()).finally(() => client.end());
+  return url;
+}
+
+describe.each(RELEASES)('PostgreSQL and $version', ({ fixture, contents, surface }) => {
+  let project: Project;
+  beforeAll(() => {
+    project = new Project(CHECKOUT);
+  });
+  afterAll(() => project.close());
+
+  test('its database opens whole, serves a new host at once, and still does after a compile', async () => {
+    // The host has only the config. Its salt and its chains must come from the database.
+    const cli = project.at(project.path('host'), await restore(fixture('postgres.sql.gz')));
+    mkdirSync(cli.home);
+    copyFileSync(join(project.unpack(fixture('home')), 'config.json'), join(cli.home, 'config.json'));
+    const daemon = await cli.daemon();
+    const shim = await project.shim({ home: cli.home });
+    await shim.sync();
+    expect(await ledgerOf(cli)).toEqual(contents.withSpool);
+    expect(await chainsOf(cli)).toEqual(contents.chains);
+    expect(await revisionsOf(cli, contents.chains)).toEqual(contents.revisions);
+    await cli.embedderLoaded();
+    expect(missing(surface.fleetJson.stats, shapeOf(await cli.json('stats')))).toEqual([]);
+    await expectServing(project, shim, 'at-once');
+
+    // These two read every kind of stored case: prompts, histories and embeddings.
+    await expectRecompiled(project, cli, contents.chains, ['shop', 'router']);
+    await shim.sync();
+    await expectServing(project, shim, 'compiled');
+    await daemon.stop();
+  });
+
+  test('its home moves into a database whole', async () => {
+    const cli = project.at(project.unpack(fixture('home')), emptyDatabase());
+    expect(missing(surface.fleetJson.move, shapeOf(await cli.json('move')))).toEqual([]);
+    expect(await ledgerOf(cli)).toEqual(contents.withSpool);
+    expect(await chainsOf(cli)).toEqual(contents.chains);
+  });
+});

@@ -1,0 +1,67 @@
+// What the tests share: the releases that are pinned, and what it means for an agent to be served.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect } from 'vitest';
+import { play, playAll, runsOf } from './agents.mjs';
+import { readJson } from './product.mjs';
+
+const FIXTURES = fileURLToPath(new URL('fixtures', import.meta.url));
+
+export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
+
+export const RELEASES = readdirSync(FIXTURES).map((version) => {
+  const fixture = (name: string): string => join(FIXTURES, version, name);
+  return { version, fixture, contents: readJson(fixture('contents.json')), surface: readJson(fixture('surface.json')) };
+});
+
+/** Plain rules cover every input of these agents, so every step must be served. */
+const PLAIN = ['shop', 'scales', 'stock-responses', 'stock-gemini'];
+/** A trained model may doubt an input, and another compiler may train it a little differently. */
+const TRAINED = ['router', 'finder', 'courier'];
+const [TRIES, LEAST_SERVED] = [10, 7];
+
+export const SERVED_AGENTS = [...PLAIN, ...TRAINED];
+
+/** Plays new inputs of every agent through the shim. Each call needs its own seed, or it would look like a retry. */
+export async function expectServing(project, shim, seed: string): Promise<void> {
+  for (const agent of SERVED_AGENTS) {
+    const runs = runsOf(agent, seed, TRIES, { late: true });
+    if (agent === 'router') await project.embedAhead(runs);
+    const verdicts: string[] = [];
+    for (const run of runs) {
+      const steps = await play(shim, run);
+      expect(
+        steps.filter(({ right }) => !right),
+        `wrong steps of ${run.run}`,
+      ).toEqual([]);
+      verdicts.push(steps.find(({ outcome, forwarded }) => outcome !== 'served' || forwarded)?.reason ?? 'served');
+    }
+    const served = verdicts.filter((verdict) => verdict === 'served').length;
+    expect(served, `${agent}: ${verdicts}`).toBeGreaterThanOrEqual(PLAIN.includes(agent) ? TRIES : LEAST_SERVED);
+  }
+  const [disabled] = await play(shim, runsOf('retired', seed, 1)[0]);
+  expect(disabled).toMatchObject({ outcome: 'live', reason: 'disabled' });
+}
+
+/** Gives these agents' chains a few new cases, and has the daemon compile them together with the stored ones. */
+export async function expectRecompiled(project, cli, before, agents: string[]): Promise<void> {
+  const shim = await project.shim({ home: cli.home, mode: 'shadow' });
+  for (const agent of agents) {
+    const runs = runsOf(agent, 'more', 8);
+    await playAll(shim, agent === 'router' ? await project.embedAhead(runs) : runs);
+  }
+  await shim.sync();
+
+  // The agent that gives no name has one that Wellworn made up.
+  const due = before.filter(({ agent }) => agents.includes(agent.startsWith('agent-') ? 'scales' : agent));
+  const write = due.find(({ anchor }) => anchor === 'after get_account');
+  const [{ chains }, { program }] = await Promise.all([cli.json('chains'), cli.json('show', write.id)]);
+  const behind = due.filter((was) => !chains.some(({ id, revision }) => id === was.id && revision > was.revision));
+  expect(behind, 'chains with no new revision').toEqual([]);
+  // The new cases alone could not give a step this much evidence.
+  expect(program[0].cases).toBeGreaterThan(write.cases);
+}
+
+/** What the release had and this checkout lacks. Whatever was added is of no concern. */
+export const missing = (had: string[], has: string[] = []): string[] => had.filter((item) => !has.includes(item));
