@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { storeRecords } from '../../dist/daemon/ingest/records.js';
 import { openStore } from '../../dist/daemon/store/open.js';
 import { writing } from '../../dist/daemon/store/transaction.js';
-import { traceOf } from '../../dist/runtime/core/guard/trace.js';
 import { readChat } from '../../dist/runtime/protocols/chat.js';
+import { traceOf } from '../../dist/runtime/shim/system.js';
 import { bodyOf, exchange, median, random, show, startHome, timed, user } from './kit.mjs';
 
 const IDLE_MS = 60_000;

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isFailure } from '../../runtime/core/messages/failure.js';
 import { findClock } from '../../runtime/core/text/clock.js';
-import { isFailure, parseStructure, tooDeep } from '../../runtime/core/text/structure.js';
+import { parseStructure, tooDeep } from '../../runtime/core/text/structure.js';
 import { fill } from '../../runtime/core/text/template.js';
 import { occurrences, tokenize } from '../../runtime/core/text/tokens.js';
 import { polluted, RUNS, text } from './kit.js';

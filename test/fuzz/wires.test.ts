@@ -22,7 +22,7 @@ describe.each(Object.entries(WIRES))('%s', (_, { build }) => {
       TURN,
       'id',
       'test',
- 0,
+      0,
     ).body;
   const events = answerTo(build({ stream: true }))
     .split('\n')

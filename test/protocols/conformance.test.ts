@@ -1,7 +1,7 @@
 // What every protocol must do alike. A chain is published by hand, so that each case differs in the request alone.
 import { describe, expect, test } from 'vitest';
 import type { Action } from '../../runtime/core/chain/action.js';
-import type { Answer } from '../../runtime/core/messages/message.js';
+import type { Answer } from '../../runtime/core/messages/request.js';
 import { storedMessage } from '../../runtime/core/messages/stored.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { relay } from '../../runtime/shim/relay.js';

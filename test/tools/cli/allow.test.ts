@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readConfig } from '../../../runtime/core/config.js';
 import { mayServe, policyFor } from '../../../runtime/core/policy.js';
+import { readConfig } from '../../../runtime/shim/config-file.js';
 import { Sandbox } from './sandbox.js';
 import { seed } from './seed.js';
 

@@ -57,7 +57,12 @@ export async function seed(
   await insert('versions', [{ ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 }]);
   await insert(
     'chains',
-    rows.chains?.map((row) => ({ ...CHAIN, ...COMPILED, ...row, program: row.program && stringifyProgram(row.program) })),
+    rows.chains?.map((row) => ({
+      ...CHAIN,
+      ...COMPILED,
+      ...row,
+      program: row.program && stringifyProgram(row.program),
+    })),
   );
   await insert(
     'standings',

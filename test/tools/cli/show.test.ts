@@ -4,7 +4,7 @@ import type { Program } from '../../../runtime/core/chain/chain.js';
 import type { Classifier } from '../../../runtime/core/inference/classifier.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
 import { Sandbox } from './sandbox.js';
-import { EMPTY_PROGRAM, seed, ruleOf } from './seed.js';
+import { EMPTY_PROGRAM, ruleOf, seed } from './seed.js';
 
 const reading: Expr = { kind: 'input', from: 'result', tool: 'read_probe' };
 const soil: Expr = { kind: 'field', of: reading, path: ['soil'], type: 'string' };
@@ -14,7 +14,10 @@ const water: Action = {
   calls: [
     {
       tool: 'open_valve',
-      args: { kind: 'object', fields: [{ name: 'bed', value: { kind: 'span', source: { kind: 'message' }, before: 'bed' } }] },
+      args: {
+        kind: 'object',
+        fields: [{ name: 'bed', value: { kind: 'span', source: { kind: 'message' }, before: 'bed' } }],
+      },
     },
   ],
 };

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import type { Reason } from '../../../runtime/core/guard/table.js';
 import { breakDown, type Cause } from '../../../tools/eval/causes.js';
 import { type Played, responseId } from '../../../tools/eval/replay.js';
-import { stepsOf } from '../../../tools/logs/steps.js';
 import { call, exchange, type Run, reply, stepsOfLine } from './kit.js';
 
 interface Story {

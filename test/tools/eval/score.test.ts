@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { playCache, score } from '../../../tools/eval/score.js';
-import { countContinuations, stepsOf } from '../../../tools/logs/steps.js';
+import { countContinuations } from '../../../tools/logs/steps.js';
 import { call, exchange, type Run, renewal, renewals, reply, stepsOfLine } from './kit.js';
 
 const logged = (runs: Run[]) => runs.map((run, index) => stepsOfLine(run, index + 1));

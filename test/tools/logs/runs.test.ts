@@ -57,9 +57,7 @@ test('takes arguments and results that were logged as objects', async () => {
     { role: 'tool', content: { copy: 2 } },
   ];
   const [run] = (await read(saved(jsonLines([{ messages }])))).runs;
-  expect(run?.messages).toMatchObject([
-    { calls: [{ name: 'get_loan', args: { loan: 1 } }] }, { text: '{"copy":2}' },
-  ]);
+  expect(run?.messages).toMatchObject([{ calls: [{ name: 'get_loan', args: { loan: 1 } }] }, { text: '{"copy":2}' }]);
 });
 
 test.each<[unknown, string]>([
@@ -87,7 +85,9 @@ test('counts every bad line, and lists the first hundred', async () => {
 });
 
 test('a served call is no step, nor is a reply in its run', async () => {
-  const { steps, skipped } = await read(saved(jsonLines([renewal(1)]).replaceAll('call_a1', new CallIds(() => 0).next(''))));
+  const { steps, skipped } = await read(
+    saved(jsonLines([renewal(1)]).replaceAll('call_a1', new CallIds(() => 0).next(''))),
+  );
   expect(steps.flat().map(({ at }) => at)).toEqual(['after get_loan']);
   expect(skipped).toEqual({ served: 2 });
 });
