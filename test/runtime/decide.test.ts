@@ -265,26 +265,24 @@ test('a repeat is told by its run, whatever came between', async () => {
 });
 
 describe('audits', () => {
-  const drawing = (value: number) => {
-    const spy = vi.spyOn(Math, 'random').mockReturnValue(value);
-    onTestFinished(() => spy.mockRestore());
-  };
-
   test.each<[string, Partial<Hot>, number]>([
     ['the configured rate', {}, 10],
     ['twice that for a young step', { standing: { young: true } }, 5],
     ['half its doubt, if that is more', { ...unsure, standing: { threshold: 0.5 } }, 8],
   ])('are weighted by %s', async (_, more, weight) => {
-    drawing(0.09);
-    const { steps } = await play({ ...lookup(more), config: { audit: { read: 0.1 } } });
+    const { steps } = await play({ ...lookup(more), config: { audit: { read: 0.1 } }, random: () => 0.09 });
     expect(await steps()).toMatchObject([{ outcome: 'audited', agreed: false, weight }]);
   });
 
   test('one surprising miss suspends a step at once, and agreement clears it', async () => {
-    const { ask, provider, shim } = await world({ hot: REFUND, config: { ...WRITES, audit: { write: 0.1 } } });
-    drawing(0);
+    let drawn = 0;
+    const { ask, provider, shim } = await world({
+      hot: REFUND,
+      config: { ...WRITES, audit: { write: 0.1 } },
+      random: () => drawn,
+    });
     expect((await ask()).verdict).toBe('audit');
-    drawing(0.5);
+    drawn = 0.5;
     provider.respond = answering(call('refund', { amount: 40.5 }));
     const verdicts = [];
     for (let run = 0; run < 30; run += 1) verdicts.push((await shim.with({ run: `${run}` }, ask)).verdict);

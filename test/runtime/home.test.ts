@@ -3,16 +3,16 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, w
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { embedWithin } from '../../runtime/core/guard/embedding.js';
 import { READING, SETTINGS } from '../../runtime/core/settings.js';
-import { embedderFor } from '../../runtime/shim/embedding.js';
 import type { Home } from '../../runtime/shim/home.js';
-import { ask, encodeVector, NoDaemon } from '../../runtime/shim/link.js';
+import { ask, askForEmbedding, encodeVector, NoDaemon } from '../../runtime/shim/link.js';
 import { SPOOL_HEADER } from '../../runtime/shim/records.js';
 import { KEY, LOOKUP, onDisk, reply, request, SNAPSHOT, spooled, tempHome, user, warnings, world } from './kit.js';
 
 describe('the spool', () => {
   test('holds each text and message once, however often a history repeats it', async () => {
-    const { ask, home, steps } = await world();
+    const { ask, askForEmbedding, home, steps } = await world();
     await ask(request([user('One')]));
     await ask(request([user('One'), reply('From the model.'), user('Two')]));
     const [first, second] = await steps();
@@ -31,7 +31,7 @@ describe('the spool', () => {
   });
 
   test('gives no weight to a served step, and takes a report on its run', async () => {
-    const { ask, shim, home } = await world({ hot: LOOKUP });
+    const { ask, askForEmbedding, shim, home } = await world({ hot: LOOKUP });
     await shim.with({ run: 'r1' }, ask);
     shim.reportBad('r1');
     expect(spooled(home).slice(-2)).toMatchObject([
@@ -41,13 +41,13 @@ describe('the spool', () => {
   });
 
   test('is flushed as soon as a path turns hot', async () => {
-    const { ask, home } = await world();
+    const { ask, askForEmbedding, home } = await world();
     for (let run = 0; run < SETTINGS.hotCount; run += 1) await ask(request([user(`Order ${run}`)]));
     expect(spooled(home).filter(({ type }) => type === 'step')).toHaveLength(SETTINGS.hotCount);
   });
 
   test('starts a segment that is whole by itself when the last is deleted', async () => {
-    const { ask, shim, home, steps } = await world();
+    const { ask, askForEmbedding, shim, home, steps } = await world();
     await ask();
     shim.reportBad('flush');
     rmSync(home.spool, { recursive: true });
@@ -61,7 +61,7 @@ describe('the spool', () => {
 
   test('counts what it drops while it is full', async () => {
     const heard = warnings();
-    const { ask, shim, home } = await world();
+    const { ask, askForEmbedding, shim, home } = await world();
     const filler = join(home.spool, 'filler.jsonl');
     mkdirSync(home.spool);
     writeFileSync(filler, '');
@@ -77,7 +77,7 @@ describe('the spool', () => {
 
 describe('the home', () => {
   test('ignores itself in git', async () => {
-    const { ask, home } = await world();
+    const { ask, askForEmbedding, home } = await world();
     await ask();
     expect(readFileSync(join(home.root, '.gitignore'), 'utf8')).toBe('*\n');
   });
@@ -112,7 +112,7 @@ describe('the home', () => {
 
   test('salts scopes, so one key has another in each home', async () => {
     const scopes = [];
-    for (const { ask, steps } of [await world(), await world()]) {
+    for (const { ask, askForEmbedding, steps } of [await world(), await world()]) {
       await ask();
       scopes.push((await steps())[0]?.scope);
     }
@@ -141,7 +141,7 @@ describe('the link to the daemon', () => {
   });
 
   test('`sync` flushes first, and loads what the daemon then wrote', async () => {
-    const { ask, shim, home } = await world({ hot: LOOKUP });
+    const { ask, askForEmbedding, shim, home } = await world({ hot: LOOKUP });
     let flushed = 0;
     await listen(home, (socket) => {
       flushed = spooled(home).filter(({ type }) => type === 'step').length;
@@ -167,9 +167,8 @@ describe('the link to the daemon', () => {
     const home = tempHome();
     const vector = Float32Array.from({ length: READING.embeddingSize }, (_, i) => i / 7);
     const heard = await listen(home, (socket) => socket.end(`${JSON.stringify({ result: encodeVector(vector) })}\n`));
-    const embed = embedderFor(home, undefined);
-    // A busy machine may miss the deadline.
-    await expect.poll(() => embed('Hello'), { timeout: 30_000 }).toEqual(vector);
+    const embed = embedWithin(60_000, (text) => askForEmbedding(home, text, 60_000));
+    expect(await embed('Hello')).toEqual(vector);
     expect(heard.splice(0)).toContainEqual({ op: 'embed', text: 'Hello' });
     expect([await embed('Hello'), heard]).toEqual([vector, []]);
   });
