@@ -8,6 +8,9 @@ const AUDIT = 0.5;
 /** Two stretches of 1 / AUDIT calls hold an audit. */
 const MOST_WRONG = 2 / AUDIT;
 
+/** The chain before the write then gets no new cases, and is not compiled again and again. */
+const WRITES_AUDITED = { ...budgets(0.05), audit: { read: 0, write: AUDIT } };
+
 const by = (carrier: string) => (): Run => firstMoves(send({ carrier }), 2);
 const sends = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool === 'send_parcel');
 const others = (steps: Step[]): Step[] => steps.filter(({ tool }) => tool !== 'send_parcel');
@@ -49,7 +52,7 @@ test('when the model moves before its rule is promoted, the old cases do not kee
   const rig = await rigForTest({ ...budgets(0.05), budget: { write: 0.01 } });
   await rig.round(200, by('road'));
   expect(verdicts(await rig.round(1, by('road')))).toEqual(['served', 'in-shadow']);
-  expect(wrongs((await rig.train(by('air'), { each: 50, most: 600 })).steps)).toBe(0);
+  expect(wrongs((await rig.train(by('air'), { each: 150, most: 600 })).steps)).toBe(0);
   expect((await rig.report('stats')).chains.map(({ state }) => state)).not.toContain('demoted');
 });
 
@@ -61,13 +64,13 @@ test('a miss in one shim suspends the rule in the others', async () => {
 });
 
 test('a rule that flaps needs more evidence each time that it comes back', async () => {
-  const rig = await rigForTest(budgets(0.05, AUDIT));
+  const rig = await rigForTest(WRITES_AUDITED);
   // Another write keeps the pool's certificate, so that only the rule's own record is waited for.
   await rig.round(150, move);
   await rig.train(by('road'));
   const waits: number[] = [];
   for (const carrier of ['air', 'road', 'air', 'road']) {
-    const { steps } = await rig.train(by(carrier), { each: 10 });
+    const { steps } = await rig.train(by(carrier), { each: 40 });
     expect(wrongs(steps)).toBeLessThan(MOST_WRONG);
     waits.push(sends(steps).filter(({ how }) => how === 'live').length);
   }
@@ -88,5 +91,5 @@ test('a drift is learned though its chain is compiled again between one miss and
     await rig.round(6, () => inMode('shadow', held()));
     await rig.play(by('air')());
   }
-  expect(wrongs((await rig.train(by('air'), { most: 100 })).steps)).toBe(0);
+  expect(wrongs((await rig.train(by('air'), { each: 20, most: 100 })).steps)).toBe(0);
 });

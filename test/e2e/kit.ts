@@ -24,6 +24,9 @@ export * from './script.js';
 /** For `expect.poll`: as long as a test may take, so that a slow machine fails nothing. */
 export const PATIENTLY = { timeout: 170_000, interval: 50 };
 
+const SHORT_ROUND = 20;
+/** This is enough for a write to be promoted at a budget of 5%. */
+const LONG_ROUND = 80;
 const HOUR = 3_600_000;
 /** With these, nothing that an engine on demand or its shims do depends on how fast the machine is. */
 const UNHURRIED = { leaseMs: HOUR, flushMs: HOUR, recompileAfterMs: HOUR, embedDeadlineMs: 60_000 };
@@ -145,23 +148,33 @@ export async function startRig(config: Config, options: RigOptions = {}) {
     });
   }
 
-  /** Plays so many runs, and then lets the daemon learn from them. */
-  async function round(runs: number, next: () => Run): Promise<Step[]> {
+  async function playRuns(runs: number, next: () => Run): Promise<Step[]> {
     const steps: Step[] = [];
     for (let index = 0; index < runs; index += 1) steps.push(...(await play(next())));
+    return steps;
+  }
+
+  /** Plays so many runs, and then lets the daemon learn from them. */
+  async function round(runs: number, next: () => Run): Promise<Step[]> {
+    const steps = await playRuns(runs, next);
     await sync();
     return steps;
   }
 
-  /** Plays rounds until a chain was ready for every step of one. Gives the runs before that round, and all steps. */
-  async function train(next: () => Run, { each = 20, most = 800 } = {}): Promise<{ runs: number; steps: Step[] }> {
+  /**
+   * Plays rounds until a chain was ready for every step of one. Gives the runs before that round, and all steps. Compiles
+   * take most of the time, so a round that is not the last is long. A test that counts the runs sets the size of `each`.
+   */
+  async function train(next: () => Run, { each, most = 800 }: { each?: number; most?: number } = {}) {
     const steps: Step[] = [];
-    for (let runs = 0; ; runs += each) {
-      const last = await round(each, next);
+    for (let runs = 0; ; ) {
+      const last = await playRuns(each ?? SHORT_ROUND, next);
       steps.push(...last);
-      if (last.every(ready)) return { runs, steps };
       const left = last.filter((step) => !ready(step)).map(({ tool, how, reason }) => `${tool} ${how} ${reason}`);
+      if (!left.length) return sync().then(() => ({ runs, steps }));
       if (runs >= most) throw new Error(`not learned in ${most} runs: ${[...new Set(left)].join('; ')}`);
+      steps.push(...(await round(each ? 0 : LONG_ROUND - SHORT_ROUND, next)));
+      runs += each ?? LONG_ROUND;
     }
   }
 

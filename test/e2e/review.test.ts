@@ -23,7 +23,7 @@ const exported = () => join(project, 'chains');
 
 beforeAll(async () => {
   rig = await startRig(budgets(0.1));
-  await rig.shim.with({ agent: AGENT }, () => rig.train(next, { each: 40 }));
+  await rig.shim.with({ agent: AGENT }, () => rig.train(next));
   // A project of the user's, with Wellworn installed.
   project = join(rig.home, 'project');
   mkdirSync(join(project, 'node_modules'), { recursive: true });
