@@ -1,5 +1,5 @@
 // Builds dist/: compiles every source file, and then replaces three parts of it with bundles.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative, sep } from 'node:path';
@@ -102,7 +102,8 @@ function copyLicences(inputs) {
 
 rmSync('dist', { recursive: true, force: true });
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
-execFileSync(process.execPath, [join(typescript, 'bin/tsc')], { stdio: 'inherit' });
+const { status } = spawnSync(process.execPath, [join(typescript, 'bin/tsc')], { stdio: 'inherit' });
+if (status !== 0) process.exit(status ?? 1);
 const results = await Promise.all(BUNDLES.map((bundle) => build({ ...CONFIG, ...bundle })));
 copyLicences(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 chmodSync('dist/tools/cli/bin.js', 0o755);

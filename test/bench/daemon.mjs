@@ -6,7 +6,8 @@ import { storeRecords } from '../../dist/daemon/ingest/records.js';
 import { openStore } from '../../dist/daemon/store/open.js';
 import { writing } from '../../dist/daemon/store/transaction.js';
 import { readChat } from '../../dist/runtime/protocols/chat.js';
-import { traceOf } from '../../dist/runtime/shim/system.js';
+import { contentOf } from '../../dist/runtime/shim/records.js';
+import { SYSTEM, traceOf } from '../../dist/runtime/shim/system.js';
 import { bodyOf, exchange, median, random, show, startHome, timed, user } from './kit.mjs';
 
 const IDLE_MS = 60_000;
@@ -39,8 +40,8 @@ const [STEPS, DAYS, AT_ONCE] = [1_000_000, 29, 5000];
 async function fill(store) {
   const places = Array.from({ length: 30 }, (_, index) => {
     const [agent, body] = [`agent-${index % 5}`, bodyOf([user('Go.'), ...exchange(`get_${index % 6}`, 'P-1', {})])];
-    const { asked, content } = traceOf({ scope: 's', agent }, 'api.openai.com', readChat(JSON.parse(body)));
-    return { agent, asked, content };
+    const trace = traceOf({ scope: 's', agent }, 'api.openai.com', readChat(JSON.parse(body)));
+    return { agent, asked: trace.asked, content: contentOf(trace) };
   });
   const start = Date.now() - DAYS * 86_400_000;
   for (let first = 0; first < STEPS; first += AT_ONCE) {
@@ -65,7 +66,7 @@ async function fill(store) {
 
 export async function stats() {
   const [full, empty] = [startHome({}, { daemon: false }), startHome({}, { daemon: false })];
-  const store = await openStore(full.home);
+  const store = await openStore(full.home, SYSTEM);
   const filling = await timed(() => fill(store));
   await store.destroy();
   if (full.cli('stats').steps !== STEPS) throw new Error('steps are missing from the store');

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createShim } from 'wellworn';
 import { embed } from '../../dist/models/embedder/embed.js';
 import { usesEmbedding } from '../../dist/runtime/core/chain/chain.js';
+import { chainSchema } from '../../dist/runtime/core/chain/chain-file.js';
 import {
   bodyOf,
   exchange,
@@ -79,7 +80,7 @@ async function manyChains(model, { home, shim }) {
     const copy = startHome({}, { daemon: false });
     return { ...copy, count };
   });
-  const { traceOf } = await import('../../dist/runtime/core/guard/trace.js');
+  const { traceOf } = await import('../../dist/runtime/shim/system.js');
   const { readChat } = await import('../../dist/runtime/protocols/chat.js');
   const { prepareHome } = await import('../../dist/runtime/shim/home.js');
   await shim.sync();
@@ -138,7 +139,11 @@ function openStep() {
 async function firstStep(model) {
   const rig = await trained(model, () => openStep().slice(0, 2), 400, { embeddings: true });
   const [{ id, revision }] = rig.cli('chains').chains;
-  if (!usesEmbedding(JSON.parse(readFileSync(join(rig.home.chains, `${id}.${revision}.json`), 'utf8')).program))
+  if (
+    !usesEmbedding(
+      chainSchema.parse(JSON.parse(readFileSync(join(rig.home.chains, `${id}.${revision}.json`), 'utf8'))).program,
+    )
+  )
     throw new Error('the chain needs no embedding');
   const outcomes = [];
   const times = await race(

@@ -11,7 +11,7 @@ import { lintChain } from '../../tools/lint/chain.js';
 import { LogError } from '../../tools/logs/lines.js';
 import { readLog } from '../../tools/logs/log.js';
 import { Skips } from '../../tools/logs/skips.js';
-import { contextOf, REFUND, tempHome, world } from '../runtime/kit.js';
+import { REFUND, sceneOf, tempHome, world } from '../runtime/kit.js';
 import { renewal } from '../tools/eval/kit.js';
 import { genAi, langfuse, olderGenAi, openInference, otlp, spansOf } from '../tools/logs/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';
@@ -53,7 +53,7 @@ test('a damaged chain that passes its schema can be linted and run', async () =>
       if (!chain) return;
       accepted += 1;
       expect(lintChain(chain, [], undefined, {})).toBeInstanceOf(Array);
-      const outcome = predict(chain.program, contextOf(REFUND.request), SETTINGS);
+      const outcome = predict(chain.program, sceneOf(REFUND.request), SETTINGS);
       expect(['turn' in outcome !== 'reason' in outcome, polluted()]).toEqual([true, false]);
     }),
     RUNS,

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import type { Action } from '../../runtime/core/chain/action.js';
 import type { Answer } from '../../runtime/core/messages/request.js';
 import { storedMessage } from '../../runtime/core/messages/stored.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { relay } from '../../runtime/shim/relay.js';
 import { constant, LOOKUP, onDisk, world } from '../runtime/kit.js';
@@ -30,7 +31,7 @@ function protocolOf(wire) {
 async function answerIn(wire, response: Response): Promise<Answer> {
   let answer: Answer;
   const unmarked = new Response(response.body, { headers: { 'content-type': response.headers.get('content-type') } });
-  await relay(protocolOf(wire).protocol, unmarked, {}, (read) => {
+  await relay(protocolOf(wire).protocol, unmarked, {}, SETTINGS, (read) => {
     answer = read;
   }).text();
   return answer;
@@ -42,6 +43,8 @@ async function hot(wire, action: Action) {
   const send = async (sent = wire) => {
     const args = fetchArguments(new URL(here.url).origin, sent);
     const response = await here.shim.with({ run: `${++runs}` }, () => here.shim.fetch(...args));
+    // A live step is recorded when its answer has been read, which must be before its home is removed.
+    await response.clone().text();
     const [outcome, reason, detail] = ['', '-reason', '-detail'].map((end) => response.headers.get(`x-wellworn${end}`));
     return { response, verdict: outcome === 'served' ? outcome : reason, detail };
   };
@@ -147,7 +150,7 @@ describe('Responses', () => {
         {"role": "assistant", "phase": "final_answer", "content": "Hi"${second}}]}`;
     const body = items('"id": "fc_ww01",', ', "id":"msg_ww02"');
     const init = { method: 'POST', body, headers: { 'content-length': String(body.length) } };
-    await shim.fetch(new Request(url.replace('chat/completions', 'responses'), init));
+    await (await shim.fetch(new Request(url.replace('chat/completions', 'responses'), init))).text();
     expect(provider.requests[0]?.body).toBe(items('', ''));
   });
 

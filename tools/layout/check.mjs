@@ -36,7 +36,11 @@ const { output } = await cruise(
   ['runtime', 'models', 'migrations', 'daemon', 'tools'],
   // TypeScript 7 has no API that dependency-cruiser could parse with.
   { parser: 'swc', validate: true, ruleSet: { forbidden: RULES }, doNotFollow: { path: 'node_modules' } },
-  { exportsFields: ['exports'], conditionNames: ['node', 'import', 'require', 'default'] },
+  {
+    extensionAlias: { '.cjs': ['.cjs', '.cts'] },
+    exportsFields: ['exports'],
+    conditionNames: ['node', 'import', 'require', 'default'],
+  },
 );
 const breaches = [
   ...output.summary.violations.map(({ rule, from, to }) => `${rule.name}: ${from} → ${to}`),

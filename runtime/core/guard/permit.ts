@@ -21,7 +21,7 @@ export interface Answered extends Located {
   standing: Standing;
 }
 
-interface Permit<Reason extends string, Borrowed extends string> extends Check {
+export interface Permit<Reason extends string, Borrowed extends string> extends Check {
   reasons: Record<Reason, ReasonInfo>;
   /** What stands against the whole chain, whatever it answers. */
   onChain?(located: Located): Exit<NoInfer<Reason>> | undefined;

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import type { Action } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
 import type { Classifier } from '../../../runtime/core/inference/classifier.js';
+import { pack } from '../../../runtime/core/inference/packed.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
 import { Sandbox } from './sandbox.js';
 import { EMPTY_PROGRAM, ruleOf, seed } from './seed.js';
@@ -23,7 +24,8 @@ const water: Action = {
 };
 
 const labels = Array.from({ length: 77 }, (_, index) => `label${index}`);
-const classifier: Classifier = CLASSIFIER;
+const counts = labels.map((_, index) => index);
+const classifier: Classifier = { labels, counts, features: [], weights: pack(new Float32Array()) };
 const withClassifier = { classifiers: { topic: classifier }, taggers: {} };
 
 test('lists branches, typed bindings, guards, evidence and the chain that follows', async () => {
