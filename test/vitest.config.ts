@@ -5,7 +5,7 @@ export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/fleet/**'],
+    exclude: ['test/fleet/**', '**/*.fleet.test.ts'],
     env: { WELLWORN_DATABASE_URL: '' },
     // End-to-end tests each run a daemon, with its compiler and embedder, beside the worker.
     maxWorkers: 2,

@@ -9,6 +9,7 @@ export default defineConfig({
     // The fleet's own tests, and again those that lean on the store.
     include: [
       'test/fleet/*.test.ts',
+      'test/release/*.fleet.test.ts',
       'test/daemon/{ingest,retention}.test.ts',
       'test/daemon/cli/{import,show,stats}.test.ts',
       'test/e2e/{drift,embeddings,forget,import,ledger,outcomes,review,steer,versions}.test.ts',

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { play, runsOf } from './agents.mjs';
 import { filesIn, Project, write } from './product.mjs';
-import { CHECKOUT, expectServing, RELEASES } from './releases.js';
+import { CHECKOUT, expectServing, PATIENT, RELEASES } from './releases.js';
 
-describe.each(RELEASES)('what $version wrote', ({ fixture, contents }) => {
+describe.each(RELEASES)('what $version wrote', PATIENT, ({ fixture, contents }) => {
   let project: Project;
   beforeAll(() => {
     project = new Project(CHECKOUT);

@@ -4,9 +4,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { play, runsOf } from './agents.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project, readJson } from './product.mjs';
-import { CHECKOUT, expectRecompiled, expectServing, RELEASES, SERVED_AGENTS } from './releases.js';
+import { CHECKOUT, expectRecompiled, expectServing, PATIENT, RELEASES, SERVED_AGENTS } from './releases.js';
 
-describe.each(RELEASES)('a home of $version', ({ fixture, contents }) => {
+describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents }) => {
   let project: Project;
   beforeAll(() => {
     project = new Project(CHECKOUT);

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { newDatabase } from '../fleet/postgres.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project } from './product.mjs';
-import { CHECKOUT, expectRecompiled, expectServing, missing, RELEASES } from './releases.js';
+import { CHECKOUT, expectRecompiled, expectServing, missing, PATIENT, RELEASES } from './releases.js';
 import { shapeOf } from './surface.mjs';
 
 function emptyDatabase(): string {
@@ -24,7 +24,7 @@ async function restore(dump: string): Promise<string> {
   return url;
 }
 
-describe.each(RELEASES)('PostgreSQL and $version', ({ fixture, contents, surface }) => {
+describe.each(RELEASES)('PostgreSQL and $version', PATIENT, ({ fixture, contents, surface }) => {
   let project: Project;
   beforeAll(() => {
     project = new Project(CHECKOUT);

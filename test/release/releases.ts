@@ -10,6 +10,9 @@ const FIXTURES = fileURLToPath(new URL('fixtures', import.meta.url));
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
+/** One test may start dozens of processes, which takes minutes on a machine that is busy. */
+export const PATIENT = { timeout: 600_000 };
+
 export const RELEASES = readdirSync(FIXTURES).map((version) => {
   const fixture = (name: string): string => join(FIXTURES, version, name);
   return { version, fixture, contents: readJson(fixture('contents.json')), surface: readJson(fixture('surface.json')) };

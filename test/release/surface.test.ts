@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { play, runsOf } from './agents.mjs';
 import { filesIn, inPairs, Project, readJson, write } from './product.mjs';
-import { CHECKOUT, missing, RELEASES } from './releases.js';
+import { CHECKOUT, missing, PATIENT, RELEASES } from './releases.js';
 import { helpOf, membersOf, reasonsOf, responseHeadersOf, shapesOf, specifierOf, valuesOf } from './surface.mjs';
 import { WIRES } from './wires.mjs';
 
@@ -13,7 +13,7 @@ type Lists = Record<string, string[]>;
 const missingIn = (had: Lists, has: Lists): string[] =>
   Object.entries(had).flatMap(([key, items]) => missing(items, has[key]).map((item) => `${key}  ${item}`));
 
-describe.each(RELEASES)('this checkout keeps from $version', ({ fixture, contents, surface }) => {
+describe.each(RELEASES)('this checkout keeps from $version', PATIENT, ({ fixture, contents, surface }) => {
   let project: Project;
   beforeAll(() => {
     project = new Project(CHECKOUT);
