@@ -3,6 +3,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Applicant, Verdict } from '../../models/certification/applicant.js';
 import type { Point } from '../../models/certification/evidence.js';
+import { confirmed } from '../../models/certification/imported.js';
 import { judge } from '../../models/certification/judge.js';
 import { actionSchema, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Config } from '../../runtime/core/config.js';
@@ -15,7 +16,7 @@ import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 import { writing } from '../store/transaction.js';
 import { loadVersion } from '../store/versions.js';
-import { confirmed, importedPoints } from './imported-evidence.js';
+import { importedPoints } from './imported-evidence.js';
 
 /** All that certification needs of a program: what each rule does, by its id. The trained models are far larger. */
 type Outline = Map<string, Pick<Applicant, 'tools' | 'action'>>;

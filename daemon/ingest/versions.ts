@@ -1,11 +1,11 @@
 // Finds the version that a step belongs to, learning prompt templates and making new versions on the way.
 import { generalise, narrow } from '../../models/templates.js';
 import type { Asked, Setup } from '../../runtime/core/guard/trace.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import { bestFit, fill, type Template } from '../../runtime/core/text/template.js';
 import type { StepRecord } from '../../runtime/shim/records.js';
 import { nativeDigest } from '../../runtime/shim/system.js';
-import type { Settings } from '../settings.js';
 import { applyEvent } from '../store/apply.js';
 import { retireCasesWithPrompts } from '../store/cases.js';
 import { chainsOfVersion } from '../store/chains.js';

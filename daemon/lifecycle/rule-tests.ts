@@ -1,7 +1,7 @@
 // The two running tests on a rule: whether the model still gives its answers, and whether its served calls still work.
 import { mainThreshold } from '../../models/certification/bound.js';
 import { driftScore } from '../../runtime/core/guard/drift.js';
-import type { Settings } from '../settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { CallEnded } from './events.js';
 import type { RuleState } from './state.js';
 

@@ -2,7 +2,7 @@
 // `store/apply.ts` keeps the state that it gives, and carries out its effects.
 
 import type { Verdict } from '../../models/certification/applicant.js';
-import type { Settings } from '../settings.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import type { Effect, Origin, Transition } from './effects.js';
 import type { ChainEvent, CompileStart, StoredProgram } from './events.js';
 import { afterCall, afterComparison, afterReport, type Finding, neverPromoted } from './rule-tests.js';

@@ -7,9 +7,9 @@ import {
   type VersionEntry,
 } from '../../runtime/core/chain/catalog.js';
 import { groupBy } from '../../runtime/core/group.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { nativeDigest } from '../../runtime/shim/system.js';
 import type { RuleState } from '../lifecycle/state.js';
-import type { Settings } from '../settings.js';
 import { catalogRows } from '../store/catalog.js';
 import { getMeta, setMeta } from '../store/meta.js';
 import type { Store } from '../store/store.js';

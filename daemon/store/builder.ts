@@ -1,7 +1,6 @@
 // The query builder behind a `Store`. Nothing outside this folder imports it, which keeps all SQL here.
 import type { Kysely } from 'kysely';
 import type { Environment } from '../../runtime/core/environment.js';
-import { DAEMON_SETTINGS } from '../settings.js';
 import type { Store } from './store.js';
 import type { Tables } from './tables.js';
 
@@ -12,7 +11,7 @@ interface Connected extends Store {
 export function storeOn(builder: Kysely<Tables>, environment: Environment): Store {
   const store: Connected = {
     builder,
-    environment: { ...environment, settings: { ...DAEMON_SETTINGS, ...environment.settings } },
+    environment,
     destroy: () => builder.destroy(),
   };
   return store;

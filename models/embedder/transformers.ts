@@ -1,2 +1,2 @@
-// The build replaces this module with a bundle of the library: see bundle.mjs.
+// The build replaces this module with a bundle of the library: see tools/build.mjs.
 export { env, pipeline } from '@xenova/transformers';

@@ -4,11 +4,10 @@ import type { Transition } from '../../daemon/lifecycle/effects.js';
 import type { ChainEvent } from '../../daemon/lifecycle/events.js';
 import { type ChainState, newChain } from '../../daemon/lifecycle/state.js';
 import { transition } from '../../daemon/lifecycle/transition.js';
-import { DAEMON_SETTINGS } from '../../daemon/settings.js';
 import type { Verdict } from '../../models/certification/applicant.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 
-const settings = { ...SETTINGS, ...DAEMON_SETTINGS };
+const settings = SETTINGS;
 const NEW = newChain({ id: 'c', version: 'v', anchor: 'opening', first_seq: 1 });
 const PROGRAM = { text: '{}', rules: ['a', 'b'], through: 100 };
 const START = { epoch: 0, cases: 100, at: 5000 };

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { confirmed } from '../../daemon/certify/imported-evidence.js';
-import { DAEMON_SETTINGS } from '../../daemon/settings.js';
 import type { Point } from '../../models/certification/evidence.js';
+import { confirmed } from '../../models/certification/imported.js';
 import { policyFor } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 
@@ -26,7 +25,5 @@ test.each<[string, Point[], number]>([
   ['they are of another step', points('live', 90, { step: 'other' }), 0],
   ['the log holds the live runs too', points('log', 90), 410],
 ])('where %s, so much of a log counts', (_, live, counted) => {
-  expect(confirmed(points('log', 500), live, policyFor({}, ''), { ...SETTINGS, ...DAEMON_SETTINGS })).toHaveLength(
-    counted,
-  );
+  expect(confirmed(points('log', 500), live, policyFor({}, ''), SETTINGS)).toHaveLength(counted);
 });
