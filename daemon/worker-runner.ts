@@ -20,13 +20,20 @@ export function workerRunner(place: Place, settings: Environment['settings']): C
     async run(job) {
       if (closed) throw new Error('the daemon is stopping');
       pool ??= newPool();
+      // Piscina does not fail a task whose thread ends while it is starting.
+      const ended = new AbortController();
+      const onEnd = (): void => ended.abort(new Error('the thread that compiles has ended'));
+      const current = pool.once('workerDestroy', onEnd);
+      const signal = AbortSignal.any([ended.signal, AbortSignal.timeout(settings.compileTimeoutMs)]);
       try {
-        return await pool.run({ place, settings, job }, { signal: AbortSignal.timeout(settings.compileTimeoutMs) });
+        return await current.run({ place, settings, job }, { signal });
       } catch (error) {
         // Piscina keeps a thread that hangs before it has taken its task, so the next job gets a new pool.
-        pool.destroy().catch(() => {});
+        current.destroy().catch(() => {});
         pool = undefined;
         throw error;
+      } finally {
+        current.off('workerDestroy', onEnd);
       }
     },
     async close() {

@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   // By default Vite leaves out `.cts`, in which the core loads its slow libraries.
-  esbuild: { include: /\.[cm]?ts$/ },
+  oxc: { include: /\.[cm]?ts$/ },
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/fleet/**', '**/*.fleet.test.ts'],

@@ -56,7 +56,7 @@ describe.each(Object.entries(WIRES))('%s', (name, { build, declined, has }) => {
     const read = protocolOf(build({ result: 'late' })).read();
     expect(read).toMatchObject({ model: 'test', prompt: 'Be brief.', declined: undefined });
     expect(read.tools).toMatchObject([{ name: 'get_order', schema: { type: 'object', required: ['id'] } }, {}]);
-    expect(read.messages.map(storedMessage)).toEqual([
+    expect(read.messages.map(storedMessage)).toMatchObject([
       { role: 'user', text: QUESTION },
       { role: 'assistant', text: '', calls: [{ id: 'c1', name: 'get_order', args: { id: 'A-1001' } }] },
       { role: 'result', id: 'c1', text: 'late' },

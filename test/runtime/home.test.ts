@@ -12,7 +12,7 @@ import { KEY, LOOKUP, onDisk, reply, request, SNAPSHOT, spooled, tempHome, user,
 
 describe('the spool', () => {
   test('holds each text and message once, however often a history repeats it', async () => {
-    const { ask, askForEmbedding, home, steps } = await world();
+    const { ask, home, steps } = await world();
     await ask(request([user('One')]));
     await ask(request([user('One'), reply('From the model.'), user('Two')]));
     const [first, second] = await steps();
@@ -31,7 +31,7 @@ describe('the spool', () => {
   });
 
   test('gives no weight to a served step, and takes a report on its run', async () => {
-    const { ask, askForEmbedding, shim, home } = await world({ hot: LOOKUP });
+    const { ask, shim, home } = await world({ hot: LOOKUP });
     await shim.with({ run: 'r1' }, ask);
     shim.reportBad('r1');
     expect(spooled(home).slice(-2)).toMatchObject([
@@ -41,13 +41,13 @@ describe('the spool', () => {
   });
 
   test('is flushed as soon as a path turns hot', async () => {
-    const { ask, askForEmbedding, home } = await world();
+    const { ask, home } = await world();
     for (let run = 0; run < SETTINGS.hotCount; run += 1) await ask(request([user(`Order ${run}`)]));
     expect(spooled(home).filter(({ type }) => type === 'step')).toHaveLength(SETTINGS.hotCount);
   });
 
   test('starts a segment that is whole by itself when the last is deleted', async () => {
-    const { ask, askForEmbedding, shim, home, steps } = await world();
+    const { ask, shim, home, steps } = await world();
     await ask();
     shim.reportBad('flush');
     rmSync(home.spool, { recursive: true });
@@ -61,7 +61,7 @@ describe('the spool', () => {
 
   test('counts what it drops while it is full', async () => {
     const heard = warnings();
-    const { ask, askForEmbedding, shim, home } = await world();
+    const { ask, shim, home } = await world();
     const filler = join(home.spool, 'filler.jsonl');
     mkdirSync(home.spool);
     writeFileSync(filler, '');
@@ -77,7 +77,7 @@ describe('the spool', () => {
 
 describe('the home', () => {
   test('ignores itself in git', async () => {
-    const { ask, askForEmbedding, home } = await world();
+    const { ask, home } = await world();
     await ask();
     expect(readFileSync(join(home.root, '.gitignore'), 'utf8')).toBe('*\n');
   });
@@ -112,7 +112,7 @@ describe('the home', () => {
 
   test('salts scopes, so one key has another in each home', async () => {
     const scopes = [];
-    for (const { ask, askForEmbedding, steps } of [await world(), await world()]) {
+    for (const { ask, steps } of [await world(), await world()]) {
       await ask();
       scopes.push((await steps())[0]?.scope);
     }
@@ -141,7 +141,7 @@ describe('the link to the daemon', () => {
   });
 
   test('`sync` flushes first, and loads what the daemon then wrote', async () => {
-    const { ask, askForEmbedding, shim, home } = await world({ hot: LOOKUP });
+    const { ask, shim, home } = await world({ hot: LOOKUP });
     let flushed = 0;
     await listen(home, (socket) => {
       flushed = spooled(home).filter(({ type }) => type === 'step').length;

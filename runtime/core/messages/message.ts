@@ -90,7 +90,9 @@ export function userMessage(content: string | UserPart[]): UserMessage {
 
 export function assistantTurn(parts: TurnPart[]): Turn {
   const calls = parts.flatMap((part) => (part.type === 'call' ? [part.call] : []));
-  return { role: 'assistant', parts, text: calls.length ? '' : wordsIn(parts), calls };
+  if (!calls.length) return { role: 'assistant', parts, text: wordsIn(parts), calls };
+  // Beside a call, some clients write an empty text where others write none.
+  return { role: 'assistant', parts: parts.filter((part) => part.type !== 'text' || part.text), text: '', calls };
 }
 
 export const replyTurn = (text: string): Turn => assistantTurn([textPart(text)]);
