@@ -1,0 +1,40 @@
+// The settings of the daemon.
+
+export const DAEMON = {
+  /** Serving ends this long after audits were last checked. The lease is renewed often enough to survive a stall. */
+  leaseMs: 60_000,
+  renewLeaseMs: 10_000,
+  /** How often a fleet's daemon looks for a new catalog or panic. */
+  followMs: 500,
+  /** PostgreSQL ends a writer's transaction after so long a silence, since all other writers wait for it. */
+  stalledWriterMs: 20_000,
+  /** Retention goes by days, so it need not be applied more often. */
+  pruneEveryMs: 60_000,
+  /** Conversations are personal, and a store must not grow without end. The config may say otherwise. */
+  retention: { days: 30, steps: 1_000_000 },
+  /** A daemon that a shim started ends when no agent has used it for this long. */
+  idleExitMs: 3_600_000,
+  /** A compile that takes longer is taken to hang. */
+  compileTimeoutMs: 600_000,
+  /** A prompt template stops growing holes once it has fitted this many runs in a row. */
+  templateSettlesAfter: 20,
+  /** A new prompt is compared with this many of the versions that were seen last, which bounds the work for a step. */
+  versionsCompared: 20,
+  /** If this many versions differ in the same place of their prompts, that place is an input. Two may be mere edits. */
+  siblingsForInput: 3,
+  /** A chain is compiled again when its cases have grown by this share; `sync()` asks for less. */
+  recompileGrowth: 0.1,
+  syncGrowth: 0.03,
+  /** A chain with little traffic learns from its new cases after this long, however few they are. */
+  recompileAfterMs: 300_000,
+  /** A chain learns from so many of its newest cases, which bounds a compile's time and memory. */
+  casesPerChain: 10_000,
+  /** A small chain is compiled again only after this many new cases, since a share of its size is almost none. */
+  leastGrowth: 5,
+  /** This many of a chain's newest revisions are kept for `rollback`, besides the last one with each set of rules. */
+  newestRevisionsKept: 10,
+  /** A program may take megabytes, so no chain keeps more revisions than this. */
+  mostRevisionsKept: 30,
+  /** A replaced chain file stays this long, because a shim may still hold the catalog that names it. */
+  keepReplacedMs: 10_000,
+};

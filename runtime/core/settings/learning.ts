@@ -1,0 +1,230 @@
+// The settings of the compiler.
+
+export const LEARNING = {
+  // Learning: what all its parts share.
+  /** The same cases must give the same chain, so all learning draws its random numbers from this seed. */
+  seed: 20_011,
+  /** How many tasks must show an action or a literal before a chain may hold it. Fewer may be one user's. */
+  tasksPerAction: 3,
+  /** The same for a word that a chain knows. One that a single task shows predicts nothing. */
+  tasksPerWord: 2,
+
+  templates: {
+    /** The difference between two prompts takes time with the square of their edits, and is given up beyond this. */
+    mostEdits: 1500,
+    /** Fewer words than this between two holes are in common by chance, unless they label a line. */
+    leastWords: 4,
+    /** Prompts are the same instructions if so many characters open both, or if this share of the fixed text stays. */
+    leastOpening: 30,
+    leastKept: 0.5,
+  },
+
+  /** Of two expressions that explain as many cases, the cheaper is kept. Only the order of the sums matters. */
+  costs: {
+    /** Structured input is the surest, and the last result or call surer than all of them. */
+    input: { message: 1, prompt: 1.2, result: 1, call: 1.1, results: 2, calls: 2.1, text: 1 },
+    /** Text is less sure than structure, and the newest text the surest. */
+    source: { message: 1.5, result: 1.6, messages: 1.7, prompt: 1.7, hole: 1.8, reply: 2 },
+    /** A span by its shape alone survives rewording, and one by the words around it does not. */
+    span: { shapeAndBefore: 0.4, shapeAndAfter: 0.5, between: 0.8, before: 0.9 },
+    /** Each place down a list of like alternatives adds this, so that the first wins a tie. */
+    rank: 0.05,
+    format: 0.3,
+    template: 0.5,
+    /** Ways to pick from a list: what is certain beats a position, which beats an extreme. */
+    only: 0.5,
+    column: 0.5,
+    loop: 0.6,
+    aggregate: 0.7,
+    position: 1,
+    constantKey: 1.5,
+    extreme: 2,
+    /** A date, and what moving it by a fixed amount adds. An amount that was named adds half of its own cost. */
+    date: 1.8,
+    fixedOffset: 1,
+    /** A constant comes last, since a value that was looked up may change. */
+    constant: 3,
+  },
+
+  /** These bound the search for expressions, which would otherwise grow with the product of a request's parts. */
+  proposals: {
+    mostCandidates: 60,
+    /** Of one structured value: the parts that are indexed, and the places in it where one wanted value is followed up. */
+    mostParts: 5000,
+    mostPaths: 4,
+    /** On the way to an element of a list: ways to the list, ways to pick, fields tried, and values matched against. */
+    mostLists: 3,
+    mostPickers: 12,
+    mostSiblings: 12,
+    mostKeys: 3,
+    /** In tokens. A longer constant that an element is matched against is probably someone's text. */
+    longestConstantKey: 2,
+    mostColumns: 12,
+    longestJoined: 50,
+    mostOccurrences: 3,
+    /** In days, hours or minutes. A date further from the clock is not computed from it. */
+    furthestDate: 400,
+    /** In characters. A longer reply is never the same twice. */
+    longestReply: 4000,
+    /** How many cases of one sketch may fail to start an action before the rest are given up. */
+    mostBarrenSeeds: 200,
+  },
+
+  /** An open action learns each argument by itself, where no few fixed actions will do. */
+  openActions: {
+    /** It is tried where constants and major actions leave more than this share of a tool's cases. */
+    leftOver: 0.25,
+    /** An action is major if it explains this share of them. */
+    majorShare: 0.15,
+    /** It is not tried where this few actions explain this share: a branch can tell them apart by more than the message. */
+    fewActions: 8,
+    nearlyAll: 0.9,
+    /** With fewer different openings there is nothing to train on. */
+    leastOpenings: 20,
+    /** A way without a trained model is taken if it is right this often, and no way that is right less often than that. */
+    plainEnough: 0.9,
+    leastReach: 0.6,
+    /** So many of the newest cases propose the plain way. */
+    voters: 200,
+  },
+
+  /** What a branch may test. */
+  facts: {
+    /** In tokens. A longer value is text, and is not compared as a whole. */
+    longestEnum: 6,
+    /** Of each text, so many of the first words and numbers are offered. The rest is seldom what decides. */
+    mostWords: 300,
+    mostQuantities: 20,
+  },
+
+  branches: {
+    /** Nobody can review a deeper tree. */
+    deepest: 16,
+    /** In nats: a split must earn at least this, and this share of the cost of naming one condition among all. */
+    leastGain: 1,
+    choiceCost: 0.7,
+    /** A case tells where a numeric limit lies if its rule is this many times as common on its own side. */
+    tellingRatio: 4,
+    /** The share of the explained cases that a tree may get wrong, or leave to the model, and still be all that is needed. */
+    disorder: 0.04,
+    /** In a tree that is not enough, a leaf stands if it has this many cases and at most this share of misses. */
+    casesForLeaf: 200,
+    leafDisorder: 0.02,
+    /** A leaf whose commonest rule has less than this share is left to the model. */
+    leastShare: 0.25,
+    /** A classifier is for a place with this many cases, where this share of the messages leads to some rule. */
+    casesForClassifier: 150,
+    explainedForClassifier: 0.7,
+  },
+
+  forest: {
+    /** More trees, columns or cases make a forest slower and hardly better. */
+    trees: 64,
+    deepest: 10,
+    mostColumns: 400,
+    mostCases: 2048,
+    /** The share of the columns that each split may choose from, and of the tasks that each tree is grown on. */
+    columnShare: 0.25,
+    taskShare: 0.8,
+    /** A rule with fewer cases gets no forest, and a chain has at most so many, since every request asks them all. */
+    leastCases: 8,
+    mostForests: 40,
+    /** How many limits are tried on one number. */
+    limits: 5,
+    /** More repeats of a task than this make a forest no surer. */
+    runsPerTask: 4,
+    /** Only votes that might be served say how far to trust those. */
+    leastCalibratedVote: 0.5,
+    /** The calibrations that are weighed: so many ceilings, their angles this far apart, with each of these exponents. */
+    ceilings: 30,
+    ceilingSpacing: 0.02,
+    exponents: [1, 1.3, 1.7, 2.2],
+  },
+
+  classifier: {
+    /** Learning rates. Features have length 1, so these are large. */
+    wordRate: 3,
+    embeddingRate: 4,
+    /** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
+    dropout: 0.5,
+    /** Few cases need more passes: about so many updates in all, within these bounds. */
+    updates: 3000,
+    leastEpochs: 6,
+    mostEpochs: 20,
+    /** Smaller gradients are skipped, which is most of them. */
+    smallestGradient: 0.004,
+    /** One mislabelled case must not decide which classifier has the lower loss. */
+    smallestProbability: 0.001,
+    /** In nats: how much better than the labels' frequencies it must predict. */
+    leastGain: 3,
+    /** An embedding costs every request time, so it must cut the loss to this share. */
+    embeddingMustLeave: 0.95,
+    /** Messages are embedded if there are so many, and over this share has a word that no other task has. */
+    casesForEmbedding: 30,
+    openShare: 0.05,
+  },
+
+  tagger: {
+    epochs: 10,
+    rate: 0.22,
+    /** The share of the features that is hidden in each pass, so that the tagger also learns from their neighbours. */
+    dropout: 0.35,
+    /** Smaller gradients and posteriors are skipped, which is most of them. */
+    smallestGradient: 0.005,
+    smallestPosterior: 0.0005,
+  },
+
+  cluster: {
+    /** With fewer messages, nothing can be said of how near a new one lies. */
+    leastCases: 15,
+    /** A request is often worded in a few ways. Each needs enough messages to have a centre. */
+    mostCentres: 3,
+    vectorsPerCentre: 40,
+    /** A centre is hardly better for more messages or more rounds of k-means. */
+    mostVectors: 150,
+    iterations: 10,
+    /** The share of the rule's own messages that may lie outside, before this margin of similarity is added. */
+    outliers: 0.01,
+    margin: 0.05,
+  },
+
+  support: {
+    /** The share of a rule's own cases that may be turned away for the sake of treating anything new as an alarm. */
+    strictnessCost: { read: 0.1, write: 0.2, reply: 0.2 },
+    /** Except for plain reads, that share is at most this over the budget: 20% at a budget of 1%, and 4% at 5%. */
+    strictnessByBudget: 0.002,
+    /** In cases: a channel that has shown several features may show another, even if none of them was rare. */
+    unseenCost: 0.2,
+    /** A trained model's rule is not held to a channel that less than this share of its cases has. */
+    leastShown: 0.5,
+    /** In open text, a share of new words is an alarm if it is larger than in this share of the rule's own cases. */
+    openQuantile: 0.99,
+    /** Text is open if this share of it has a new word, or if it has this many words. */
+    openShare: 0.05,
+    openVocabulary: 300,
+    /** Fewer numbers say nothing about their range. */
+    casesForRange: 5,
+    /** How far past the numbers seen a rule may still serve, as a share of their range. */
+    rangeMargin: { read: 1, write: 0.1, reply: 0.1 },
+    /** Towards zero a range is widened by halvings: one, and this many more for each whole range of margin. */
+    halvingsPerMargin: 4,
+    /** A number is a counter if all in this share of the newest cases lie beyond all in that share of the oldest. */
+    counterShare: 0.25,
+    /** A fixed verdict that this share of open text gets is a safety check, whose value lies in its rare answer. */
+    safetyCheckShare: 0.9,
+  },
+
+  evidence: {
+    /** Each fold's program is trained on four fifths of the cases, and so is nearly as good as the one that serves. */
+    folds: 5,
+    /** From this many cases on, evidence mostly comes from shadow predictions, which cost no further training. */
+    casesForShadow: 1000,
+    /** But not if new rules explain more than this share of the cases, or if this share was never cross-validated. */
+    smallChange: 0.02,
+    staleShare: 0.5,
+    /** In choosing between a chain's own program and its neighbour's, a miss takes back what so many agreements earn. */
+    missCost: 10,
+    /** A prediction that is less sure than this would never be served, and counts neither way. */
+    sureEnough: 0.8,
+  },
+};

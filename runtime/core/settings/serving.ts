@@ -1,0 +1,47 @@
+// The settings of the shim and the guard.
+
+export const SERVING = {
+  // Limits. Past them a request goes live unread, or an answer is not learned from.
+  maxRequestBytes: 4 * 2 ** 20,
+  maxResponseBytes: 16 * 2 ** 20,
+  maxMessages: 2000,
+  maxTextLength: 200_000,
+
+  // The guard.
+  /** Where the surest forest is less sure than this, no rule explains the request. */
+  leastVote: 0.3,
+  /** An answer's tokens are estimated high, since one that is over the request's limit must not be served. */
+  bytesPerToken: 2,
+  tokensPerCall: 8,
+  /** A young rule's record is short, so it is audited this many times as often. */
+  youngAuditFactor: 2,
+  /** An answer is audited with at least this share of its doubt, which puts audits where misses are. */
+  auditsPerDoubt: 0.5,
+
+  // The shim.
+  /** Steps wait this long at most before they are written, so that a busy agent writes seldom. */
+  flushMs: 500,
+  /** Steps whose histories hold this much text are written at once, and not kept waiting in memory. */
+  flushCharacters: 4_000_000,
+  /** A path seen this many times is hot: its steps are flushed at once, and its chain is compiled. */
+  hotCount: 10,
+  /** A spool file is written up to this size and age, so that the daemon knows when it may delete it. */
+  segmentBytes: 4 * 2 ** 20,
+  segmentMs: 60_000,
+  /** Without a daemon the spool only grows, and must not fill the host's disk. */
+  spoolBytes: 256 * 2 ** 20,
+  /** How old the shim's view of the home may be, which is how long a panic takes to reach it. */
+  pollMs: 250,
+  /** A step waits for an embedding only a fraction of what the model would take. */
+  embedDeadlineMs: 250,
+  /** In the mode `frozen` the answer must not depend on load, and the model may have to be loaded first. */
+  frozenEmbedDeadlineMs: 60_000,
+  /** `sync()` may have to wait for the embedding model's download and for every compile. */
+  syncDeadlineMs: 900_000,
+  /** How often a shim that is in use looks whether a daemon runs. */
+  autostartEveryMs: 5000,
+  /** Each of the shim's memories holds so many entries, which is more than one process has runs under way. */
+  rememberedRuns: 20_000,
+  /** A run's history is spooled once, and again if the run lasts this long, so that retention can go by age. */
+  resendHistoryMs: 3_600_000,
+};
