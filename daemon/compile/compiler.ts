@@ -44,7 +44,8 @@ export async function compileChain(compiler: Compiler, chain: GrownChain, config
     if ('missing' in result) return;
     const { evidence, borrowed } = result;
     await certifier.publish(chain.version, config, async (inside) => {
-      const program = (await hasProgram(inside, chain.id, result.program.text)) ? undefined : result.program;
+      const isNew = result.program && !(await hasProgram(inside, chain.id, result.program.text));
+      const program = isNew ? result.program : undefined;
       await applyEvent(inside, [chain.id], { type: 'compiled', start, program, evidence, borrowed });
     });
   } catch (error) {

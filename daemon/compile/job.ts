@@ -1,12 +1,18 @@
 // The long part of a compile. It only reads the store, and takes and gives plain data, so it can run in another thread.
+import type { Case } from '../../models/case.js';
+import { lastTested } from '../../models/certification/evidence.js';
+import type { Compiled } from '../../models/compile/compile.js';
 import { compile, needsEmbeddings } from '../../models/compile/compile.js';
+import { withPredictions } from '../../models/compile/evidence.js';
+import { fitIsDue } from '../../models/compile/schedule.js';
 import { usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { StoredProgram } from '../lifecycle/events.js';
 import { loadVectors } from '../store/cases.js';
 import type { Store } from '../store/store.js';
 import { storedProgram } from './program.js';
-import { loadTrainingSet } from './training-set.js';
+import type { PlacedChain } from './training-set.js';
+import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
 
 export interface CompileJob {
   chain: string;
@@ -15,7 +21,8 @@ export interface CompileJob {
   embeddings: 'ask' | 'stored' | 'off';
 }
 
-export type CompileResult = { missing: string[] } | { program: StoredProgram; evidence: string; borrowed: boolean };
+/** There is no `program` if the one in force was only tested. */
+export type CompileResult = { missing: string[] } | { program?: StoredProgram; evidence: string; borrowed: boolean };
 
 /** Where jobs are run. */
 export interface CompileRunner {
@@ -24,18 +31,73 @@ export interface CompileRunner {
   close(): Promise<void>;
 }
 
-export async function runJob(store: Store, { chain, config, embeddings }: CompileJob): Promise<CompileResult> {
+/** Ends a job that has to wait for embeddings. */
+class Unembedded extends Error {
+  readonly missing: string[];
+
+  constructor(missing: string[]) {
+    super('some texts have no embedding');
+    this.missing = missing;
+  }
+}
+
+/** Gives the cases their embeddings. Any that came since the texts were embedded wait for the next job, with all later ones. */
+async function embedded(store: Store, cases: Case[], { embeddings }: CompileJob): Promise<Case[]> {
+  const missing = embeddings === 'off' ? [] : await loadVectors(store, cases);
+  if (!missing.length) return cases;
+  if (embeddings === 'ask') throw new Unembedded(missing);
+  const newestEmbedded = cases.findLastIndex(({ context }) => context.vector);
+  return cases.slice(0, newestEmbedded + 1);
+}
+
+async function tested(store: Store, placed: PlacedChain, last: Compiled, job: CompileJob): Promise<Compiled> {
+  const { program, evidence } = last;
+  const fresh = await casesAfter(store, placed, lastTested(evidence));
+  // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
+  const cases = usesEmbedding(program) || evidence.embedded ? await embedded(store, fresh, job) : fresh;
+  return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings) };
+}
+
+async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {
   const { settings } = store.environment;
-  const training = await loadTrainingSet(store, chain, config);
-  const { pinned } = training;
-  const wanted = pinned ? usesEmbedding(pinned) : needsEmbeddings(training.cases, settings);
-  const missing = embeddings !== 'off' && wanted ? await loadVectors(store, training.cases) : [];
-  if (missing.length && embeddings === 'ask') return { missing };
-  const lacking = new Set(missing);
-  // A few cases may have come since the texts were embedded. They wait for the next compile.
-  const cases = training.cases.filter(({ context }) => !lacking.has(context.message.text));
-  const { program, evidence, borrowed } = compile({ ...training, cases }, settings);
-  return { program: storedProgram(program, evidence.through), evidence: JSON.stringify(evidence), borrowed };
+  const training = await loadTrainingSet(store, placed, job.config);
+  const all = [...(training.inherited ?? []), ...training.cases];
+  const isOpenText = needsEmbeddings(all, settings) || (last !== undefined && usesEmbedding(last.program));
+  const ready = new Set(isOpenText ? await embedded(store, all, job) : all);
+  const cases = training.cases.filter((example) => ready.has(example));
+  const { program, evidence } = compile({ ...training, cases, last }, settings);
+  return { program, evidence: { ...evidence, embedded: isOpenText } };
+}
+
+async function work(store: Store, job: CompileJob): Promise<CompileResult> {
+  const { now, settings } = store.environment;
+  const placed = await loadPlacedChain(store, job.chain);
+  const { chain } = placed;
+  const own = inForce(placed);
+  let last = own ?? (await toBorrow(store, placed));
+
+  const isPinned = chain.pinned_after !== null;
+  // Cases were retired or read anew, or so many have come at once that they are better taken in stages.
+  const wasRestarted = own !== undefined && chain.compiled_cases === 0;
+  const isBulk = chain.cases - chain.compiled_cases > (last?.evidence.progress?.before.cases ?? 0);
+  if (last && (isPinned || !(wasRestarted || isBulk))) {
+    last = await tested(store, placed, last, job);
+    if (isPinned || !fitIsDue(last.evidence.progress, now(), settings)) {
+      const program = own ? undefined : storedProgram(last.program, 0);
+      return { program, evidence: JSON.stringify(last.evidence), borrowed: !own || chain.borrowed === 1 };
+    }
+  }
+  const { program, evidence } = await fitted(store, placed, last, job);
+  return { program: storedProgram(program, evidence.through), evidence: JSON.stringify(evidence), borrowed: false };
+}
+
+export async function runJob(store: Store, job: CompileJob): Promise<CompileResult> {
+  try {
+    return await work(store, job);
+  } catch (error) {
+    if (error instanceof Unembedded) return { missing: error.missing };
+    throw error;
+  }
 }
 
 /** Runs jobs on this thread, which does nothing else meanwhile. This is for tests and simulations. */

@@ -1,17 +1,77 @@
 // Reads from the store all that one chain is compiled from.
 
+import type { Case } from '../../models/case.js';
 import { assignTasks } from '../../models/case.js';
-import type { TrainingSet } from '../../models/compile/compile.js';
+import type { Evidence } from '../../models/certification/evidence.js';
+import { NO_EVIDENCE } from '../../models/certification/evidence.js';
+import type { Compiled, TrainingSet } from '../../models/compile/compile.js';
+import { progressAtFit } from '../../models/compile/schedule.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { type Json, walk } from '../../runtime/core/json.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
 import { policyFor, poolOf } from '../../runtime/core/policy.js';
 import { loadCases } from '../store/cases.js';
-import { loadChain, programAtAnchor } from '../store/chains.js';
+import { chainAtAnchor, loadChain } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
 import type { Store } from '../store/store.js';
+import type { ChainRow, VersionRow } from '../store/tables.js';
 import { loadVersion } from '../store/versions.js';
+
+/** A chain, with the version that it belongs to. */
+export interface PlacedChain {
+  chain: ChainRow;
+  version: VersionRow;
+}
+
+export async function loadPlacedChain(store: Store, id: string): Promise<PlacedChain> {
+  const chain = await loadChain(store, id);
+  const version = chain && (await loadVersion(store, chain.version));
+  if (!chain || !version) throw new Error(`chain ${id} was removed before it was compiled`);
+  return { chain, version };
+}
+
+export async function casesAfter(store: Store, placed: PlacedChain, after: number, most?: number): Promise<Case[]> {
+  return assignTasks(await loadCases(store, placed.chain.id, JSON.parse(placed.version.template), after, most));
+}
+
+/** The chains at the same anchor in the versions that this one descends from, the nearest first. */
+async function forerunnersOf(store: Store, placed: PlacedChain): Promise<PlacedChain[]> {
+  const forerunners: PlacedChain[] = [];
+  const met = new Set([placed.version.id]);
+  for (let next = placed.version.neighbour; next && !met.has(next); ) {
+    const version = await loadVersion(store, next);
+    if (!version || met.add(next).size > store.environment.settings.fits.versionsInherited + 1) break;
+    const chain = await chainAtAnchor(store, next, placed.chain.anchor);
+    if (chain) forerunners.push({ chain, version });
+    next = version.neighbour;
+  }
+  return forerunners;
+}
+
+const evidenceIn = ({ evidence }: ChainRow): Evidence => (evidence ? JSON.parse(evidence) : NO_EVIDENCE);
+
+/** The program in force, with its evidence. An operator's program was made from none of the cases after its pin. */
+export function inForce({ chain }: PlacedChain): Compiled | undefined {
+  if (!chain.program) return undefined;
+  const evidence = chain.evidence ? evidenceIn(chain) : { ...NO_EVIDENCE, through: chain.pinned_after ?? 0 };
+  return { program: parseProgram(chain.program), evidence };
+}
+
+/** The nearest forerunner's program, which a chain starts with. It has seen none of this chain's cases. */
+export async function toBorrow(store: Store, placed: PlacedChain): Promise<Compiled | undefined> {
+  const lender = (await forerunnersOf(store, placed)).find(({ chain }) => chain.program)?.chain;
+  if (!lender?.program) return undefined;
+  const { members, disowned, progress } = evidenceIn(lender);
+  const fittedOn = progress?.before.cases ?? lender.cases;
+  const evidence = {
+    ...NO_EVIDENCE,
+    members,
+    disowned,
+    progress: progressAtFit(progress, fittedOn, store.environment.now()),
+  };
+  return { program: parseProgram(lender.program), evidence };
+}
 
 /** The values that the enums in a version's tool schemas name. */
 async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
@@ -19,22 +79,21 @@ async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
   return new Set(walk(JSON.parse(text) as Json).flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : [])));
 }
 
-export async function loadTrainingSet(store: Store, id: string, config: Config): Promise<TrainingSet> {
-  const chain = await loadChain(store, id);
-  const version = chain && (await loadVersion(store, chain.version));
-  if (!chain || !version) throw new Error(`chain ${id} was removed before it was compiled`);
-  const policy = policyFor(config, version.agent);
-  const isPinned = chain.pinned_after !== null;
-  // The last compile is a start for this one only if it was the chain's own, and no case has been retired since.
-  const continues = !isPinned && !chain.borrowed && chain.compiled_cases > 0;
-  const program = chain.program && (isPinned || continues) ? parseProgram(chain.program) : undefined;
+export async function loadTrainingSet(store: Store, placed: PlacedChain, config: Config): Promise<TrainingSet> {
+  const { now, settings } = store.environment;
+  const cases = await casesAfter(store, placed, 0);
+  const inherited: Case[] = [];
+  for (const forerunner of await forerunnersOf(store, placed)) {
+    const room = settings.casesPerChain - cases.length - inherited.length;
+    if (room > 0) inherited.unshift(...(await casesAfter(store, forerunner, 0, room)));
+  }
+  const policy = policyFor(config, placed.version.agent);
   return {
-    anchor: parseAnchor(chain.anchor),
-    cases: assignTasks(await loadCases(store, id, JSON.parse(version.template), chain.pinned_after ?? 0)),
-    listed: await listedValues(store, version.setup),
+    anchor: parseAnchor(placed.chain.anchor),
+    cases,
+    inherited,
+    listed: await listedValues(store, placed.version.setup),
     poolOf: (tools) => poolOf(policy, tools),
-    last: continues && program && chain.evidence ? { program, evidence: JSON.parse(chain.evidence) } : undefined,
-    pinned: isPinned ? program : undefined,
-    neighbour: version.neighbour ? await programAtAnchor(store, version.neighbour, chain.anchor) : undefined,
+    now: now(),
   };
 }

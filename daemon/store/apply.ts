@@ -214,7 +214,9 @@ async function carryOut(store: Store, chain: string, effect: Effect): Promise<Ch
       const members = own(evidence.members, rule) ?? [];
       await retireCasesOfRule(store, chain, { rule, before, members, through: evidence.through });
       const points = evidence.points.filter((point) => point.step !== rule);
-      await update.set({ evidence: JSON.stringify({ ...evidence, points }) }).execute();
+      // Some of its members may be cases of earlier versions, which stay good for those.
+      const disowned = [...new Set([...(evidence.disowned ?? []), ...members.filter((seq) => seq < before)])];
+      await update.set({ evidence: JSON.stringify({ ...evidence, points, disowned }) }).execute();
       return null;
     }
     case 'count-cases':

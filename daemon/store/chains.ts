@@ -1,6 +1,7 @@
 // Reads chains and their rules. They are changed only in apply.ts.
 
 import type { Evidence } from '../../models/certification/evidence.js';
+import { NO_EVIDENCE } from '../../models/certification/evidence.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { ChainFields } from '../lifecycle/state.js';
@@ -49,10 +50,9 @@ export async function programOf(store: Store, chain: string): Promise<Program | 
   return row?.program ? parseProgram(row.program) : undefined;
 }
 
-export async function programAtAnchor(store: Store, version: string, anchor: string): Promise<Program | undefined> {
+export function chainAtAnchor(store: Store, version: string, anchor: string): Promise<ChainRow | undefined> {
   const chain = db(store).selectFrom('chains').where('version', '=', version).where('anchor', '=', anchor);
-  const row = await chain.select('program').executeTakeFirst();
-  return row?.program ? parseProgram(row.program) : undefined;
+  return chain.selectAll().executeTakeFirst();
 }
 
 export async function hasProgram(store: Store, chain: string, text: string): Promise<boolean> {
@@ -61,9 +61,9 @@ export async function hasProgram(store: Store, chain: string, text: string): Pro
 }
 
 /** A chain that has no evidence is given an empty record. */
-export async function evidenceOf(store: Store, chain: string): Promise<Omit<Evidence, 'validated'>> {
+export async function evidenceOf(store: Store, chain: string): Promise<Evidence> {
   const row = await db(store).selectFrom('chains').select('evidence').where('id', '=', chain).executeTakeFirst();
-  return row?.evidence ? JSON.parse(row.evidence) : { points: [], members: {}, through: 0 };
+  return row?.evidence ? JSON.parse(row.evidence) : NO_EVIDENCE;
 }
 
 /** The points of evidence of each chain of a version, by the chain's id. */

@@ -21,7 +21,7 @@ export function stepsOfSubject(store: Store, { run, scope }: Subject): Promise<R
   return steps.execute();
 }
 
-/** Gives these chains, and any that may have borrowed from them: a program is lent within its scope, at its anchor. */
+/** Gives these chains, and any that may have learned from them: programs and cases are lent within a scope, at an anchor. */
 export async function withBorrowers(store: Store, ids: string[]): Promise<{ id: string; revisions: number }[]> {
   if (!ids.length) return [];
   const chains = db(store)
@@ -30,7 +30,9 @@ export async function withBorrowers(store: Store, ids: string[]): Promise<{ id: 
     .select(['chains.id', 'scope', 'anchor', 'revisions']);
   const lenders = await chains.where('chains.id', 'in', ids).execute();
   const borrowed = db(store).selectFrom('revisions').select('chain').where('origin', '=', 'borrowed');
-  const borrowers = await chains.where('chains.id', 'in', borrowed).execute();
+  const borrowers = await chains
+    .where((row) => row.or([row('chains.id', 'in', borrowed), row('neighbour', 'is not', null)]))
+    .execute();
   const beside = borrowers.filter(({ scope, anchor }) =>
     lenders.some((lender) => lender.scope === scope && lender.anchor === anchor),
   );

@@ -13,7 +13,8 @@ import type { Synthesis } from '../synthesis/synthesis.js';
 import { trainClassifier } from '../training/classifier.js';
 import { trainForests } from './forests.js';
 import { Labels, UNEXPLAINED } from './labels.js';
-import { tableOf } from './splits.js';
+import type { Table } from './splits.js';
+import { narrow, restrict, tableOf } from './splits.js';
 import type { Tree } from './tree.js';
 import { growTree, leavesOf } from './tree.js';
 
@@ -52,16 +53,23 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
     labels.explainedIn(group) >= limits.explainedForClassifier * group.length;
 
   const table = tableOf(cases, hypotheses, synthesis);
-  const grow = (allows: (condition: Condition) => boolean): Tree =>
-    growTree(table, { labelsOf: labels.of, allows, settings });
-  let tree = grow(isPlain);
-  // A leaf either takes its commonest rule and misses the rest, or leaves all that are explained to the model.
-  const lost = sumBy(leavesOf(tree), (group) => Math.min(labels.missedIn(group), labels.explainedIn(group)));
-  const plain = lost <= limits.disorder * labels.explainedIn(cases);
-  const followsMessage = !cases[0]?.context.latest.length;
-  // Splitting on single words would only take cases away from the classifier.
-  if (!plain && followsMessage && suitsClassifier(cases))
-    tree = grow((condition) => isPlain(condition) && !readsWording(condition));
+  const grow = (from: Table, allows: (condition: Condition) => boolean): Tree =>
+    growTree(restrict(from, allows), { labelsOf: labels.of, settings });
+  /** A leaf either takes its commonest rule and misses the rest, or leaves all that are explained to the model. */
+  const lostShare = (tree: Tree, group: Case[]): number =>
+    sumBy(leavesOf(tree), (leaf) => Math.min(labels.missedIn(leaf), labels.explainedIn(leaf))) /
+    (labels.explainedIn(group) || 1);
+
+  // Splitting on single words would only take cases away from a classifier. Whether one is needed shows on a few cases.
+  const mayClassify = !cases[0]?.context.latest.length && suitsClassifier(cases);
+  const trial = narrow(table, (index) => index >= cases.length - limits.casesForTrial, settings);
+  const isHopeless = mayClassify && lostShare(grow(trial, isPlain), trial.cases) > limits.hopelessDisorder;
+  const whole = isHopeless ? undefined : grow(table, isPlain);
+  const plain = whole !== undefined && lostShare(whole, cases) <= limits.disorder;
+  const tree =
+    whole && (plain || !mayClassify)
+      ? whole
+      : grow(table, (condition) => isPlain(condition) && !readsWording(condition));
 
   const agreeing: Branches['agreeing'] = new Map();
   const leaves: Branches['leaves'] = new Map();

@@ -4,6 +4,7 @@ import type { Condition } from '../../runtime/core/chain/condition.js';
 import { obtain } from '../../runtime/core/memo.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
+import type { Scale } from '../synthesis/facts.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
 
@@ -41,6 +42,15 @@ function tidied({ cases, tests, measures }: Table, settings: Settings): Table {
   };
 }
 
+/** The table with only the tests and numbers whose conditions `allows` accepts. */
+export function restrict({ cases, tests, measures }: Table, allows: (condition: Condition) => boolean): Table {
+  return {
+    cases,
+    tests: tests.filter(({ condition }) => allows(condition)),
+    measures: measures.filter(({ atMost }) => allows(atMost(0))),
+  };
+}
+
 /** The table of the cases whose position `keeps` accepts. */
 export function narrow(
   { cases, tests, measures }: Table,
@@ -50,20 +60,18 @@ export function narrow(
   const kept: Case[] = [];
   const moved = Int32Array.from(cases, (example, index) => (keeps(index) ? kept.push(example) - 1 : -1));
   const movedTo = (index: number): number => moved[index] as number;
-  const stays = (index: number): boolean => movedTo(index) >= 0;
-  return tidied(
-    {
-      cases: kept,
-      tests: tests.map(({ condition, yes }) => ({ condition, yes: yes.filter(stays).map(movedTo) })),
-      measures: measures.map(({ values, atMost }) => ({
-        values: values
-          .filter(({ index }) => stays(index))
-          .map(({ value, index }) => ({ value, index: movedTo(index) })),
-        atMost,
-      })),
-    },
-    settings,
-  );
+  const narrowed: Table = { cases: kept, tests: [], measures: [] };
+  for (const { condition, yes: all } of tests) {
+    const yes: number[] = [];
+    for (const index of all) if (movedTo(index) >= 0) yes.push(movedTo(index));
+    narrowed.tests.push({ condition, yes });
+  }
+  for (const { values: all, atMost } of measures) {
+    const values: Measure['values'] = [];
+    for (const { value, index } of all) if (movedTo(index) >= 0) values.push({ value, index: movedTo(index) });
+    narrowed.measures.push({ values, atMost });
+  }
+  return tidied(narrowed, settings);
 }
 
 export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synthesis): Table {
@@ -76,13 +84,13 @@ export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synt
       aboutRules.push({ condition: { kind, rule: hypothesis.id }, yes });
     }
   }
-  const tests = new Map<string, Test>();
-  const measures = new Map<string, Measure>();
+  const tests = new Map<Condition, Test>();
+  const measures = new Map<Scale, Measure>();
   for (const [index, example] of cases.entries()) {
     const { conditions, numbers } = synthesis.factsOf(example);
-    for (const { key, condition } of conditions) obtain(tests, key, () => ({ condition, yes: [] })).yes.push(index);
+    for (const condition of conditions) obtain(tests, condition, () => ({ condition, yes: [] })).yes.push(index);
     for (const { scale, value } of numbers) {
-      obtain(measures, scale.key, () => ({ values: [], atMost: scale.atMost })).values.push({ value, index });
+      obtain(measures, scale, () => ({ values: [], atMost: scale.atMost })).values.push({ value, index });
     }
   }
   for (const { values } of measures.values()) values.sort((a, b) => a.value - b.value);

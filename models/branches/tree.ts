@@ -1,7 +1,6 @@
 // Grows the branches of a chain: splits the cases for as long as a condition says more about their rule than chance would.
 
 import type { Branch } from '../../runtime/core/chain/chain.js';
-import type { Condition } from '../../runtime/core/chain/condition.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { spansTasks } from '../case.js';
@@ -12,7 +11,6 @@ export type Tree = { branch: Branch; yes: Tree; no: Tree } | { cases: Case[] };
 export interface Growing {
   /** Names the rule for each of some cases, or gives '' where there is none. */
   labelsOf(cases: Case[]): string[];
-  allows(condition: Condition): boolean;
   settings: Settings;
 }
 
@@ -72,7 +70,7 @@ function splitAt({ values, atMost }: Measure, rise: number, labels: number[], se
   };
 }
 
-function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows, settings }: Growing): Split | undefined {
+function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, settings }: Growing): Split | undefined {
   const { leastGain, choiceCost } = settings.branches;
   const names = labelsOf(cases);
   const kinds = [...new Set(names)];
@@ -89,7 +87,7 @@ function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows, s
   };
   const offer = (gain: number, split: () => Split): void => {
     const offered = gain > highest + ROUNDING ? split() : undefined;
-    if (!offered || !allows(offered.condition)) return;
+    if (!offered) return;
     // A literal that only a task or two shows is not kept.
     if (
       !spansTasks(
@@ -103,7 +101,7 @@ function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, allows, s
   };
   for (const test of tests) {
     counts.fill(0);
-    test.yes.forEach(count);
+    for (const index of test.yes) count(index);
     offer(gainOf(counts, test.yes.length), () => test);
   }
   for (const measure of measures) {

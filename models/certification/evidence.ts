@@ -1,6 +1,6 @@
 // The record on which a chain is certified.
 
-/** A case that was predicted without its answer, and passed the bindings and support of a rule. */
+/** A case that was predicted by a program that had not seen it, and that passed the bindings and support of a rule. */
 export interface Point {
   seq: number;
   run: string;
@@ -13,11 +13,39 @@ export interface Point {
   agreed: boolean;
 }
 
+/** A count of cases, and of the surprises among them: those for which the program had no sure and right answer. */
+export interface Surprises {
+  cases: number;
+  surprises: number;
+}
+
+/** What decides when a chain's program is fitted again. */
+export interface Progress {
+  fittedAt: number;
+  /** All that came before the last fit, and all that has come since. */
+  before: Surprises;
+  since: Surprises;
+  /** The share of surprises under the program before this one, and whether that was no better than its own forerunner. */
+  lastShare: number;
+  stalled: boolean;
+}
+
 export interface Evidence {
   points: Point[];
   /** For each rule, the cases that it explains: what is retired if it drifts. */
   members: Record<string, number[]>;
-  /** The newest case at the last cross-validation, and at the last compile. */
-  validated: number;
+  /** The newest case that the program can have been made from. */
   through: number;
+  /** The newest case that has been predicted, if that is a later one. */
+  tested?: number;
+  /** Cases of earlier versions that this chain may not learn from, because the model no longer answers so. */
+  disowned?: number[];
+  /** Whether the messages were embedded for the last fit. */
+  embedded?: boolean;
+  /** If this is missing, a fit is due. */
+  progress?: Progress;
 }
+
+export const NO_EVIDENCE: Evidence = { points: [], members: {}, through: 0 };
+
+export const lastTested = ({ tested, through }: Evidence): number => tested ?? through;

@@ -3,12 +3,11 @@
 // The estimate is leave-one-task-out, as in Good–Turing: a case counts as novel if it has a feature that would be unknown
 // had its own task not been seen.
 import type { Channel } from '../../runtime/core/guard/channel.js';
-import { observe } from '../../runtime/core/guard/observe.js';
-import { memoize, obtain } from '../../runtime/core/memo.js';
+import type { Observation } from '../../runtime/core/guard/observe.js';
+import { obtain } from '../../runtime/core/memo.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { totalWeight } from '../case.js';
-import { interner } from '../intern.js';
 
 export interface ChannelRecord {
   channel: Channel;
@@ -22,29 +21,20 @@ export interface ChannelRecord {
   novelWeight: number;
 }
 
-interface SeenChannel {
-  channel: Channel;
-  features: string[];
+/** A case, and what the guard sees in it. */
+export interface Observed {
+  example: Case;
+  seen: Observation;
 }
 
-const sharedChannel = interner<SeenChannel>();
-
-/** It is the same in every fold, and many cases show the same, so it is kept and shared. */
-export const observationOf = memoize(({ context, turn }: Case) => {
-  const { channels, numbers } = observe(context, turn);
-  const seen = Array.from(channels.values(), ({ channel, features }) => {
-    const list = [...features];
-    return sharedChannel(`${channel.name}\n${list.join('\n')}\n${list.length}`, { channel, features: list });
-  });
-  return { channels: seen, numbers };
-});
+type Row = { example: Case; features: ReadonlySet<string> };
 
 /** These hold nothing personal and nothing accidental, so one task is enough to make a feature known. */
 function isStructural({ place, aspect }: Channel): boolean {
   return place === undefined || aspect === 'marks';
 }
 
-function recordOf(channel: Channel, rows: { example: Case; features: string[] }[], settings: Settings): ChannelRecord {
+function recordOf(channel: Channel, rows: Row[], settings: Settings): ChannelRecord {
   const needed = isStructural(channel) ? 1 : settings.tasksPerWord;
   // Only whether a feature has too few tasks, just enough or more matters, so counting stops there.
   const tasksOf = new Map<string, string[]>();
@@ -57,17 +47,18 @@ function recordOf(channel: Channel, rows: { example: Case; features: string[] }[
   }
   const novel = new Map<Case, number>();
   for (const { example, features } of rows) {
-    const fresh = features.filter((feature) => (tasksOf.get(feature)?.length ?? 0) <= needed).length;
-    if (fresh) novel.set(example, fresh / features.length);
+    let fresh = 0;
+    for (const feature of features) if ((tasksOf.get(feature)?.length ?? 0) <= needed) fresh += 1;
+    if (fresh) novel.set(example, fresh / features.size);
   }
   const known = [...tasksOf].flatMap(([feature, tasks]) => (tasks.length >= needed ? [feature] : [])).sort();
   return { channel, known, shown: rows.length, novel, novelWeight: totalWeight(novel.keys()) };
 }
 
-export function channelRecords(cases: Case[], settings: Settings): ChannelRecord[] {
-  const byName = new Map<string, { channel: Channel; rows: { example: Case; features: string[] }[] }>();
-  for (const example of cases) {
-    for (const { channel, features } of observationOf(example).channels) {
+export function channelRecords(observed: Observed[], settings: Settings): ChannelRecord[] {
+  const byName = new Map<string, { channel: Channel; rows: Row[] }>();
+  for (const { example, seen } of observed) {
+    for (const { channel, features } of seen.channels.values()) {
       obtain(byName, channel.name, () => ({ channel, rows: [] })).rows.push({ example, features });
     }
   }

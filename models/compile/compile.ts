@@ -1,50 +1,40 @@
-// Compiles a chain, and gathers its evidence by predicting each case without its answer.
+// Compiles a chain: tests its program on the cases that are new, and then fits one to all of them.
 
-import { perform } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { append, groupBy, sumBy } from '../../runtime/core/group.js';
-import { isExit } from '../../runtime/core/guard/check.js';
-import type { Prediction } from '../../runtime/core/guard/predict.js';
-import { predict } from '../../runtime/core/guard/table.js';
 import type { Json } from '../../runtime/core/json.js';
-import { own } from '../../runtime/core/json.js';
-import { compareTurns } from '../../runtime/core/messages/agreement.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
-import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
-import { Evaluator } from '../../runtime/core/operators/index.js';
 import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { wordsOf } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
-import type { Evidence, Point } from '../certification/evidence.js';
+import type { Evidence } from '../certification/evidence.js';
+import { lastTested, NO_EVIDENCE } from '../certification/evidence.js';
 import { Synthesis } from '../synthesis/synthesis.js';
 import { sharedFeatures } from '../training/descent.js';
-import type { Fitted } from './program.js';
+import { carriedOver, withDoubtsNoted, withPredictions } from './evidence.js';
 import { fitProgram } from './program.js';
+import { boundedSample } from './sample.js';
+import { progressAtFit } from './schedule.js';
 
 export interface Compiled {
   program: Program;
   evidence: Evidence;
-  /** Whether the program is the neighbouring version's. */
-  borrowed: boolean;
 }
 
 /** All that one chain is compiled from. */
 export interface TrainingSet {
   anchor: Anchor;
+  /** The oldest first. */
   cases: Case[];
+  /** What earlier versions of the agent did at this anchor. It is learned from, and is no evidence. */
+  inherited?: Case[];
   /** The values that the tools' schemas name. */
   listed: Set<Json>;
   poolOf(tools: string[]): Pool;
-  /** What the chain's last compile gave, unless cases have been retired since. */
-  last?: Pick<Compiled, 'program' | 'evidence'>;
-  /** The program that a neighbouring version has for this anchor. */
-  neighbour?: Program;
-  /** A program that an operator has fixed. It was made from none of the cases. */
-  pinned?: Program;
+  /** The program in force, or else the neighbouring version's. */
+  last?: Compiled;
+  now?: number;
 }
-
-type Predictions = Omit<Evidence, 'members'>;
 
 /** Whether the messages are open text. Where nearly every word recurs, words alone tell them apart. */
 export function needsEmbeddings(cases: Case[], settings: Settings): boolean {
@@ -54,126 +44,43 @@ export function needsEmbeddings(cases: Case[], settings: Settings): boolean {
   return cases.length >= casesForEmbedding && novel.length > openShare * cases.length;
 }
 
-/** The rule of `program` that gives a predicted turn. If there is none, the miss or the hit still counts in its pool. */
-function ruleGiving(program: Program, predicted: Prediction, { context }: Case): string {
-  if (own(program.rules, predicted.rule)) return predicted.rule;
-  const key = turnKey(predicted.turn);
-  for (const [id, { action }] of Object.entries(program.rules)) {
-    const turn = perform(action, new Evaluator(context, program.models));
-    if (turn && turnKey(turn) === key) return id;
-  }
-  return '';
-}
-
-/** `predictorOf` gives a program that was fitted without the case. Its answers are credited to `program`. */
-function gather(program: Program, cases: Case[], predictorOf: (example: Case) => Program, settings: Settings): Point[] {
-  const points: Point[] = [];
-  for (const example of cases) {
-    const predicted = predict(predictorOf(example), example.context, settings);
-    if (isExit(predicted)) continue;
-    const { seq, run, task, weight } = example;
-    const step = ruleGiving(program, predicted, example);
-    const agreed = compareTurns(predicted.turn, example.turn) === 'agree';
-    points.push({
-      seq,
-      run,
-      task,
-      weight,
-      step,
-      tools: toolsOf(predicted.turn),
-      confidence: predicted.confidence,
-      agreed,
-    });
-  }
-  return points;
-}
-
-/** A large chain that has kept its rules needs no folds: its last program has not seen the cases that came since. */
-function carriedOver(
-  { program, hypotheses }: Fitted,
-  { cases, last }: TrainingSet,
-  settings: Settings,
-): Predictions | undefined {
-  const { casesForShadow, staleShare, smallChange } = settings.evidence;
-  if (!last || cases.length < casesForShadow) return undefined;
-  const { points, validated, through } = last.evidence;
-  const stale = cases.filter(({ seq }) => seq > validated).length > staleShare * cases.length;
-  const added = hypotheses.filter(({ id }) => !own(last.program.rules, id));
-  const changed = cases.filter((example) => added.some(({ explains }) => explains(example))).length;
-  if (stale || changed > smallChange * cases.length) return undefined;
-  const present = new Set(cases.map(({ seq }) => seq));
-  const fresh = gather(
-    program,
-    cases.filter(({ seq }) => seq > through),
-    () => last.program,
-    settings,
-  );
-  return {
-    points: [...points.filter(({ seq }) => present.has(seq)), ...fresh],
-    validated,
-    through: cases.at(-1)?.seq ?? through,
+/** `cases` have all been predicted by the last program, if there is one. */
+function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet, synthesis: Synthesis): Compiled {
+  const { settings } = synthesis;
+  const { inherited = [], poolOf, now = 0 } = training;
+  const before = withDoubtsNoted(last?.evidence ?? NO_EVIDENCE, inherited, settings);
+  const disowned = new Set(before.disowned);
+  const learnable = [...inherited.filter(({ seq }) => !disowned.has(seq)), ...cases];
+  synthesis.startFrom(last?.program);
+  const { program, hypotheses } = fitProgram(boundedSample(learnable, settings), synthesis, poolOf);
+  const members = hypotheses.map(({ id, explains }) => [id, learnable.filter(explains).map(({ seq }) => seq)]);
+  const evidence: Evidence = {
+    points: last ? carriedOver(before.points, cases, last.program, program, settings) : [],
+    members: Object.fromEntries(members),
+    through: Math.max(cases.at(-1)?.seq ?? 0, lastTested(before)),
+    disowned: inherited.map(({ seq }) => seq).filter((seq) => disowned.has(seq)),
+    progress: progressAtFit(before.progress, learnable.length, now),
   };
+  return { program, evidence };
 }
 
 /**
- * A task's first run is predicted by a program that has seen nothing of the task. Its repeats fall in the other folds,
- * where the task is known, as it will be when it comes again.
+ * Cases that come in bulk, as from a log, are taken in stages of growing size, as if they had come one by one. Each stage is
+ * predicted by a program fitted on those before it.
  */
-function crossValidated(
-  program: Program,
-  cases: Case[],
-  learn: (training: Case[]) => Program,
-  settings: Settings,
-): Predictions {
-  const { folds } = settings.evidence;
-  const foldOfTask = new Map<string, number>();
-  const foldOfRun = new Map<string, number>();
-  for (const [task, ofTask] of groupBy(cases, ({ task }) => task)) {
-    const home = foldOfTask.size % folds;
-    foldOfTask.set(task, home);
-    for (const [repeat, run] of [...new Set(ofTask.map(({ run }) => run))].entries()) {
-      foldOfRun.set(run, repeat ? (home + 1 + (repeat % (folds - 1))) % folds : home);
-    }
-  }
-  const predictors = Array.from({ length: folds }, (_, fold) => {
-    const others = cases.filter(({ task, run }) => foldOfTask.get(task) !== fold && foldOfRun.get(run) !== fold);
-    return Object.keys(program.rules).length ? learn(others) : program;
-  });
-  const through = cases.at(-1)?.seq ?? 0;
-  const points = gather(program, cases, ({ run }) => predictors[foldOfRun.get(run) ?? 0] as Program, settings);
-  return { points, validated: through, through };
-}
-
-/** The evidence for a program that has seen none of the cases. */
-function tested(program: Program, cases: Case[], settings: Settings): Evidence {
-  const points = gather(program, cases, () => program, settings);
-  const members = new Map<string, number[]>();
-  for (const { step, seq, agreed } of points) if (agreed) append(members, step, seq);
-  const through = cases.at(-1)?.seq ?? 0;
-  return { points, members: Object.fromEntries(members), validated: through, through };
-}
-
-function worth({ points }: Predictions, { evidence }: Settings): number {
-  const sure = points.filter(({ confidence }) => confidence >= evidence.sureEnough);
-  return sumBy(sure, ({ agreed }) => (agreed ? 1 : -evidence.missCost));
-}
-
 export function compile(training: TrainingSet, settings: Settings): Compiled {
-  const { anchor, cases, listed, poolOf, neighbour, pinned } = training;
-  if (pinned) return { program: pinned, evidence: tested(pinned, cases, settings), borrowed: false };
+  const { anchor, cases, inherited = [], listed } = training;
   const synthesis = new Synthesis(anchor, listed, settings);
-  const fitted = fitProgram(cases, synthesis, poolOf);
-  const { program, hypotheses } = fitted;
-  const predictions =
-    carriedOver(fitted, training, settings) ??
-    crossValidated(program, cases, (others) => fitProgram(others, synthesis, poolOf).program, settings);
-
-  const inShadow = neighbour && tested(neighbour, cases, settings);
-  if (inShadow && worth(inShadow, settings) > Math.max(0, worth(predictions, settings))) {
-    return { program: neighbour, evidence: inShadow, borrowed: true };
-  }
-  const members = Object.fromEntries(
-    hypotheses.map(({ id, explains }) => [id, cases.filter(explains).map(({ seq }) => seq)]),
-  );
-  return { program, evidence: { ...predictions, members }, borrowed: false };
+  let { last } = training;
+  const tested = last ? lastTested(last.evidence) : 0;
+  let taken = cases.filter(({ seq }) => seq <= tested).length;
+  do {
+    const stage = Math.max(settings.hotCount, Math.ceil(settings.fits.stageGrowth * (taken + inherited.length)));
+    // A last stage that would be small is taken with this one.
+    taken = taken + 1.5 * stage < cases.length ? taken + stage : cases.length;
+    const seen = cases.slice(0, taken);
+    last &&= { ...last, evidence: withPredictions(last.evidence, last.program, seen, settings) };
+    last = fitted(seen, last, training, synthesis);
+  } while (taken < cases.length);
+  return last;
 }

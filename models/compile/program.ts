@@ -85,7 +85,11 @@ export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: 
     const rightOn = agreeing.get(id) ?? cases.filter(hypothesis.explains);
     const learned = learnSupport(
       rightOn,
-      { ...poolOf(toolsIn(action)), trained: !plain || hypothesis.trained },
+      {
+        ...poolOf(toolsIn(action)),
+        trained: !plain || hypothesis.trained,
+        share: totalWeight(rightOn) / totalWeight(cases),
+      },
       settings,
     );
     const rule: Rule = { action, support: learned.support };

@@ -5,8 +5,7 @@ import { append } from '../../runtime/core/group.js';
 import type { Extent } from '../../runtime/core/guard/observe.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import type { Case } from '../case.js';
-import { observationOf } from './channels.js';
+import type { Observed } from './channels.js';
 
 /** Drops the noise that floating point leaves in a sum. */
 const rounded = (number: number): number => Number(number.toPrecision(12));
@@ -30,9 +29,9 @@ function isCounter(numbers: number[], { support }: Settings): boolean {
  * Where many numbers stop short of a point, a limit may lie there. So for writes and replies the margin is the mean gap
  * between cases, and shrinks as more come. A counter has no such limit.
  */
-export function learnRanges(cases: Case[], kind: Kind, settings: Settings): Support['ranges'] {
+export function learnRanges(observed: Observed[], kind: Kind, settings: Settings): Support['ranges'] {
   const seen = new Map<string, Extent[]>();
-  for (const example of cases) for (const [name, extent] of observationOf(example).numbers) append(seen, name, extent);
+  for (const one of observed) for (const [name, extent] of one.seen.numbers) append(seen, name, extent);
   const ranges = new Map<string, [number, number]>();
   for (const [name, extents] of seen) {
     if (extents.length < settings.support.casesForRange) continue;

@@ -6,6 +6,7 @@
 import type { Support } from '../../runtime/core/chain/support.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
 import { isTextOf, MESSAGE_WORDS } from '../../runtime/core/guard/channel.js';
+import { observe } from '../../runtime/core/guard/observe.js';
 import { own } from '../../runtime/core/json.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Pool } from '../../runtime/core/policy.js';
@@ -28,6 +29,8 @@ export interface LearnedSupport {
 export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   /** Whether a trained model gives the rule its confidence, which then already falls on unfamiliar input. */
   trained: boolean;
+  /** The share of its chain's cases that the rule is right on. */
+  share: number;
 }
 
 /** A new field, a failure, a repeated call, or a mark such as a negation is an alarm whatever that costs. */
@@ -103,17 +106,19 @@ function toolsAlwaysCalled(cases: Case[]): string[] {
 }
 
 export function learnSupport(cases: Case[], terms: SupportTerms, settings: Settings): LearnedSupport {
-  const records = channelRecords(cases, settings);
+  const observed = cases.map((example) => ({ example, seen: observe(example.context, example.turn) }));
+  const records = channelRecords(observed, settings);
   const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {
     channels,
-    ranges: learnRanges(cases, terms.kind, settings),
+    ranges: learnRanges(observed, terms.kind, settings),
     after: toolsAlwaysCalled(cases),
   };
 
   // Where new words are no alarm, a rule that directly follows the message is held to the messages' meaning instead.
   const vectors = cases.flatMap(({ context }) => (context.vector && !context.latest.length ? [context.vector] : []));
-  if (own(channels, MESSAGE_WORDS)?.tolerance && vectors.length >= settings.cluster.leastCases) {
+  const needsMeaning = terms.kind !== 'read' || terms.share < settings.support.shareWithoutCluster;
+  if (needsMeaning && own(channels, MESSAGE_WORDS)?.tolerance && vectors.length >= settings.cluster.leastCases) {
     support.cluster = clusterOf(vectors, settings);
   }
 

@@ -1,106 +1,183 @@
 // The conditions that hold in a request, and its numbers: all that a branch may be grown on.
+
 import type { Condition, Size } from '../../runtime/core/chain/condition.js';
 import { SIZES } from '../../runtime/core/chain/condition.js';
-import type { Json } from '../../runtime/core/json.js';
-import { at, isDataKey } from '../../runtime/core/json.js';
+import type { Json, Path } from '../../runtime/core/json.js';
+import { isDataKey, isObject, isScalar, typeOf } from '../../runtime/core/json.js';
+import { memoize, obtain } from '../../runtime/core/memo.js';
+import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Source } from '../../runtime/core/messages/source.js';
+import { sourceName } from '../../runtime/core/messages/source.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
+import { Evaluator } from '../../runtime/core/operators/index.js';
+import type { WholeInput } from '../../runtime/core/operators/values.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Passage } from '../../runtime/core/text/tokens.js';
 import { isValue, quantityIn, tokenize, tokensOf, wordBefore, wordsOf } from '../../runtime/core/text/tokens.js';
-import { interner } from '../intern.js';
-import { fieldOf } from './propose/candidate.js';
-import type { RequestIndex } from './propose/request-index.js';
-
-/** A `key` is the same for the same thing in any request. */
-export interface Fact {
-  key: string;
-  condition: Condition;
-}
+import { fieldOf, ITEM } from './propose/candidate.js';
+import { listIn, proseResultsOf } from './propose/request-index.js';
 
 /** A number that a request may have, and the condition that puts a limit on it. */
 export interface Scale {
-  key: string;
   atMost(limit: number): Condition;
 }
 
-/** The plainest first: of two that split alike, the first is used. */
+/** The plainest first: of two that split alike, the first is used. The same thing is the same object in any request. */
 export interface Facts {
-  conditions: Fact[];
+  conditions: Condition[];
   numbers: { scale: Scale; value: number }[];
 }
 
-const sharedFact = interner<Fact>();
-const sharedScale = interner<Scale>();
-
-function scaleOf(value: Expr): Scale {
-  const key = JSON.stringify(value);
-  return sharedScale(key, { key, atMost: (limit) => ({ kind: 'atMost', value, limit }) });
+/** A value inside one of a request's inputs, and the expression that gives it. `name` is the same in any request. */
+interface Part {
+  name: string;
+  value: Json;
+  expr(): Expr;
 }
 
 const SIZE_SCALES = (Object.keys(SIZES) as Size[]).map((of) => {
-  const scale: Scale = { key: of, atMost: (limit) => ({ kind: 'size', of, limit }) };
+  const scale: Scale = { atMost: (limit) => ({ kind: 'size', of, limit }) };
   return { scale, measure: SIZES[of] };
 });
 
-/** The numbers in running text, each by the word before it. */
-function quantitiesIn({ context, settings }: RequestIndex, source: Source): Expr[] {
-  return context.passages(source).flatMap((passage) => {
-    const tokens = tokensOf(passage);
-    const places = [...tokens.keys()].filter((index) => quantityIn(tokens[index]?.text ?? '') !== undefined);
-    return places.slice(0, settings.facts.mostQuantities).map((index): Expr => {
-      const of: Expr = {
-        kind: 'span',
-        source,
-        shape: tokens[index]?.shapes.at(-1),
-        before: wordBefore(tokens, index, true),
-      };
-      return { kind: 'format', style: 'quantity', of };
-    });
-  });
+/** The scalars and lists that can be named without choosing from a list. */
+function partsOf(input: WholeInput, root: Json): Part[] {
+  const parts: Part[] = [];
+  const visit = (value: Json, path: Path, name: string): void => {
+    if (isScalar(value) || listIn(value)) parts.push({ name, value, expr: () => fieldOf(input, path, value) });
+    if (!isObject(value)) return;
+    for (const key of Object.keys(value)) {
+      if (!isDataKey(key)) visit(value[key] as Json, [...path, key], `${name}\n${key}`);
+    }
+  };
+  visit(root, [], `${input.from} ${input.tool}`);
+  return parts;
 }
 
-export function factsOf(request: RequestIndex): Facts {
-  const { context, settings } = request;
-  const facts = new Map<string, Fact>();
-  const numbers = new Map<string, Facts['numbers'][number]>();
-  const state = (condition: Condition): void => {
-    const key = JSON.stringify(condition);
-    facts.set(key, sharedFact(key, { key, condition }));
-  };
-  const measure = (expr: Expr): void => {
-    const value = request.evaluator.evaluate(expr);
-    if (typeof value !== 'number') return;
-    const scale = scaleOf(expr);
-    numbers.set(scale.key, { scale, value });
-  };
+/** The newest tool's first. */
+function structuredInputs({ tools }: EvaluationContext): WholeInput[] {
+  const ofTools = tools
+    .toReversed()
+    .flatMap((tool) => (['calls', 'results', 'call', 'result'] as const).map((from) => ({ from, tool })));
+  return [...ofTools, { from: 'prompt' } as const, { from: 'message' } as const].map((of) => ({
+    kind: 'input',
+    ...of,
+  }));
+}
 
-  if (context.justFailed) state({ kind: 'failed' });
-  for (const root of request.roots.toReversed()) {
-    for (const [path, found] of [...root.scalars.values()].flat()) {
-      if (path.some(isDataKey)) continue;
-      const value = fieldOf(root.expr, path, found);
-      const tokens = typeof found === 'string' ? tokenize(found) : [];
-      if (typeof found === 'number') measure(value);
-      else if (tokens.length <= settings.facts.longestEnum && !tokens.some(isValue))
-        state({ kind: 'equals', value, to: found });
-      else measure({ kind: 'format', style: 'quantity', of: value });
-      if (context.wasSaid(found)) state({ kind: 'said', value });
+export class FactFinder {
+  readonly #settings: Settings;
+  readonly #conditions = new Map<string, Condition>();
+  readonly #scales = new Map<string, Scale>();
+  /** By source, and then by word. */
+  readonly #mentions = new Map<string, Map<string, Condition>>();
+  readonly #enums = new Map<string, boolean>();
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  factsOf(context: EvaluationContext): Facts {
+    const conditions = new Set<Condition>();
+    const numbers = new Map<Scale, number>();
+    const evaluator = new Evaluator(context);
+    const state = (name: string, condition: () => Condition): void => {
+      conditions.add(obtain(this.#conditions, name, condition));
+    };
+    const measure = (name: string, number: Json | undefined, expr: () => Expr): void => {
+      if (typeof number !== 'number') return;
+      const scale = obtain(this.#scales, name, (): Scale => {
+        const value = expr();
+        return { atMost: (limit) => ({ kind: 'atMost', value, limit }) };
+      });
+      numbers.set(scale, number);
+    };
+
+    if (context.justFailed) state('failed', () => ({ kind: 'failed' }));
+    const parts = structuredInputs(context).flatMap((input) => {
+      const root = evaluator.evaluate(input);
+      return root === undefined || isScalar(root) ? [] : partsOf(input, root);
+    });
+    for (const { name, value, expr } of parts) {
+      if (!isScalar(value)) {
+        measure(`count ${name}`, listIn(value)?.length, () => ({
+          kind: 'aggregate',
+          op: 'count',
+          list: expr(),
+          by: [],
+        }));
+        continue;
+      }
+      if (typeof value === 'number') measure(`number ${name}`, value, expr);
+      else if (typeof value !== 'string' || this.#isEnum(value)) {
+        state(`equals ${typeOf(value)} ${name}\n${value}`, () => ({ kind: 'equals', value: expr(), to: value }));
+      } else measure(`quantity ${name}`, quantityIn(value), () => ({ kind: 'format', style: 'quantity', of: expr() }));
+      if (context.wasSaid(value)) state(`said ${name}`, () => ({ kind: 'said', value: expr() }));
     }
-    for (const [path] of root.lists) {
-      measure({ kind: 'aggregate', op: 'count', list: fieldOf(root.expr, path, at(root.value, path) as Json), by: [] });
+    for (const { name, value, expr } of parts.flatMap((part) => this.#listsIn(part))) {
+      if (context.wasSaid(value)) state(`said in ${name}`, () => ({ kind: 'said', value: expr() }));
+    }
+
+    const shape = context.shapeOfTurn(1);
+    state(`previous ${shape}`, () => ({ kind: 'previous', shape }));
+    for (const tool of context.tools) state(`called ${tool}`, () => ({ kind: 'called', tool }));
+
+    const given: Source[] = [{ kind: 'prompt' }, ...proseResultsOf(context), { kind: 'message' }];
+    for (const source of given) {
+      for (const { shape, before } of context.passages(source).flatMap(this.#quantitiesIn)) {
+        const expr: Expr = { kind: 'format', style: 'quantity', of: { kind: 'span', source, shape, before } };
+        measure(`span ${sourceName(source)}\n${shape} ${before}`, evaluator.evaluate(expr), () => expr);
+      }
+    }
+    for (const source of [...given, { kind: 'messages' }, { kind: 'reply' }] satisfies Source[]) {
+      for (const passage of context.passages(source)) this.#addMentions(source, passage, conditions);
+    }
+    for (const { scale, measure: sizeIn } of SIZE_SCALES) numbers.set(scale, sizeIn(context));
+    return { conditions: [...conditions], numbers: Array.from(numbers, ([scale, value]) => ({ scale, value })) };
+  }
+
+  #isEnum(text: string): boolean {
+    const { longestEnum, longestEnumText } = this.#settings.facts;
+    if (text.length > longestEnumText) return false;
+    return obtain(this.#enums, text, () => {
+      const tokens = tokenize(text);
+      return tokens.length <= longestEnum && !tokens.some(isValue);
+    });
+  }
+
+  /** A list itself, and each column of text if it holds objects. */
+  #listsIn(part: Part): Part[] {
+    const items = listIn(part.value);
+    if (!items) return [];
+    const [first] = items;
+    if (!isObject(first)) return [part];
+    const columns = Object.entries(first).slice(0, this.#settings.proposals.mostColumns);
+    return columns
+      .filter(([, sample]) => typeof sample === 'string')
+      .map(([key, sample]) => ({
+        name: `${part.name}\n*${key}`,
+        value: items.map((item) => (isObject(item) ? (item[key] ?? null) : null)),
+        expr: (): Expr => ({ kind: 'map', list: part.expr(), body: fieldOf(ITEM, [key], sample) }),
+      }))
+      .filter(({ value }) => value.every((cell) => typeof cell === 'string'));
+  }
+
+  /** The numbers in running text, each by its shape and the word before it. */
+  readonly #quantitiesIn = memoize((passage: Passage) => {
+    const tokens = tokensOf(passage);
+    const places = [...tokens.keys()].filter((index) => quantityIn(tokens[index]?.text ?? '') !== undefined);
+    return places
+      .slice(0, this.#settings.facts.mostQuantities)
+      .map((index) => ({ shape: tokens[index]?.shapes.at(-1), before: wordBefore(tokens, index, true) }));
+  });
+
+  #addMentions(source: Source, passage: Passage, conditions: Set<Condition>): void {
+    const byWord = obtain(this.#mentions, sourceName(source), () => new Map());
+    let room = this.#settings.facts.mostWords;
+    for (const word of wordsOf(passage)) {
+      if (room === 0) return;
+      room -= 1;
+      conditions.add(obtain(byWord, word, () => ({ kind: 'mentions', source, word })));
     }
   }
-  for (const { expr, value } of request.lists) if (context.wasSaid(value)) state({ kind: 'said', value: expr });
-  state({ kind: 'previous', shape: context.shapeOfTurn(1) });
-  for (const tool of context.tools) state({ kind: 'called', tool });
-
-  const given: Source[] = [{ kind: 'prompt' }, ...request.proseResults, { kind: 'message' }];
-  for (const source of given) quantitiesIn(request, source).forEach(measure);
-  for (const source of [...given, { kind: 'messages' }, { kind: 'reply' }] satisfies Source[]) {
-    for (const passage of context.passages(source)) {
-      for (const word of [...wordsOf(passage)].slice(0, settings.facts.mostWords))
-        state({ kind: 'mentions', source, word });
-    }
-  }
-  for (const { scale, measure } of SIZE_SCALES) numbers.set(scale.key, { scale, value: measure(context) });
-  return { conditions: [...facts.values()], numbers: [...numbers.values()] };
 }

@@ -86,7 +86,7 @@ class FieldLearner {
     const rows = present.flatMap((example) =>
       this.#synthesis
         .factsOf(example)
-        .conditions.flatMap(({ condition: fact }) => (fact.kind === 'equals' ? [{ fact, example }] : [])),
+        .conditions.flatMap((fact) => (fact.kind === 'equals' ? [{ fact, example }] : [])),
     );
     const columns = [...groupBy(rows, ({ fact }) => JSON.stringify(fact.value)).values()];
     const ways = columns

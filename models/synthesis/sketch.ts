@@ -7,7 +7,8 @@ import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { isValue, occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
 import { type ArgumentPlace, ITEM } from './propose/candidate.js';
-import type { RequestIndex } from './propose/request-index.js';
+import type { RequestIndex, Valued } from './propose/request-index.js';
+import { proseResultsOf } from './propose/request-index.js';
 
 export interface Slot {
   value: Json;
@@ -93,11 +94,14 @@ function replySketches(turn: Turn, request: RequestIndex): Sketch[] {
   const lower = turn.text.toLowerCase();
   const inReply = (text: string): boolean => text.length > 1 && lower.includes(text.toLowerCase());
   const values = [...new Set(request.roots.flatMap(({ scalars }) => [...scalars.keys()]))].filter(inReply);
-  const lists = request.joins.map(({ value }) => String(value)).filter(inReply);
+  // Joining every list in every way is slow, and is of use only where the reply names a list's first element.
+  const opensList = ({ value }: Valued): boolean =>
+    Array.isArray(value) && value.length > 1 && inReply(String(value[0]));
+  const lists = request.lists.some(opensList) ? request.joins.map(({ value }) => String(value)).filter(inReply) : [];
   const inputs = [
     context.prompt,
     ...context.userMessages,
-    ...request.proseResults.flatMap((source) => context.passages(source)),
+    ...proseResultsOf(context).flatMap((source) => context.passages(source)),
   ];
   const names = (turn.text.match(NAME) ?? []).filter((name) => inputs.some(({ text }) => text.includes(name)));
   return [[...lists, ...values], [...values, ...names], values, []].map((known) => replySketch(turn, known));

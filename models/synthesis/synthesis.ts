@@ -2,21 +2,22 @@
 
 import { LRUCache } from 'lru-cache';
 import type { Action } from '../../runtime/core/chain/action.js';
-import { expressionsOf } from '../../runtime/core/chain/action.js';
+import { expressionsOf, toolsIn } from '../../runtime/core/chain/action.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
 import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import { append, groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
-import { literalsOf } from '../../runtime/core/operators/index.js';
+import { inputsOf, literalsOf } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings, countTasks, spansTasks } from '../case.js';
 import type { Facts } from './facts.js';
-import { factsOf } from './facts.js';
+import { FactFinder } from './facts.js';
 import type { Hypothesis } from './hypothesis.js';
-import { plainHypothesis } from './hypothesis.js';
+import { plainHypothesis, toolsCalledIn } from './hypothesis.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { RequestIndex } from './propose/request-index.js';
@@ -35,12 +36,14 @@ interface Draft {
 /** A request's index is many times the size of its case, so only so many are kept at a time. */
 const INDEXES_KEPT = 64;
 
-/** Keeps what does not depend on the fold, so that cross-validation pays for it once. */
+/** Keeps what it has worked out for each case, since one compile may fit several programs. */
 export class Synthesis {
   readonly anchor: Anchor;
   readonly settings: Settings;
   readonly #listed: Set<Json>;
   readonly #hypotheses = new Map<string, Hypothesis>();
+  readonly #facts: FactFinder;
+  #known: Hypothesis[] = [];
   readonly #indexes = new LRUCache<Case, RequestIndex>({ max: INDEXES_KEPT });
   readonly #proposals = memoize((_: Case) => new Map<string, Map<string, Candidate>>());
 
@@ -49,9 +52,10 @@ export class Synthesis {
     this.anchor = anchor;
     this.settings = settings;
     this.#listed = listed;
+    this.#facts = new FactFinder(settings);
   }
 
-  readonly factsOf: (example: Case) => Facts = memoize((example: Case) => factsOf(this.#indexOf(example)));
+  readonly factsOf: (example: Case) => Facts = memoize((example: Case) => this.#facts.factsOf(example.context));
 
   propose(example: Case, slot: Slot): Map<string, Candidate> {
     return obtain(this.#proposals(example), JSON.stringify(slot), () =>
@@ -59,15 +63,55 @@ export class Synthesis {
     );
   }
 
+  /** The actions of the last program are tried first and win a tie, so that rules keep their ids and their records. */
+  startFrom(last: Program | undefined): void {
+    const isTrained = (action: Action): boolean =>
+      expressionsOf(action).some((expr) => inputsOf(expr).some((input) => 'model' in input));
+    this.#known = Object.values(last?.rules ?? {})
+      .filter(({ action }) => !isTrained(action))
+      .map(({ action }) => ({ ...this.#hypothesisOf(action, 0), cost: 0 }));
+  }
+
   hypotheses(cases: Case[]): Hypothesis[] {
-    const bySketch = groupBy(cases.flatMap(this.#draftsOf), ({ key }) => key);
-    const common = [...bySketch.values()].filter((drafts) =>
-      spansTasks(
-        drafts.map(({ example }) => example),
-        this.settings.tasksPerAction,
-      ),
-    );
-    return [...new Set(common.flatMap((drafts) => this.#hypothesesOf(drafts)))];
+    return [...groupBy(cases, toolsCalledIn)].flatMap(([tools, group]) => this.#hypothesesFor(tools, group));
+  }
+
+  /** Proposing is slow and running an action is fast. So it proposes in rounds, each for cases that nothing explains yet. */
+  #hypothesesFor(tools: string, cases: Case[]): Hypothesis[] {
+    const { casesPerRound, mostUnexplained } = this.settings.proposals;
+    const found = new Map<string, Hypothesis>();
+    let unexplained = cases.toReversed();
+    const adopt = (hypothesis: Hypothesis): void => {
+      if (found.has(hypothesis.id)) return;
+      found.set(hypothesis.id, hypothesis);
+      unexplained = unexplained.filter((example) => !hypothesis.explains(example));
+    };
+    for (const hypothesis of this.#known) {
+      const { action, explains } = hypothesis;
+      if (toolsIn(action).join() === tools && this.#isSupported(action, cases.filter(explains))) adopt(hypothesis);
+    }
+
+    // The first round takes explained cases too: an action that covers both kinds may replace a narrower one.
+    const studied = new Set<Case>();
+    let round = cases.slice(-casesPerRound).reverse();
+    while (round.length) {
+      for (const example of round) studied.add(example);
+      const seeds = new Set([...round, ...unexplained.filter((example) => studied.has(example))]);
+      for (const drafts of groupBy([...studied].flatMap(this.#draftsOf), ({ key }) => key).values()) {
+        this.#hypothesesOf(drafts, seeds).forEach(adopt);
+      }
+      const left = unexplained.filter((example) => !studied.has(example));
+      const barren = unexplained.length - left.length;
+      // A search that has cost much and explains little is given up.
+      const isFruitless = studied.size > mostUnexplained && barren > cases.length - unexplained.length;
+      round = barren < mostUnexplained && !isFruitless ? left.slice(0, Math.max(casesPerRound, barren)) : [];
+    }
+    return [...found.values()];
+  }
+
+  #hypothesisOf(action: Action, cost: number): Hypothesis {
+    const id = ruleId(this.anchor, action);
+    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost));
   }
 
   #indexOf(example: Case): RequestIndex {
@@ -103,8 +147,12 @@ export class Synthesis {
     return (holdsText ? countOpenings(cases) : countTasks(cases)) >= this.settings.tasksPerAction;
   }
 
-  /** From each case that is still unexplained, fills the slots so that as many other cases as possible agree. */
-  #hypothesesOf(drafts: Draft[]): Hypothesis[] {
+  /** From each of the seeds among one sketch's drafts, fills the slots so that as many other drafts as possible agree. */
+  #hypothesesOf(drafts: Draft[], seeds: Set<Case>): Hypothesis[] {
+    const examples = drafts.map(({ example }) => example);
+    if (!spansTasks(examples, this.settings.tasksPerAction) || !examples.some((example) => seeds.has(example)))
+      return [];
+
     // For each slot and each expression: the drafts in which it gives the slot's value.
     const holders: Map<string, Draft[]>[] = [];
     for (const draft of drafts) {
@@ -115,9 +163,7 @@ export class Synthesis {
     }
     const hypotheses: Hypothesis[] = [];
     const explained = new Set<Draft>();
-    let barrenSeeds = 0;
-    for (const seed of drafts.toReversed()) {
-      if (barrenSeeds > this.settings.proposals.mostBarrenSeeds) break;
+    for (const seed of drafts.filter(({ example }) => seeds.has(example))) {
       if (explained.has(seed) || seed.candidates().some(({ size }) => !size)) continue;
       const chosen: Candidate[] = [];
       let agreeing: Set<Draft> | undefined;
@@ -134,26 +180,12 @@ export class Synthesis {
       const exprs = chosen.map(({ expr }) => expr);
       const action = seed.sketch(() => exprs.shift() as Expr);
       const supporting = agreeing ? [...agreeing] : drafts;
-      if (
-        !this.#isSupported(
-          action,
-          supporting.map(({ example }) => example),
-        )
-      ) {
-        barrenSeeds += 1;
-        continue;
-      }
+      const supporters = supporting.map(({ example }) => example);
+      if (!this.#isSupported(action, supporters)) continue;
+
       for (const draft of supporting) explained.add(draft);
-      const id = ruleId(this.anchor, action);
-      hypotheses.push(
-        obtain(this.#hypotheses, id, () =>
-          plainHypothesis(
-            id,
-            action,
-            sumBy(chosen, ({ cost }) => cost),
-          ),
-        ),
-      );
+      const cost = sumBy(chosen, (candidate) => candidate.cost);
+      hypotheses.push(this.#hypothesisOf(action, cost));
     }
     return hypotheses;
   }

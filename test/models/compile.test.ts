@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { assignTasks, type Case } from '../../models/case.js';
 import { type Compiled, compile } from '../../models/compile/compile.js';
+import { withPredictions } from '../../models/compile/evidence.js';
+import { fitIsDue } from '../../models/compile/schedule.js';
 import { seeded } from '../../models/training/descent.js';
 import { parseProgram, stringifyProgram } from '../../runtime/core/chain/chain-file.js';
 import { predict } from '../../runtime/core/guard/table.js';
@@ -256,14 +258,23 @@ describe('evidence', () => {
     expect(points.filter(({ agreed }) => agreed).length / points.length).toBeLessThan(0.62);
   });
 
-  test('of a large chain grows by shadow predictions of the last program', () => {
-    const cases = casesOf(lookUp, 1000);
+  test('holds each case once, as it was predicted before it was learned from', () => {
+    const cases = casesOf(lookUp, 200);
     const last = learn(cases);
-    const changed = casesOf(() => [lookUp()[0], call('get_other', {})], 2);
-    const { points, validated } = learn([...cases, ...casesOf(lookUp, 48), ...changed], last).evidence;
-    expect(validated).toBe(last.evidence.through);
+    const changed = casesOf(() => [lookUp()[0], call('get_other', {})], 4);
+    const { points } = learn([...cases, ...casesOf(lookUp, 46), ...changed], last).evidence;
     expect(points.slice(0, -50)).toEqual(last.evidence.points);
-    expect(points.slice(-50).filter(({ agreed }) => !agreed)).toHaveLength(2);
+    expect(points.slice(-50).filter(({ agreed }) => !agreed)).toHaveLength(4);
+    expect(new Set(points.map(({ seq }) => seq)).size).toBe(points.length);
+    expect(points[0].seq).toBeGreaterThanOrEqual(cases[SETTINGS.hotCount].seq);
+  });
+
+  test('calls for a new fit after a few surprises, and not after many cases that were foreseen', () => {
+    const { program, evidence } = learn(casesOf(lookUp, 400));
+    const isDueAfter = (fresh: Case[]) =>
+      fitIsDue(withPredictions(evidence, program, fresh, SETTINGS).progress, 0, SETTINGS);
+    expect(isDueAfter(casesOf(lookUp, 300))).toBe(false);
+    expect(isDueAfter(casesOf(() => [lookUp()[0], call('get_other', {})], 10))).toBe(true);
   });
 });
 

@@ -3,15 +3,12 @@
 import type { Json, Scalar } from '../../../runtime/core/json.js';
 import { isScalar, same } from '../../../runtime/core/json.js';
 import { isValue, numberIn, tokenize } from '../../../runtime/core/text/tokens.js';
-import { interner } from '../../intern.js';
 import type { ArgumentPlace, Candidate } from './candidate.js';
 import { formatted } from './candidate.js';
 import { datesFor, isDate } from './dates.js';
 import { fieldsFor } from './fields.js';
 import type { RequestIndex } from './request-index.js';
 import { allSpansFor, spansFor } from './spans.js';
-
-const shared = interner<[string, Candidate]>();
 
 function copiesOf(request: RequestIndex, value: Scalar, place: ArgumentPlace | undefined): Candidate[] {
   const fields = fieldsFor(request, value, place);
@@ -74,7 +71,7 @@ export function propose(
     // A proposer only guesses. What counts is what the operator really gives.
     if (!same(request.evaluator.evaluate(expr), value)) continue;
     const key = JSON.stringify(expr);
-    if (!kept.has(key)) kept.set(...shared(cost + key, [key, { expr, cost }]));
+    if (!kept.has(key)) kept.set(key, { expr, cost });
   }
   return kept;
 }

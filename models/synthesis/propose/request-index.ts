@@ -3,7 +3,7 @@
 
 import { append } from '../../../runtime/core/group.js';
 import type { Json, Path, Scalar } from '../../../runtime/core/json.js';
-import { at, elements, isDataKey, isObject, isScalar, walk } from '../../../runtime/core/json.js';
+import { at, elements, isDataKey, isObject, isScalar } from '../../../runtime/core/json.js';
 import type { EvaluationContext } from '../../../runtime/core/messages/context.js';
 import type { Source } from '../../../runtime/core/messages/source.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
@@ -49,6 +49,12 @@ export function listIn(value: Json | undefined): Json[] | undefined {
   return Array.isArray(value) || (keys.length && keys.every(isDataKey)) ? elements(value) : undefined;
 }
 
+/** The results that are text, or hold more than their structure shows. */
+export function proseResultsOf(context: EvaluationContext): Source[] {
+  const sources = context.tools.map((tool): Source => ({ kind: 'result', tool }));
+  return sources.filter((source) => context.passages(source).some((result) => structureOf(result).prose));
+}
+
 export class RequestIndex {
   readonly context: EvaluationContext;
   readonly settings: Settings;
@@ -78,12 +84,6 @@ export class RequestIndex {
     const valued = this.#valued(inputs.map((expr) => ({ expr, cost: costs[expr.from] ?? 0 })));
     this.#roots = valued.filter(({ value }) => !isScalar(value)).map((root) => this.#indexed(root));
     return this.#roots;
-  }
-
-  /** The results that are text, or hold more than their structure shows. */
-  get proseResults(): Source[] {
-    const sources = this.context.tools.map((tool): Source => ({ kind: 'result', tool }));
-    return sources.filter((source) => this.context.passages(source).some((result) => structureOf(result).prose));
   }
 
   /** Each list in the request, and each column of a list of objects. */
@@ -132,11 +132,20 @@ export class RequestIndex {
 
   #indexed(valued: Valued): Root {
     const root: Root = { ...valued, scalars: new Map(), lists: [] };
-    for (const [path, part] of walk(root.value).slice(0, this.settings.proposals.mostParts)) {
+    let room = this.settings.proposals.mostParts;
+    const visit = (part: Json, path: Path): void => {
+      room -= 1;
+      if (isScalar(part)) {
+        append(root.scalars, likeness(part), [path, part]);
+        return;
+      }
       const list = listIn(part);
-      if (isScalar(part)) append(root.scalars, likeness(part), [path, part]);
-      else if (list && !path.some(isDataKey)) root.lists.push([path, list]);
-    }
+      if (list && !path.some(isDataKey)) root.lists.push([path, list]);
+      for (const [key, inner] of Array.isArray(part) ? part.entries() : Object.entries(part)) {
+        if (room > 0) visit(inner, [...path, key]);
+      }
+    };
+    visit(root.value, []);
     return root;
   }
 

@@ -8,10 +8,18 @@ import { numberIn, occurrences, tokenize, tokensOf, wordAfter, wordBefore } from
 import type { Candidate } from './candidate.js';
 import { formatted } from './candidate.js';
 import type { RequestIndex } from './request-index.js';
+import { proseResultsOf } from './request-index.js';
 
-function sourcesOf({ context, proseResults }: RequestIndex): Source[] {
+function sourcesOf({ context }: RequestIndex): Source[] {
   const holes = Object.keys(context.prompt.holes).map((name): Source => ({ kind: 'hole', name }));
-  return [{ kind: 'message' }, { kind: 'messages' }, { kind: 'prompt' }, { kind: 'reply' }, ...proseResults, ...holes];
+  return [
+    { kind: 'message' },
+    { kind: 'messages' },
+    { kind: 'prompt' },
+    { kind: 'reply' },
+    ...proseResultsOf(context),
+    ...holes,
+  ];
 }
 
 /** The runs of tokens that hold a value. A number may be written in several ways. */

@@ -66,8 +66,10 @@ export const LEARNING = {
     furthestDate: 400,
     /** In characters. A longer reply is never the same twice. */
     longestReply: 4000,
-    /** How many cases of one sketch may fail to start an action before the rest are given up. */
-    mostBarrenSeeds: 200,
+    /** Expressions are proposed for so many cases at a time. The actions that come of them are only run on the others. */
+    casesPerRound: 40,
+    /** How many cases of one tool may stay unexplained before the older ones are given up. */
+    mostUnexplained: 400,
   },
 
   /** An open action learns each argument by itself, where no few fixed actions will do. */
@@ -90,8 +92,9 @@ export const LEARNING = {
 
   /** What a branch may test. */
   facts: {
-    /** In tokens. A longer value is text, and is not compared as a whole. */
+    /** In tokens and in characters. A longer value is text, and is not compared as a whole. */
     longestEnum: 6,
+    longestEnumText: 100,
     /** Of each text, so many of the first words and numbers are offered. The rest is seldom what decides. */
     mostWords: 300,
     mostQuantities: 20,
@@ -107,6 +110,9 @@ export const LEARNING = {
     tellingRatio: 4,
     /** The share of the explained cases that a tree may get wrong, or leave to the model, and still be all that is needed. */
     disorder: 0.04,
+    /** A tree that loses this share of so many of the newest cases will not be enough on all of them. */
+    hopelessDisorder: 0.15,
+    casesForTrial: 400,
     /** In a tree that is not enough, a leaf stands if it has this many cases and at most this share of misses. */
     casesForLeaf: 200,
     leafDisorder: 0.02,
@@ -119,7 +125,7 @@ export const LEARNING = {
 
   forest: {
     /** More trees, columns or cases make a forest slower and hardly better. */
-    trees: 64,
+    trees: 32,
     deepest: 10,
     mostColumns: 400,
     mostCases: 2048,
@@ -212,19 +218,36 @@ export const LEARNING = {
     counterShare: 0.25,
     /** A fixed verdict that this share of open text gets is a safety check, whose value lies in its rare answer. */
     safetyCheckShare: 0.9,
+    /** A read that is right for this share of the messages hardly depends on them, and waits for no embedding. */
+    shareWithoutCluster: 0.9,
   },
 
-  evidence: {
-    /** Each fold's program is trained on four fifths of the cases, and so is nearly as good as the one that serves. */
-    folds: 5,
-    /** From this many cases on, evidence mostly comes from shadow predictions, which cost no further training. */
-    casesForShadow: 1000,
-    /** But not if new rules explain more than this share of the cases, or if this share was never cross-validated. */
-    smallChange: 0.02,
-    staleShare: 0.5,
-    /** In choosing between a chain's own program and its neighbour's, a miss takes back what so many agreements earn. */
-    missCost: 10,
-    /** A prediction that is less sure than this would never be served, and counts neither way. */
+  /** When a program is fitted, and on what. */
+  fits: {
+    /** A case is a surprise unless it was predicted rightly with this confidence. */
     sureEnough: 0.8,
+    /** A fit is due when the surprises have grown by this share, or by the larger one if the last fit did not help. */
+    growth: 0.25,
+    growthIfStalled: 0.5,
+    /** Fewer surprises than it takes tasks to make an action can teach nothing. */
+    leastSurprises: 3,
+    /** With no surprise, it is due when the cases have grown by this share. A smaller chain is cheap to fit. */
+    growthWithoutSurprise: 1,
+    smallChain: 150,
+    /** A chain with little traffic learns from a surprise after this long. */
+    longestWaitMs: 3_600_000,
+    /** Cases that come in bulk are taken in stages that grow by this share. All stages cost about three fits. */
+    stageGrowth: 0.5,
+    /** A fit reads about so many characters of history, but at least so many cases. */
+    mostCharacters: 40_000_000,
+    leastSampled: 60,
+    /** A rule takes over the record of one that is gone if it answers alike on this share of so many cases. */
+    successorShare: 0.9,
+    casesCompared: 30,
+    /** A chain learns from so many earlier versions, which bounds the search after many edits. */
+    versionsInherited: 8,
+    /** What those taught a rule is disowned once it has this many sure misses, and they are this share of its answers. */
+    missesToDisown: 2,
+    shareToDisown: 0.25,
   },
 };
