@@ -8,7 +8,9 @@ export async function dueChains(store: Store, growth: number, only?: string): Pr
   return (await grownChains(store, only)).filter(({ cases, compiled_cases, compiled_at, failures }) => {
     const backoff = 2 ** failures;
     if (now() - compiled_at > backoff * settings.recompileAfterMs) return true;
-    const wanted = Math.max(settings.leastGrowth, growth * Math.min(compiled_cases, settings.casesPerChain));
+    // The first cases of a chain that has borrowed its program decide whether its rules resume.
+    const least = compiled_cases < settings.hotCount ? 1 : settings.leastGrowth;
+    const wanted = Math.max(least, growth * Math.min(compiled_cases, settings.casesPerChain));
     return cases - compiled_cases >= backoff * wanted;
   });
 }

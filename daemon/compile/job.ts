@@ -74,7 +74,7 @@ async function work(store: Store, job: CompileJob): Promise<CompileResult> {
   const placed = await loadPlacedChain(store, job.chain);
   const { chain } = placed;
   const own = inForce(placed);
-  let last = own ?? (await toBorrow(store, placed));
+  let last = chain.program ? own : await toBorrow(store, placed);
 
   const isPinned = chain.pinned_after !== null;
   // Cases were retired or read anew, or so many have come at once that they are better taken in stages.

@@ -16,7 +16,7 @@ import { chainAtAnchor, loadChain } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
 import type { Store } from '../store/store.js';
 import type { ChainRow, VersionRow } from '../store/tables.js';
-import { loadVersion } from '../store/versions.js';
+import { forerunnersOf, loadVersion } from '../store/versions.js';
 
 /** A chain, with the version that it belongs to. */
 export interface PlacedChain {
@@ -36,17 +36,13 @@ export async function casesAfter(store: Store, placed: PlacedChain, after: numbe
 }
 
 /** The chains at the same anchor in the versions that this one descends from, the nearest first. */
-async function forerunnersOf(store: Store, placed: PlacedChain): Promise<PlacedChain[]> {
-  const forerunners: PlacedChain[] = [];
-  const met = new Set([placed.version.id]);
-  for (let next = placed.version.neighbour; next && !met.has(next); ) {
-    const version = await loadVersion(store, next);
-    if (!version || met.add(next).size > store.environment.settings.fits.versionsInherited + 1) break;
-    const chain = await chainAtAnchor(store, next, placed.chain.anchor);
-    if (chain) forerunners.push({ chain, version });
-    next = version.neighbour;
+async function lendersOf(store: Store, placed: PlacedChain): Promise<PlacedChain[]> {
+  const lenders: PlacedChain[] = [];
+  for (const version of await forerunnersOf(store, placed.version)) {
+    const chain = await chainAtAnchor(store, version.id, placed.chain.anchor);
+    if (chain) lenders.push({ chain, version });
   }
-  return forerunners;
+  return lenders;
 }
 
 const evidenceIn = ({ evidence }: ChainRow): Evidence => (evidence ? JSON.parse(evidence) : NO_EVIDENCE);
@@ -55,12 +51,15 @@ const evidenceIn = ({ evidence }: ChainRow): Evidence => (evidence ? JSON.parse(
 export function inForce({ chain }: PlacedChain): Compiled | undefined {
   if (!chain.program) return undefined;
   const evidence = chain.evidence ? evidenceIn(chain) : { ...NO_EVIDENCE, through: chain.pinned_after ?? 0 };
-  return { program: parseProgram(chain.program), evidence };
+  const program = parseProgram(chain.program);
+  // Evidence with no `progress` came from cross-validation. The chain's cases are then predicted anew, in stages.
+  const isUsable = evidence.progress !== undefined || chain.pinned_after !== null;
+  return isUsable ? { program, evidence } : undefined;
 }
 
 /** The nearest forerunner's program, which a chain starts with. It has seen none of this chain's cases. */
 export async function toBorrow(store: Store, placed: PlacedChain): Promise<Compiled | undefined> {
-  const lender = (await forerunnersOf(store, placed)).find(({ chain }) => chain.program)?.chain;
+  const lender = (await lendersOf(store, placed)).find(({ chain }) => chain.program)?.chain;
   if (!lender?.program) return undefined;
   const { members, disowned, progress } = evidenceIn(lender);
   const fittedOn = progress?.before.cases ?? lender.cases;
@@ -83,7 +82,7 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain, config:
   const { now, settings } = store.environment;
   const cases = await casesAfter(store, placed, 0);
   const inherited: Case[] = [];
-  for (const forerunner of await forerunnersOf(store, placed)) {
+  for (const forerunner of await lendersOf(store, placed)) {
     const room = settings.casesPerChain - cases.length - inherited.length;
     if (room > 0) inherited.unshift(...(await casesAfter(store, forerunner, 0, room)));
   }
@@ -94,6 +93,7 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain, config:
     inherited,
     listed: await listedValues(store, placed.version.setup),
     poolOf: (tools) => poolOf(policy, tools),
+    known: placed.chain.program ? parseProgram(placed.chain.program) : undefined,
     now: now(),
   };
 }

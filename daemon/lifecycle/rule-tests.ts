@@ -1,5 +1,5 @@
 // The two running tests on a rule: whether the model still gives its answers, and whether its served calls still work.
-import { mainThreshold } from '../../models/certification/bound.js';
+import { mainThreshold } from '../../models/certification/thresholds.js';
 import { driftScore } from '../../runtime/core/guard/drift.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { CallEnded } from './events.js';

@@ -14,12 +14,26 @@ export type GrownChain = Pick<
   'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'
 >;
 
-/** The hot chains that have cases which were not compiled yet, with the smallest first. `only` names one chain. */
+/**
+ * The hot chains that have cases which were not compiled yet, with the smallest first. A chain is hot from its first case
+ * if it had a program before the prompt was edited. `only` names one chain.
+ */
 export function grownChains(store: Store, only?: string): Promise<GrownChain[]> {
   const grown = db(store)
     .selectFrom('chains')
     .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
-    .where('cases', '>=', store.environment.settings.hotCount)
+    .where(({ eb, or, exists, selectFrom }) => {
+      const lenders = selectFrom('versions')
+        .innerJoin('chains as lender', 'lender.version', 'versions.neighbour')
+        .innerJoin('versions as earlier', 'earlier.id', 'versions.neighbour')
+        .select('lender.id')
+        .whereRef('earlier.signature', '=', 'versions.signature')
+        .whereRef('earlier.snapshot', '=', 'versions.snapshot')
+        .whereRef('versions.id', '=', 'chains.version')
+        .whereRef('lender.anchor', '=', 'chains.anchor')
+        .where('lender.program', 'is not', null);
+      return or([eb('cases', '>=', store.environment.settings.hotCount), exists(lenders)]);
+    })
     .whereRef('cases', '>', 'compiled_cases')
     .orderBy('cases');
   return (only === undefined ? grown : grown.where('id', '=', only)).execute();
@@ -30,13 +44,16 @@ export function loadChain(store: Store, id: string): Promise<ChainRow | undefine
 }
 
 /** Gives each chain of a version, with the revision of its program if it has one. No program is read. */
-export async function chainsOfVersion(store: Store, version: string): Promise<{ id: string; revision?: number }[]> {
+export async function chainsOfVersion(
+  store: Store,
+  version: string,
+): Promise<{ id: string; revision?: number; disabled: number }[]> {
   const rows = await db(store)
     .selectFrom('chains')
-    .select((row) => ['id', 'revision', row('program', 'is not', null).as('compiled')])
+    .select((row) => ['id', 'revision', 'disabled', row('program', 'is not', null).as('compiled')])
     .where('version', '=', version)
     .execute();
-  return rows.map(({ id, revision, compiled }) => (compiled ? { id, revision } : { id }));
+  return rows.map(({ id, revision, disabled, compiled }) => (compiled ? { id, revision, disabled } : { id, disabled }));
 }
 
 export async function compiledVersions(store: Store): Promise<string[]> {
@@ -66,10 +83,10 @@ export async function evidenceOf(store: Store, chain: string): Promise<Evidence>
   return row?.evidence ? JSON.parse(row.evidence) : NO_EVIDENCE;
 }
 
-/** The points of evidence of each chain of a version, by the chain's id. */
-export async function pointsOfVersion(store: Store, version: string): Promise<Map<string, Evidence['points']>> {
-  const rows = await db(store).selectFrom('chains').select(['id', 'evidence']).where('version', '=', version).execute();
-  return new Map(rows.map(({ id, evidence }) => [id, evidence ? (JSON.parse(evidence) as Evidence).points : []]));
+/** The evidence of each chain of a version that has some, as it is stored. */
+export function evidenceOfVersion(store: Store, version: string): Promise<{ id: string; evidence: string }[]> {
+  const chains = db(store).selectFrom('chains').where('version', '=', version).where('evidence', 'is not', null);
+  return chains.select(['id', 'evidence']).$narrowType<{ evidence: string }>().execute();
 }
 
 export function rulesOfVersion(store: Store, version: string): Promise<StandingRow[]> {

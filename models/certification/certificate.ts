@@ -1,62 +1,154 @@
-// Certifies a pool: finds the loosest confidence threshold above which its wrong rate is within the budget.
-import type { Applicant, JudgedPool } from './applicant.js';
-import { asPercent, casesWanted, countMisses, missesTooOften, thresholdHeld } from './applicant.js';
-import type { Terms } from './bound.js';
-import { certifiedThreshold, cleanCasesNeeded, mainThreshold, missRate, thresholdsFor, trialsOf } from './bound.js';
-import type { Point } from './evidence.js';
+// Certifies a pool: finds the rules, and the threshold for each, whose traffic together is wrong less often than the budget.
 
-export interface Certificate {
-  /** 1 if the pool has none. */
-  threshold: number;
-  lacks?: string;
+import { sumBy } from '../../runtime/core/group.js';
+import type { Applicant, JudgedPool } from './applicant.js';
+import { ownThreshold, recordOf, thresholdHeld, tooShort } from './applicant.js';
+import type { Stratum, Terms } from './bound.js';
+import { eValue, missRate } from './bound.js';
+import type { Offer } from './strata.js';
+import { recentFrom, strataOf, trafficOf } from './strata.js';
+import { loosestPassing, thresholdsFor } from './thresholds.js';
+import { countMisses, sureOnes } from './trials.js';
+
+/** The rules that may be served, each with the least confidence that it needs. */
+export type Certificate = Map<Applicant, number>;
+
+export function termsOf({ pool, settings }: JudgedPool): Terms {
+  return { budget: pool.budget, level: settings.confidenceLevel[pool.kind] };
+}
+
+function offersOf(proposed: Certificate, held: Certificate, judged: JudgedPool): Offer[] {
+  return Array.from(proposed, ([rule, threshold]) => ({
+    threshold,
+    held: held.get(rule),
+    trials: recordOf(rule, judged),
+    logged: rule.logged,
+  }));
+}
+
+/** The strata of the rules that are being served. */
+export function strataServed(held: Certificate, judged: JudgedPool): Stratum[] {
+  const offers = offersOf(held, held, judged);
+  return strataOf(offers, recentFrom(offers, judged.settings), judged.pool.budget, judged.settings);
+}
+
+/** Leaves out the rules that miss too often by themselves, or holds them to a stricter threshold. */
+function trimmed(proposed: Certificate, judged: JudgedPool): Certificate {
+  const kept: Certificate = new Map();
+  for (const [rule, threshold] of proposed) {
+    const own = ownThreshold(rule, threshold, judged);
+    if (own !== undefined) kept.set(rule, own);
+  }
+  return kept;
 }
 
 /**
- * The threshold that a pool keeps without passing the test again. A rule's drift takes its evidence out of the pool, and
- * the other rules must not fall with it. So a certificate stands until misses speak against it.
+ * What is being served needs no new test, or every rule would fall when another's evidence is retired. It stands until
+ * the best guess at its wrong rate is over the budget. Then its thresholds rise until the guess is not.
  */
-function keptThreshold(judged: JudgedPool, counted: Applicant[], points: Point[], terms: Terms): number | undefined {
+function stillStanding(judged: JudgedPool): Certificate {
   const { pool, members, settings } = judged;
-  const held = Math.min(...members.map((member) => thresholdHeld(member, pool) ?? 1));
-  const newcomers = counted.filter((member) => thresholdHeld(member, pool) === undefined);
-  const stands = (threshold: number): boolean => {
-    // A newcomer that is refused for its own misses is not served, so it takes nothing from those that are.
-    const refused = newcomers.filter((member) => missesTooOften(trialsOf(member.points, threshold), judged));
-    const unserved = new Set(refused.flatMap((member) => member.points));
-    const trials = trialsOf(
-      points.filter((point) => !unserved.has(point)),
-      threshold,
-    );
-    const rateHolds = missRate(trials) <= pool.budget;
-    if (threshold === held) return rateHolds || countMisses(trials) < settings.certification.missesToWithdraw;
-    // A stricter threshold takes over only if it has as many cases as a new certificate would need.
-    return rateHolds && trials.length >= cleanCasesNeeded(terms, settings);
-  };
-  return thresholdsFor(pool.budget, settings).findLast((threshold) => threshold >= held && stands(threshold));
+  const held = members.flatMap((rule): [Applicant, number][] => {
+    const threshold = thresholdHeld(rule, judged);
+    return threshold === undefined ? [] : [[rule, threshold]];
+  });
+  const fit = trimmed(new Map(held), judged);
+  const loosest = Math.min(...fit.values());
+  for (const least of thresholdsFor(pool.budget, settings).toReversed()) {
+    if (least < loosest) continue;
+    const raised = new Map(Array.from(fit, ([rule, threshold]) => [rule, Math.max(threshold, least)]));
+    const misses = sumBy(raised, ([rule, threshold]) => countMisses(sureOnes(recordOf(rule, judged), threshold)));
+    const strata = strataServed(raised, judged);
+    // A threshold that no recent answer reaches would serve nothing, and only look like a certificate.
+    if (!strata.length && least > loosest) break;
+    if (misses < settings.certification.missesToWithdraw || missRate(strata) <= pool.budget) return raised;
+  }
+  return new Map();
 }
 
-function whatIsLacking(points: Point[], terms: Terms, { pool, settings }: JudgedPool): string {
-  const trials = trialsOf(points, mainThreshold(pool.budget, settings));
-  const wanted = cleanCasesNeeded(terms, settings) - trials.length;
-  if (wanted > 0) return `${wanted} more agreeing cases in the ${pool.name} pool`;
-  return `the ${pool.name} pool missed ${countMisses(trials)} of ${trials.length}, too many to show ${asPercent(pool.budget)}`;
+/** The number of ways to choose `some` of `all`. */
+function choices(all: number, some: number): number {
+  let ways = 1;
+  for (let chosen = 0; chosen < some; chosen += 1) ways *= (all - chosen) / (chosen + 1);
+  return ways;
 }
 
-/** `unattributed` are the pool's points that belong to none of its rules. Leaving them out would hide misses. */
-export function certificateOf(judged: JudgedPool, unattributed: Point[]): Certificate {
+/** A prior over 1, 2, 3 and so on that adds up to 1. */
+const priorOf = (rank: number): number => 1 / (rank * (rank + 1));
+
+/** The latest start of the form 16, 32, 64 … that leaves half of the trials, with its prior. */
+function laterStart(offers: Offer[], { settings }: JudgedPool): { since: number; prior: number } | undefined {
+  const { firstRestart } = settings.certification;
+  const seqs = Float64Array.from(offers.flatMap(({ trials }) => trials.map(({ seq }) => seq))).sort();
+  const rank = Math.floor(Math.log2(seqs.length / firstRestart));
+  return rank < 1 ? undefined : { since: seqs[firstRestart * 2 ** (rank - 1)] ?? 0, prior: priorOf(rank) };
+}
+
+/**
+ * Whether the evidence shows that what is left of `proposed` once it is trimmed is within the budget. `share` is this
+ * test's share of the chance of a false pass. Trimming looks at the misses, so it is paid for in one of two ways.
+ */
+function passes(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
+  const { pool, settings } = judged;
+  const terms = termsOf(judged);
+  const { fallbackShare } = settings.certification;
+  const all = offersOf(proposed, held, judged);
+  const kept = trimmed(proposed, judged);
+  const from = recentFrom(all, settings);
+  const shows = (offers: Offer[], rate: number, prior: number, since?: number): boolean =>
+    eValue(strataOf(offers, from, pool.budget, settings, since), rate, terms, settings) *
+      prior *
+      share *
+      (1 - terms.level) >=
+    1;
+
+  // The first way charges the misses of all to the traffic that is kept.
+  const served = offersOf(kept, held, judged);
+  const traffic = (offers: Offer[]): number =>
+    sumBy(offers, ({ trials, threshold }) => trafficOf(sureOnes(trials, threshold), from));
+  const rate = (pool.budget * traffic(served)) / traffic(all);
+  if (shows(all, rate, 1 - fallbackShare)) return true;
+
+  // Three fallbacks share the rest. One forgives the misses of a chain's first programs.
+  const prior = fallbackShare / 3;
+  const later = laterStart(all, judged);
+  if (later && shows(all, rate, prior * later.prior, later.since)) return true;
+
+  // The second way leaves out the rules that were trimmed, and pays for every set that it might have chosen.
+  const whole = new Map([...proposed].filter(([rule, threshold]) => kept.get(rule) === threshold));
+  const dropped = proposed.size - whole.size;
+  if (dropped && whole.size === kept.size) {
+    if (shows(served, pool.budget, (prior * priorOf(dropped)) / choices(proposed.size, dropped))) return true;
+  }
+
+  // Newcomers that are within the budget by themselves need nothing of what the others leave of it.
+  const newcomers = all.filter((offer) => offer.held === undefined);
+  const loosens = all.some((offer) => offer.held !== undefined && offer.threshold < offer.held);
+  return held.size > 0 && !loosens && !dropped && shows(newcomers, pool.budget, prior);
+}
+
+/** What is held, together with those of the `waiting` rules whose records are long enough, at one threshold. */
+function proposal(threshold: number, waiting: Applicant[], held: Certificate, judged: JudgedPool): Certificate {
+  const proposed = new Map(Array.from(held, ([rule, own]) => [rule, Math.min(own, threshold)]));
+  for (const rule of waiting) if (!tooShort(rule, threshold, judged)) proposed.set(rule, threshold);
+  return proposed;
+}
+
+export function certificateOf(judged: JudgedPool): Certificate {
   const { pool, members, settings } = judged;
-  // A rule with too few cases to be served says nothing about those that are, for better or worse.
-  const counted = members.filter(
-    (member) => thresholdHeld(member, pool) !== undefined || casesWanted(member, 0, judged) <= 0,
-  );
-  const points = [...counted.flatMap((member) => member.points), ...unattributed].sort((a, b) => a.seq - b.seq);
-  const terms: Terms = {
-    budget: pool.budget,
-    level: settings.confidenceLevel[pool.kind],
-    expectFewMisses: counted.some((member) => member.vouched),
-  };
-  const earned = certifiedThreshold(points, terms, settings) ?? 1;
-  const kept = keptThreshold(judged, counted, points, terms) ?? 1;
-  const threshold = Math.min(earned, kept);
-  return threshold < 1 ? { threshold } : { threshold, lacks: whatIsLacking(points, terms, judged) };
+  const held = stillStanding(judged);
+  const birthOf = (rule: Applicant): number => recordOf(rule, judged)[0]?.seq ?? 0;
+  const waiting = members
+    .filter((rule) => !held.has(rule) && !tooShort(rule, 0, judged))
+    .sort((a, b) => birthOf(a) - birthOf(b));
+
+  // The newest rules must not hold back the others. Leaving them out is the test as it was before they came.
+  for (let newest = 0; ; newest = Math.min(waiting.length, 2 * newest || 1)) {
+    const admitted = waiting.slice(0, waiting.length - newest);
+    const isShown = (threshold: number, share: number): boolean =>
+      passes(proposal(threshold, admitted, held, judged), held, share, judged);
+    const threshold = loosestPassing(pool.budget, isShown, settings);
+    if (threshold !== undefined) return trimmed(proposal(threshold, admitted, held, judged), judged);
+    if (!admitted.length) return held;
+  }
 }

@@ -1,75 +1,77 @@
-// Decides which rules of one version may be served. A rule needs its pool's certificate, and a record of its own.
+// Decides which rules of one version may be served, and says of each of the others what it lacks.
 
 import { groupBy } from '../../runtime/core/group.js';
-import type { Policy } from '../../runtime/core/policy.js';
-import { poolOf } from '../../runtime/core/policy.js';
+import type { Policy, Pool } from '../../runtime/core/policy.js';
+import { mayServe, poolOf } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { countTasks } from '../case.js';
 import type { Applicant, JudgedPool, Verdict } from './applicant.js';
-import { asPercent, casesWanted, countMisses, missesTooOften, ownMisses, thresholdHeld } from './applicant.js';
-import { thresholdsFor, trialsOf } from './bound.js';
-import type { Certificate } from './certificate.js';
-import { certificateOf } from './certificate.js';
-import type { Point } from './evidence.js';
+import { asPercent, missesTooOften, recordOf, tooShort } from './applicant.js';
+import { cleanCasesNeeded } from './bound.js';
+import { certificateOf, termsOf } from './certificate.js';
+import { withConfirmedLogs } from './imported.js';
+import { mainThreshold } from './thresholds.js';
+import { countMisses, sumMisses, sureOnes } from './trials.js';
 
-/** What a rule's own trials lack, in words. One that is being served needs no more cases, and is forgiven a first miss. */
-function ownLack(applicant: Applicant, threshold: number, judged: JudgedPool, isServed: boolean): string | undefined {
-  const { pool, settings } = judged;
-  const trials = trialsOf(applicant.points, threshold);
-  if (missesTooOften(trials, judged, isServed ? settings.certification.missesToWithdraw - 1 : 0)) {
-    return `the model does something else ${asPercent(ownMisses(trials) / trials.length)} of the time`;
-  }
-  if (isServed) return undefined;
-  const cases = casesWanted(applicant, threshold, judged);
-  if (cases > 0) return `${cases} more agreeing cases of its own`;
-  const tasks = settings.ownTasks[pool.kind] - countTasks(trials);
-  return tasks > 0 ? `${tasks} more agreeing tasks` : undefined;
+/**
+ * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
+ * no other's misses, and it can be served as soon as it is allowed.
+ */
+function poolFor({ tools, barred }: Applicant, policy: Policy): Pool {
+  const pool = poolOf(policy, tools);
+  const apart = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
+  return apart.length ? { ...pool, name: `${pool.name} (${apart.join(', ')})` } : pool;
 }
 
-function verdictAt(applicant: Applicant, certificate: Certificate, judged: JudgedPool, isServed: boolean): Verdict {
-  const { points, before } = applicant;
-  const { kind, budget } = judged.pool;
-  // Without a certificate there is no threshold, and the record is that of all its points.
-  const countedFrom = certificate.lacks ? 0 : certificate.threshold;
-  const trials = trialsOf(points, countedFrom);
-  const record = { kind, budget, cases: trials.length, tasks: countTasks(trials), misses: countMisses(trials) };
-  const lacks = ownLack(applicant, countedFrom, judged, isServed) ?? certificate.lacks;
-  if (lacks === undefined) return { ...record, state: 'promoted', threshold: certificate.threshold, lacks: null };
-  return {
-    ...record,
-    state: before?.state === 'demoted' ? 'demoted' : 'shadow',
-    threshold: before?.threshold ?? 1,
-    lacks,
-  };
+export function poolsOf(applicants: Applicant[], policy: Policy, settings: Settings): JudgedPool[] {
+  const byName = groupBy(applicants, (applicant) => poolFor(applicant, policy).name);
+  return Array.from(byName.values(), (members) => ({
+    pool: poolFor(members[0] as Applicant, policy),
+    members,
+    settings,
+  }));
 }
 
-function verdictOn(applicant: Applicant, certificate: Certificate, judged: JudgedPool): Verdict {
-  const { pool, settings } = judged;
-  const verdict = verdictAt(applicant, certificate, judged, thresholdHeld(applicant, pool) !== undefined);
-  if (!verdict.lacks || !verdict.misses) return verdict;
-  // A rule that misses too often at its pool's threshold may still have a whole record at a stricter one.
-  const stricter = thresholdsFor(pool.budget, settings).filter((threshold) => threshold > certificate.threshold);
-  for (const threshold of stricter.toReversed()) {
-    const retried = verdictAt(applicant, { threshold }, judged, false);
-    if (!retried.lacks) return retried;
+function whatIsLacking(applicant: Applicant, served: boolean, judged: JudgedPool): string {
+  const { pool, members, settings } = judged;
+  const record = recordOf(applicant, judged);
+  if (missesTooOften(record, judged)) {
+    return `the model does something else ${asPercent(sumMisses(record) / record.length)} of the time`;
   }
-  return verdict;
+  const main = mainThreshold(pool.budget, settings);
+  const short = tooShort(applicant, 0, judged) ?? tooShort(applicant, main, judged);
+  if (short) return short;
+
+  const counted = served ? [applicant] : members.filter((member) => !tooShort(member, main, judged));
+  const trials = counted.flatMap((member) => sureOnes(recordOf(member, judged), main));
+  const wanted = cleanCasesNeeded(termsOf(judged), settings) - trials.length;
+  if (wanted > 0) return `${served ? 'up to ' : ''}${wanted} more agreeing cases in the ${pool.name} pool`;
+  const misses = countMisses(trials);
+  if (!misses) return `more agreeing cases of the rules that have most of the ${pool.name} pool's traffic`;
+  return `the ${pool.name} pool missed ${misses} of ${trials.length}, too many to show ${asPercent(pool.budget)}`;
 }
 
-/** `applicants` are the rules of all the version's chains, and `unattributed` the points that belong to none of them. */
-export function judge<A extends Applicant>(
-  applicants: A[],
-  unattributed: Point[],
-  policy: Policy,
-  settings: Settings,
-): Map<A, Verdict> {
-  const poolName = ({ tools }: { tools: string[] }): string => poolOf(policy, tools).name;
-  const unattributedByPool = groupBy(unattributed, poolName);
-  const verdicts = new Map<A, Verdict>();
-  for (const [name, members] of groupBy(applicants, poolName)) {
-    const judged: JudgedPool = { pool: poolOf(policy, members[0]?.tools ?? []), members, settings };
-    const certificate = certificateOf(judged, unattributedByPool.get(name) ?? []);
-    for (const member of members) verdicts.set(member, verdictOn(member, certificate, judged));
+/** `applicants` are the rules of all the version's chains. The verdicts are in the same order. */
+export function judge(applicants: Applicant[], policy: Policy, settings: Settings): Verdict[] {
+  const verdicts = new Map<Applicant, Verdict>();
+  for (const { pool, members: given } of poolsOf(applicants, policy, settings)) {
+    const judged = withConfirmedLogs({ pool, members: given, settings });
+    const certificate = certificateOf(judged);
+    for (const [index, member] of judged.members.entries()) {
+      const { before } = member;
+      const threshold = certificate.get(member);
+      const trials = sureOnes(member.trials, threshold ?? 0);
+      const standing: Pick<Verdict, 'state' | 'threshold' | 'lacks'> =
+        threshold === undefined
+          ? {
+              state: before?.state === 'demoted' ? 'demoted' : 'shadow',
+              threshold: before?.threshold ?? 1,
+              lacks: whatIsLacking(member, certificate.size > 0, judged),
+            }
+          : { state: 'promoted', threshold, lacks: null };
+      const record = { cases: trials.length, tasks: countTasks(trials), misses: countMisses(trials) };
+      verdicts.set(given[index] as Applicant, { kind: pool.kind, budget: pool.budget, ...record, ...standing });
+    }
   }
-  return verdicts;
+  return applicants.map((applicant) => verdicts.get(applicant) as Verdict);
 }

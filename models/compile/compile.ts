@@ -33,6 +33,8 @@ export interface TrainingSet {
   poolOf(tools: string[]): Pool;
   /** The program in force, or else the neighbouring version's. */
   last?: Compiled;
+  /** A program whose actions are tried first if there is no `last`. */
+  known?: Program;
   now?: number;
 }
 
@@ -51,7 +53,7 @@ function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet
   const before = withDoubtsNoted(last?.evidence ?? NO_EVIDENCE, inherited, settings);
   const disowned = new Set(before.disowned);
   const learnable = [...inherited.filter(({ seq }) => !disowned.has(seq)), ...cases];
-  synthesis.startFrom(last?.program);
+  synthesis.startFrom(last?.program ?? training.known);
   const { program, hypotheses } = fitProgram(boundedSample(learnable, settings), synthesis, poolOf);
   const members = hypotheses.map(({ id, explains }) => [id, learnable.filter(explains).map(({ seq }) => seq)]);
   const evidence: Evidence = {

@@ -3,7 +3,7 @@ import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, withMove } from './depot.js';
 import { budgets, hows, inMode, ready, rigForTest, type Step, say, trainedRigs, verdicts, wrongs } from './kit.js';
 
-const { send, move, pick } = depot();
+const { send, move, pick, int } = depot();
 const AUDIT = 0.5;
 /** Two stretches of 1 / AUDIT calls hold an audit. */
 const MOST_WRONG = 2 / AUDIT;
@@ -64,9 +64,8 @@ test('a miss in one shim suspends the rule in the others', async () => {
 });
 
 test('a rule that flaps needs more evidence each time that it comes back', async () => {
-  const rig = await rigForTest(WRITES_AUDITED);
-  // Another write keeps the pool's certificate, so that only the rule's own record is waited for.
-  await rig.round(150, move);
+  // With so many cases of its own to show, it is those that a rule waits for, and not its pool's certificate.
+  const rig = await rigForTest(WRITES_AUDITED, { settings: { ownCases: { read: 5, write: 70, reply: 10 } } });
   await rig.train(by('road'));
   const waits: number[] = [];
   for (const carrier of ['air', 'road', 'air', 'road']) {
@@ -81,9 +80,9 @@ test('a rule that flaps needs more evidence each time that it comes back', async
 
 test('a drift is learned though its chain is compiled again between one miss and the next', async () => {
   const rig = await rigForTest({ ...budgets(0.05, 0.05), budget: { write: 0.01 } });
+  const among = (rare: () => Run) => (): Run => (int(1, 10) === 1 ? rare() : move());
   const held = (): Run => withMove(firstMoves(send({ facts: { state: 'held' } }), 2), 1, say('It is on hold.'));
-  await rig.round(450, move);
-  await rig.round(25, by('road'));
+  await rig.round(700, among(by('road')));
   expect(ready((await rig.play(by('road')()))[1] as Step)).toBe(true);
   // The rule has few cases, so each miss that is compiled in would take much of its confidence.
   while ((await rig.play(by('air')()))[1]?.served);
@@ -91,5 +90,7 @@ test('a drift is learned though its chain is compiled again between one miss and
     await rig.round(6, () => inMode('shadow', held()));
     await rig.play(by('air')());
   }
-  expect(wrongs((await rig.train(by('air'), { each: 20, most: 100 })).steps)).toBe(0);
+  const { chains } = await rig.report('stats');
+  expect(chains.find(({ anchor }) => anchor === 'after get_parcel').state).toBe('demoted');
+  expect(wrongs((await rig.train(by('air'), { each: 250 })).steps)).toBe(0);
 });

@@ -84,7 +84,7 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
       budget,
       compared,
       agreed,
-      wrongAtMost: upperBound(compared, compared - agreed, confidence, settings),
+      wrongAtMost: upperBound([{ share: 1, trials: compared, misses: compared - agreed }], confidence, settings),
       confidence,
     };
   });

@@ -2,7 +2,7 @@
 
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Case } from '../../models/case.js';
-import { mainThreshold } from '../../models/certification/bound.js';
+import { mainThreshold } from '../../models/certification/thresholds.js';
 import { expressionsOf } from '../../runtime/core/chain/action.js';
 import type { Node, Program } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';

@@ -14,23 +14,32 @@ export const PROMISE = {
 
   certification: {
     /**
-     * The test is a mixture of gamblers. Each stakes a fixed share of their wealth, and starts with a share of the whole.
-     * Large stakes win soonest on a clean record, and small ones survive misses.
+     * The test is an average over numbers of draws, each a multiple of the fewest that can pass. Few draws pass soonest on a
+     * clean record, and many survive misses.
      */
-    gamblers: [
-      { stake: 0.98, start: 0.25, startIfFewMisses: 0.8 },
-      { stake: 0.7, start: 0.35, startIfFewMisses: 0.1 },
-      { stake: 0.45, start: 0.2, startIfFewMisses: 0.05 },
-      { stake: 0.25, start: 0.12, startIfFewMisses: 0.03 },
-      { stake: 0.12, start: 0.08, startIfFewMisses: 0.02 },
+    draws: [
+      { times: 1, weight: 0.45 },
+      { times: 1.5, weight: 0.2 },
+      { times: 2.3, weight: 0.14 },
+      { times: 3.5, weight: 0.09 },
+      { times: 5.5, weight: 0.06 },
+      { times: 9, weight: 0.04 },
+      { times: 15, weight: 0.02 },
     ],
-    /**
-     * Stakes are scaled to the heaviest recent case, so with audits at full weight every live case counts for little. A
-     * cap tilts the sample towards live cases, which are the doubtful ones. The rate at full weights must agree.
-     */
-    weightCaps: [1, 4, Infinity],
-    /** How much of the heaviest weight is still remembered one trial later. */
-    forgetting: 0.99,
+    /** Only half of a stratum is drawn from if it has fewer trials than this. */
+    thinStratum: 20,
+    /** Strata part at these doubts, in budgets, and a rule with this share of the traffic has strata of its own. */
+    bandDoubts: [0.4, 1, 3],
+    ownStratumShare: 0.05,
+    /** The shares of the traffic are those in this share of the newest trials, but in at least so many. */
+    recentShare: 0.3,
+    leastRecentTrials: 200,
+    /** This share of the chance of a false pass goes to tests that leave out some of the evidence. */
+    fallbackShare: 0.12,
+    /** One of those starts after this many trials, or after twice, four times, eight times … as many. */
+    firstRestart: 16,
+    /** After an edit of the prompt, a rule resumes once it has agreed this often. Heavier audits catch what those miss. */
+    casesToResume: { read: 1, write: 2, reply: 1 },
     /** The confidence thresholds that a pool may be certified at, from the strictest. */
     thresholds: [
       0.9999, 0.999, 0.997, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.77, 0.75, 0.72, 0.7,
@@ -46,7 +55,7 @@ export const PROMISE = {
     otherStarts: [0.2, 3],
     /** A rule may miss this many times its budget, as long as its pool does not miss more than the budget. */
     ownSlack: 3,
-    /** The share of a rule's own cases that may come from the same action in another chain, or from a neighbour. */
+    /** The share of a rule's own cases that may come from the same action in another chain. */
     borrowedShare: 0.5,
     /** Each demotion doubles the cases that a rule needs, up to so many times. */
     mostDoublings: 6,

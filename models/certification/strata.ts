@@ -1,0 +1,82 @@
+// Sorts the trials of the rules that are to be served into strata, and gives each its share of the recent traffic.
+//
+// Trials are no fair sample of the traffic: every live step is one, and only a few of the served steps are. Within a stratum
+// they are, because its steps are of one rule, or of small rules that stand alike, and have about the same confidence.
+
+import { sumBy } from '../../runtime/core/group.js';
+import { obtain } from '../../runtime/core/memo.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Stratum } from './bound.js';
+import { thresholdFor } from './thresholds.js';
+import type { Trial } from './trials.js';
+import { sureOnes } from './trials.js';
+
+/** A rule, at the threshold from which it would be served. */
+export interface Offer {
+  threshold: number;
+  /** The threshold from which it is served now, if it is. */
+  held?: number;
+  trials: Trial[];
+  /** Trials from a log. They show how often it misses, and not how much traffic it has. */
+  logged?: Trial[];
+}
+
+/** The first step of the traffic that stands for what would be served. */
+export function recentFrom(offers: Offer[], { certification }: Settings): number {
+  const seqs = Float64Array.from(offers.flatMap(({ trials }) => trials.map(({ lastSeq }) => lastSeq))).sort();
+  const recent = Math.max(certification.leastRecentTrials, Math.ceil(certification.recentShare * seqs.length));
+  // A newcomer may have taken the place of the others, so only the traffic since it came says what its share is.
+  const births = offers.map(({ held, trials }) => (held === undefined ? (trials[0]?.seq ?? 0) : 0));
+  return Math.max(seqs.at(-recent) ?? 0, ...births);
+}
+
+/** How many steps the trials from `from` on stand for. */
+export function trafficOf(trials: Trial[], from: number): number {
+  return sumBy(trials, ({ lastSeq, weight }) => (lastSeq >= from ? weight : 0));
+}
+
+/**
+ * A rule grows surer as its cases grow, so its older trials lie in bands that have little traffic now. Such a band joins
+ * the surer one beside it, which errs on the safe side. Served bands differ in their audit rates, and join only if idle.
+ */
+function joined(bands: Stratum[], areServed: boolean): Stratum[] {
+  const strata: Stratum[] = [];
+  for (const band of bands) {
+    const surer = strata.at(-1);
+    const hasSurplus = surer?.share && band.trials * surer.share > surer.trials * band.share;
+    if (hasSurplus && !(areServed && band.share)) {
+      surer.share += band.share;
+      surer.trials += band.trials;
+      surer.misses += band.misses;
+    } else if (band.share) strata.push(band);
+  }
+  return strata;
+}
+
+/** Gives none if there is no recent traffic. Trials before `since` are left out. */
+export function strataOf(offers: Offer[], from: number, budget: number, settings: Settings, since = 0): Stratum[] {
+  const { bandDoubts, ownStratumShare } = settings.certification;
+  const edges = bandDoubts.map((budgets) => thresholdFor(budgets * budget, settings));
+  const served = offers.map((offer) => ({ ...offer, trials: sureOnes(offer.trials, offer.threshold) }));
+  const traffic = sumBy(served, ({ trials }) => trafficOf(trials, from));
+  const emptyBands = (): Stratum[] => [...edges, 0].map(() => ({ share: 0, trials: 0, misses: 0 }));
+  const groups = new Map<number | 'small', { servedNow: Stratum[]; liveNow: Stratum[] }>();
+  for (const [index, { trials, logged = [], threshold, held = Infinity }] of served.entries()) {
+    const group = trafficOf(trials, from) >= ownStratumShare * traffic ? index : 'small';
+    const { servedNow, liveNow } = obtain(groups, group, () => ({ servedNow: emptyBands(), liveNow: emptyBands() }));
+    const add = ({ seq, confidence, missed }: Trial, share: number): void => {
+      const band = edges.filter((edge) => confidence < edge).length;
+      const stratum = (confidence >= held ? servedNow : liveNow)[band] as Stratum;
+      stratum.share += share;
+      if (seq < since) return;
+      stratum.trials += 1;
+      stratum.misses += missed;
+    };
+    for (const trial of trials) add(trial, trial.lastSeq >= from ? trial.weight / traffic : 0);
+    for (const trial of sureOnes(logged, threshold)) add(trial, 0);
+  }
+  return [...groups.values()].flatMap(({ servedNow, liveNow }) => [
+    ...joined(servedNow, true),
+    ...joined(liveNow, false),
+  ]);
+}

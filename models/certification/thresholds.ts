@@ -1,0 +1,46 @@
+// The confidence thresholds at which a rule may be served, and the choice among them.
+
+import type { Settings } from '../../runtime/core/settings.js';
+
+const ROUNDING = 1e-9;
+
+/** The loosest threshold that lets no larger doubt through. */
+export function thresholdFor(doubt: number, { certification }: Settings): number {
+  return certification.thresholds.findLast((threshold) => 1 - threshold <= doubt + ROUNDING) ?? 1;
+}
+
+/** From the strictest. */
+export function thresholdsFor(budget: number, settings: Settings): number[] {
+  const { thresholds, mostDoubtPerBudget } = settings.certification;
+  const loosest = thresholdFor(mostDoubtPerBudget * budget, settings);
+  return thresholds.filter((threshold) => threshold >= loosest);
+}
+
+/** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
+export function mainThreshold(budget: number, settings: Settings): number {
+  const { mainDoubtPerBudget, mainDoubt } = settings.certification;
+  return thresholdFor(Math.min(mainDoubtPerBudget * budget, Math.max(budget, mainDoubt)), settings);
+}
+
+/**
+ * The loosest threshold that passes, by fixed-sequence testing. The chance of a false pass is shared out in advance among
+ * three starts. A threshold that passes hands its share on to the next, and one that fails loses it.
+ */
+export function loosestPassing(
+  budget: number,
+  passes: (threshold: number, share: number) => boolean,
+  settings: Settings,
+): number | undefined {
+  const { mainShare, otherStarts } = settings.certification;
+  const main = mainThreshold(budget, settings);
+  const others = otherStarts.map((factor) => thresholdFor((1 - main) * factor, settings));
+  let passed: number | undefined;
+  let share = 0;
+  for (const threshold of thresholdsFor(budget, settings)) {
+    if (threshold === main) share += mainShare;
+    if (others.includes(threshold)) share += (1 - mainShare) / others.length;
+    if (share && passes(threshold, share)) passed = threshold;
+    else share = 0;
+  }
+  return passed;
+}
