@@ -27,6 +27,7 @@ export function answerWith({ home, engine, embedder, environment, problems, stop
       cpuMs: Math.round((user + system) / 1000),
       database: home.database && storeName(home),
       embedder: embedder ? { ...embedder.status, pid: embedder.pid } : { state: 'off' },
+      compiles: engine.compiles,
       problem: problems.current,
     };
   };

@@ -28,9 +28,11 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<'st
   keepHeapSmall();
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
+  const newRunner = () => workerRunner(home, environment.settings);
   const running = await startEngine(home, {
     environment,
-    runner: workerRunner(home, environment.settings),
+    runner: newRunner(),
+    newRunner,
     modelDir: env.WELLWORN_MODEL_DIR,
     background: true,
     exitWhenIdle,

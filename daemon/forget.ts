@@ -1,3 +1,4 @@
+import { forgetTemplate } from './forget-templates.js';
 import { announce } from './publish/catalog.js';
 import { applyEvent } from './store/apply.js';
 import { eraseScope, type Subject, stepsOfSubject, withBorrowers } from './store/erase.js';
@@ -21,8 +22,11 @@ async function forgetSteps(store: Store, steps: Removed[]): Promise<string[]> {
   await removeSteps(store, steps);
   const ids = taught.map(({ id }) => id);
   await applyEvent(store, ids, { type: 'unlearned' });
-  await dropVersions(store, distinct(steps.map(({ version }) => version)));
-  return taught.filter(({ revisions }) => revisions).map(({ id }) => id);
+  const unlearned = taught.filter(({ revisions }) => revisions).map(({ id }) => id);
+  const versions = distinct(steps.map(({ version }) => version));
+  for (const version of versions) unlearned.push(...(await forgetTemplate(store, version)));
+  await dropVersions(store, versions);
+  return unlearned;
 }
 
 /** The name may be personal, so the ledger does not get it. */

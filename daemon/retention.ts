@@ -8,6 +8,7 @@ import { removeSteps } from './store/remove.js';
 import type { Store } from './store/store.js';
 import { DAY } from './store/tallies.js';
 import { writing } from './store/transaction.js';
+import { trustedTime } from './trusted-time.js';
 
 interface Pruning {
   /** Without this, nothing is done if some daemon has pruned a moment ago. */
@@ -34,9 +35,11 @@ async function removeUpTo(store: Store, column: 'at' | 'seq', last: number, sign
 /** Gives whether steps were removed. */
 export async function prune(store: Store, config: Config, { force, signal }: Pruning = {}): Promise<boolean> {
   const { settings } = store.environment;
-  const now = store.environment.now();
-  if (!force && Math.abs(now - Number((await getMeta(store, 'pruned at')) ?? 0)) < settings.pruneEveryMs) return false;
-  await setMeta(store, 'pruned at', String(now));
+  const clock = store.environment.now();
+  const last = await getMeta(store, 'pruned at');
+  if (!force && Math.abs(clock - Number(last ?? 0)) < settings.pruneEveryMs) return false;
+  const now = await trustedTime(store, clock, Number(last ?? clock));
+  await setMeta(store, 'pruned at', String(clock));
   const { days, steps } = { ...settings.retention, ...config.retention };
   const before = Math.max(0, Math.round(now - days * DAY));
   const removedOld = await removeUpTo(store, 'at', before - 1, signal);

@@ -20,6 +20,8 @@ export interface StartOptions {
   environment: Environment;
   /** By default, compiles run on this thread. */
   runner?: CompileRunner;
+  /** Makes the runner of the second lane, in which chains pass a slow compile. Without it there is one lane. */
+  newRunner?(): CompileRunner;
   /** By default the engine starts the one that the config asks for. One that is given here is left open. */
   embedder?: Pick<Embedder, 'embed' | 'status' | 'pid'>;
   /** A folder with the embedding model, in place of the config's. */
@@ -56,7 +58,7 @@ async function cleanUp(cleanups: Cleanup[]): Promise<void> {
 
 /** Opens the parts one after another, and adds to `cleanups` how each is closed. */
 async function open(home: Home, options: StartOptions, cleanups: Cleanup[], stop: () => void) {
-  const { environment, modelDir, exitWhenIdle, log = () => {} } = options;
+  const { environment, newRunner, modelDir, exitWhenIdle, log = () => {} } = options;
   const store = await connect(home, environment);
   cleanups.push(() => store.destroy());
   if (home.database) {
@@ -68,7 +70,14 @@ async function open(home: Home, options: StartOptions, cleanups: Cleanup[], stop
   const { report } = problems;
   const ownEmbedder = options.embedder ? undefined : await startEmbedder(store, home, { modelDir, log });
   const embedder = options.embedder ?? ownEmbedder;
-  const engine = new Engine({ home, store, embedder, runner: options.runner ?? inlineRunner(store), report });
+  const engine = new Engine({
+    home,
+    store,
+    embedder,
+    runner: options.runner ?? inlineRunner(store),
+    newRunner,
+    report,
+  });
   // The embedder is closed first, because a compile may be waiting for it.
   cleanups.push(() => engine.close());
   cleanups.push(() => ownEmbedder?.close());

@@ -1,5 +1,6 @@
 // What the daemon answers to a `status` request.
 import type { EmbedderStatus } from '../models/embedder/embedder.js';
+import type { CompileStatus } from './compile/backlog.js';
 
 export interface DaemonStatus {
   pid: number;
@@ -9,6 +10,8 @@ export interface DaemonStatus {
   /** In a fleet, this is the database's URL, without user and password. */
   database?: string;
   embedder: EmbedderStatus & { pid?: number };
+  /** A daemon of version 0.1.0 does not give this. */
+  compiles?: CompileStatus;
   /** The last thing that went wrong, if that was a moment ago. */
   problem?: string;
 }

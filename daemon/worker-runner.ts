@@ -10,7 +10,8 @@ const WORKER_IDLE_MS = 30_000;
 /** There is one thread, because the other cores belong to the host agent. */
 function newPool(): Piscina<WorkerTask, CompileResult> {
   const filename = new URL('worker.js', import.meta.url).href;
-  return new Piscina({ filename, minThreads: 0, maxThreads: 1, idleTimeout: WORKER_IDLE_MS });
+  // With atomics, an idle thread would be blocked, and would not notice that its connection to the store was lost.
+  return new Piscina({ filename, minThreads: 0, maxThreads: 1, idleTimeout: WORKER_IDLE_MS, atomics: 'disabled' });
 }
 
 export function workerRunner(place: Place, settings: Environment['settings']): CompileRunner {

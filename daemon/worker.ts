@@ -4,6 +4,7 @@ import { SYSTEM } from '../runtime/shim/system.js';
 import { type CompileJob, type CompileResult, runJob } from './compile/job.js';
 import { keepHeapSmall } from './heap.js';
 import { openStore, type Place } from './store/open.js';
+import type { Store } from './store/store.js';
 
 export interface WorkerTask {
   place: Place;
@@ -13,11 +14,10 @@ export interface WorkerTask {
 
 keepHeapSmall();
 
+/** A thread works for one home, and is replaced when a job fails. So its store stays open until it ends. */
+let store: Store | undefined;
+
 export default async function work({ place, settings, job }: WorkerTask): Promise<CompileResult> {
-  const store = await openStore(place, { ...SYSTEM, settings });
-  try {
-    return await runJob(store, job);
-  } finally {
-    await store.destroy();
-  }
+  store ??= await openStore(place, { ...SYSTEM, settings });
+  return runJob(store, job);
 }

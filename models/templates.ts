@@ -5,6 +5,7 @@ import type { Settings } from '../runtime/core/settings.js';
 import { fill, fixedLength, type Template } from '../runtime/core/text/template.js';
 
 const PIECE = /[\p{L}\p{N}]+(?:[-_.@:/+][\p{L}\p{N}]+)*|[\s\S]/gu;
+const SENTENCE = /[^\n.。]*[\n.。]|[^\n.。]+/g;
 /** Stands for a hole among the pieces, and equals none of a prompt's. */
 const HOLE = '';
 
@@ -25,9 +26,50 @@ function commonRuns(known: string[], seen: string[], settings: Settings): string
   return [seen.slice(0, head).join(''), ...islands.filter(meant), seen.slice(seen.length - tail).join('')];
 }
 
+/** Looks for snippets of a long template in the prompt, because comparing unrelated texts word by word is slow. */
+function mayBeAlike(template: Template, prompt: string, { templates }: Settings): boolean {
+  const fixed = template.join('');
+  if (fixed.length < templates.leastDocument || prompt.startsWith(fixed.slice(0, templates.leastOpening))) return true;
+  const { count, characters, least } = templates.samples;
+  const starts = Array.from({ length: count }, (_, index) => Math.floor((index * (fixed.length - characters)) / count));
+  return starts.filter((start) => prompt.includes(fixed.slice(start, start + characters))).length >= least;
+}
+
+/** The runs of whole sentences that both have, in order. The first and the last are empty unless both start or end so. */
+function commonSentences(template: Template, prompt: string, settings: Settings): Template {
+  const known = template.flatMap((part, index) => [...(index ? [HOLE] : []), ...(part.match(SENTENCE) ?? [])]);
+  const isKnown = new Set(known);
+  const runs = [''];
+  let position = 0;
+  let inRun = true;
+  for (const sentence of prompt.match(SENTENCE) ?? []) {
+    if (inRun && known[position] === sentence) {
+      runs.push(runs.pop() + sentence);
+      position += 1;
+      continue;
+    }
+    const found = isKnown.has(sentence) && isWordy(sentence, settings) ? known.indexOf(sentence, position) : -1;
+    inRun = found >= 0;
+    if (!inRun) continue;
+    runs.push(sentence);
+    position = found + 1;
+  }
+  return inRun && position === known.length ? runs : [...runs, ''];
+}
+
+/** Finds the instructions in a prompt that is mostly documents. Gives nothing if it has no such part, or none is left. */
+export function aroundDocuments(template: Template, prompt: string, settings: Settings): Template | undefined {
+  const { leastDocument, leastOpening } = settings.templates;
+  if (prompt.length < leastDocument) return undefined;
+  const wider = commonSentences(template, prompt, settings);
+  const kept = fixedLength(wider);
+  return kept >= leastOpening && prompt.length - kept >= leastDocument && fill(wider, prompt) ? wider : undefined;
+}
+
 /** Gives nothing if the prompt has too little in common with the template to be the same instructions. */
 export function generalise(template: Template, prompt: string, settings: Settings): Template | undefined {
   if (fill(template, prompt)) return template;
+  if (!mayBeAlike(template, prompt, settings)) return undefined;
   const known = template.flatMap((part, index) => [...(index ? [HOLE] : []), ...(part.match(PIECE) ?? [])]);
   const wider = commonRuns(known, prompt.match(PIECE) ?? [], settings);
   const kept = fixedLength(wider);

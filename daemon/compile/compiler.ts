@@ -14,13 +14,16 @@ export interface Compiler {
   runner: CompileRunner;
   embedder: Pick<Embedder, 'embed'> | undefined;
   certifier: Certifier;
+  /** The config may be edited during a compile, and its result is certified under the new one. */
+  config(): Config;
   /** Once this is aborted, a compile that fails has only been cut short. */
   closing: AbortSignal;
 }
 
 /** Gives whether every text now has an embedding. */
-async function embedAll({ store, embedder }: Compiler, texts: string[]): Promise<boolean> {
+async function embedAll({ store, embedder, closing }: Compiler, texts: string[]): Promise<boolean> {
   for (const text of texts) {
+    closing.throwIfAborted();
     const vector = await embedder?.embed(text);
     if (!vector) return false;
     await saveEmbedding(store, text, vector);
@@ -36,14 +39,14 @@ async function run(compiler: Compiler, chain: string, config: Config): Promise<C
 }
 
 /** A compile that fails leaves the chain's program as it was. The failure is noted, and then thrown. */
-export async function compileChain(compiler: Compiler, chain: GrownChain, config: Config): Promise<void> {
-  const { store, certifier, closing } = compiler;
+export async function compileChain(compiler: Compiler, chain: GrownChain): Promise<void> {
+  const { store, certifier, config, closing } = compiler;
   const start = { epoch: chain.epoch, cases: chain.cases, at: store.environment.now() };
   try {
-    const result = await run(compiler, chain.id, config);
+    const result = await run(compiler, chain.id, config());
     if ('missing' in result) return;
     const { evidence, borrowed } = result;
-    await certifier.publish(chain.version, config, async (inside) => {
+    await certifier.publish(chain.version, config(), async (inside) => {
       const program = (await hasProgram(inside, chain.id, result.program.text)) ? undefined : result.program;
       await applyEvent(inside, [chain.id], { type: 'compiled', start, program, evidence, borrowed });
     });

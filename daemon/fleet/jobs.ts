@@ -58,11 +58,16 @@ export class Jobs {
       const [job] = await this.#boss.fetch<Offer>(QUEUE);
       if (!job) return;
       try {
-        await unlessHeld(this.#store, job.data.chain, longestJobMs(this.#store), () => compile(job.data));
+        await this.unlessTaken(job.data.chain, () => compile(job.data));
       } finally {
         await this.#boss.deleteJob(QUEUE, job.id);
       }
     }
+  }
+
+  /** Does the work, unless a daemon is at work on this chain. */
+  unlessTaken(chain: string, work: () => Promise<void>): Promise<void> {
+    return unlessHeld(this.#store, chain, longestJobMs(this.#store), work);
   }
 
   stop(): Promise<void> {

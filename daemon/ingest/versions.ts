@@ -1,5 +1,5 @@
 // Finds the version that a step belongs to, learning prompt templates and making new versions on the way.
-import { generalise, narrow } from '../../models/templates.js';
+import { aroundDocuments, generalise, narrow } from '../../models/templates.js';
 import type { Asked, Setup } from '../../runtime/core/guard/trace.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { findClock } from '../../runtime/core/text/clock.js';
@@ -16,19 +16,40 @@ import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 import { addVersion, latestVersions, updateVersion, versionsWithSignature } from '../store/versions.js';
 import { lendImports } from './lend.js';
+import { makeRoom } from './room.js';
 
 type Version = Omit<VersionRow, 'template'> & { template: Template };
 
 const parsed = (row: VersionRow): Version => ({ ...row, template: JSON.parse(row.template) });
 
+/** The same prompt can make a second version, once the template of its first no longer fits it. */
+function unusedId(parts: string[], siblings: Version[]): string {
+  for (let number = siblings.length; ; number += 1) {
+    const id = nativeDigest([...parts, number].join('\0'), 10);
+    if (!siblings.some((sibling) => sibling.id === id)) return id;
+  }
+}
+
 /** Finds a template that fits the prompt and enough of these versions, which then differ from it only in an input. */
 function sharedTemplate(siblings: Version[], prompt: string, settings: Settings): Template | undefined {
   const widened = siblings
     .slice(0, settings.versionsCompared)
-    .map(({ template }) => generalise(template, prompt, settings))
+    .map(({ template }) => generalise(template, prompt, settings) ?? aroundDocuments(template, prompt, settings))
     .filter((template) => template?.length);
   const keys = widened.map((template) => template?.join('\0'));
   return widened.find((_, index) => keys.filter((key) => key === keys[index]).length >= settings.siblingsForInput);
+}
+
+/**
+ * Documents differ from run to run, while another agent's instructions come again. So the beginning of a prompt is
+ * taken for documents only while the template has fitted a single run, and only if the same instructions close both.
+ */
+function afterDocuments({ template, quiet }: Version, prompt: string, settings: Settings): Template | undefined {
+  if (quiet > 1) return undefined;
+  const { leastOpening } = settings.templates;
+  if (!prompt.endsWith(template.at(-1)?.slice(-leastOpening) ?? '')) return undefined;
+  const wider = aroundDocuments(template, prompt, settings);
+  return (wider?.at(-1)?.length ?? 0) >= leastOpening ? wider : undefined;
 }
 
 /** It lives for one transaction. */
@@ -41,7 +62,11 @@ export class Versions {
   readonly #prompts = new Map<string, string>();
   readonly #touched = new Set<Version>();
   readonly #made = new Set<Version>();
-  #reshaped = false;
+  readonly #unsaved = new Set<Version>();
+  /** The pairs of a version and a run that have had a step in this transaction. */
+  readonly #seen = new Set<string>();
+  /** Whether the catalog may be affected. */
+  changed = false;
 
   /** `flush` stores the steps that have been given their version so far. */
   constructor(store: Store, flush: () => Promise<void>) {
@@ -50,12 +75,7 @@ export class Versions {
     this.#flush = flush;
   }
 
-  /** Whether the catalog may be affected. Where an agent has had two snapshots, it matters which was seen last. */
-  get changed(): boolean {
-    const mixed = (versions: Version[]): boolean => new Set(versions.map(({ snapshot }) => snapshot)).size > 1;
-    return this.#reshaped || this.#made.size > 0 || [...this.#bySignature.values()].some(mixed);
-  }
-
+  /** Gives nothing if the step fits no version, and may not make one. */
   async of(record: StepRecord, asked: Asked, text: string): Promise<Version | undefined> {
     const prompt = this.#prompts.get(asked.prompt) ?? findClock(text).text;
     this.#prompts.set(asked.prompt, prompt);
@@ -66,24 +86,32 @@ export class Versions {
     if (!record.turn) return bestFit(known, prompt);
     const siblings = known.filter(({ snapshot }) => snapshot === (record.snapshot ?? ''));
     let version = bestFit(siblings, prompt) ?? (await this.#widen(siblings, prompt));
+    const isNew = !version;
     if (!version) {
+      if (!(await this.#hasRoom(known, asked.signature, record.at))) return undefined;
       version = await this.#create(record, asked, prompt, siblings);
       known.unshift(version);
       this.#made.add(version);
     }
+    // The catalog names the snapshot that was seen last.
+    const { snapshot, seen_at } = version;
+    this.changed ||= known.some((other) => other.snapshot !== snapshot && (isNew || other.seen_at >= seen_at));
     if (!this.#isSettled(version) && (asked.anchor === 'opening' || !(await this.#hasSeen(version, record.run)))) {
       version.quiet += 1;
       if (this.#isSettled(version)) await this.#narrow(version, prompt);
     }
     if (record.outcome !== 'served') version.seen_at = Math.max(version.seen_at, record.at);
     this.#touched.add(version);
+    this.#unsaved.add(version);
+    this.#seen.add(`${version.id} ${record.run}`);
     return version;
   }
 
   async save(): Promise<void> {
-    for (const { id, template, quiet, seen_at } of this.#touched) {
+    for (const { id, template, quiet, seen_at } of this.#unsaved) {
       await updateVersion(this.#store, id, { template: JSON.stringify(template), quiet, seen_at });
     }
+    this.#unsaved.clear();
   }
 
   /** Chooses neighbours again for the agents that have a new version, or new imported steps. */
@@ -99,15 +127,28 @@ export class Versions {
   }
 
   async #hasSeen({ id }: Version, run: string): Promise<boolean> {
+    if (this.#seen.has(`${id} ${run}`)) return true;
     await this.#flush();
     return (await versionsInRun(this.#store, run)).includes(id);
+  }
+
+  /** A version that makes way is taken out of `known`. */
+  async #hasRoom(known: Version[], signature: string, at: number): Promise<boolean> {
+    if (known.length < this.#settings.versionsPerSignature) return true;
+    await this.#flush();
+    await this.save();
+    const { room, dropped } = await makeRoom(this.#store, signature, at);
+    const index = known.findIndex(({ id }) => id === dropped);
+    if (index >= 0) known.splice(index, 1);
+    return room;
   }
 
   /** Opens holes in the first unsettled template that can be made to fit the prompt. */
   async #widen(siblings: Version[], prompt: string): Promise<Version | undefined> {
     const unsettled = siblings.filter((version) => !this.#isSettled(version));
     for (const version of unsettled.slice(0, this.#settings.versionsCompared)) {
-      const template = generalise(version.template, prompt, this.#settings);
+      const template =
+        generalise(version.template, prompt, this.#settings) ?? afterDocuments(version, prompt, this.#settings);
       if (!template) continue;
       await this.#reshape(version, template);
       version.quiet = 0;
@@ -136,7 +177,7 @@ export class Versions {
   async #reshape(version: Version, template: Template): Promise<void> {
     await this.#flush();
     version.template = template;
-    this.#reshaped = true;
+    this.changed = true;
     const chains = (await chainsOfVersion(this.#store, version.id)).map(({ id }) => id);
     await applyEvent(this.#store, chains, { type: 'template-reshaped' });
   }
@@ -162,7 +203,7 @@ export class Versions {
     const neighbour = await this.#neighbourOf(record, asked, prompt);
     const shared = sharedTemplate(siblings, prompt, this.#settings);
     const inherited = neighbour && bestFit([neighbour], prompt);
-    const id = nativeDigest([asked.signature, snapshot, prompt, siblings.length].join('\0'), 10);
+    const id = unusedId([asked.signature, snapshot, prompt], siblings);
     const version: Version = {
       id,
       signature: asked.signature,

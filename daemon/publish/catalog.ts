@@ -1,4 +1,5 @@
-// Says in the store what may be served. Each home mirrors that in its files.
+// The catalog says what may be served. It is read from the store's tables, and each home mirrors it in its files.
+import { randomUUID } from 'node:crypto';
 import {
   CATALOG_FORMAT,
   type Catalog,
@@ -8,10 +9,9 @@ import {
 } from '../../runtime/core/chain/catalog.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import { nativeDigest } from '../../runtime/shim/system.js';
 import type { RuleState } from '../lifecycle/state.js';
 import { catalogRows } from '../store/catalog.js';
-import { getMeta, setMeta } from '../store/meta.js';
+import { removeMeta, setMeta } from '../store/meta.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 
@@ -33,11 +33,12 @@ function snapshotsOf(versionsByLastSeen: VersionRow[]): Catalog['snapshots'] {
   return snapshots;
 }
 
-/** Everything in it is in a fixed order, so that the same catalog has the same digest. */
+/** Everything in it is in a fixed order, so that the same catalog has the same text. */
 export async function readCatalog(store: Store): Promise<Catalog> {
   const rows = await catalogRows(store);
   const chainsOf = groupBy(rows.chains, ({ version }) => version);
   const rulesOf = groupBy(rows.rules, ({ chain }) => chain);
+  const stateful = new Set(rows.stateful.map(({ scope, agent }) => JSON.stringify([scope, agent])));
   const versions: VersionEntry[] = [];
   for (const { id, signature, scope, agent, snapshot, template } of rows.versions) {
     const chains = chainsOf.get(id)?.map(({ id, anchor, revision, state, disabled }): [string, ChainEntry] => {
@@ -58,7 +59,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
       agent,
       snapshot,
       template: JSON.parse(template),
-      stateful: rows.stateful.some((marked) => marked.scope === scope && marked.agent === agent) || undefined,
+      stateful: stateful.has(JSON.stringify([scope, agent])) || undefined,
       chains: Object.fromEntries(chains),
     });
   }
@@ -66,10 +67,12 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   return { ...CATALOG_FORMAT, versions, snapshots: snapshotsOf(rows.versions) };
 }
 
-/** This is the last thing that a writer does, if it may have changed what is served. */
+/** The key of a value that changes whenever the catalog may have. */
+export const CATALOG_STAMP = 'catalog digest';
+
+/** A writer that may have changed what is served calls this in the same transaction. It takes no longer for a large catalog. */
 export async function announce(store: Store): Promise<void> {
-  const text = JSON.stringify(await readCatalog(store));
-  if (nativeDigest(text) === (await getMeta(store, 'catalog digest'))) return;
-  await setMeta(store, 'catalog', text);
-  await setMeta(store, 'catalog digest', nativeDigest(text));
+  await setMeta(store, CATALOG_STAMP, randomUUID());
+  // Version 0.1.0 stores a copy of the catalog. A host that still runs it must not serve from a stale one.
+  await removeMeta(store, 'catalog');
 }

@@ -1,37 +1,47 @@
 // Copies what shims need from the store into the home's files: the salt, the panic switch, the catalog and its chains.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  CATALOG_FORMAT,
-  type Catalog,
-  catalogSchema,
-  chainFileName,
-  LEASE_FORMAT,
-} from '../../runtime/core/chain/catalog.js';
+import { type Catalog, catalogSchema, chainFileName, LEASE_FORMAT } from '../../runtime/core/chain/catalog.js';
 import { CHAIN_FORMAT } from '../../runtime/core/chain/chain-file.js';
 import type { Environment } from '../../runtime/core/environment.js';
 import { parseJson } from '../../runtime/core/json.js';
 import { type Home, prepareHome, stampOf, writeAtomically } from '../../runtime/shim/home.js';
-import { nativeDigest } from '../../runtime/shim/system.js';
 import { getMeta, metaValues, setMetaIfAbsent } from '../store/meta.js';
 import { programTextAt } from '../store/revisions.js';
 import type { Store } from '../store/store.js';
+import { reading } from '../store/transaction.js';
+import { CATALOG_STAMP, readCatalog } from './catalog.js';
 import { syncPanic } from './panic.js';
 
+/** The catalog as it was read under one stamp, and the text of its file. */
+export interface Mirrored {
+  stamp: string | undefined;
+  catalog: Catalog;
+  index: string;
+}
+
 interface Mirroring {
+  /** What was mirrored last. With it, the catalog is read again only if a change has been announced. */
+  last?: Mirrored;
   /** The stamps of the chain files that were found right. With it, any other is compared with the store, and mended. */
   checked?: Map<string, string>;
   /** In place of the setting of this name. */
   keepReplacedMs?: number;
 }
 
-const EMPTY = JSON.stringify({ ...CATALOG_FORMAT, versions: [], snapshots: {} } satisfies Catalog);
-
 const textOf = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
 
-function filesNamedIn(index: string): string[] {
-  const versions = catalogSchema.safeParse(parseJson(index)).data?.versions ?? [];
-  return versions.flatMap(({ chains }) => Object.values(chains).map(chainFileName));
+function filesNamedIn(index: string, last: Mirrored | undefined): string[] {
+  const catalog = index === last?.index ? last.catalog : catalogSchema.safeParse(parseJson(index)).data;
+  return (catalog?.versions ?? []).flatMap(({ chains }) => Object.values(chains).map(chainFileName));
+}
+
+async function latestCatalog(store: Store, last: Mirrored | undefined): Promise<Mirrored> {
+  const stamp = await getMeta(store, CATALOG_STAMP);
+  if (last && last.stamp === stamp) return last;
+  // All tables are read as they were at one moment, so no revision is listed with the certificate of another.
+  const catalog = await reading(store, readCatalog);
+  return { stamp, catalog, index: JSON.stringify(catalog) };
 }
 
 /** Scopes in the store were hashed with its salt. The first home to come gives it, and all others take it. */
@@ -46,7 +56,7 @@ export async function syncSalt(store: Store, home: Home): Promise<void> {
 
 /** This changes when there is something to mirror, and costs one small query. */
 export async function newsOf(store: Store, home: Home): Promise<string> {
-  return JSON.stringify([await metaValues(store, ['catalog digest', 'panic', 'salt']), stampOf(home.panic)]);
+  return JSON.stringify([await metaValues(store, [CATALOG_STAMP, 'panic', 'salt']), stampOf(home.panic)]);
 }
 
 /** Gives the paths of all the files that the catalog names. */
@@ -68,21 +78,22 @@ async function writeChainFiles(store: Store, home: Home, catalog: Catalog, { che
 }
 
 /** Chain files come first, so that the catalog never names one that is not there. */
-export async function mirror(store: Store, home: Home, options: Mirroring = {}): Promise<void> {
+export async function mirror(store: Store, home: Home, options: Mirroring = {}): Promise<Mirrored> {
   const { now, settings } = store.environment;
   const { checked, keepReplacedMs = settings.keepReplacedMs } = options;
   await syncPanic(store, home);
   await syncSalt(store, home);
   const before = textOf(home.index);
-  const changed = nativeDigest(before) !== ((await getMeta(store, 'catalog digest')) ?? nativeDigest(EMPTY));
-  const index = changed ? ((await getMeta(store, 'catalog')) ?? EMPTY) : before;
-  const inUse = new Set([home.index, home.lease, ...(await writeChainFiles(store, home, JSON.parse(index), options))]);
-  if (index !== before) {
+  const mirrored = await latestCatalog(store, options.last);
+  const { catalog, index } = mirrored;
+  const inUse = new Set([home.index, home.lease, ...(await writeChainFiles(store, home, catalog, options))]);
+  // A home in which nothing was ever announced needs no index.
+  if (index !== before && (before || mirrored.stamp)) {
     // Another writer may have mirrored a newer catalog meanwhile.
     if (textOf(home.index) !== before) return mirror(store, home, options);
     writeAtomically(home.index, index);
   }
-  const justReplaced = new Set(index === before || !keepReplacedMs ? [] : filesNamedIn(before));
+  const justReplaced = new Set(index === before || !keepReplacedMs ? [] : filesNamedIn(before, options.last));
   for (const name of readdirSync(home.chains)) {
     const file = join(home.chains, name);
     const changedAt = inUse.has(file) ? undefined : statSync(file, { throwIfNoEntry: false })?.mtimeMs;
@@ -94,6 +105,7 @@ export async function mirror(store: Store, home: Home, options: Mirroring = {}):
     if (justReplaced.has(name)) utimesSync(file, new Date(now()), new Date(now()));
     else if (!keptMs || now() - changedAt >= keptMs) rmSync(file, { force: true });
   }
+  return mirrored;
 }
 
 export function renewLease(home: Home, { now, settings }: Environment): void {

@@ -117,7 +117,9 @@ export async function sweepTexts(store: Store, hashes: string[]): Promise<void> 
     await db(store)
       .deleteFrom('texts')
       .where('hash', 'in', batch)
-      .where('hash', 'not in', db(store).selectFrom('versions').select('setup'))
+      .where(({ not, exists, selectFrom }) =>
+        not(exists(selectFrom('versions').select('id').whereRef('setup', '=', 'texts.hash'))),
+      )
       .where(({ not, exists, selectFrom }) =>
         not(exists(selectFrom('steps').select('id').whereRef('prompt', '=', 'texts.hash'))),
       )

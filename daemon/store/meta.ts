@@ -29,6 +29,10 @@ export async function setMetaIfAbsent(store: Store, key: string, value: string):
     .execute();
 }
 
+export async function removeMeta(store: Store, key: string): Promise<void> {
+  await db(store).deleteFrom('meta').where('key', '=', key).execute();
+}
+
 /** The number of the newest step or event. It never falls, even if that row is removed. */
 export async function lastSeq(store: Store): Promise<number> {
   return Number((await getMeta(store, 'seq')) ?? 0);

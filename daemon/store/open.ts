@@ -1,12 +1,12 @@
 // Opens the home's store, in SQLite or PostgreSQL, and brings its schema up to date.
-import { closeSync, existsSync, openSync } from 'node:fs';
-import Database from 'better-sqlite3';
-import { Kysely, Migrator, SqliteDialect, sql } from 'kysely';
+import { existsSync } from 'node:fs';
+import { Migrator, sql } from 'kysely';
 import { MIGRATIONS } from '../../migrations/index.js';
 import type { Environment } from '../../runtime/core/environment.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { db, storeOn } from './builder.js';
 import { connectPostgres, isPostgres, nameOf, SCHEMA } from './postgres.js';
+import { connectSqlite } from './sqlite.js';
 import type { Store } from './store.js';
 
 export type Place = Pick<Home, 'store' | 'database'>;
@@ -14,7 +14,6 @@ export type Place = Pick<Home, 'store' | 'database'>;
 /** The database cannot be reached now, which waiting may cure. */
 export class Away extends Error {}
 
-const BUSY_MS = 30_000;
 const FIRST_STATEMENTS = {
   postgres: ['select 1'],
   sqlite: ['pragma journal_mode = WAL', 'pragma synchronous = NORMAL', 'pragma secure_delete = ON'],
@@ -33,9 +32,7 @@ export async function connect(place: Place, environment: Environment): Promise<S
       `This home's store was moved into PostgreSQL. Set WELLWORN_DATABASE_URL, or rename ${movedFile(place)} to store.db.`,
     );
   }
-  closeSync(openSync(place.store, 'a', 0o600));
-  const database = new Database(place.store, { timeout: BUSY_MS });
-  return storeOn(new Kysely({ dialect: new SqliteDialect({ database }) }), environment);
+  return storeOn(connectSqlite(place.store), environment);
 }
 
 async function applied(store: Store): Promise<string[]> {

@@ -20,8 +20,8 @@ export const SCHEMA = 'wellworn';
 const NUL = '\uffff';
 /** PostgreSQL's numbers for these types. */
 const TYPES = { bigint: 20, text: 25, numeric: 1700 };
-/** There is one each for the spool, the catalog, a compile's lock and its result. */
-const CONNECTIONS = 4;
+/** There is one each for the spool, the catalog, and in both lanes a compile's lock and its result. */
+const CONNECTIONS = 6;
 const CONNECT_WITHIN_MS = 5000;
 
 class Compiler extends PostgresQueryCompiler {

@@ -28,7 +28,16 @@ export async function dropVersions(store: Store, ids: string[]): Promise<void> {
   const dropped = await db(store)
     .deleteFrom('versions')
     .where('id', 'in', ids)
-    .where('id', 'not in', db(store).selectFrom('chains').select('version').where('program', 'is not', null))
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('chains')
+            .select('chains.id')
+            .whereRef('version', '=', 'versions.id')
+            .where('program', 'is not', null),
+        ),
+      ),
+    )
     .where(({ not, exists, selectFrom }) =>
       not(exists(selectFrom('steps').select('steps.id').whereRef('version', '=', 'versions.id'))),
     )
@@ -43,6 +52,28 @@ export async function dropVersions(store: Store, ids: string[]): Promise<void> {
   await db(store).deleteFrom('events').where('kind', '=', 'version').where('detail', 'in', announced).execute();
   await db(store).updateTable('versions').set({ neighbour: null }).where('neighbour', 'in', gone).execute();
   await sweepTexts(store, distinct(dropped.map(({ setup }) => setup)));
+}
+
+/** Removes a version that has no program. Its steps stay in the ledger, and are no longer cases. */
+export async function dropUnlearnedVersion(store: Store, id: string): Promise<void> {
+  const cases = await db(store)
+    .selectFrom('steps')
+    .select(['chain', 'seq'])
+    .where('version', '=', id)
+    .where('retired', '=', 0)
+    .execute();
+  await db(store)
+    .updateTable('steps')
+    .set({ version: null, chain: null, retired: 1 })
+    .where('version', '=', id)
+    .execute();
+  const byChain = groupBy(cases, ({ chain }) => chain ?? '');
+  await changeChains(store, byChain.keys(), async (chains) => {
+    for (const [chain, removed] of byChain) {
+      await chains.apply(chain, { type: 'cases-removed', seqs: removed.map(({ seq }) => seq) });
+    }
+  });
+  await dropVersions(store, [id]);
 }
 
 /** Those of these chains that have no step left, and that no operator has pinned. */

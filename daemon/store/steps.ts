@@ -33,6 +33,18 @@ export function promptsOfVersion(store: Store, version: string): Promise<{ run: 
     .execute();
 }
 
+/** The hash of each prompt of a version's steps, once, with the one that was seen last first. */
+export async function promptsNewestFirst(store: Store, version: string): Promise<string[]> {
+  const rows = await db(store)
+    .selectFrom('steps')
+    .select('prompt')
+    .where('version', '=', version)
+    .groupBy('prompt')
+    .orderBy(({ fn }) => fn.max('seq'), 'desc')
+    .execute();
+  return rows.flatMap(({ prompt }) => prompt ?? []);
+}
+
 /** The rules that served in a run, each once. The search may be limited to a scope, or to the steps before one. */
 export function rulesServedIn(
   store: Store,
@@ -45,15 +57,17 @@ export function rulesServedIn(
   return served.select(['chain', 'step']).distinct().execute();
 }
 
-/** The steps that made one of these calls first, and whose results are not known yet, with the oldest first. */
-export function openCalls(store: Store, calls: string[]): Promise<OpenCall[]> {
-  return db(store)
+/** The newest steps that made one of these calls first, and whose results are not known yet, with the oldest first. */
+export async function openCalls(store: Store, calls: string[]): Promise<OpenCall[]> {
+  const newestFirst = await db(store)
     .selectFrom('steps')
     .select(['id', 'seq', 'scope', 'first_call', 'chain', 'step', 'outcome', 'agreed'])
     .where('first_call', 'in', calls)
     .where('failed', 'is', null)
-    .orderBy('seq')
+    .orderBy('seq', 'desc')
+    .limit(store.environment.settings.openCallsCompared)
     .execute();
+  return newestFirst.reverse();
 }
 
 export async function markEnded(store: Store, steps: string[], failed: boolean): Promise<void> {

@@ -161,7 +161,7 @@ export interface HostRow {
 }
 
 export interface Tables {
-  /** `salt`, `seq`, `panic`, the `catalog` and its `catalog digest`, `pruned at`, the `embedder`'s status, and locks. */
+  /** `salt`, `seq`, `panic`, `catalog digest`, `pruned at`, `clock leap`, the `embedder`'s status, and locks. */
   meta: { key: string; value: string };
   spool_offsets: { file: string; bytes: number };
   /** `seen_at` is when a shim last sent it, which it does again at least every hour while it is in use. */

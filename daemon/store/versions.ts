@@ -21,6 +21,26 @@ export function versionsWithSignature(store: Store, signature: string): Promise<
   return latestFirst(store).where('signature', '=', signature).execute();
 }
 
+/** The one that has been idle for longest comes first. */
+export function versionsWithoutProgram(store: Store, signature: string): Promise<Pick<VersionRow, 'id' | 'seen_at'>[]> {
+  return db(store)
+    .selectFrom('versions')
+    .select(['id', 'seen_at'])
+    .where('signature', '=', signature)
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom('chains')
+            .select('chains.id')
+            .whereRef('version', '=', 'versions.id')
+            .where('program', 'is not', null),
+        ),
+      ),
+    )
+    .orderBy('seen_at')
+    .execute();
+}
+
 /** The versions of a scope that were seen last, or only those of one of its agents. */
 export function latestVersions(store: Store, scope: string, agent: string | undefined): Promise<VersionRow[]> {
   const inScope = latestFirst(store).where('scope', '=', scope).limit(store.environment.settings.versionsCompared);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { CompileRunner } from '../../daemon/compile/job.js';
 import type { StartOptions } from '../../daemon/start.js';
-import { homeAt, inlineRunner, openStore, startEngine } from '../e2e/built.js';
+import { homeAt, inlineRunner, openStore, readCatalog, startEngine } from '../e2e/built.js';
 import { depot } from '../e2e/depot.js';
 import { budgets, inMode, type Rig, trainedRigs, verdicts } from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';
@@ -37,14 +37,11 @@ async function playChanges(rig: Rig): Promise<void> {
 }
 
 /** For each chain, the rules of the revision in force, those that have a certificate, and what the catalog says. */
-function published(rig: Rig) {
+async function published(rig: Rig) {
+  const opened = await openStore(homeOf(rig), rig.environment);
+  const { versions } = await readCatalog(opened).finally(() => opened.destroy());
+  const entries = versions.flatMap(({ chains }) => Object.values(chains));
   return inStore(rig, async (store) => {
-    const { value } = await store
-      .selectFrom('meta')
-      .select('value')
-      .where('key', '=', 'catalog')
-      .executeTakeFirstOrThrow();
-    const entries = JSON.parse(value).versions.flatMap(({ chains }) => Object.values(chains));
     const standings = await store.selectFrom('standings').selectAll().orderBy('step').execute();
     const revisions = await store
       .selectFrom('chains')
@@ -59,7 +56,7 @@ function published(rig: Rig) {
       return {
         program: { revision, rules: JSON.parse(steps) },
         certified: { revision, rules: standings.filter(({ chain }) => chain === id).map(({ step }) => step) },
-        catalog: { revision: entry.revision, rules: Object.keys(entry.steps).sort() },
+        catalog: { revision: entry?.revision, rules: Object.keys(entry?.steps ?? {}).sort() },
       };
     });
   });

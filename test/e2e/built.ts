@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 
 export const BIN = fileURLToPath(new URL('../../dist/tools/cli/bin.js', import.meta.url));
 export { inlineRunner } from '../../dist/daemon/compile/job.js';
+export { readCatalog } from '../../dist/daemon/publish/catalog.js';
 export { startEngine } from '../../dist/daemon/start.js';
 export { db } from '../../dist/daemon/store/builder.js';
 export { openStore } from '../../dist/daemon/store/open.js';

@@ -166,7 +166,7 @@ test('eight agents that start at once in a new home make one daemon and one migr
   await expect.poll(log, PATIENTLY).toMatch(/running in/);
   await expect.poll(async () => (await rig.report('stats')).steps, PATIENTLY).toBe(24);
   const stored = await inStore(rig, async (store) => [
-    await store.selectFrom('kysely_migration').selectAll().execute(),
+    await store.selectFrom('kysely_migration').selectAll().where('name', '=', '0001-store').execute(),
     await store.selectFrom('steps').select('scope').distinct().execute(),
   ]);
   expect([log().match(/running in/g), ...stored].map((found) => found?.length)).toEqual([1, 1, 1]);

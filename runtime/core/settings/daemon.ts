@@ -12,14 +12,32 @@ export const DAEMON = {
   pruneEveryMs: 60_000,
   /** Conversations are personal, and a store must not grow without end. The config may say otherwise. */
   retention: { days: 30, steps: 1_000_000 },
+  /** Retention doubts a clock that is further ahead than this since it last looked. A holiday week is no leap. */
+  clockLeapMs: 8 * 86_400_000,
+  /** It believes the leap after this long, which leaves a weekend to put a wrong clock right. */
+  clockDoubtedMs: 3 * 86_400_000,
   /** A daemon that a shim started ends when no agent has used it for this long. */
   idleExitMs: 3_600_000,
   /** A compile that takes longer is taken to hang. */
   compileTimeoutMs: 600_000,
+  /** A compile that takes longer than this is slow, and other chains pass it in a second lane. Most take far less. */
+  slowCompileMs: 3000,
+  /** Compiles are behind if a chain has been due for longer than this. On an idle machine none is. */
+  compilesBehindMs: 10_000,
+  /** The catalog is one file, so the larger it is, the longer the pause before it is written again. */
+  mirrorPauseMsPerChain: 1,
+  /** A demotion waits for that pause, so it ends after this long. */
+  longestMirrorPauseMs: 3000,
+  /** Some providers give all calls one id. A result looks for its call among this many of the newest without one. */
+  openCallsCompared: 2000,
   /** A prompt template stops growing holes once it has fitted this many runs in a row. */
   templateSettlesAfter: 20,
   /** A new prompt is compared with this many of the versions that were seen last, which bounds the work for a step. */
   versionsCompared: 20,
+  /** A signature has at most this many versions without a program, since each new prompt is tried on all of them. */
+  versionsPerSignature: 50,
+  /** At that limit, a version makes way for a new one if it has had no step for this long. */
+  versionIdleMs: 3_600_000,
   /** If this many versions differ in the same place of their prompts, that place is an input. Two may be mere edits. */
   siblingsForInput: 3,
   /** A chain is compiled again when its cases have grown by this share; `sync()` asks for less. */

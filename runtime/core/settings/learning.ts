@@ -17,6 +17,10 @@ export const LEARNING = {
     /** Prompts are the same instructions if so many characters open both, or if this share of the fixed text stays. */
     leastOpening: 30,
     leastKept: 0.5,
+    /** This much text that differs from run to run is a retrieved document, and may outweigh the instructions. */
+    leastDocument: 2000,
+    /** So long a template is compared word by word only if `least` of `count` snippets of it are in the prompt. */
+    samples: { count: 32, characters: 16, least: 4 },
   },
 
   /** Of two expressions that explain as many cases, the cheaper is kept. Only the order of the sums matters. */

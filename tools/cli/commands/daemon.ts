@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { DaemonStatus } from '../../../daemon/status.js';
 import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
+import { describeBacklog } from '../../health/compiles.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { moment } from '../../text/numbers.js';
 import { ALREADY_RUNNING, ANSWER_WITHIN_MS, CHANGE_WITHIN_MS, launch, POLL_MS, statusOf } from '../access/daemon.js';
@@ -14,11 +15,12 @@ import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 function reportStatus(cli: Invocation, found: DaemonStatus | undefined, options: ReportOptions): void {
   cli.report({ home: cli.home.root, running: found !== undefined, ...found }, options, () => {
     if (!found) return [`No daemon runs in ${cli.home.root}. Run ${cli.suggest('daemon', 'start')}.`];
-    const { pid, startedAt, database, embedder, problem } = found;
+    const { pid, startedAt, database, embedder, compiles, problem } = found;
     return [
       `The daemon runs in ${cli.home.root} (pid ${pid}, since ${moment(startedAt)}).`,
       ...(database ? [`Its store is ${database}.`] : []),
       ...describeEmbedder(embedder),
+      ...describeBacklog(compiles),
       ...(problem ? [`Its last problem: ${problem}`, `See ${cli.home.log}.`] : []),
     ];
   });

@@ -7,6 +7,7 @@ import type { Store } from '../../../daemon/store/store.js';
 import { DAY } from '../../../daemon/store/tallies.js';
 import { at, parseJson } from '../../../runtime/core/json.js';
 import { completeChecks, servingWarnings } from '../../health/checks.js';
+import { describeBacklog } from '../../health/compiles.js';
 import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
@@ -53,6 +54,7 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
     ...servingWarnings(stats, cli.suggest, cli.io.environment.settings.hotCount),
   );
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
+  for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
   if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)
     warn('traffic', `The last step was at ${moment(seen.lastAt)}.`);
   for (const detail of seen?.compileFailures ?? []) warn('chains', `A compile failed: ${detail}`);

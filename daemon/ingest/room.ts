@@ -1,0 +1,23 @@
+// Bounds the versions of a signature, for prompts in which no template can be found.
+import { dropUnlearnedVersion } from '../store/remove.js';
+import type { Store } from '../store/store.js';
+import type { VersionRow } from '../store/tables.js';
+import { versionsWithoutProgram } from '../store/versions.js';
+
+/**
+ * Gives whether the signature may have one more version for a step at this time. A version that has a program does not
+ * count. If there are too many others, the one that has been idle for longest makes way, and its id is given too.
+ */
+export async function makeRoom(
+  store: Store,
+  signature: VersionRow['signature'],
+  at: number,
+): Promise<{ room: boolean; dropped?: string }> {
+  const { versionsPerSignature, versionIdleMs } = store.environment.settings;
+  const unlearned = await versionsWithoutProgram(store, signature);
+  const [idlest] = unlearned;
+  if (!idlest || unlearned.length < versionsPerSignature) return { room: true };
+  if (at - idlest.seen_at < versionIdleMs) return { room: false };
+  await dropUnlearnedVersion(store, idlest.id);
+  return { room: true, dropped: idlest.id };
+}

@@ -1,0 +1,24 @@
+// The time by which retention goes. What is pruned cannot be brought back, so a clock that leaps ahead is doubted.
+import { getMeta, setMeta } from './store/meta.js';
+import type { Store } from './store/store.js';
+
+/** The clock was first seen to be ahead by `ms` when it showed `at`. */
+interface Leap {
+  at: number;
+  ms: number;
+}
+
+/**
+ * Gives `now`, less any leap that is still in doubt. `last` is what the clock showed the time before. A home that was
+ * not used for weeks looks just like a wrong clock, so a leap is believed once the clock has stood by it for a while.
+ */
+export async function trustedTime(store: Store, now: number, last: number): Promise<number> {
+  const { clockLeapMs, clockDoubtedMs } = store.environment.settings;
+  if (now - last > clockLeapMs) {
+    await setMeta(store, 'clock leap', JSON.stringify({ at: now, ms: now - last } satisfies Leap));
+    return last;
+  }
+  const leap: Leap | null = JSON.parse((await getMeta(store, 'clock leap')) ?? 'null');
+  // The clocks of a fleet's hosts differ a little, so the doubt also holds for a while before the leap.
+  return leap && Math.abs(now - leap.at) < clockDoubtedMs ? now - leap.ms : now;
+}
