@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import type { Environment } from '../runtime/core/environment.js';
 import type { Home } from '../runtime/shim/home.js';
-import { keepHeapSmall } from './heap.js';
+import { keepHeapSmall, sizeYoungGenerationOfNewThreads } from './heap.js';
 import { startEngine } from './start.js';
 import { workerRunner } from './worker-runner.js';
 
@@ -26,6 +26,7 @@ async function aborted(signal: AbortSignal): Promise<void> {
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
   const { environment, env, signal, exitWhenIdle, log } = options;
   keepHeapSmall();
+  sizeYoungGenerationOfNewThreads(environment.settings.compileSemiSpaceMb);
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
   const newRunner = () => workerRunner(home, environment.settings);

@@ -9,7 +9,6 @@ import type { CompileStatus } from './compile/backlog.js';
 import { type LaneParts, Lanes } from './compile/lanes.js';
 import { Jobs } from './fleet/jobs.js';
 import { ingest } from './ingest/ingest.js';
-import { renewLease } from './publish/mirror.js';
 import { Publisher } from './publish/publisher.js';
 import { prune } from './retention.js';
 import { serially } from './serially.js';
@@ -95,7 +94,7 @@ export class Engine {
     prepareHome(this.#home);
     if (await ingest(this.#store, this.#home.spool, this.#report)) this.activeAt = environment.now();
     await this.#publisher.follow();
-    renewLease(this.#home, environment);
+    this.#publisher.renewLease();
   });
 
   /** Prunes, and certifies all versions again if the config has changed. It waits for no compile. */

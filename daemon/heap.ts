@@ -9,3 +9,11 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=25');
   setFlagsFromString('--semi-space-growth-factor=1');
 }
+
+/**
+ * The young generation cannot grow under `keepHeapSmall`, and at its first size of 1 MB a compile would spend much of
+ * its time collecting garbage. This gives a larger one to each thread that is started afterwards.
+ */
+export function sizeYoungGenerationOfNewThreads(semiSpaceMb: number): void {
+  setFlagsFromString(`--min-semi-space-size=${semiSpaceMb}`);
+}

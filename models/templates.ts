@@ -13,26 +13,12 @@ function isWordy(text: string, { templates }: Settings): boolean {
   return (text.match(/\p{L}+/gu)?.length ?? 0) >= templates.leastWords;
 }
 
-function commonRuns(known: string[], seen: string[], settings: Settings): string[] {
-  let head = 0;
-  let tail = 0;
-  const shorter = Math.min(known.length, seen.length);
-  while (head < shorter && known[head] === seen[head]) head += 1;
-  while (head + tail < shorter && known.at(-1 - tail) === seen.at(-1 - tail)) tail += 1;
-  const middle = (pieces: string[]): string[] => pieces.slice(head, pieces.length - tail);
-  const changes = diffArrays(middle(known), middle(seen), { maxEditLength: settings.templates.mostEdits }) ?? [];
-  const islands = changes.flatMap(({ added, removed, value }) => (added || removed ? [] : [value.join('')]));
-  const meant = (text: string): boolean => isWordy(text, settings) || /\n.*\p{L}.*[:>]\s*$/u.test(text);
-  return [seen.slice(0, head).join(''), ...islands.filter(meant), seen.slice(seen.length - tail).join('')];
-}
-
-/** Looks for snippets of a long template in the prompt, because comparing unrelated texts word by word is slow. */
-function mayBeAlike(template: Template, prompt: string, { templates }: Settings): boolean {
-  const fixed = template.join('');
-  if (fixed.length < templates.leastDocument || prompt.startsWith(fixed.slice(0, templates.leastOpening))) return true;
+/** Looks for snippets of a long text in the other, because comparing unrelated texts word by word is slow. */
+function mayBeAlike(text: string, other: string, { templates }: Settings): boolean {
+  if (text.length < templates.leastDocument) return true;
   const { count, characters, least } = templates.samples;
-  const starts = Array.from({ length: count }, (_, index) => Math.floor((index * (fixed.length - characters)) / count));
-  return starts.filter((start) => prompt.includes(fixed.slice(start, start + characters))).length >= least;
+  const starts = Array.from({ length: count }, (_, index) => Math.floor((index * (text.length - characters)) / count));
+  return starts.filter((start) => other.includes(text.slice(start, start + characters))).length >= least;
 }
 
 /** The runs of whole sentences that both have, in order. The first and the last are empty unless both start or end so. */
@@ -57,6 +43,30 @@ function commonSentences(template: Template, prompt: string, settings: Settings)
   return inRun && position === known.length ? runs : [...runs, ''];
 }
 
+/** The text that two lists of pieces share. Those that differ too much are compared by whole sentences only. */
+function islandsIn(known: string[], seen: string[], settings: Settings): string[] {
+  const { mostEdits } = settings.templates;
+  const comparable =
+    Math.abs(known.length - seen.length) <= mostEdits && mayBeAlike(known.join(''), seen.join(''), settings);
+  const changes = comparable ? diffArrays(known, seen, { maxEditLength: mostEdits }) : undefined;
+  if (changes) return changes.flatMap(({ added, removed, value }) => (added || removed ? [] : [value.join('')]));
+  const parts = [''];
+  for (const piece of known) parts.push(piece === HOLE ? '' : parts.pop() + piece);
+  return commonSentences(parts, seen.join(''), settings);
+}
+
+function commonRuns(known: string[], seen: string[], settings: Settings): string[] {
+  let head = 0;
+  let tail = 0;
+  const shorter = Math.min(known.length, seen.length);
+  while (head < shorter && known[head] === seen[head]) head += 1;
+  while (head + tail < shorter && known.at(-1 - tail) === seen.at(-1 - tail)) tail += 1;
+  const middle = (pieces: string[]): string[] => pieces.slice(head, pieces.length - tail);
+  const islands = islandsIn(middle(known), middle(seen), settings);
+  const meant = (text: string): boolean => isWordy(text, settings) || /\n.*\p{L}.*[:>]\s*$/u.test(text);
+  return [seen.slice(0, head).join(''), ...islands.filter(meant), seen.slice(seen.length - tail).join('')];
+}
+
 /** Finds the instructions in a prompt that is mostly documents. Gives nothing if it has no such part, or none is left. */
 export function aroundDocuments(template: Template, prompt: string, settings: Settings): Template | undefined {
   const { leastDocument, leastOpening } = settings.templates;
@@ -69,7 +79,9 @@ export function aroundDocuments(template: Template, prompt: string, settings: Se
 /** Gives nothing if the prompt has too little in common with the template to be the same instructions. */
 export function generalise(template: Template, prompt: string, settings: Settings): Template | undefined {
   if (fill(template, prompt)) return template;
-  if (!mayBeAlike(template, prompt, settings)) return undefined;
+  const fixed = template.join('');
+  const opening = fixed.slice(0, settings.templates.leastOpening);
+  if (!prompt.startsWith(opening) && !mayBeAlike(fixed, prompt, settings)) return undefined;
   const known = template.flatMap((part, index) => [...(index ? [HOLE] : []), ...(part.match(PIECE) ?? [])]);
   const wider = commonRuns(known, prompt.match(PIECE) ?? [], settings);
   const kept = fixedLength(wider);

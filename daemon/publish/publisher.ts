@@ -1,10 +1,10 @@
 // Decides when a daemon mirrors the store into its home. A mirror's work grows with the catalog, so it is done only
 // when there is news, and less often for a large catalog.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Home } from '../../runtime/shim/home.js';
+import { type Home, stampOf } from '../../runtime/shim/home.js';
 import { serially } from '../serially.js';
 import type { Store } from '../store/store.js';
-import { type Mirrored, mirror, newsOf } from './mirror.js';
+import { type Mirrored, mirror, newsOf, renewLease } from './mirror.js';
 import { syncPanic } from './panic.js';
 
 export class Publisher {
@@ -15,11 +15,22 @@ export class Publisher {
   #last: Mirrored | undefined;
   #news = '';
   #mirroredAt = 0;
+  #lease = { renewedAt: 0, stamp: '' };
 
   constructor(store: Store, home: Home, closing: AbortSignal) {
     this.#store = store;
     this.#home = home;
     this.#closing = closing;
+  }
+
+  /** A lease that was renewed a moment ago is left alone, unless its file has been touched. */
+  renewLease(): void {
+    const { environment } = this.#store;
+    const { leaseMs, leaseSpentForRenewal } = environment.settings;
+    const isFresh = Math.abs(environment.now() - this.#lease.renewedAt) < leaseSpentForRenewal * leaseMs;
+    if (isFresh && stampOf(this.#home.lease) === this.#lease.stamp) return;
+    renewLease(this.#home, environment);
+    this.#lease = { renewedAt: environment.now(), stamp: stampOf(this.#home.lease) };
   }
 
   /** Mirrors at once, which also mends the home's files and removes those that were replaced. */

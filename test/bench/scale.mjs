@@ -1,27 +1,29 @@
 // The daemon's work at a usual size and at ten times that. Each measurement has a process of its own.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { inlineRunner } from '../../dist/daemon/compile/job.js';
 import { Engine } from '../../dist/daemon/engine.js';
 import { forget } from '../../dist/daemon/forget.js';
-import { keepHeapSmall } from '../../dist/daemon/heap.js';
+import { keepHeapSmall, sizeYoungGenerationOfNewThreads } from '../../dist/daemon/heap.js';
 import { prune } from '../../dist/daemon/retention.js';
 import { openStore } from '../../dist/daemon/store/open.js';
+import { workerRunner } from '../../dist/daemon/worker-runner.js';
 import { readChat } from '../../dist/runtime/protocols/chat.js';
 import { homeAt, prepareHome } from '../../dist/runtime/shim/home.js';
 import { contentOf, SPOOL_HEADER } from '../../dist/runtime/shim/records.js';
 import { SYSTEM, traceOf } from '../../dist/runtime/shim/system.js';
-import { exchange, newId, prose, show, user } from './kit.mjs';
+import { exchange, newId, prose, show, timed, user } from './kit.mjs';
 
 const THIS_FILE = fileURLToPath(import.meta.url);
 const INSTRUCTIONS = `You help the staff of a parcel depot.\n${prose(2000)}`;
 const DAY = 86_400_000;
 
 /** A home whose engine runs in this process, and whose spool is written as a shim would write it. */
-async function openHome() {
+async function openHome({ inThreads }) {
   const home = homeAt(mkdtempSync(join(tmpdir(), 'wellworn-bench-')));
   prepareHome(home);
   const clock = { aheadMs: 0 };
@@ -29,20 +31,28 @@ async function openHome() {
   const report = (error) => {
     throw error;
   };
-  const engine = new Engine({ home, store, runner: inlineRunner(store), report });
+  const newRunner = () => workerRunner(home, SYSTEM.settings);
+  const runners = inThreads ? { runner: newRunner(), newRunner } : { runner: inlineRunner(store) };
+  const engine = new Engine({ home, store, ...runners, report });
   const segment = join(home.spool, `${Date.now()}-bench.jsonl`);
   writeFileSync(segment, `${JSON.stringify(SPOOL_HEADER)}\n`);
   const written = new Set();
   let steps = 0;
 
   /** Spools a run in which the model looks a parcel up with each of the tools. */
-  function play({ scope = 'depot', prompt = INSTRUCTIONS, tools = ['get_parcel'], run = `run-${steps}` } = {}) {
+  function play({
+    scope = 'depot',
+    prompt = INSTRUCTIONS,
+    tools = ['get_parcel'],
+    resultBytes = 300,
+    run = `run-${steps}`,
+  } = {}) {
     const id = newId();
     const messages = [{ role: 'system', content: prompt }, user(`Where is ${id}?`)];
     const records = [];
     for (const name of tools) {
       const trace = traceOf({ scope }, 'api.openai.com', readChat({ model: 'scripted', messages }));
-      const added = exchange(name, id, { id, note: prose(300) });
+      const added = exchange(name, id, { id, note: prose(resultBytes) });
       const turn = { role: 'assistant', text: '', calls: [{ id: added[0].tool_calls[0].id, name, args: { id } }] };
       for (const content of contentOf(trace)) {
         if (!written.has(content.hash)) records.push(content);
@@ -101,7 +111,7 @@ async function spoolScopes({ engine, play }, scopes) {
   await engine.ingest();
 }
 
-/** For each: its usual size, what is counted, and a function that gives the processor time at a size. */
+/** For each: its usual size, what is counted, and a function that gives the time in ms at a size. */
 const CASES = {
   ingest: {
     what: 'Ingest, 100 steps at a time',
@@ -147,6 +157,25 @@ const CASES = {
       return cpuOf(() => rig.engine.sync());
     },
   },
+  passing: {
+    what: 'The wait of a due chain behind four long runs',
+    usual: 15,
+    unit: 'steps',
+    inThreads: true,
+    async measure({ engine, home, play }, steps) {
+      for (let run = 0; run < 4; run += 1) play({ tools: Array(steps).fill('get_parcel'), resultBytes: 20_000 });
+      await engine.ingest();
+      const learn = () => engine.learn().catch(() => {});
+      learn();
+      await sleep(100);
+      for (let run = 0; run < SYSTEM.settings.hotCount; run += 1) play({ scope: 'latecomer' });
+      return timed(async () => {
+        await engine.ingest();
+        learn();
+        while (!existsSync(home.index) || !readFileSync(home.index, 'utf8').includes('latecomer')) await sleep(20);
+      });
+    },
+  },
   forget: {
     what: 'Forgetting one run',
     usual: 1000,
@@ -171,10 +200,11 @@ const CASES = {
 
 async function measureHere(name, size) {
   keepHeapSmall();
-  const rig = await openHome();
-  const cpuMs = await CASES[name].measure(rig, size);
+  sizeYoungGenerationOfNewThreads(SYSTEM.settings.compileSemiSpaceMb);
+  const rig = await openHome(CASES[name]);
+  const ms = await CASES[name].measure(rig, size);
   await rig.close();
-  return { cpuMs, megabytes: (process.resourceUsage().maxRSS * 1024) / 1e6 };
+  return { ms, megabytes: (process.resourceUsage().maxRSS * 1024) / 1e6 };
 }
 
 const measureApart = (name, size) => JSON.parse(execFileSync(process.execPath, [THIS_FILE, name, String(size)]));
@@ -183,7 +213,7 @@ const measureApart = (name, size) => JSON.parse(execFileSync(process.execPath, [
 export async function scale() {
   for (const [name, { what, usual, unit }] of Object.entries(CASES)) {
     const [small, large] = [measureApart(name, usual), measureApart(name, 10 * usual)];
-    show(`${what}: ${10 * usual} ${unit}, against ${usual}`, large.cpuMs, small.cpuMs, 'ms', 10);
+    show(`${what}: ${10 * usual} ${unit}, against ${usual}`, large.ms, small.ms, 'ms', 10);
     show('The same: peak memory', large.megabytes, small.megabytes, 'MB', 10);
   }
 }

@@ -104,10 +104,10 @@ test("forgetting a person's runs takes their note out of a template", async () =
   const { add, templates, store } = await newHome();
   const promptWith = (note: string): string => `${INSTRUCTIONS}\nNote: ${note}\nSign with your name.`;
   await add([promptWith('none')]);
-  const hers = times(25, () => promptWith('Ada lives above the bakery'));
-  await add(hers, 's', 'ada');
+  const runs = Array.from({ length: 25 }, (_, index) => `ada-${index}`);
+  for (const run of runs) await add([promptWith('Ada lives above the bakery')], 's', run);
   expect(String(await templates())).toContain('bakery');
-  await forget(store, { run: 'ada' }, 'test');
+  for (const run of runs) await forget(store, { run }, 'test');
   expect(await templates()).toEqual([[promptWith('none')]]);
   expect(JSON.stringify(await db(store).selectFrom('texts').selectAll().execute())).not.toContain('bakery');
 });

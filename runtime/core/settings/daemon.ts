@@ -4,6 +4,8 @@ export const DAEMON = {
   /** Serving ends this long after audits were last checked. The lease is renewed often enough to survive a stall. */
   leaseMs: 60_000,
   renewLeaseMs: 10_000,
+  /** Replacing a file costs more than storing a few steps, so a lease is left alone until this share of it is spent. */
+  leaseSpentForRenewal: 0.02,
   /** How often a fleet's daemon looks for a new catalog or panic. */
   followMs: 500,
   /** PostgreSQL ends a writer's transaction after so long a silence, since all other writers wait for it. */
@@ -22,6 +24,8 @@ export const DAEMON = {
   compileTimeoutMs: 600_000,
   /** A compile that takes longer than this is slow, and other chains pass it in a second lane. Most take far less. */
   slowCompileMs: 3000,
+  /** A compile's thread holds twice this for new objects. With less, it spends more of its time collecting garbage. */
+  compileSemiSpaceMb: 16,
   /** Compiles are behind if a chain has been due for longer than this. On an idle machine none is. */
   compilesBehindMs: 10_000,
   /** The catalog is one file, so the larger it is, the longer the pause before it is written again. */

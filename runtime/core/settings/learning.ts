@@ -19,8 +19,8 @@ export const LEARNING = {
     leastKept: 0.5,
     /** This much text that differs from run to run is a retrieved document, and may outweigh the instructions. */
     leastDocument: 2000,
-    /** So long a template is compared word by word only if `least` of `count` snippets of it are in the prompt. */
-    samples: { count: 32, characters: 16, least: 4 },
+    /** A text of that length is compared word by word only if `least` of `count` snippets of it are in the other. */
+    samples: { count: 32, characters: 32, least: 6 },
   },
 
   /** Of two expressions that explain as many cases, the cheaper is kept. Only the order of the sums matters. */
