@@ -34,11 +34,11 @@ function newDocument(): string {
 }
 
 async function newHome(settings: Partial<Settings> = {}) {
-  const home = homeAt(mkdtempSync(join(tmpdir(), 'wellworn-size-')), {});
+  const home = { ...homeAt(mkdtempSync(join(tmpdir(), 'wellworn-size-')), {}), database: newDatabase() };
   prepareHome(home);
   const clock = { now: Date.now() };
   const environment = { ...SYSTEM, now: () => clock.now, settings: { ...SYSTEM.settings, ...settings } };
-  const store = await openStore({ ...home, database: newDatabase() }, environment);
+  const store = await openStore(home, environment);
   onTestFinished(async () => {
     await store.destroy();
     rmSync(home.root, { recursive: true });
