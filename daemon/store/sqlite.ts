@@ -10,15 +10,19 @@ const BUSY_MS = 30_000;
 const PREPARED_CHARACTERS = 200_000;
 
 /** Kysely prepares each statement anew, which for a short one takes longer than running it. */
-function reusingStatements(database: SqliteDatabase): SqliteDatabase {
+function reusingStatements(database: Database.Database): SqliteDatabase {
   const prepared = new LRUCache<string, SqliteStatement>({
     maxSize: PREPARED_CHARACTERS,
     sizeCalculation: (_, text) => text.length,
     memoMethod: (text) => database.prepare(text),
   });
   return {
-    // A pragma may do its work while it is being prepared.
-    prepare: (text) => (text.startsWith('pragma') ? database.prepare(text) : prepared.memo(text)),
+    prepare(text) {
+      // SQLite rolls back by itself when the disk is full. A second rollback would fail, and hide that error.
+      if (text === 'rollback' && !database.inTransaction) return prepared.memo('select 1');
+      // A pragma may do its work while it is being prepared.
+      return text.startsWith('pragma') ? database.prepare(text) : prepared.memo(text);
+    },
     close: () => database.close(),
   };
 }
