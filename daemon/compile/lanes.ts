@@ -2,7 +2,7 @@
 // the agent. Only while its compile is slow does a passing lane open, in which the other chains overtake it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Jobs } from '../fleet/jobs.js';
-import { serially } from '../serially.js';
+import { serially } from '../loops/serially.js';
 import { Backlog, type CompileStatus } from './backlog.js';
 import { type Compiler, compileChain } from './compiler.js';
 import { dueChains } from './due.js';

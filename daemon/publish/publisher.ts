@@ -2,7 +2,7 @@
 // when there is news, and less often for a large catalog.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Home, stampOf } from '../../runtime/shim/home.js';
-import { serially } from '../serially.js';
+import { serially } from '../loops/serially.js';
 import type { Store } from '../store/store.js';
 import { type Mirrored, mirror, newsOf, renewLease } from './mirror.js';
 import { syncPanic } from './panic.js';
