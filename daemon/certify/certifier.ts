@@ -9,7 +9,7 @@ import { changeChains } from '../store/apply.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 import { writing } from '../store/transaction.js';
-import { loadVersion } from '../store/versions.js';
+import { loadVersion, toolsOfVersion } from '../store/versions.js';
 import { Applicants } from './applicants.js';
 
 export class Certifier {
@@ -41,7 +41,7 @@ export class Certifier {
 
   async #certify(store: Store, version: VersionRow, config: Config): Promise<void> {
     const { settings } = store.environment;
-    const policy = policyFor(config, version.agent);
+    const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
     const { chains, candidates } = await this.#applicants.of(store, version, policy);
     const verdicts = judge(candidates, policy, settings);
     const byChain = new Map(chains.map((id) => [id, new Map<string, Verdict>()]));

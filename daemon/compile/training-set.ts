@@ -16,7 +16,7 @@ import { chainAtAnchor, loadChain } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
 import type { Store } from '../store/store.js';
 import type { ChainRow, VersionRow } from '../store/tables.js';
-import { forerunnersOf, loadVersion } from '../store/versions.js';
+import { forerunnersOf, loadVersion, toolsOfVersion } from '../store/versions.js';
 
 /** A chain, with the version that it belongs to. */
 export interface PlacedChain {
@@ -86,7 +86,7 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain, config:
     const room = settings.casesPerChain - cases.length - inherited.length;
     if (room > 0) inherited.unshift(...(await casesAfter(store, forerunner, 0, room)));
   }
-  const policy = policyFor(config, placed.version.agent);
+  const policy = policyFor(config, placed.version.agent, await toolsOfVersion(store, placed.version.id));
   return {
     anchor: parseAnchor(placed.chain.anchor),
     cases,

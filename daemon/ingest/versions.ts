@@ -101,6 +101,8 @@ export class Versions {
       if (this.#isSettled(version)) await this.#narrow(version, prompt);
     }
     if (record.outcome !== 'served') version.seen_at = Math.max(version.seen_at, record.at);
+    // Setups with one signature differ only in their tools' hints. The newest count, as they do in the shim.
+    version.setup = asked.setup;
     this.#touched.add(version);
     this.#unsaved.add(version);
     this.#seen.add(`${version.id} ${record.run}`);
@@ -108,8 +110,8 @@ export class Versions {
   }
 
   async save(): Promise<void> {
-    for (const { id, template, quiet, seen_at } of this.#unsaved) {
-      await updateVersion(this.#store, id, { template: JSON.stringify(template), quiet, seen_at });
+    for (const { id, setup, template, quiet, seen_at } of this.#unsaved) {
+      await updateVersion(this.#store, id, { setup, template: JSON.stringify(template), quiet, seen_at });
     }
     this.#unsaved.clear();
   }

@@ -1,4 +1,6 @@
 // The versions of agents, and which of them may borrow from which.
+import type { Setup } from '../../runtime/core/guard/trace.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import { db } from './builder.js';
 import type { Store } from './store.js';
 import type { VersionRow } from './tables.js';
@@ -54,7 +56,7 @@ export async function addVersion(store: Store, row: VersionRow): Promise<void> {
 export async function updateVersion(
   store: Store,
   id: string,
-  changes: Partial<Pick<VersionRow, 'template' | 'quiet' | 'seen_at' | 'neighbour'>>,
+  changes: Partial<Pick<VersionRow, 'setup' | 'template' | 'quiet' | 'seen_at' | 'neighbour'>>,
 ): Promise<void> {
   await db(store).updateTable('versions').set(changes).where('id', '=', id).execute();
 }
@@ -83,6 +85,12 @@ function described(store: Store) {
 
 export function describeVersion(store: Store, id: string): Promise<DescribedVersion | undefined> {
   return described(store).where('versions.id', '=', id).executeTakeFirst();
+}
+
+/** The tools that a version's requests offer. */
+export async function toolsOfVersion(store: Store, id: string): Promise<Tool[]> {
+  const version = await describeVersion(store, id);
+  return version ? (JSON.parse(version.text) as Setup).tools : [];
 }
 
 function describedOfAgent(store: Store, scope: string, agent: string) {

@@ -72,7 +72,7 @@ function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet
  */
 export function compile(training: TrainingSet, settings: Settings): Compiled {
   const { anchor, cases, inherited = [], listed } = training;
-  const synthesis = new Synthesis(anchor, listed, settings);
+  const synthesis = new Synthesis(anchor, listed, settings, (tools) => training.poolOf(tools).kind);
   let { last } = training;
   const tested = last ? lastTested(last.evidence) : 0;
   let taken = cases.filter(({ seq }) => seq <= tested).length;
@@ -81,7 +81,7 @@ export function compile(training: TrainingSet, settings: Settings): Compiled {
     // A last stage that would be small is taken with this one.
     taken = taken + 1.5 * stage < cases.length ? taken + stage : cases.length;
     const seen = cases.slice(0, taken);
-    last &&= { ...last, evidence: withPredictions(last.evidence, last.program, seen, settings) };
+    last &&= { ...last, evidence: withPredictions(last.evidence, last.program, seen, settings, training.poolOf) };
     last = fitted(seen, last, training, synthesis);
   } while (taken < cases.length);
   return last;

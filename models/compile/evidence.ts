@@ -9,25 +9,34 @@ import { own } from '../../runtime/core/json.js';
 import { compareTurns } from '../../runtime/core/messages/agreement.js';
 import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
 import { Evaluator } from '../../runtime/core/operators/index.js';
+import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import type { Evidence, Point } from '../certification/evidence.js';
 import { lastTested } from '../certification/evidence.js';
 import { progressAfter } from './schedule.js';
 
-function pointOf(program: Program, example: Case, settings: Settings): Point | undefined {
+type PoolOf = (tools: string[]) => Pool;
+
+function pointOf(program: Program, example: Case, settings: Settings, poolOf?: PoolOf): Point | undefined {
   const predicted = predict(program, example.context, settings);
   if (isExit(predicted)) return undefined;
   const { seq, run, task, weight } = example;
   const { rule, turn, confidence } = predicted;
-  const agreed = compareTurns(turn, example.turn) === 'agree';
+  const agreed = compareTurns(turn, example.turn, poolOf?.(toolsOf(turn)).kind) === 'agree';
   return { seq, run, task, weight, step: rule, tools: toolsOf(turn), confidence, agreed };
 }
 
 /** Adds what `program` predicts for those of the cases that have not been predicted yet. */
-export function withPredictions(evidence: Evidence, program: Program, cases: Case[], settings: Settings): Evidence {
+export function withPredictions(
+  evidence: Evidence,
+  program: Program,
+  cases: Case[],
+  settings: Settings,
+  poolOf?: PoolOf,
+): Evidence {
   const fresh = cases.filter(({ seq }) => seq > lastTested(evidence));
-  const points = fresh.flatMap((example) => pointOf(program, example, settings) ?? []);
+  const points = fresh.flatMap((example) => pointOf(program, example, settings, poolOf) ?? []);
   const foreseen = points.filter(({ agreed, confidence }) => agreed && confidence >= settings.fits.sureEnough);
   return {
     ...evidence,

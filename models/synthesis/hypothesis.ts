@@ -1,9 +1,12 @@
 // An action that may become a rule, and what it does on any case.
+
 import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
+import { agreeInOrder } from '../../runtime/core/messages/agreement.js';
 import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
 import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import type { Case } from '../case.js';
 
 export interface Hypothesis {
@@ -24,8 +27,8 @@ export interface Hypothesis {
 /** The tools that a case's answer calls, as one text. */
 export const toolsCalledIn: (example: Case) => string = memoize(({ turn }: Case) => toolsOf(turn).join());
 
-/** For an action that needs no trained model. It is run once at most on each case. */
-export function plainHypothesis(id: string, action: Action, cost: number): Hypothesis {
+/** For an action that needs no trained model. What it gives on each case is remembered. */
+export function plainHypothesis(id: string, action: Action, cost: number, kind: Kind): Hypothesis {
   const readsInput = expressionsOf(action).some((expr) => inputsOf(expr).length > 0);
   const tools = toolsIn(action).join();
   const outcomes = new Map<Case | undefined, string>();
@@ -35,6 +38,11 @@ export function plainHypothesis(id: string, action: Action, cost: number): Hypot
       const turn = perform(action, new Evaluator(example.context));
       return turn ? turnKey(turn) : '';
     });
+  const keepsOrder = ({ context, turn }: Case): boolean => {
+    if (kind !== 'write' || turn.calls.length < 2) return true;
+    const given = perform(action, new Evaluator(context));
+    return given !== undefined && agreeInOrder(given, turn, kind);
+  };
   return {
     id,
     action,
@@ -42,6 +50,7 @@ export function plainHypothesis(id: string, action: Action, cost: number): Hypot
     trained: false,
     resolves: readsInput ? (example) => outcomeOf(example) !== '' : undefined,
     repeats: action.kind === 'calls' ? (example) => example.context.hasMade(outcomeOf(example)) : undefined,
-    explains: (example) => toolsCalledIn(example) === tools && outcomeOf(example) === example.key,
+    explains: (example) =>
+      toolsCalledIn(example) === tools && outcomeOf(example) === example.key && keepsOrder(example),
   };
 }

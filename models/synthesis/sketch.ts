@@ -5,6 +5,7 @@ import { at, canonical, isObject, isScalar, type Json, type Path, walk } from '.
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import { isValue, occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
 import { type ArgumentPlace, ITEM } from './propose/candidate.js';
 import type { RequestIndex, Valued } from './propose/request-index.js';
@@ -54,11 +55,11 @@ function mapSketches([first, ...others]: Call[]): Sketch[] {
   ];
 }
 
-/** The order of a call's arguments means nothing. A JSON reply keeps the model's. */
-function callSketches(given: Call[]): Sketch[] {
+/** The order of a call's arguments means nothing, nor does that of reads. A turn with a write keeps the model's. */
+function callSketches(given: Call[], kind: Kind): Sketch[] {
   if (!given.every(({ args }) => isObject(args))) return [];
   const calls = given.map((call): Call => ({ ...call, args: JSON.parse(canonical(call.args)) }));
-  const ordered = calls.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
+  const ordered = kind === 'write' ? calls : calls.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
   const sketch =
     (wholeLists: boolean) =>
     (fill: Fill): Action => ({
@@ -107,8 +108,8 @@ function replySketches(turn: Turn, request: RequestIndex): Sketch[] {
   return [[...lists, ...values], [...values, ...names], values, []].map((known) => replySketch(turn, known));
 }
 
-export function sketchesOf(turn: Turn, request: RequestIndex): Sketch[] {
-  if (turn.calls.length) return callSketches(turn.calls);
+export function sketchesOf(turn: Turn, request: RequestIndex, kind: Kind): Sketch[] {
+  if (turn.calls.length) return callSketches(turn.calls, kind);
   const json = jsonReply(turn.text);
   if (!json) return replySketches(turn, request);
   return [true, false].map((wholeLists) => (fill) => ({

@@ -9,8 +9,10 @@ import { append, groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
+import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { inputsOf, literalsOf } from '../../runtime/core/operators/index.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings, countTasks, spansTasks } from '../case.js';
@@ -41,6 +43,7 @@ export class Synthesis {
   readonly anchor: Anchor;
   readonly settings: Settings;
   readonly #listed: Set<Json>;
+  readonly #kindOf: (tools: string[]) => Kind;
   readonly #hypotheses = new Map<string, Hypothesis>();
   readonly #facts: FactFinder;
   #known: Hypothesis[] = [];
@@ -48,7 +51,8 @@ export class Synthesis {
   readonly #proposals = memoize((_: Case) => new Map<string, Map<string, Candidate>>());
 
   /** `listed` holds the values that the tools' schemas name. */
-  constructor(anchor: Anchor, listed: Set<Json>, settings: Settings) {
+  constructor(anchor: Anchor, listed: Set<Json>, settings: Settings, kindOf: (tools: string[]) => Kind) {
+    this.#kindOf = kindOf;
     this.anchor = anchor;
     this.settings = settings;
     this.#listed = listed;
@@ -111,7 +115,7 @@ export class Synthesis {
 
   #hypothesisOf(action: Action, cost: number): Hypothesis {
     const id = ruleId(this.anchor, action);
-    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost));
+    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost, this.#kindOf(toolsIn(action))));
   }
 
   #indexOf(example: Case): RequestIndex {
@@ -122,7 +126,7 @@ export class Synthesis {
 
   readonly #draftsOf = memoize((example: Case): Draft[] => {
     const drafts = new Map<string, Draft>();
-    for (const sketch of sketchesOf(example.turn, this.#indexOf(example))) {
+    for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.#kindOf(toolsOf(example.turn)))) {
       const slots: Slot[] = [];
       const blank = sketch((slot) => {
         slots.push(slot);

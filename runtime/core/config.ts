@@ -11,7 +11,7 @@ const limitSchema = z
 
 const toolSchema = z
   .strictObject({
-    effect: z.enum(['read', 'write']),
+    effect: z.enum(['read', 'write', 'reply']),
     serve: z.boolean(),
     budget,
     /** By argument; `a.b` names a nested one. */

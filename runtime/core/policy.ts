@@ -1,12 +1,13 @@
 // What the config means for one agent and one tool.
 
 import type { Config, ToolPolicy } from './config.js';
+import { type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
-import { HANDOFF_TOOL, NOT_ONLY_READING, READING_VERBS } from './languages/english.js';
+import { memoize } from './memo.js';
+import type { Tool } from './messages/request.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
-/** A step is a `read` or a `write` if it calls tools, and a `reply` if it does not. */
-export type Kind = 'read' | 'write' | 'reply';
+export type { Kind };
 
 export interface Policy {
   budget: Record<Kind, number>;
@@ -16,6 +17,7 @@ export interface Policy {
   serveSafetyChecks: boolean;
   maxServedInARow: number;
   tool(name: string): ToolPolicy;
+  effect(name: string): Effect;
 }
 
 /** The rules whose evidence is counted together, and the share of them that may be wrong. */
@@ -25,18 +27,10 @@ export interface Pool {
   budget: number;
 }
 
-/** Whether a tool's name plainly is a read: `get_order`, `crm__findUser`, a handoff. */
-export function readsByName(name: string): boolean {
-  if (HANDOFF_TOOL.test(name)) return true;
-  const last = name.split(/__|[.:/]/).at(-1) ?? '';
-  const [verb = '', ...rest] = last
-    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
-    .toLowerCase()
-    .split(/[^a-z\d]+/);
-  return READING_VERBS.has(verb) && !rest.some((word) => NOT_ONLY_READING.has(word));
-}
+const guessFor = memoize((tool: Tool) => guessEffect(tool));
 
-export function policyFor(config: Config, agent: string): Policy {
+/** Without the definitions in `tools`, a tool that the config does not name is judged by its name alone. */
+export function policyFor(config: Config, agent: string, tools: Tool[] = []): Policy {
   const special = own(config.agents, agent) ?? {};
   return {
     budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },
@@ -52,20 +46,27 @@ export function policyFor(config: Config, agent: string): Policy {
       const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
       return { ...general, ...particular, ...limits };
     },
+    effect(name) {
+      const kind = own(special.tools, name)?.effect ?? own(config.tools, name)?.effect;
+      if (kind) return { kind, from: 'config' };
+      const offered = tools.find((tool) => tool.name === name);
+      return offered ? guessFor(offered) : guessEffect({ name });
+    },
   };
 }
 
-export function effectOf(policy: Policy, tool: string): 'read' | 'write' {
-  return policy.tool(tool).effect ?? (readsByName(tool) ? 'read' : 'write');
+export function effectOf(policy: Policy, tool: string): Kind {
+  return policy.effect(tool).kind;
 }
 
 export function mayServe(policy: Policy, tool: string): boolean {
-  return policy.tool(tool).serve ?? (effectOf(policy, tool) === 'read' || policy.serveWrites);
+  return policy.tool(tool).serve ?? (effectOf(policy, tool) !== 'write' || policy.serveWrites);
 }
 
 export function kindOf(policy: Policy, tools: string[]): Kind {
-  if (!tools.length) return 'reply';
-  return tools.some((tool) => effectOf(policy, tool) === 'write') ? 'write' : 'read';
+  const effects = tools.map((tool) => effectOf(policy, tool));
+  if (effects.includes('write')) return 'write';
+  return !tools.length || effects.includes('reply') ? 'reply' : 'read';
 }
 
 export function poolOf(policy: Policy, tools: string[]): Pool {

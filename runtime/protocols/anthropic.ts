@@ -28,7 +28,16 @@ const wireRequest = z.object({
   system: content,
   messages: z.array(z.object({ role: z.string(), content: blocks })),
   tools: z
-    .array(z.object({ type: text, name: text, description: text, input_schema: json, defer_loading: json }))
+    .array(
+      z.object({
+        type: text,
+        name: text,
+        description: text,
+        input_schema: json,
+        annotations: json,
+        defer_loading: json,
+      }),
+    )
     .nullish(),
 });
 const usage = z
@@ -113,10 +122,11 @@ function read(given: WireRequest): StepRequest {
     messages: request.messages.flatMap(({ role, content: blocks }) =>
       role === 'system' ? [] : role === 'assistant' ? [turnOf(blocks)] : fromUser(blocks),
     ),
-    tools: (request.tools ?? []).map(({ name, description, input_schema }) => ({
+    tools: (request.tools ?? []).map(({ name, description, input_schema, annotations }) => ({
       name: name ?? '',
       description: description ?? '',
       schema: input_schema ?? {},
+      ...wire.hintIn(annotations),
     })),
     settings: { ...wire.without(given.body, NOT_SETTINGS), ...(betas && { betas }) },
     demands: demandsOf(given.body, request.max_tokens ?? undefined),

@@ -22,10 +22,13 @@ const wireMessage = z.object({
   reasoning_content: json,
   reasoning_details: json,
   tool_call_id: text,
+  is_error: json,
+  status: json,
   tool_calls: z.array(wireCall).nullish(),
 });
 const wireTool = z.object({
-  function: z.object({ name: z.string(), description: text, parameters: json }).optional(),
+  function: z.object({ name: z.string(), description: text, parameters: json, annotations: json }).optional(),
+  annotations: json,
 });
 const wireRequest = z.object({ model: text, messages: z.array(wireMessage), tools: z.array(wireTool).nullish() });
 const wireResponse = z.object({
@@ -68,7 +71,8 @@ function turnOf(message: WireMessage): Turn {
 function messageOf(message: WireMessage): Message {
   if (message.role === 'assistant') return turnOf(message);
   if (message.role === 'user') return userMessage(wire.partsOf(message.content));
-  return wire.resultOf(message.tool_call_id ?? '', message.content);
+  const failed = message.is_error === true || message.status === 'error';
+  return wire.resultOf(message.tool_call_id ?? '', message.content, failed);
 }
 
 function demandsOf(body: JsonObject): Demands {
@@ -118,8 +122,17 @@ function read({ body, url }: WireRequest): StepRequest {
     model,
     prompt: request.messages.filter(instructs).map(textOf).join('\n'),
     messages: request.messages.filter((message) => !instructs(message)).map(messageOf),
-    tools: (request.tools ?? []).flatMap(({ function: tool }) =>
-      tool ? [{ name: tool.name, description: tool.description ?? '', schema: tool.parameters ?? {} }] : [],
+    tools: (request.tools ?? []).flatMap(({ function: tool, annotations }) =>
+      tool
+        ? [
+            {
+              name: tool.name,
+              description: tool.description ?? '',
+              schema: tool.parameters ?? {},
+              ...wire.hintIn(tool.annotations ?? annotations),
+            },
+          ]
+        : [],
     ),
     settings: wire.without(body, NOT_SETTINGS),
     demands: { ...demandsOf(body), noCalls: signatureRequired(models) },

@@ -24,7 +24,9 @@ const part = z.looseObject({
 const parts = z.union([z.string().transform((said): Part[] => [{ type: 'text', text: said }]), z.array(part)]);
 const wireRequest = z.object({
   prompt: z.array(z.object({ role: z.string(), content: parts })),
-  tools: z.array(z.object({ type: z.string(), name: z.string(), description: text, inputSchema: json })).nullish(),
+  tools: z
+    .array(z.object({ type: z.string(), name: z.string(), description: text, inputSchema: json, annotations: json }))
+    .nullish(),
   maxOutputTokens: count,
 });
 const wireResponse = z.object({
@@ -123,10 +125,11 @@ function read({ body, headers }: WireRequest): StepRequest {
       if (role === 'user') return [userMessage(wire.partsOf(parts))];
       return role === 'assistant' ? [turnOf(parts)] : ofType(parts, 'tool-result').map(resultOf);
     }),
-    tools: (request.tools ?? []).map(({ name, description, inputSchema }) => ({
+    tools: (request.tools ?? []).map(({ name, description, inputSchema, annotations }) => ({
       name,
       description: description ?? '',
       schema: inputSchema ?? {},
+      ...wire.hintIn(annotations),
     })),
     settings: {
       ...wire.without(body, 'prompt tools headers maxOutputTokens seed includeRawChunks'),

@@ -26,7 +26,13 @@ const part = fields({
   functionResponse: z.object({ id: text, name: z.string(), response: json, parts: json }).nullish(),
 });
 const content = fields({ role: text, parts: list(part) });
-const declaration = fields({ name: z.string(), description: text, parameters: json, parametersJsonSchema: json });
+const declaration = fields({
+  name: z.string(),
+  description: text,
+  parameters: json,
+  parametersJsonSchema: json,
+  annotations: json,
+});
 const wireRequest = z.object({
   contents: list(content),
   systemInstruction: content.nullish(),
@@ -164,10 +170,11 @@ function read({ body: given, url }: WireRequest): StepRequest {
     messages: messagesOf(request.contents),
     tools: request.tools
       .flatMap((tool) => tool.functionDeclarations)
-      .map(({ name, description, parameters, parametersJsonSchema }) => ({
+      .map(({ name, description, parameters, parametersJsonSchema, annotations }) => ({
         name,
         description: description ?? '',
         schema: parametersJsonSchema ?? jsonSchemaOf(parameters) ?? {},
+        ...wire.hintIn(annotations),
       })),
     settings: {
       ...wire.without(body, 'contents systemInstruction tools generationConfig labels cachedContent serviceTier'),

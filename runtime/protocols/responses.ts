@@ -19,13 +19,23 @@ const item = z.looseObject({
   name: text,
   arguments: json,
   output: json,
+  status: json,
 });
 const wireRequest = z.object({
   model: text,
   instructions: text,
   input: z.union([z.string().transform((said): Item[] => [{ role: 'user', content: said }]), z.array(item)]).nullish(),
   tools: z
-    .array(z.object({ type: z.string(), name: text, description: text, parameters: json, defer_loading: json }))
+    .array(
+      z.object({
+        type: z.string(),
+        name: text,
+        description: text,
+        parameters: json,
+        annotations: json,
+        defer_loading: json,
+      }),
+    )
     .nullish(),
   previous_response_id: text,
   max_output_tokens: count,
@@ -84,7 +94,10 @@ function messagesOf(items: Item[]): Message[] {
     }
     closeTurn();
     const given = content.parse(item.content ?? item.output);
-    messages.push(item.role === 'user' ? userMessage(wire.partsOf(given)) : wire.resultOf(item.call_id ?? '', given));
+    const failed = item.status === 'failed' || item.status === 'incomplete';
+    messages.push(
+      item.role === 'user' ? userMessage(wire.partsOf(given)) : wire.resultOf(item.call_id ?? '', given, failed),
+    );
   }
   closeTurn();
   return messages;
@@ -135,10 +148,11 @@ function read({ body, url, headers }: WireRequest): StepRequest {
     model,
     prompt: instructions.join('\n'),
     messages,
-    tools: (request.tools ?? []).map(({ name, description, parameters }) => ({
+    tools: (request.tools ?? []).map(({ name, description, parameters, annotations }) => ({
       name: name ?? '',
       description: description ?? '',
       schema: parameters ?? {},
+      ...wire.hintIn(annotations),
     })),
     settings: wire.without(body, NOT_SETTINGS),
     demands: {

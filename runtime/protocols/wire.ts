@@ -56,6 +56,14 @@ export function holdsOnlyText(given: z.infer<typeof content>): boolean {
   return !Array.isArray(given) || given.every(({ type }) => isText(type));
 }
 
+/** Reads a tool's annotations, as MCP and its SDKs spell them. */
+export function hintIn(annotations: Json | undefined): { readOnly?: boolean } {
+  if (!isObject(annotations)) return {};
+  if (annotations.destructiveHint === true && annotations.readOnlyHint !== true) return { readOnly: false };
+  const readOnly = annotations.readOnlyHint ?? annotations.read_only_hint ?? annotations.readOnly;
+  return typeof readOnly === 'boolean' ? { readOnly } : {};
+}
+
 /** Arguments that are not JSON stay text, which no chain gives. */
 export function argumentsIn(given: string | null | undefined): Json {
   return parseJson(given || '{}') ?? given ?? '';

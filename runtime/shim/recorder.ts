@@ -70,7 +70,7 @@ export class Recorder {
   ): StepRecord {
     const { outcome, reason, detail, deopt, chain, rule, standing, prediction, auditRate = 1 } = decision;
     const fromModel = outcome === 'served' ? undefined : answered;
-    const agreement = prediction ? compareTurns(prediction.turn, fromModel) : 'unknown';
+    const agreement = prediction ? compareTurns(prediction.turn, fromModel, standing?.kind) : 'unknown';
     // A chain that learned from a turn which `redact` has changed would serve the placeholder.
     const isCase = fromModel && kept && !trace?.request.declined && turnKey(kept) === turnKey(fromModel);
     const certified = standing?.state === 'promoted' ? standing : undefined;

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { policyFor, poolOf, readsByName } from '../../runtime/core/policy.js';
+import { effectOf, policyFor, poolOf } from '../../runtime/core/policy.js';
 import { readConfig } from '../../runtime/shim/config-file.js';
 import { tempHome } from './kit.js';
 
@@ -60,7 +60,7 @@ test.each([
 
 test.each(['get_order', 'crm__findUser', 'orders.list', 'look_up_price', 'transfer_to_billing_agent'])(
   '%s is a read',
-  (name) => expect(readsByName(name)).toBe(true),
+  (name) => expect(effectOf(policyFor({}, ''), name)).toBe('read'),
 );
 
 test.each([
@@ -73,4 +73,4 @@ test.each([
   'query_sql',
   'transfer_to_human_agent',
   'transfer_to_savings',
-])('%s is a write', (name) => expect(readsByName(name)).toBe(false));
+])('%s is a write', (name) => expect(effectOf(policyFor({}, ''), name)).toBe('write'));

@@ -28,10 +28,8 @@ export interface Score {
 }
 
 export function judge(served: Turn, { run, turn }: LoggedStep, config: Config): NonNullable<Scored['served']> {
-  return {
-    kind: kindOf(policyFor(config, run.agent ?? ''), toolsOf(served)),
-    wrong: compareTurns(served, turn) === 'differ',
-  };
+  const kind = kindOf(policyFor(config, run.agent ?? '', run.tools), toolsOf(served));
+  return { kind, wrong: compareTurns(served, turn, kind) === 'differ' };
 }
 
 /** What a cache keyed on the whole request would do. It keeps the first answer, and a wrong one ends its run. */

@@ -16,9 +16,10 @@ export function requestBody(model: string, tools: Tool[], messages: LoggedMessag
   return JSON.stringify({
     model,
     messages: messages.map(wireMessage),
-    tools: tools.map(({ name, description, schema }) => ({
+    tools: tools.map(({ name, description, schema, readOnly }) => ({
       type: 'function',
       function: { name, description, parameters: schema },
+      annotations: readOnly === undefined ? undefined : { readOnlyHint: readOnly },
     })),
   });
 }

@@ -19,7 +19,11 @@ const exportedSchema = catalogSchema.extend({
   versions: z.array(
     versionSchema.extend({
       model: z.string().default(''),
-      tools: z.array(z.object({ name: z.string(), description: z.string(), schema: jsonSchema })).optional(),
+      tools: z
+        .array(
+          z.object({ name: z.string(), description: z.string(), schema: jsonSchema, readOnly: z.boolean().optional() }),
+        )
+        .optional(),
     }),
   ),
 });

@@ -16,7 +16,7 @@ export interface Left {
 export const WITHOUT_EMBED = 'unless you pass `embed`';
 
 export function leftToFallback({ version, chains }: Bundle, config: Config): Left[] {
-  const policy = policyFor(config, version.agent);
+  const policy = policyFor(config, version.agent, version.tools);
   return chains.flatMap(({ id: chain, anchor, program, rules }) =>
     rules.flatMap(({ id: rule, tools }) => {
       const entry = version.chains[anchor];

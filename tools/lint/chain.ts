@@ -26,7 +26,7 @@ export function lintChain(
     (place: string): Note =>
     (level, rule, text) =>
       void problems.set(place + text, { level, rule, message: `${place}: ${text}` });
-  const policy = policyFor(config, version?.agent ?? '');
+  const policy = policyFor(config, version?.agent ?? '', version?.tools);
   const surroundingsOf = ({ anchor, program }: Linted): Surroundings => ({
     anchor,
     models: program.models,

@@ -5,7 +5,7 @@ import { at, isObject, type Json } from '../../runtime/core/json.js';
 import type { CallPart, Message, UserPart } from '../../runtime/core/messages/message.js';
 import { assistantTurn, callPart, textPart, toolResult, userMessage } from '../../runtime/core/messages/message.js';
 import type { Tool } from '../../runtime/core/messages/request.js';
-import { argumentsIn } from '../../runtime/protocols/wire.js';
+import { argumentsIn, hintIn } from '../../runtime/protocols/wire.js';
 import type { Found } from './fields.js';
 import { decoded, field, listOf, optionalText } from './fields.js';
 import type { LoggedMessage } from './run.js';
@@ -109,6 +109,7 @@ export function tracedTools(given: Json[]): Tool[] {
       name: optionalText(tool.name, "a tool's name") ?? '',
       description: optionalText(tool.description, "a tool's description") ?? '',
       schema: decoded(field(tool, 'parameters', 'input_schema')) ?? {},
+      ...hintIn(tool.annotations),
     };
   });
 }

@@ -1,6 +1,7 @@
 // What each version was compiled for, and which agents, scopes and tools have been seen.
 
 import type { Setup } from '../../../runtime/core/guard/trace.js';
+import type { Tool } from '../../../runtime/core/messages/request.js';
 import type { Template } from '../../../runtime/core/text/template.js';
 import { db } from '../builder.js';
 import type { Store } from '../store.js';
@@ -25,21 +26,22 @@ export async function readVersion(store: Store, id: string | null): Promise<Vers
   return { ...rest, ...(JSON.parse(text) as Setup), template: JSON.parse(template) };
 }
 
-/** The names of the tools that each agent has offered. */
-export async function offeredTools(store: Store): Promise<Map<string, Set<string>>> {
+/** The tools that each agent has offered, each as it was last defined. */
+export async function offeredTools(store: Store): Promise<Map<string, Tool[]>> {
   const setups = await db(store)
     .selectFrom('versions')
     .innerJoin('texts', 'texts.hash', 'versions.setup')
     .select(['agent', 'text'])
-    .distinct()
+    .groupBy(['agent', 'texts.hash'])
     .orderBy('agent')
+    .orderBy(({ fn }) => fn.max('versions.seen_at'), 'desc')
     .execute();
-  const offered = new Map<string, Set<string>>();
-  for (const { agent, text } of setups)
-    offered.set(
-      agent,
-      new Set([...(offered.get(agent) ?? []), ...(JSON.parse(text) as Setup).tools.map(({ name }) => name)]),
-    );
+  const offered = new Map<string, Tool[]>();
+  for (const { agent, text } of setups) {
+    const newer = offered.get(agent) ?? [];
+    const older = (JSON.parse(text) as Setup).tools.filter(({ name }) => !newer.some((tool) => tool.name === name));
+    offered.set(agent, [...newer, ...older]);
+  }
   return offered;
 }
 

@@ -104,6 +104,7 @@ export const CHAIN = {
     if (chain instanceof EditedChain) return { reason: 'bad-chain', detail: `${entry.id} was edited after its export` };
     if (!('program' in chain)) return { reason: 'bad-chain', detail: entry.id };
     const context = new EvaluationContext(promptInput(version.template, trace.prompt), trace.messages);
-    return { step, version, entry, program: chain.program, policy: policyFor(config, version.agent), context };
+    const policy = policyFor(config, version.agent, trace.request.tools);
+    return { step, version, entry, program: chain.program, policy, context };
   },
 };

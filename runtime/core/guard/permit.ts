@@ -67,7 +67,9 @@ export const EVIDENCE = permit({
     if (standing.state === 'demoted') return { reason: 'demoted' };
     // The config may have changed since the rule was certified. A certificate for a larger budget does not do.
     const { kind, budget } = poolOf(policy, toolsOf(prediction.turn));
-    const certified = standing.state === 'promoted' && standing.kind === kind && standing.budget <= budget;
+    // A write passes the strictest tests, so its certificate holds if its tool turns out to be harmless.
+    const coversKind = standing.kind === kind || standing.kind === 'write';
+    const certified = standing.state === 'promoted' && coversKind && standing.budget <= budget;
     return certified ? undefined : { reason: 'young-step' };
   },
 });

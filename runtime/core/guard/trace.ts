@@ -42,6 +42,11 @@ export const askedSchema = z.object({
 });
 export type Asked = z.infer<typeof askedSchema>;
 
+interface HashedSetup extends HashedText {
+  /** The hash of the setup with its tools' hints left out. */
+  unhinted: string;
+}
+
 export interface HashedText {
   hash: string;
   text: string;
@@ -64,7 +69,7 @@ interface ReadPrompt extends HashedText {
 const CACHE_SIZE = 2_000_000;
 const ENTRY_SIZE = 200;
 const KEY_LENGTH = 48;
-const setups = new Recent<{ given: Setup; hashed: HashedText }>(CACHE_SIZE);
+const setups = new Recent<{ given: Setup; hashed: HashedSetup }>(CACHE_SIZE);
 const prompts = new Recent<ReadPrompt>(CACHE_SIZE);
 const links = new Recent<Link>(CACHE_SIZE);
 
@@ -87,7 +92,7 @@ export class Trace {
   readonly anchor: Anchor;
   readonly digest: Digest;
   signature: string;
-  readonly #setup: HashedText;
+  readonly #setup: HashedSetup;
   #prompt: ReadPrompt | undefined;
   #history: Link[] | undefined;
   #hashes: string[] | undefined;
@@ -99,19 +104,21 @@ export class Trace {
     this.digest = digestOf;
     this.anchor = anchorOf(request.messages);
     this.#setup = this.#hashSetup(host);
-    this.signature = digestOf(JSON.stringify([caller.scope, caller.agent, this.#setup.hash]));
+    this.signature = digestOf(JSON.stringify([caller.scope, caller.agent, this.#setup.unhinted]));
   }
 
   /** The cache's key is short and may be shared, so what it finds is compared. */
-  #hashSetup(host: string): HashedText {
+  #hashSetup(host: string): HashedSetup {
     const { model, tools, settings } = this.request;
     const given: Setup = { host, model, tools, settings };
     const key = `${host} ${model} ${tools.map(({ name }) => name)} ${Object.keys(settings)}`;
     const known = setups.get(key);
     if (known && same(known.given, given)) return known.hashed;
     const sorted = tools.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-    const text = canonical({ ...given, settings: withoutSecrets(settings), tools: sorted });
-    const hashed = { hash: this.digest(text), text };
+    const setup = { ...given, settings: withoutSecrets(settings), tools: sorted };
+    const text = canonical(setup);
+    const unhinted = canonical({ ...setup, tools: sorted.map(({ readOnly, ...tool }) => tool) });
+    const hashed = { hash: this.digest(text), text, unhinted: this.digest(unhinted) };
     setups.set(key, { given, hashed }, { size: ENTRY_SIZE + text.length });
     return hashed;
   }

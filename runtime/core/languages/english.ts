@@ -35,26 +35,6 @@ export function oppositesOf(word: string): string[] {
   return [...listed, ...derived.filter((other) => other.length > 3)].filter((other) => other !== word);
 }
 
-const setOf = (words: string): Set<string> => new Set(words.split(' '));
-
-/** A tool whose name starts with one of these only reads, unless the rest of its name has one of `NOT_ONLY_READING`. */
-export const READING_VERBS = setOf(
-  'get list find search read fetch lookup look query retrieve describe show view count calculate',
-);
-export const NOT_ONLY_READING = setOf(
-  'or and then create update delete remove set add put post send write save insert upsert cancel reset clear mark ' +
-    'acquire claim reserve pop consume execute run exec sql modify edit make submit pay charge drop purge destroy ' +
-    'replace append push',
-);
-/** Passing a conversation to another agent changes nothing outside it. */
-export const HANDOFF_TOOL = /^(transfer|hand_?off)_to_(?!.*(human|account|bank|saving|checking|wallet))\w*agent$/i;
-
-/** How a result in prose begins if its call failed, or if the host refused to run it. */
-export const FAILURE =
-  /^\W{0,3}(\w{0,30}(error|exception)|fail(ed|ure)|traceback|timed? ?out|invalid|unable to|could not)\b/i;
-export const DENIAL =
-  /^\W{0,3}(denied|rejected)\b|\b(not approved|not found|(user|approval|permission|execution|call)( was)? (denied|rejected|declined)|(denied|rejected|declined) by)\b/i;
-
 /** How frameworks announce that they have replaced a conversation's start with a summary. */
 export const SUMMARY =
   /\b(summary of (the |our )?(\w+ )?(conversation|chat|messages|history|dialog)|(conversation|chat|history) summary|conversation so far|(earlier|previous|older) (messages|turns) (were |have been )?(omitted|removed|truncated|summari[sz]ed))/i;

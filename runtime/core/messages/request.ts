@@ -6,6 +6,8 @@ export interface Tool {
   name: string;
   description: string;
   schema: Json;
+  /** What its annotations say, if anything. The model does not read them, so they are no part of a signature. */
+  readOnly?: boolean;
 }
 
 /** What a request demands of its answer. */

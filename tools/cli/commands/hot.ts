@@ -1,8 +1,10 @@
 // `wellworn hot`
 
 import type { Command } from 'commander';
+import { offeredTools } from '../../../daemon/store/reports/versions.js';
 import { readTallies } from '../../../daemon/store/tallies.js';
 import { configOf } from '../../health/config.js';
+import { askIfRead, unsureTools } from '../../health/unsure-tools.js';
 import { type HotPath, hotPaths } from '../../ledger/hot.js';
 import { paragraphs } from '../../text/layout.js';
 import { shortId } from '../../text/names.js';
@@ -26,13 +28,22 @@ function describe({ agent, chain, anchor, did, steps, live, tokens, ms, dollars,
 async function hot(cli: Invocation, options: SelectOptions & { limit: number }): Promise<void> {
   const selection = roundedSelectionOf(options, cli.now());
   const { config } = configOf(cli.home);
-  const paths =
-    (await readStore(cli, async (store) =>
-      hotPaths(store, await readTallies(store, selection), config, options.limit),
-    )) ?? [];
-  cli.report({ paths }, options, () =>
+  const stored = await readStore(cli, async (store) => ({
+    paths: await hotPaths(store, await readTallies(store, selection), config, options.limit),
+    offered: await offeredTools(store),
+  }));
+  const { paths = [], offered = new Map() } = stored ?? {};
+  const unsure = unsureTools(
+    config,
+    offered,
+    paths.map(({ agent, did }) => ({ agent, shape: did })),
+  );
+  cli.report({ paths, unsureTools: unsure }, options, () =>
     paths.length
-      ? paragraphs(...paths.map(describe))
+      ? paragraphs(
+          ...paths.map(describe),
+          unsure.map((tool) => askIfRead(tool, cli.suggest)),
+        )
       : [`No path waits to be served. Run ${cli.suggest('stats')} to see what is.`],
   );
 }

@@ -94,14 +94,15 @@ async function simulate(
       for (const rival of await rivalsNamed(store, cli, list, given)) rivals.set(rival.name, rival);
     const ranked = [];
     for (const chain of new Set([...rivals.values()].map((rival) => rival.chain))) {
-      const cases = await loadCases(store, chain.id, (await readVersion(store, chain.version))?.template ?? []);
+      const version = await readVersion(store, chain.version);
+      const cases = await loadCases(store, chain.id, version?.template ?? []);
       await loadVectors(store, cases);
       const entered = [...rivals.values()].filter((rival) => rival.chain === chain);
       const results = rankRivals(
         entered,
         cases,
         (await readChain(store, chain, [])).rules,
-        policyFor(config, chain.agent),
+        policyFor(config, chain.agent, version?.tools),
         errors,
         cli.io.environment.settings,
       );

@@ -4,8 +4,10 @@ import type { Command } from 'commander';
 import { offeredTools } from '../../../daemon/store/reports/versions.js';
 import type { Tally } from '../../../daemon/store/tables.js';
 import { readTallies, total } from '../../../daemon/store/tallies.js';
-import type { Config, ToolPolicy } from '../../../runtime/core/config.js';
-import { effectOf, mayServe, policyFor, poolOf } from '../../../runtime/core/policy.js';
+import type { ToolPolicy } from '../../../runtime/core/config.js';
+import type { Effect } from '../../../runtime/core/effect.js';
+import { mayServe, type Policy, policyFor, poolOf } from '../../../runtime/core/policy.js';
+import { askIfRead } from '../../health/unsure-tools.js';
 import { paragraphs, table } from '../../text/layout.js';
 import { percent } from '../../text/numbers.js';
 import { validConfig } from '../access/config.js';
@@ -16,8 +18,10 @@ import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 interface ToolReport {
   agent: string;
   tool: string;
-  effect: 'read' | 'write';
-  effectFrom: 'config' | 'name';
+  effect: Effect['kind'];
+  effectFrom: Effect['from'];
+  /** Whether it is taken for a write only because nothing settles what it does. */
+  unsure: boolean;
   /** `waiting` is a write that nobody has allowed or denied. */
   policy: 'allowed' | 'waiting' | 'denied';
   budget: number;
@@ -28,16 +32,16 @@ interface ToolReport {
   served: number;
 }
 
-function toolReport(config: Config, tallies: Tally[], agent: string, tool: string): ToolReport {
-  const policy = policyFor(config, agent);
+function toolReport(policy: Policy, tallies: Tally[], agent: string, tool: string): ToolReport {
   const entry = policy.tool(tool);
-  const effect = effectOf(policy, tool);
+  const { kind: effect, from: effectFrom, unsure = false } = policy.effect(tool);
   const calls = tallies.filter((tally) => tally.agent === agent && tally.shape?.split('+').includes(tool));
   return {
     agent,
     tool,
     effect,
-    effectFrom: entry.effect ? 'config' : 'name',
+    effectFrom,
+    unsure,
     policy: !policy.serve || entry.serve === false ? 'denied' : mayServe(policy, tool) ? 'allowed' : 'waiting',
     budget: poolOf(policy, [tool]).budget,
     audit: policy.audit[effect],
@@ -56,7 +60,11 @@ async function tools(cli: Invocation, options: ReportOptions & { agent?: string 
   const { offered = [], tallies = [] } = stored ?? {};
   const list = [...offered]
     .filter(([agent]) => agent === (options.agent ?? agent))
-    .flatMap(([agent, names]) => [...names].sort().map((tool) => toolReport(config, tallies, agent, tool)));
+    .flatMap(([agent, definitions]) => {
+      const policy = policyFor(config, agent, definitions);
+      const names = definitions.map(({ name }) => name).sort();
+      return names.map((tool) => toolReport(policy, tallies, agent, tool));
+    });
   const rows = list.map(({ agent, tool, effect, effectFrom, policy, budget, audit, served, steps, limits }) => [
     agent,
     tool,
@@ -69,11 +77,13 @@ async function tools(cli: Invocation, options: ReportOptions & { agent?: string 
     Object.keys(limits).length ? JSON.stringify(limits) : '',
   ]);
   const waiting = list.find(({ policy }) => policy === 'waiting');
+  const unsure = new Set(list.filter(({ policy, unsure }) => unsure && policy === 'waiting').map(({ tool }) => tool));
   cli.report({ tools: list }, options, () =>
     list.length
       ? paragraphs(
           table([['AGENT', 'TOOL', 'EFFECT', 'POLICY', 'BUDGET', 'AUDIT', 'SERVED', 'STEPS', 'LIMITS'], ...rows]),
           waiting ? [`A write is served only once you allow it, as with ${cli.suggest('allow', waiting.tool)}.`] : [],
+          [...unsure].map((tool) => askIfRead(tool, cli.suggest)),
         )
       : [`No request has offered a tool yet. Run ${cli.suggest('doctor')} if you expected one.`],
   );
