@@ -35,7 +35,7 @@ export function answerWith({ home, engine, embedder, environment, problems, stop
       case 'status':
         return status();
       case 'embed': {
-        const vector = await embedder?.embed(String(request.text), true);
+        const vector = await embedder?.embed(String(request.text), true, request.withinMs);
         return vector && encodeVector(vector);
       }
       case 'ingest':

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import type { Environment } from '../runtime/core/environment.js';
 import type { Home } from '../runtime/shim/home.js';
+import { stoppedSinceAutostart } from '../runtime/shim/stop-mark.js';
 import { keepHeapSmall } from './heap.js';
 import { startEngine } from './start.js';
 import { workerRunner } from './worker-runner.js';
@@ -25,6 +26,7 @@ async function aborted(signal: AbortSignal): Promise<void> {
 /** This takes over the process: it sets the heap's flags and the umask, and exits if stopping takes too long. */
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
   const { environment, env, signal, exitWhenIdle, log } = options;
+  if (stoppedSinceAutostart(home, env)) return 'stopped';
   keepHeapSmall();
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
@@ -37,7 +39,7 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<'st
     log,
   });
   if (!running) return 'already-running';
-  await Promise.race([aborted(signal), aborted(running.stopping)]);
+  if (!stoppedSinceAutostart(home, env)) await Promise.race([aborted(signal), aborted(running.stopping)]);
   setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
   await running.stop();
   return 'stopped';

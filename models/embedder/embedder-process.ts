@@ -4,9 +4,6 @@ import { basename, dirname } from 'node:path';
 import type { EmbedderMessage, ModelSource } from './embedder.js';
 import { env, pipeline } from './transformers.js';
 
-// The model was trained on at most 256 word pieces; this many characters stay below that in ordinary text.
-const CHUNK = /\S[\s\S]{0,799}(?=\s|$)|\S{1,800}/g;
-
 const source: ModelSource = JSON.parse(process.argv[2] ?? '');
 const send = (message: EmbedderMessage): void => void process.send?.(message);
 process.on('disconnect', () => process.exit());
@@ -22,15 +19,10 @@ try {
       if (status === 'progress' && file.endsWith('.onnx')) send({ kind: 'progress', percent: Math.floor(progress) });
     },
   });
-  process.on('message', async (text: string) => {
-    // One chunk a call: the model is quantised, so in a batch a text's vector would depend on its neighbours.
-    let sum: number[] = [];
-    for (const chunk of text.match(CHUNK) ?? ['']) {
-      const { data } = await extract(chunk, { pooling: 'mean', normalize: true });
-      sum = Array.from(data as Float32Array, (value, i) => value * (chunk.length + 1) + (sum[i] ?? 0));
-    }
-    const length = Math.hypot(...sum);
-    send({ kind: 'vector', vector: Float32Array.from(sum, (value) => value / length) });
+  // One chunk a call: the model is quantised, so in a batch a text's vector would depend on its neighbours.
+  process.on('message', async (chunk: string) => {
+    const { data } = await extract(chunk, { pooling: 'mean', normalize: true });
+    send({ kind: 'vector', vector: data as Float32Array });
   });
   // The runtime has its own copy of the model's file by now.
   globalThis.gc?.();

@@ -1,10 +1,12 @@
-// Local sentence embeddings: keeps one embedder process alive and feeds it one text at a time, urgent ones first.
+// Local sentence embeddings: keeps one embedder process alive and feeds it from a queue.
 import { type ChildProcess, fork } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { digest } from '../../runtime/core/digest.js';
 import { Recent } from '../../runtime/core/memo.js';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { type Job, Queue } from './queue.js';
 
 export interface ModelSource {
   name: string;
@@ -25,11 +27,6 @@ export interface EmbedderStatus {
   fix?: string;
 }
 
-interface Job {
-  text: string;
-  done(vector: Float32Array | undefined): void;
-}
-
 const MODEL = 'Xenova/all-MiniLM-L6-v2';
 const FIX =
   `Allow access to huggingface.co, or put a copy of ${MODEL} (config.json, tokenizer.json, tokenizer_config.json, ` +
@@ -38,6 +35,8 @@ const FIX =
 const ANSWER_WITHIN_MS = 15_000;
 const LOAD_STALL_MS = 120_000;
 const LONGEST_RETRY_MS = 600_000;
+
+const keyOf = (text: string): string => hash('sha256', text, 'base64');
 
 export function modelSource(folder: string | undefined): ModelSource {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'wellworn');
@@ -48,10 +47,9 @@ export class Embedder {
   status: EmbedderStatus = { state: 'loading' };
   readonly #source: ModelSource;
   readonly #onStatus: (status: EmbedderStatus) => void;
-  readonly #urgent: Job[] = [];
-  readonly #patient: Job[] = [];
+  readonly #queue = new Queue(SETTINGS.mostUrgentEmbeddings);
   /** A text that a shim asked about is soon asked about again, by the compiler. */
-  readonly #recent = new Recent<Float32Array>(1500);
+  readonly #recent = new Recent<Float32Array>(SETTINGS.rememberedEmbeddings);
   #child: ChildProcess | undefined;
   #running: Job | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -67,16 +65,18 @@ export class Embedder {
     return this.#child?.pid;
   }
 
-  /** Resolves to nothing if the model cannot be had. An urgent text does not wait for the model to load. */
-  embed(text: string, urgent = false): Promise<Float32Array | undefined> {
-    const known = this.#recent.get(digest(text));
+  /**
+   * Resolves to nothing if the model cannot be had. An urgent text does not wait for the model to load, and is dropped
+   * if its turn has not come within `withinMs`.
+   */
+  embed(text: string, urgent = false, withinMs = SETTINGS.embedDeadlineMs): Promise<Float32Array | undefined> {
+    const known = this.#recent.get(keyOf(text));
     if (known) return Promise.resolve(known);
     const { state } = this.status;
     if (state !== 'ready' && (urgent || state !== 'loading')) return Promise.resolve(undefined);
-    return new Promise((done) => {
-      (urgent ? this.#urgent : this.#patient).push({ text, done });
-      this.#next();
-    });
+    const vector = this.#queue.add(text, urgent ? performance.now() + withinMs : Infinity);
+    this.#next();
+    return vector;
   }
 
   close(): void {
@@ -110,21 +110,25 @@ export class Embedder {
       if (message.percent !== this.status.percent) this.#report({ state: 'loading', percent: message.percent });
     } else {
       if (message.kind === 'ready') this.#report({ state: 'ready' });
-      else {
-        this.#failures = 0;
-        if (this.#running) this.#recent.set(digest(this.#running.text), message.vector);
-        this.#running?.done(message.vector);
-      }
+      else if (this.#running) this.#take(this.#running, message.vector);
       this.#running = undefined;
       this.#next();
     }
   }
 
+  #take(job: Job, ofChunk: Float32Array): void {
+    this.#failures = 0;
+    const vector = job.add(ofChunk);
+    if (!vector) return;
+    this.#recent.set(keyOf(job.text), vector);
+    this.#queue.finish(job, vector);
+  }
+
   #next(): void {
     if (this.#running || this.status.state !== 'ready') return;
-    this.#running = this.#urgent.shift() ?? this.#patient.shift();
+    this.#running = this.#queue.next(performance.now());
     if (!this.#running) return;
-    this.#child?.send(this.#running.text);
+    this.#child?.send(this.#running.nextChunk);
     this.#expectWithin(ANSWER_WITHIN_MS);
   }
 
@@ -142,7 +146,7 @@ export class Embedder {
     clearTimeout(this.#timer);
     this.#child?.kill('SIGKILL');
     this.#child = undefined;
-    for (const job of [this.#running, ...this.#urgent.splice(0), ...this.#patient.splice(0)]) job?.done(undefined);
+    this.#queue.clear();
     this.#running = undefined;
   }
 

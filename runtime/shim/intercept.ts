@@ -25,15 +25,14 @@ async function noteOtherRequest(call: Outgoing, parts: ShimParts): Promise<void>
 }
 
 async function answer(call: ModelCall): Promise<Response> {
-  if (call.cannotBeServed()) {
+  const sendFirst = call.cannotBeServed();
+  if (sendFirst) {
     // The model works on the request while Wellworn reads it, so reading costs the agent nothing.
-    const sent = call.send();
+    void call.send();
     await nextTurn();
-    await call.decide('shadow');
-    return call.relay(sent);
   }
-  const served = await call.decide(call.mode);
-  return served ? call.deliver(served) : call.relay(call.send());
+  const served = await call.decide(sendFirst ? 'shadow' : call.mode);
+  return served ? call.deliver(served) : call.relay();
 }
 
 export async function intercept(args: FetchArguments, parts: ShimParts): Promise<Response> {

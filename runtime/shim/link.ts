@@ -8,7 +8,8 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { type Home, prepareHome } from './home.js';
 
-export type DaemonRequest = { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string };
+export type DaemonRequest =
+  { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string; withinMs?: number };
 
 export class NoDaemon extends Error {}
 
@@ -47,7 +48,7 @@ export function trimLog(home: Home): void {
 }
 
 /** Starts a daemon that outlives this process. If one runs already, the new one ends at once. */
-export function spawnDaemon(home: Home, flags: string[] = []): ChildProcess {
+export function spawnDaemon(home: Home, flags: string[] = [], variables: NodeJS.ProcessEnv = {}): ChildProcess {
   prepareHome(home);
   trimLog(home);
   const log = openSync(home.log, 'a', 0o600);
@@ -56,7 +57,13 @@ export function spawnDaemon(home: Home, flags: string[] = []): ChildProcess {
     detached: true,
     stdio: ['ignore', log, log],
     // The host's options may preload modules, or open a debugger's port.
-    env: { ...process.env, WELLWORN_HOME: home.root, WELLWORN_DATABASE_URL: home.database, NODE_OPTIONS: '' },
+    env: {
+      ...process.env,
+      ...variables,
+      WELLWORN_HOME: home.root,
+      WELLWORN_DATABASE_URL: home.database,
+      NODE_OPTIONS: '',
+    },
     windowsHide: true,
   });
   closeSync(log);
@@ -74,6 +81,7 @@ export function decodeVector(text: string): Float32Array {
 
 /** Gives nothing if the daemon's embedding model is not ready. */
 export async function askForEmbedding(home: Home, text: string, withinMs: number): Promise<Float32Array | undefined> {
-  const encoded = await ask<string | null>(home, { op: 'embed', text }, withinMs);
+  const wholeMs = Math.max(0, Math.ceil(withinMs));
+  const encoded = await ask<string | null>(home, { op: 'embed', text, withinMs: wholeMs }, wholeMs);
   return encoded ? decodeVector(encoded) : undefined;
 }

@@ -1,11 +1,11 @@
 // The things that can be done with one model call: decide it, serve it, or send it and relay the answer.
 
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../core/environment.js';
 import type { Audits } from '../core/guard/audits.js';
-import type { Decision } from '../core/guard/decide.js';
-import { decide, live } from '../core/guard/decide.js';
+import type { Decision, Verdict } from '../core/guard/decide.js';
+import { live, verdictOn } from '../core/guard/decide.js';
 import { serves } from '../core/guard/find-chain.js';
 import type { Mode, TryEmbed } from '../core/guard/guarded-step.js';
 import type { Memory } from '../core/guard/memory.js';
@@ -66,6 +66,8 @@ export class ModelCall {
   readonly #parts: ShimParts;
   readonly #step: OpenStep;
   readonly #span: Watched | undefined;
+  #sent: Promise<Response> | undefined;
+  #compare: Verdict['compare'];
 
   constructor(protocol: Protocol, call: Outgoing, caller: Caller, mode: Mode, parts: ShimParts) {
     this.mode = mode;
@@ -95,8 +97,7 @@ export class ModelCall {
     try {
       return await this.#decide(mode);
     } catch (error) {
-      this.#step.decision = live({ reason: 'internal-error', detail: (error as Error)?.name });
-      this.#parts.warn(`a step went to the model after an error: ${(error as Error)?.message}`);
+      this.#fail(error as Error);
       return undefined;
     }
   }
@@ -110,15 +111,19 @@ export class ModelCall {
     return response;
   }
 
+  /** Sends the request, unless it has been sent. */
   send(): Promise<Response> {
+    if (this.#sent) return this.#sent;
     const send = (): Promise<Response> => this.#parts.upstream(...this.#call.forward);
-    const sent = this.#span ? this.#span.within(send) : send();
+    this.#sent = this.#span ? this.#span.within(send) : send();
     // It may fail before `relay` awaits it, which must not count as an unhandled rejection.
-    sent.catch(() => {});
-    return sent;
+    this.#sent.catch(() => {});
+    return this.#sent;
   }
 
-  async relay(sent: Promise<Response>): Promise<Response> {
+  async relay(): Promise<Response> {
+    const sent = this.send();
+    if (this.#compare) this.#step.comparing = this.#compareMeanwhile(this.#compare);
     // The record will need the history's hashes. While the model is at work, they cost the agent nothing.
     if (this.mode !== 'frozen')
       void nextTurn().then(() => this.#safely('a step was not recorded', () => this.#step.trace?.asked));
@@ -126,11 +131,34 @@ export class ModelCall {
       this.#finish({}, error?.name ?? 'Error');
       throw error;
     });
+    if (this.#step.comparing) await Promise.race([this.#step.comparing, this.#holdForReason()]);
     const failure = response.ok ? undefined : String(response.status);
     const { settings } = this.#parts.environment;
     return relay(this.#protocol, response, headersFor(this.#step.decision), settings, (answer) =>
       this.#finish(answer, failure),
     );
+  }
+
+  async #compareMeanwhile(compare: () => Promise<Decision>): Promise<void> {
+    await nextTurn();
+    try {
+      this.#step.decision = await compare();
+    } catch (error) {
+      this.#fail(error as Error);
+    }
+    this.#step.comparing = undefined;
+  }
+
+  /** One turn is enough for a comparison that waits for nothing, even if the upstream answered at once. */
+  #holdForReason(): Promise<void> {
+    const { holdForReasonMs, frozenEmbedDeadlineMs } = this.#parts.environment.settings;
+    const ms = this.mode === 'frozen' ? frozenEmbedDeadlineMs : holdForReasonMs;
+    return ms ? sleep(ms, undefined, { ref: false }) : nextTurn();
+  }
+
+  #fail(error: Error | undefined): void {
+    this.#step.decision = live({ reason: 'internal-error', detail: error?.name });
+    this.#parts.warn(`a step went to the model after an error: ${error?.message}`);
   }
 
   #scope(): string {
@@ -158,7 +186,10 @@ export class ModelCall {
     const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
     const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
     step.trace = trace;
-    step.decision = await decide({
+    // In the mode `frozen` the answer must not depend on how busy the machine is.
+    const pace =
+      mode === 'frozen' ? undefined : { elapsedMs: () => performance.now() - step.startedAt, pause: nextTurn };
+    const verdict = await verdictOn({
       trace,
       unredacted: request,
       mode,
@@ -167,7 +198,10 @@ export class ModelCall {
       audits,
       embed,
       settings,
+      pace,
     });
+    step.decision = verdict.decision;
+    this.#compare = verdict.compare;
 
     const { reason, detail } = step.decision;
     if (reason === 'bad-config') warn(`every step goes to the model: ${detail}`);

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { SETTINGS } from '../core/settings.js';
 import { protocolFor } from '../protocols/index.js';
@@ -48,6 +47,24 @@ function targetOf(upstream: URL, path: string): URL {
   return target;
 }
 
+/** A chunked upload does not say how long it is. Once it is past the limit, it is passed on as a stream. */
+async function wholeIfShort(request: IncomingMessage): Promise<Buffer | Readable> {
+  const chunks: Buffer[] = [];
+  const rest = request[Symbol.asyncIterator]();
+  for (let bytes = 0; bytes <= SETTINGS.maxRequestBytes; ) {
+    const { done, value } = await rest.next();
+    if (done) return Buffer.concat(chunks);
+    chunks.push(value);
+    bytes += value.length;
+  }
+  async function* all(): AsyncGenerator<Buffer> {
+    yield* chunks.splice(0);
+    yield* rest;
+  }
+  // If the client hangs up, the call's signal ends the upstream's request.
+  return Readable.from(all(), { objectMode: false }).on('error', () => {});
+}
+
 function refuse(response: ServerResponse, status: number, message: string): void {
   if (response.headersSent) return void response.destroy();
   response.writeHead(status, { 'content-type': 'application/json' });
@@ -68,7 +85,7 @@ export function createProxy(upstream: URL, options: Omit<ShimOptions, 'fetch'>):
     // The shim learns from the answer, so it has to be able to read it.
     if (isModelCall) headers.set('accept-encoding', 'identity');
     const readable = isModelCall || (length > 0 && headers.get('content-type')?.includes('json'));
-    const body = readable && length <= SETTINGS.maxRequestBytes ? await buffer(request) : request;
+    const body = readable && length <= SETTINGS.maxRequestBytes ? await wholeIfShort(request) : request;
     const answer = await shim.fetch(url, { method, headers, body, signal: gone.signal });
     response.writeHead(answer.status, [...answer.headers].flat()).flushHeaders();
     await pipeline(answer.body ?? [], response);

@@ -22,9 +22,32 @@ export interface OpenStep {
   /** Missing if the request could not be read. */
   trace?: Trace;
   decision: Decision;
+  /** Set while the chain is still being run for comparison. Once it settles, `decision` is the final one. */
+  comparing?: Promise<void>;
 }
 
 const MOST_ENDPOINTS = 10;
+
+/** What a record says of the decision, and of how the chain's answer compares with the turn that the agent got. */
+function decisionFields(decision: Decision, answered: Turn | undefined) {
+  const { outcome, reason, detail, deopt, chain, rule, standing, prediction } = decision;
+  const agreement = prediction ? compareTurns(prediction.turn, outcome === 'served' ? undefined : answered) : 'unknown';
+  const certified = standing?.state === 'promoted' ? standing : undefined;
+  return {
+    outcome,
+    reason,
+    detail,
+    deopt,
+    chain: chain?.id,
+    revision: chain?.revision,
+    step: rule,
+    confidence: prediction?.confidence,
+    kind: certified?.kind,
+    budget: certified?.budget,
+    threshold: certified?.threshold,
+    agreed: agreement === 'unknown' ? undefined : agreement === 'agree',
+  };
+}
 
 export class Recorder {
   readonly #spool: Spool;
@@ -32,6 +55,7 @@ export class Recorder {
   readonly #redact: Redact | undefined;
   readonly #environment: Environment;
   readonly #endpoints = new Set<string>();
+  readonly #incomplete = new Set<Promise<void>>();
 
   constructor(spool: Spool, memory: Memory, redact: Redact | undefined, environment: Environment) {
     this.#spool = spool;
@@ -57,8 +81,31 @@ export class Recorder {
     const answered = trace && !tooDeep(answer.turn?.calls) ? answer.turn : undefined;
     const kept = answered && this.#redact ? redactTurn(answered, this.#redact) : answered;
     const record = this.#recordOf(step, answer, answered, kept);
-    this.#spool.add(record, trace);
-    if (trace) this.#remember(trace, step.decision, record, kept);
+    const complete = (): void => {
+      Object.assign(record, decisionFields(step.decision, answered));
+      this.#noteComparison(step.decision, record);
+    };
+    if (step.comparing) {
+      // The record takes its place in the spool now, so that the steps of a run stay in order.
+      const release = this.#spool.addIncomplete(record, trace);
+      const completed = step.comparing
+        .then(complete)
+        .catch(() => {})
+        .finally(() => {
+          this.#incomplete.delete(completed);
+          release();
+        });
+      this.#incomplete.add(completed);
+    } else {
+      this.#spool.add(record, trace);
+      this.#noteComparison(step.decision, record);
+    }
+    if (trace) this.#remember(trace, record, kept);
+  }
+
+  /** Waits for the comparisons of the steps that have finished so far. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#incomplete);
   }
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
@@ -68,12 +115,10 @@ export class Recorder {
     answered?: Turn,
     kept?: Turn,
   ): StepRecord {
-    const { outcome, reason, detail, deopt, chain, rule, standing, prediction, auditRate = 1 } = decision;
+    const { outcome, auditRate = 1 } = decision;
     const fromModel = outcome === 'served' ? undefined : answered;
-    const agreement = prediction ? compareTurns(prediction.turn, fromModel) : 'unknown';
     // A chain that learned from a turn which `redact` has changed would serve the placeholder.
     const isCase = fromModel && kept && !trace?.request.declined && turnKey(kept) === turnKey(fromModel);
-    const certified = standing?.state === 'promoted' ? standing : undefined;
     return {
       type: 'step',
       id,
@@ -82,18 +127,7 @@ export class Recorder {
       scope: caller.scope,
       agent: caller.agent,
       asked: trace?.asked,
-      outcome,
-      reason,
-      detail,
-      deopt,
-      chain: chain?.id,
-      revision: chain?.revision,
-      step: rule,
-      confidence: prediction?.confidence,
-      kind: certified?.kind,
-      budget: certified?.budget,
-      threshold: certified?.threshold,
-      agreed: agreement === 'unknown' ? undefined : agreement === 'agree',
+      ...decisionFields(decision, answered),
       weight: isCase ? 1 / auditRate : 0,
       turn: kept && storedTurn(kept),
       responseId: answer.id,
@@ -103,21 +137,21 @@ export class Recorder {
     };
   }
 
-  #remember(trace: Trace, decision: Decision, record: StepRecord, turn: Turn | undefined): void {
-    const { chain, standing, prediction } = decision;
+  #remember(trace: Trace, record: StepRecord, turn: Turn | undefined): void {
     const served = record.outcome === 'served';
     const response = record.responseId ?? record.id;
     const { stored, buildsOn } = trace.request;
     if (stored) this.#memory.noteResponse(response, trace.signature);
     if (buildsOn) this.stateful(record.scope, [...buildsOn, response]);
     if (turn && !served) this.#memory.noteSnapshot(trace.signature, record.snapshot ?? '', record.at);
+    if (this.#memory.note(trace, turn, served) === this.#environment.settings.hotCount) this.#spool.flush();
+  }
 
+  #noteComparison({ chain, standing, prediction }: Decision, { agreed, reason }: StepRecord): void {
     // A miss says something about drift only if the rule was sure enough to have been served.
-    const watched = record.agreed !== undefined && standing?.state === 'promoted' && record.reason !== 'low-confidence';
-    if (watched && chain && prediction) {
-      this.#memory.noteComparison(ruleKey(chain.id, prediction.rule), standing, prediction.confidence, !record.agreed);
-    }
-    const turnedHot = this.#memory.note(trace, turn, served) === this.#environment.settings.hotCount;
-    if (turnedHot || (watched && !record.agreed)) this.#spool.flush();
+    const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
+    if (!watched || !chain || !prediction) return;
+    this.#memory.noteComparison(ruleKey(chain.id, prediction.rule), standing, prediction.confidence, !agreed);
+    if (!agreed) this.#spool.flush();
   }
 }

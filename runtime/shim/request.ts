@@ -65,6 +65,11 @@ export async function bodyText([input, init]: FetchArguments): Promise<string> {
   throw new Error('the body is a stream, which can be read only once');
 }
 
+/** A character takes one to three bytes, so most texts need no counting. */
+function isLongerThan(bytes: number, text: string): boolean {
+  return text.length > bytes || (3 * text.length > bytes && Buffer.byteLength(text) > bytes);
+}
+
 function replaceBody(call: Outgoing, body: string): void {
   const headers = new Headers(call.headers);
   headers.delete('content-length');
@@ -81,7 +86,7 @@ export async function readRequest(
   settings: Settings,
 ): Promise<{ wire: WireRequest; request: StepRequest }> {
   const text = await bodyText(call.forward);
-  if (text.length > settings.maxRequestBytes) throw new Error(`longer than ${settings.maxRequestBytes} characters`);
+  if (isLongerThan(settings.maxRequestBytes, text)) throw new Error(`longer than ${settings.maxRequestBytes} bytes`);
   const body = parseJson(text);
   if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${READING.maxNesting} levels`);
   const edited = protocol.forwarded?.(body, text);

@@ -17,6 +17,7 @@ import type { ShimParts } from './model-call.js';
 import { Recorder } from './recorder.js';
 import type { CallOptions } from './request.js';
 import { Spool } from './spool.js';
+import { autostartVariables, lastStop } from './stop-mark.js';
 import { SYSTEM } from './system.js';
 
 export interface ShimOptions extends Omit<CallOptions, 'run'> {
@@ -87,9 +88,10 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
     if (!autostart || performance.now() - checkedAt < pause) return;
     checkedAt = performance.now();
     try {
+      const stop = lastStop(home);
       const answer = await ask(home, { op: 'status' }, settings.embedDeadlineMs).catch((error: Error) => error);
       starts = answer instanceof NoDaemon ? starts + 1 : 0;
-      if (starts && !closed) spawnDaemon(home, ['--exit-when-idle']);
+      if (starts && !closed) spawnDaemon(home, ['--exit-when-idle'], autostartVariables(stop));
     } catch (error) {
       warn(`the daemon could not be started: ${(error as Error).message}`);
     }
@@ -104,8 +106,8 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
     redact,
     warn,
     recorder: new Recorder(spool, memory, redact, environment),
-    embed: embedWithin(settings.embedDeadlineMs, async (text) =>
-      options.embed ? options.embed(text) : askForEmbedding(home, text, settings.embedDeadlineMs),
+    embed: embedWithin(settings.embedDeadlineMs, async (text, withinMs) =>
+      options.embed ? options.embed(text) : askForEmbedding(home, text, withinMs),
     ),
     frozenEmbed: frozenEmbedder(options.embed, settings),
     upstream: async (...args) => upstream(...args),
@@ -128,6 +130,7 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
       spool.flush();
     },
     async sync() {
+      await parts.recorder.settled();
       spool.flush();
       for (let tries = 1; ; tries += 1) {
         try {
@@ -142,6 +145,9 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
     },
     async close() {
       closed = true;
+      // A host that does not await this still has its complete records written at once.
+      spool.flush();
+      await parts.recorder.settled();
       spool.close();
     },
   };

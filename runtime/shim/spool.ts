@@ -40,6 +40,9 @@ export class Spool {
   readonly #now: () => number;
   readonly #warn: (problem: string) => void;
   #waiting: [SpoolRecord, Held | undefined][] = [];
+  /** Waiting records that may still change. Neither they nor those after them are written. */
+  readonly #incomplete = new Set<SpoolRecord>();
+  #flushIsOwed = false;
   #weight = 0;
   #segment: Segment | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -63,12 +66,23 @@ export class Spool {
     if (this.#weight > this.#settings.flushCharacters) this.flush();
   }
 
+  /** Gives the function to call once the record is complete. If the spool is closed first, it is written as it is. */
+  addIncomplete(record: SpoolRecord, held?: Held): () => void {
+    this.#incomplete.add(record);
+    this.add(record, held);
+    return () => {
+      this.#incomplete.delete(record);
+      if (this.#flushIsOwed) this.flush();
+    };
+  }
+
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (!this.#dropped) unflushed.delete(this);
-    const records = this.#waiting;
-    this.#waiting = [];
+    const firstIncomplete = this.#waiting.findIndex(([record]) => this.#incomplete.has(record));
+    this.#flushIsOwed = firstIncomplete >= 0;
+    const records = this.#waiting.splice(0, this.#flushIsOwed ? firstIncomplete : this.#waiting.length);
+    if (!this.#dropped && !this.#flushIsOwed) unflushed.delete(this);
     this.#weight = 0;
     if (!records.length) return;
     try {
@@ -86,7 +100,7 @@ export class Spool {
       appendFileSync(segment.file, text, { mode: 0o600 });
       segment.bytes += Buffer.byteLength(text);
       this.#dropped = 0;
-      unflushed.delete(this);
+      if (!this.#flushIsOwed) unflushed.delete(this);
     } catch (error) {
       this.#segment = undefined;
       this.#written.clear();
@@ -98,6 +112,7 @@ export class Spool {
 
   /** If the spool is full, the count of what was dropped still goes into the room that is kept free. */
   close(): void {
+    this.#incomplete.clear();
     this.flush();
     unflushed.delete(this);
     if (!this.#dropped) return;

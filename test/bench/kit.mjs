@@ -12,6 +12,9 @@ export const BIN = fileURLToPath(new URL('../../dist/tools/cli/bin.js', import.m
 
 const WORDS = 'the parcel must leave dock before noon unless a driver reports damage to its label or seal'.split(' ');
 let state = 1;
+export const seed = (number) => {
+  state = number;
+};
 export const random = (below) => {
   state = (state * 48271) % 2147483647;
   return state % below;

@@ -29,7 +29,7 @@ export function shelfStep() {
   return [bodyOf(messages), `get_shelf ${shelf}`];
 }
 
-async function trained(model, next, runs, config) {
+export async function trained(model, next, runs, config) {
   const rig = startHome(config);
   for (let run = 0; run < runs; run += 1) await model.ask(rig.shim.fetch, ...next(), { 'x-wellworn-mode': 'shadow' });
   await rig.shim.sync();
@@ -129,7 +129,7 @@ const TOPICS = {
     'salary holiday overtime contract pension sickness training bonus uniform shift payslip promotion interview leave rota',
 };
 
-function openStep() {
+export function openStep() {
   const [name, things] = Object.entries(TOPICS)[random(2)];
   const brand = Array.from({ length: 3 }, () => 'bdklmnrstvz'[random(11)] + 'aeiou'[random(5)]).join('');
   const text = `I would like to ask you something about the ${things.split(' ')[random(15)]} that we got from ${brand} last week`;

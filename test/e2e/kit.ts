@@ -29,7 +29,15 @@ const SHORT_ROUND = 20;
 const LONG_ROUND = 80;
 const HOUR = 3_600_000;
 /** With these, nothing that an engine on demand or its shims do depends on how fast the machine is. */
-const UNHURRIED = { leaseMs: HOUR, flushMs: HOUR, recompileAfterMs: HOUR, embedDeadlineMs: 60_000 };
+const UNHURRIED = {
+  leaseMs: HOUR,
+  flushMs: HOUR,
+  recompileAfterMs: HOUR,
+  embedDeadlineMs: 60_000,
+  stepBudgetMs: HOUR,
+  compareBudgetMs: 60_000,
+  holdForReasonMs: 60_000,
+};
 
 export interface RigOptions {
   /**

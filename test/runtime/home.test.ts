@@ -169,7 +169,7 @@ describe('the link to the daemon', () => {
     const heard = await listen(home, (socket) => socket.end(`${JSON.stringify({ result: encodeVector(vector) })}\n`));
     const embed = embedWithin(60_000, (text) => askForEmbedding(home, text, 60_000));
     expect(await embed('Hello')).toEqual(vector);
-    expect(heard.splice(0)).toContainEqual({ op: 'embed', text: 'Hello' });
+    expect(heard.splice(0)).toContainEqual({ op: 'embed', text: 'Hello', withinMs: 60_000 });
     expect([await embed('Hello'), heard]).toEqual([vector, []]);
   });
 });

@@ -10,6 +10,7 @@ import type { Tool } from '../../runtime/core/messages/request.js';
 import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Home } from '../../runtime/shim/home.js';
 import type { Shim } from '../../runtime/shim/index.js';
+import { UNHURRIED } from '../../runtime/core/settings/serving.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import type { LoggedMessage } from '../logs/run.js';
 import { withCallId } from '../logs/run.js';
@@ -59,7 +60,8 @@ class Player {
       const step = this.#asking as LoggedStep;
       return responseWith(responseId(step), step.turn);
     };
-    this.shim = createShimIn(replay.environment, { home: replay.home.root, scope: 'eval', autostart: false, fetch });
+    const environment = { ...replay.environment, settings: { ...replay.environment.settings, ...UNHURRIED } };
+    this.shim = createShimIn(environment, { home: replay.home.root, scope: 'eval', autostart: false, fetch });
   }
 
   #ask(run: string, step: LoggedStep, messages: LoggedMessage[]): Promise<Response> {

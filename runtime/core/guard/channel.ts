@@ -35,6 +35,9 @@ export function textChannel(place: Place, aspect: TextAspect): Channel {
   return { name: `${placeName(place)}: ${aspect}`, aspect, place };
 }
 
+/** How the name of each number in the text at this place begins. The word before the number follows. */
+export const numbersIn = (place: Place): string => `${placeName(place)}, number after `;
+
 /** Whether a channel is about the whole text of an origin of this kind, and not about a field in it. */
 export function isTextOf({ aspect, place }: Channel, kind: Origin['kind']): boolean {
   return place?.origin.kind === kind && !place.path && aspect !== 'value';

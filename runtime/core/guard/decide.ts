@@ -2,12 +2,16 @@
 
 import type { ChainEntry, Standing, VersionEntry } from '../chain/catalog.js';
 import { own } from '../json.js';
+import type { Place } from './channel.js';
 import type { Exit } from './check.js';
 import { isExit } from './check.js';
 import type { Located } from './find-chain.js';
 import type { GuardedStep, Outcome } from './guarded-step.js';
-import { auditRate } from './permit.js';
+import { readAhead } from './observe.js';
+import { obstacleToEveryRule, obstacleToRule } from './obstacle.js';
+import { AUDIT, auditRate } from './permit.js';
 import type { Prediction } from './predict.js';
+import { checksTextAt } from './support.js';
 import type { Reason } from './table.js';
 import { findChain, PERMITS, predict, REASONS } from './table.js';
 
@@ -30,11 +34,40 @@ export function live({ reason, detail }: Exit<Reason>): Decision {
   return { outcome: 'live', reason, detail, deopt: REASONS[reason].deopt };
 }
 
-/** Runs the chain, and once more with the message's embedding if it asked for that. */
-async function runChain({ step, program, context }: Located): Promise<ReturnType<typeof predict>> {
-  const withoutEmbedding = predict(program, context, step.settings);
-  if (!context.wantsVector) return withoutEmbedding;
-  context.vector = await step.embed(context.message.text);
+/** As much of a decision as the agent has to wait for. */
+export interface Verdict {
+  decision: Decision;
+  /**
+   * Set if the step goes live before its chain has answered. It runs the chain, since comparing that answer with the
+   * model's is how drift shows, and gives the decision to record. That decision is live too.
+   */
+  compare?(): Promise<Decision>;
+}
+
+type Predicted = ReturnType<typeof predict>;
+
+const OUT_OF_TIME: Exit<Reason> = { reason: 'out-of-time' };
+
+const timeLeft = ({ pace }: GuardedStep, budgetMs: number): number => (pace ? budgetMs - pace.elapsedMs() : Infinity);
+
+/** Reads the run's results in slices, with pauses for the host. Gives whether that was done within the budget. */
+async function readResults({ step, program, context }: Located, budgetMs: number): Promise<boolean> {
+  if (!step.pace) return true;
+  const wanted = (place: Place): boolean =>
+    Object.values(program.rules).some(({ support }) => checksTextAt(support, place));
+  let sincePause = 0;
+  for (const characters of readAhead(context, wanted)) {
+    sincePause += characters;
+    if (sincePause < step.settings.charactersPerSlice) continue;
+    sincePause = 0;
+    await step.pace.pause();
+    if (timeLeft(step, budgetMs) <= 0) return false;
+  }
+  return true;
+}
+
+async function predictWithEmbedding({ step, program, context }: Located, withinMs?: number): Promise<Predicted> {
+  context.vector = await step.embed(context.message.text, withinMs);
   return context.vector ? predict(program, context, step.settings) : { reason: 'no-embedding' };
 }
 
@@ -46,19 +79,13 @@ function firstExit(ask: (permit: (typeof PERMITS)[number]) => Exit<Reason> | und
   return undefined;
 }
 
-export async function decide(step: GuardedStep): Promise<Decision> {
-  const located = findChain(step);
-  if (isExit(located)) return live(located);
-
-  // A chain that may not serve is run too, since comparing its answer with the model's is how drift shows.
-  const predicted = await runChain(located);
+/** Applies the permits to what the chain gave. A step with an `obstacle` has already been sent to the model. */
+function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason>): Decision {
   const { version, entry } = located;
   const standing = own(entry.steps, predicted.rule ?? '');
   const prediction = isExit(predicted) ? undefined : predicted;
   const reached = { version, chain: entry, rule: predicted.rule, standing, prediction };
 
-  // An embedding or a long history may have taken time, in which someone may have stopped all serving.
-  step.source.refresh();
   const chainExit = firstExit((permit) => permit.onChain?.(located));
   if (chainExit) {
     // Switching off a chain that never served costs nothing, so that is no deopt.
@@ -68,8 +95,53 @@ export async function decide(step: GuardedStep): Promise<Decision> {
   if (!standing) return { ...reached, ...live({ reason: 'young-step' }) };
 
   const answered = { ...located, prediction: predicted, standing };
-  const exit = firstExit((permit) => permit.onAnswer?.(answered));
+  const exit = firstExit((permit) => (obstacle && permit === AUDIT ? obstacle : permit.onAnswer?.(answered)));
   if (!exit) return { ...reached, outcome: 'served', deopt: false };
   if (exit.reason !== 'audit') return { ...reached, ...live(exit) };
   return { ...reached, outcome: 'audited', reason: 'audit', deopt: false, auditRate: auditRate(answered) };
+}
+
+function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
+  const { step, program, context } = located;
+  const { compareBudgetMs } = step.settings;
+  const decision = conclude(located, obstacle);
+  async function compare(): Promise<Decision> {
+    if (!(await readResults(located, compareBudgetMs))) return decision;
+    let predicted = predict(program, context, step.settings);
+    if (context.wantsVector)
+      predicted = await predictWithEmbedding(located, step.pace && timeLeft(step, compareBudgetMs));
+    return conclude(located, predicted, obstacle);
+  }
+  return { decision, compare };
+}
+
+/** Runs the chain only as far as it takes to tell whether the step is served. */
+export async function verdictOn(step: GuardedStep): Promise<Verdict> {
+  const located = findChain(step);
+  if (isExit(located)) return { decision: live(located) };
+  const { settings } = step;
+
+  const obstacle = firstExit((permit) => permit.onChain?.(located)) ?? obstacleToEveryRule(located);
+  if (obstacle) return liveAtOnce(located, obstacle);
+  const inTime = timeLeft(step, settings.stepBudgetMs) > 0 && (await readResults(located, settings.stepBudgetMs));
+  if (!inTime) return liveAtOnce(located, OUT_OF_TIME);
+
+  let predicted = predict(located.program, located.context, settings);
+  if (located.context.wantsVector) {
+    // If the chain came to a rule without the embedding, that can only turn the rule down.
+    const againstRule = predicted.rule === undefined ? undefined : obstacleToRule(located, predicted.rule);
+    if (againstRule) return liveAtOnce(located, againstRule);
+    const left = timeLeft(step, settings.stepBudgetMs);
+    if (left <= 0) return liveAtOnce(located, OUT_OF_TIME);
+    predicted = await predictWithEmbedding(located, left < settings.embedDeadlineMs ? left : undefined);
+  }
+  // An embedding or a long history may have taken time, in which someone may have stopped all serving.
+  step.source.refresh();
+  return { decision: conclude(located, predicted) };
+}
+
+/** The whole decision, for a caller that has no model to keep busy meanwhile. */
+export async function decide(step: GuardedStep): Promise<Decision> {
+  const { decision, compare } = await verdictOn(step);
+  return compare ? compare() : decision;
 }

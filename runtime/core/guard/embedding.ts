@@ -10,18 +10,18 @@ const VECTORS_KEPT = 500;
 
 /** Whatever `obtainVector` does, be it to fail, hang or give something else than a vector, the step goes on. */
 export function embedWithin(
-  ms: number,
-  obtainVector: (text: string) => Promise<ArrayLike<number> | undefined>,
+  usualMs: number,
+  obtainVector: (text: string, withinMs: number) => Promise<ArrayLike<number> | undefined>,
 ): TryEmbed {
   const known = new Recent<Float32Array>(VECTORS_KEPT);
-  return async (text) => {
+  return async (text, ms = usualMs) => {
     const key = digest(text);
     if (known.has(key)) return known.get(key);
     let timer: ReturnType<typeof setTimeout> | undefined;
     const late = new Promise<undefined>((resolve) => {
       timer = setTimeout(() => resolve(undefined), ms);
     });
-    const vector = await Promise.race([obtainVector(text).catch(() => undefined), late]);
+    const vector = await Promise.race([obtainVector(text, ms).catch(() => undefined), late]);
     clearTimeout(timer);
     return vector?.length === READING.embeddingSize ? known.obtain(key, () => Float32Array.from(vector)) : undefined;
   };

@@ -15,8 +15,8 @@ export type Mode = (typeof MODES)[number];
 
 /** The host's own way to embed a text. */
 export type Embed = (text: string) => Promise<ArrayLike<number>>;
-/** Gives nothing if no embedding can be had in time. */
-export type TryEmbed = (text: string) => Promise<Float32Array | undefined>;
+/** Gives nothing if no embedding can be had in time. `withinMs` replaces the usual deadline. */
+export type TryEmbed = (text: string, withinMs?: number) => Promise<Float32Array | undefined>;
 
 /** A chain's file in an export no longer holds the program that was certified. */
 export class EditedChain extends Error {}
@@ -37,6 +37,14 @@ export interface ChainSource {
   refresh(): void;
 }
 
+/** How the guard shares time with its host. */
+export interface Pace {
+  /** The time since the agent made the call. */
+  elapsedMs(): number;
+  /** Lets the host's other work in. */
+  pause(): Promise<void>;
+}
+
 export interface GuardedStep {
   /** The request as chains read it, which is after `redact`. */
   trace: Trace;
@@ -48,4 +56,6 @@ export interface GuardedStep {
   audits: Audits;
   embed: TryEmbed;
   settings: Settings;
+  /** Without it, a step takes as long as it needs. */
+  pace?: Pace;
 }

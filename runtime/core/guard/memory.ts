@@ -31,6 +31,8 @@ export class Memory {
   /** The signature of the request that each response answered. */
   readonly #responses: Recent<string>;
   readonly #statefulSignatures: Recent<true>;
+  /** A step's comparison may end after the run has gone on, and must see the run as it was. */
+  readonly #shrankWhenNoted = new WeakMap<Trace, boolean>();
   #lastServed: string | undefined;
 
   constructor(settings: Settings) {
@@ -52,7 +54,11 @@ export class Memory {
     const { asked, caller, request } = trace;
     this.#lastServed = served ? requestKey(trace) : undefined;
     if (this.#lastServed) this.#servedRequests.set(this.#lastServed, true);
-    if (caller.run) this.#runs.set(runKey(trace), { history: asked.history, trimmed: this.#shrank(trace) });
+    if (caller.run) {
+      const trimmed = this.#shrank(trace);
+      this.#shrankWhenNoted.set(trace, trimmed);
+      this.#runs.set(runKey(trace), { history: asked.history, trimmed });
+    }
     if (!turn) return 0;
     this.#turns.set(trace.hashAfter('', turn), true);
     this.#histories.set(trace.hashAfter(asked.history, turn), true);
@@ -86,6 +92,8 @@ export class Memory {
   }
 
   #shrank(trace: Trace): boolean {
+    const noted = this.#shrankWhenNoted.get(trace);
+    if (noted !== undefined) return noted;
     const before = trace.caller.run ? this.#runs.get(runKey(trace)) : undefined;
     if (!before) return false;
     return before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history));

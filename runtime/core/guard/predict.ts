@@ -85,6 +85,7 @@ export const BRANCH = {
   reasons: {
     'no-branch': deopt('input differs', 'On input like this the model does something that no step explains'),
     'no-embedding': deopt('fault', 'The step needs an embedding, and none came in time'),
+    'out-of-time': deopt('fault', 'The step spent its time budget before the chain had answered'),
   },
   run(run: ChainRun): Chosen | Exit<'no-branch' | 'out-of-range'> {
     const choice = choose(run);

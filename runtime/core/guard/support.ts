@@ -7,8 +7,8 @@ import { own } from '../json.js';
 import { oppositesOf } from '../languages/english.js';
 import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
-import type { Channel, RunAspect } from './channel.js';
-import { isTextOf, MESSAGE_WORDS } from './channel.js';
+import type { Channel, Place, RunAspect } from './channel.js';
+import { isTextOf, MESSAGE_WORDS, numbersIn, TEXT_ASPECTS, textChannel } from './channel.js';
 import type { Exit } from './check.js';
 import { deopt, isExit } from './check.js';
 import type { Observation } from './observe.js';
@@ -45,6 +45,13 @@ function reasonOf(channel: Channel): Objection['reason'] {
   if (!channel.place) return REASON_BY_ASPECT[channel.aspect];
   if (isTextOf(channel, 'message') || isTextOf(channel, 'earlier messages')) return 'new-words';
   return isTextOf(channel, 'hole') ? 'new-context' : 'new-value';
+}
+
+/** Whether a support holds the running text at this place to anything. */
+export function checksTextAt({ channels, ranges }: Support, place: Place): boolean {
+  if (TEXT_ASPECTS.some((aspect) => own(channels, textChannel(place, aspect).name))) return true;
+  const prefix = numbersIn(place);
+  return Object.keys(ranges).some((name) => name.startsWith(prefix));
 }
 
 function checkChannels(support: Support, seen: Observation): Objection | { novelty: number } {
@@ -97,7 +104,7 @@ export function checkSupport(
   context: EvaluationContext,
   turn: Turn,
 ): Objection | { novelty: number } {
-  const seen = observe(context, turn);
+  const seen = observe(context, turn, (place) => checksTextAt(support, place));
   const verdict = checkChannels(support, seen);
   if (isExit(verdict)) return verdict;
   return checkEarlierCalls(support, context) ?? checkRanges(support, seen) ?? checkCluster(support, context) ?? verdict;

@@ -13,6 +13,7 @@ import { EvaluationContext, promptInput } from '../messages/context.js';
 import type { Message, Turn } from '../messages/message.js';
 import type { StepRequest } from '../messages/request.js';
 import { restoredMessage, storedMessage } from '../messages/stored.js';
+import { SERVING } from '../settings/serving.js';
 import type { Clocked } from '../text/clock.js';
 import { findClock } from '../text/clock.js';
 
@@ -66,7 +67,9 @@ const ENTRY_SIZE = 200;
 const KEY_LENGTH = 48;
 const setups = new Recent<{ given: Setup; hashed: HashedText }>(CACHE_SIZE);
 const prompts = new Recent<ReadPrompt>(CACHE_SIZE);
-const links = new Recent<Link>(CACHE_SIZE);
+/** A run that does not fit is read anew at each step. This holds four of the longest that are read at all. */
+const HISTORY_CACHE_SIZE = 4 * SERVING.maxRequestBytes;
+const links = new Recent<Link>(HISTORY_CACHE_SIZE);
 
 const SECRET = /(key|token|secret|password|authorization|connection_?string)$/i;
 

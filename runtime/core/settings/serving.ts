@@ -32,8 +32,20 @@ export const SERVING = {
   spoolBytes: 256 * 2 ** 20,
   /** How old the shim's view of the home may be, which is how long a panic takes to reach it. */
   pollMs: 250,
+  /** A step that has taken this long to decide goes live, since waiting longer would eat up what serving saves. */
+  stepBudgetMs: 500,
+  /** Nobody waits for a step that is only compared with the model, but its record and those after it are held back. */
+  compareBudgetMs: 3000,
+  /** How long the model's response is held so that its header can name the comparison's reason. Only replays wait. */
+  holdForReasonMs: 0,
+  /** The host's event loop gets a turn after so much of a run's results has been read, which takes a few milliseconds. */
+  charactersPerSlice: 16_000,
   /** A step waits for an embedding only a fraction of what the model would take. */
   embedDeadlineMs: 250,
+  /** More texts than this could not be embedded before their steps give up, so the least pressing one is refused. */
+  mostUrgentEmbeddings: 64,
+  /** The embedder keeps so many vectors, about 7 MB, so that a compile need not embed again what steps asked for. */
+  rememberedEmbeddings: 4000,
   /** In the mode `frozen` the answer must not depend on load, and the model may have to be loaded first. */
   frozenEmbedDeadlineMs: 60_000,
   /** `sync()` may have to wait for the embedding model's download and for every compile. */
@@ -45,3 +57,6 @@ export const SERVING = {
   /** A run's history is spooled once, and again if the run lasts this long, so that retention can go by age. */
   resendHistoryMs: 3_600_000,
 };
+
+/** Laid over the settings where no agent waits, as in a replay, so that outcomes do not depend on the machine's speed. */
+export const UNHURRIED = { stepBudgetMs: 600_000, embedDeadlineMs: 60_000, compareBudgetMs: 60_000, holdForReasonMs: 60_000 };

@@ -49,11 +49,25 @@ function wordOf(text: string, shapes: string[]): string {
   return widest === 'number' || widest === 'email' ? `<${widest}>` : text.toLowerCase().replace('’', "'");
 }
 
-export function tokenize(text: string): Token[] {
+const NO_SHAPES: string[] = [];
+const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
+
+function tokenAt(text: string, start: number): Token {
+  const end = start + text.length;
+  // Most tokens are plain words, which need none of the tests for a shape.
+  if (PLAIN_WORD.test(text)) return { text, start, end, word: text.toLowerCase(), shapes: NO_SHAPES };
+  const shapes = shapesOf(text);
+  return { text, start, end, word: wordOf(text, shapes), shapes };
+}
+
+/** With `most`, only so many tokens are read from the start of the text. */
+export function tokenize(text: string, most = Infinity): Token[] {
   const tokens: Token[] = [];
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    const shapes = shapesOf(token);
-    tokens.push({ text: token, start: index, end: index + token.length, word: wordOf(token, shapes), shapes });
+  TOKEN.lastIndex = 0;
+  while (tokens.length < most) {
+    const match = TOKEN.exec(text);
+    if (!match) break;
+    tokens.push(tokenAt(match[0], match.index));
   }
   return tokens;
 }
@@ -88,10 +102,11 @@ const MOST_PASSES = 2 * HEAD;
 /** The runs of tokens, as [first, past the last], whose text is `value` in any letter case. */
 export function occurrences(passage: Passage, value: string): [number, number][] {
   const { text } = passage;
-  const tokens = tokensOf(passage);
-  const [wanted, head] = [value.toLowerCase(), value.slice(0, HEAD).toLowerCase()];
+  const wanted = value.toLowerCase();
   const found: [number, number][] = [];
   if (!lowerOf(passage).includes(wanted)) return found;
+  const tokens = tokensOf(passage);
+  const head = value.slice(0, HEAD).toLowerCase();
   let room = MOST_PASSES * text.length;
   for (const [first, { start, end: tokenEnd }] of tokens.entries()) {
     const end = start + value.length;

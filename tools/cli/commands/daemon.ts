@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { DaemonStatus } from '../../../daemon/status.js';
 import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
+import { markStop } from '../../../runtime/shim/stop-mark.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { moment } from '../../text/numbers.js';
 import { ALREADY_RUNNING, ANSWER_WITHIN_MS, CHANGE_WITHIN_MS, launch, POLL_MS, statusOf } from '../access/daemon.js';
@@ -42,6 +43,7 @@ async function hasEnded(cli: Invocation, daemon: DaemonStatus): Promise<boolean>
 }
 
 async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
+  markStop(cli.home);
   const found = await statusOf(cli);
   if (found) {
     // It may end before it has answered. Whether it did end is what counts.
