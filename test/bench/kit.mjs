@@ -63,7 +63,7 @@ export async function startModel() {
     await response.json();
     return response.headers.get('x-wellworn');
   };
-  return { send, ask, stop: () => child.kill() };
+  return { base: `http://127.0.0.1:${port}/v1`, send, ask, stop: () => child.kill() };
 }
 
 export function startHome(config = {}, { daemon = true, database = undefined } = {}) {
@@ -115,3 +115,19 @@ export function show(what, figure, baseline, unit, most) {
   const verdict = most === undefined ? '' : `${ratio <= most ? 'holds' : 'MISSES'} (at most ${most})`;
   console.log(`${what.padEnd(66)}${written(figure)}${written(baseline)}${ratio.toFixed(2).padStart(7)}  ${verdict}`);
 }
+
+/** Stands in for `fetch` and the scripted model together, where only the shim's own work is to be measured. */
+export async function answerWith(_url, { headers }) {
+  const [name, id] = new Headers(headers).get('x-call').split(' ');
+  const call = { id: `call_${random(1e9)}`, type: 'function', function: { name, arguments: JSON.stringify({ id }) } };
+  const choice = { index: 0, finish_reason: 'tool_calls', message: { role: 'assistant', tool_calls: [call] } };
+  return Response.json({ id: `chatcmpl-${random(1e9)}`, model: 'scripted', choices: [choice] });
+}
+
+/** Makes a call through a shim whose `fetch` is `answerWith`. */
+export const postTo = (shim, body, call) =>
+  shim.fetch('http://127.0.0.1/v1/chat/completions', {
+    method: 'POST',
+    headers: { authorization: 'Bearer bench', 'x-call': call },
+    body,
+  });

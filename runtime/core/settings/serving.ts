@@ -59,4 +59,9 @@ export const SERVING = {
 };
 
 /** Laid over the settings where no agent waits, as in a replay, so that outcomes do not depend on the machine's speed. */
-export const UNHURRIED = { stepBudgetMs: 600_000, embedDeadlineMs: 60_000, compareBudgetMs: 60_000, holdForReasonMs: 60_000 };
+export const UNHURRIED = {
+  stepBudgetMs: 600_000,
+  embedDeadlineMs: 60_000,
+  compareBudgetMs: 60_000,
+  holdForReasonMs: 60_000,
+};
