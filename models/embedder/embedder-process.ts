@@ -2,6 +2,7 @@
 // first thread, so it cannot live in a worker pool and is restarted as a process.
 import { basename, dirname } from 'node:path';
 import type { EmbedderMessage, ModelSource } from './embedder.js';
+import { meanOfRows } from './pooling.js';
 import { env, pipeline } from './transformers.js';
 
 const source: ModelSource = JSON.parse(process.argv[2] ?? '');
@@ -21,8 +22,8 @@ try {
   });
   // One chunk a call: the model is quantised, so in a batch a text's vector would depend on its neighbours.
   process.on('message', async (chunk: string) => {
-    const { data } = await extract(chunk, { pooling: 'mean', normalize: true });
-    send({ kind: 'vector', vector: data as Float32Array });
+    const { data, dims } = await extract(chunk);
+    send({ kind: 'vector', vector: meanOfRows(data as Float32Array, dims.at(-1) ?? 0) });
   });
   // The runtime has its own copy of the model's file by now.
   globalThis.gc?.();

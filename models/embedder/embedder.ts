@@ -126,7 +126,7 @@ export class Embedder {
 
   #next(): void {
     if (this.#running || this.status.state !== 'ready') return;
-    this.#running = this.#queue.next(performance.now());
+    this.#running = this.#queue.next(performance.now() + SETTINGS.embeddingTakesMs);
     if (!this.#running) return;
     this.#child?.send(this.#running.nextChunk);
     this.#expectWithin(ANSWER_WITHIN_MS);

@@ -65,12 +65,12 @@ export class Queue {
     return job.vector;
   }
 
-  /** The job to work on. It stays in the queue until it is finished. */
-  next(now: number): Job | undefined {
+  /** The job to work on, which stays in the queue until it is finished. Those due before `doneAt` are given up. */
+  next(doneAt: number): Job | undefined {
     for (const job of this.#urgent) {
-      if (job.firstDeadline >= now) continue;
+      if (job.firstDeadline >= doneAt) continue;
       job.firstDeadline = job.lastDeadline;
-      if (job.lastDeadline < now || job.lastDeadline === Infinity) this.#giveUp(job);
+      if (job.lastDeadline < doneAt || job.lastDeadline === Infinity) this.#giveUp(job);
     }
     return this.#byDeadline()[0] ?? this.#jobs.values().next().value;
   }

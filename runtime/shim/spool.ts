@@ -96,9 +96,9 @@ export class Spool {
         }
         lines.push(record);
       }
-      const text = linesOf(lines);
-      appendFileSync(segment.file, text, { mode: 0o600 });
-      segment.bytes += Buffer.byteLength(text);
+      const bytes = Buffer.from(linesOf(lines));
+      appendFileSync(segment.file, bytes, { mode: 0o600 });
+      segment.bytes += bytes.length;
       this.#dropped = 0;
       if (!this.#flushIsOwed) unflushed.delete(this);
     } catch (error) {

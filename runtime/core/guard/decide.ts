@@ -2,6 +2,7 @@
 
 import type { ChainEntry, Standing, VersionEntry } from '../chain/catalog.js';
 import { own } from '../json.js';
+import { anchorName } from '../messages/anchor.js';
 import type { Place } from './channel.js';
 import type { Exit } from './check.js';
 import { isExit } from './check.js';
@@ -50,20 +51,24 @@ const OUT_OF_TIME: Exit<Reason> = { reason: 'out-of-time' };
 
 const timeLeft = ({ pace }: GuardedStep, budgetMs: number): number => (pace ? budgetMs - pace.elapsedMs() : Infinity);
 
-/** Reads the run's results in slices, with pauses for the host. Gives whether that was done within the budget. */
-async function readResults({ step, program, context }: Located, budgetMs: number): Promise<boolean> {
+/** Does work that yields how many characters it has read, with pauses for the host. Gives whether it ended in time. */
+async function inSlices(step: GuardedStep, work: Iterable<number>, slice: number, budgetMs: number): Promise<boolean> {
   if (!step.pace) return true;
-  const wanted = (place: Place): boolean =>
-    Object.values(program.rules).some(({ support }) => checksTextAt(support, place));
   let sincePause = 0;
-  for (const characters of readAhead(context, wanted)) {
+  for (const characters of work) {
     sincePause += characters;
-    if (sincePause < step.settings.charactersPerSlice) continue;
+    if (sincePause < slice) continue;
     sincePause = 0;
     await step.pace.pause();
     if (timeLeft(step, budgetMs) <= 0) return false;
   }
   return true;
+}
+
+function readResults({ step, program, context }: Located, budgetMs: number): Promise<boolean> {
+  const wanted = (place: Place): boolean =>
+    Object.values(program.rules).some(({ support }) => checksTextAt(support, place));
+  return inSlices(step, readAhead(context, wanted), step.settings.charactersPerSlice, budgetMs);
 }
 
 async function predictWithEmbedding({ step, program, context }: Located, withinMs?: number): Promise<Predicted> {
@@ -117,9 +122,12 @@ function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
 
 /** Runs the chain only as far as it takes to tell whether the step is served. */
 export async function verdictOn(step: GuardedStep): Promise<Verdict> {
+  const { trace, source, settings } = step;
+  // A chain reads the history by its hashes. Where there is none, hashing can wait until the model is at work.
+  const hasChain = source.versionsOf(trace.signature).some(({ chains }) => own(chains, anchorName(trace.anchor)));
+  if (hasChain) await inSlices(step, trace.hashAhead(), settings.charactersHashedPerSlice, Infinity);
   const located = findChain(step);
   if (isExit(located)) return { decision: live(located) };
-  const { settings } = step;
 
   const obstacle = firstExit((permit) => permit.onChain?.(located)) ?? obstacleToEveryRule(located);
   if (obstacle) return liveAtOnce(located, obstacle);

@@ -92,7 +92,7 @@ export class Trace {
   signature: string;
   readonly #setup: HashedText;
   #prompt: ReadPrompt | undefined;
-  #history: Link[] | undefined;
+  readonly #history: Link[] = [];
   #hashes: string[] | undefined;
   #asked: Asked | undefined;
 
@@ -157,12 +157,21 @@ export class Trace {
     return this.#readPrompt().clocked;
   }
 
+  /** Hashes the history a message at a time, and yields the length of each one that no earlier request had. */
+  *hashAhead(): Generator<number> {
+    const history = this.#history;
+    const { messages } = this.request;
+    while (history.length < messages.length) {
+      const message = messages[history.length] as Message;
+      const link = this.#linkAfter(history.at(-1)?.hash ?? '', message);
+      history.push(link);
+      if (link.message === message) yield message.text.length;
+    }
+  }
+
   get history(): Link[] {
-    if (this.#history) return this.#history;
-    const history: Link[] = [];
-    for (const message of this.request.messages) history.push(this.#linkAfter(history.at(-1)?.hash ?? '', message));
-    this.#history = history;
-    return history;
+    if (this.#history.length < this.request.messages.length) Array.from(this.hashAhead());
+    return this.#history;
   }
 
   /** The request's messages, as the same objects that earlier requests had. */

@@ -40,10 +40,14 @@ export const SERVING = {
   holdForReasonMs: 0,
   /** The host's event loop gets a turn after so much of a run's results has been read, which takes a few milliseconds. */
   charactersPerSlice: 16_000,
+  /** Hashing is far quicker than reading. */
+  charactersHashedPerSlice: 1_000_000,
   /** A step waits for an embedding only a fraction of what the model would take. */
   embedDeadlineMs: 250,
   /** More texts than this could not be embedded before their steps give up, so the least pressing one is refused. */
   mostUrgentEmbeddings: 64,
+  /** A text with less time left is not begun. Under overload, all work would otherwise go to answers that come too late. */
+  embeddingTakesMs: 50,
   /** The embedder keeps so many vectors, about 7 MB, so that a compile need not embed again what steps asked for. */
   rememberedEmbeddings: 4000,
   /** In the mode `frozen` the answer must not depend on load, and the model may have to be loaded first. */
