@@ -55,7 +55,6 @@ export class Recorder {
   readonly #redact: Redact | undefined;
   readonly #environment: Environment;
   readonly #endpoints = new Set<string>();
-  readonly #incomplete = new Set<Promise<void>>();
 
   constructor(spool: Spool, memory: Memory, redact: Redact | undefined, environment: Environment) {
     this.#spool = spool;
@@ -85,27 +84,10 @@ export class Recorder {
       Object.assign(record, decisionFields(step.decision, answered));
       this.#noteComparison(step.decision, record);
     };
-    if (step.comparing) {
-      // The record takes its place in the spool now, so that the steps of a run stay in order.
-      const release = this.#spool.addIncomplete(record, trace);
-      const completed = step.comparing
-        .then(complete)
-        .catch(() => {})
-        .finally(() => {
-          this.#incomplete.delete(completed);
-          release();
-        });
-      this.#incomplete.add(completed);
-    } else {
-      this.#spool.add(record, trace);
-      this.#noteComparison(step.decision, record);
-    }
+    // The record takes its place in the spool now, so that the steps of a run stay in order.
+    this.#spool.add(record, trace, step.comparing?.then(complete));
+    if (!step.comparing) this.#noteComparison(step.decision, record);
     if (trace) this.#remember(trace, record, kept);
-  }
-
-  /** Waits for the comparisons of the steps that have finished so far. */
-  async settled(): Promise<void> {
-    await Promise.all(this.#incomplete);
   }
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */

@@ -130,7 +130,7 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
       spool.flush();
     },
     async sync() {
-      await parts.recorder.settled();
+      await spool.settled();
       spool.flush();
       for (let tries = 1; ; tries += 1) {
         try {
@@ -147,7 +147,7 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
       closed = true;
       // A host that does not await this still has its complete records written at once.
       spool.flush();
-      await parts.recorder.settled();
+      await spool.settled();
       spool.close();
     },
   };

@@ -3,12 +3,13 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Environment } from '../core/environment.js';
-import type { Trace } from '../core/guard/trace.js';
+import type { Link, Trace } from '../core/guard/trace.js';
 import { Recent } from '../core/memo.js';
 import type { Settings } from '../core/settings.js';
 import { type Home, prepareHome } from './home.js';
-import { type Content, messageRecord, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
+import { messageRecord, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
 
 /** What a waiting record counts for, in characters, beside the text of its history. */
 const RECORD_WEIGHT = 5000;
@@ -26,7 +27,8 @@ interface Segment {
 /** What a step's record names by hash. */
 type Held = Pick<Trace, 'texts' | 'history'>;
 
-const linesOf = (lines: object[]): string => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+const lineOf = (line: object): Buffer => Buffer.from(`${JSON.stringify(line)}\n`);
+const conversationOf = ({ asked, run }: StepRecord): string => `${asked?.signature} ${run}`;
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 const unflushed = new Set<Spool>();
@@ -40,8 +42,10 @@ export class Spool {
   readonly #now: () => number;
   readonly #warn: (problem: string) => void;
   #waiting: [SpoolRecord, Held | undefined][] = [];
-  /** Waiting records that may still change. Neither they nor those after them are written. */
-  readonly #incomplete = new Set<SpoolRecord>();
+  /** Waiting records that are not ready to be written, which holds back those after them too. */
+  readonly #incomplete = new Map<SpoolRecord, Promise<void>>();
+  /** The lines of waiting messages that were put together ahead of the flush, by their hash. */
+  readonly #encoded = new Map<string, Buffer>();
   #flushIsOwed = false;
   #weight = 0;
   #segment: Segment | undefined;
@@ -58,7 +62,10 @@ export class Spool {
     this.#written = new Recent(settings.rememberedRuns);
   }
 
-  add(record: SpoolRecord, held?: Held): void {
+  /** The record may change until `completing` settles. If the spool is closed first, it is written as it is. */
+  add(record: SpoolRecord, held?: Held, completing?: Promise<void>): void {
+    const encoding = held && record.type === 'step' ? this.#encodeIfLong(record, held) : undefined;
+    if (completing || encoding) this.#holdBack(record, Promise.allSettled([completing, encoding]));
     this.#waiting.push([record, held && { texts: held.texts, history: held.history }]);
     this.#weight += (held?.history ?? []).reduce((sum, { message }) => sum + message.text.length, RECORD_WEIGHT);
     unflushed.add(this);
@@ -66,14 +73,9 @@ export class Spool {
     if (this.#weight > this.#settings.flushCharacters) this.flush();
   }
 
-  /** Gives the function to call once the record is complete. If the spool is closed first, it is written as it is. */
-  addIncomplete(record: SpoolRecord, held?: Held): () => void {
-    this.#incomplete.add(record);
-    this.add(record, held);
-    return () => {
-      this.#incomplete.delete(record);
-      if (this.#flushIsOwed) this.flush();
-    };
+  /** Waits until the records that have been added so far are ready to be written. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#incomplete.values());
   }
 
   flush(): void {
@@ -87,16 +89,13 @@ export class Spool {
     if (!records.length) return;
     try {
       const segment = this.#current();
-      const lines: object[] = segment.bytes ? [] : [SPOOL_HEADER];
-      if (this.#dropped) lines.push({ type: 'dropped', at: this.#now(), steps: this.#dropped });
+      const lines = segment.bytes ? [] : [lineOf(SPOOL_HEADER)];
+      if (this.#dropped) lines.push(lineOf({ type: 'dropped', at: this.#now(), steps: this.#dropped }));
       for (const [record, held] of records) {
-        for (const content of held && record.type === 'step' ? this.#unwritten(record, held) : []) {
-          if (!segment.hashes.has(content.hash)) lines.push(content);
-          segment.hashes.add(content.hash);
-        }
-        lines.push(record);
+        if (held && record.type === 'step') lines.push(...this.#contentLines(segment, record, held));
+        lines.push(lineOf(record));
       }
-      const bytes = Buffer.from(linesOf(lines));
+      const bytes = Buffer.concat(lines);
       appendFileSync(segment.file, bytes, { mode: 0o600 });
       segment.bytes += bytes.length;
       this.#dropped = 0;
@@ -108,6 +107,9 @@ export class Spool {
       unflushed.add(this);
       this.#warn(`steps are not being recorded: ${(error as Error).message}`);
     }
+    for (const [, held] of this.#encoded.size ? records : []) {
+      for (const { hash } of held?.history ?? []) this.#encoded.delete(hash);
+    }
   }
 
   /** If the spool is full, the count of what was dropped still goes into the room that is kept free. */
@@ -118,20 +120,61 @@ export class Spool {
     if (!this.#dropped) return;
     try {
       const lines = [SPOOL_HEADER, { type: 'dropped', at: this.#now(), steps: this.#dropped }];
-      appendFileSync(this.#newFile(this.#settings.spoolBytes), linesOf(lines), { mode: 0o600 });
+      appendFileSync(this.#newFile(this.#settings.spoolBytes), Buffer.concat(lines.map(lineOf)), { mode: 0o600 });
       this.#dropped = 0;
     } catch {
       // The warning has been given, and there is nowhere to write it down.
     }
   }
 
-  #unwritten({ run, asked, at }: StepRecord, { texts, history }: Held): Content[] {
-    const key = `${asked?.signature} ${run}`;
-    const last = this.#written.get(key);
-    const recent = last && at - last.since < this.#settings.resendHistoryMs;
-    const known = recent ? history.findLastIndex(({ hash }) => hash === last.hash) + 1 : 0;
-    this.#written.set(key, { hash: asked?.history ?? '', since: last && known ? last.since : at });
-    return [...texts.map(textRecord), ...history.slice(known).map(messageRecord)];
+  #holdBack(record: SpoolRecord, until: Promise<unknown>): void {
+    const released = until.then(() => {
+      this.#incomplete.delete(record);
+      if (this.#flushIsOwed) this.flush();
+    });
+    this.#incomplete.set(record, released);
+  }
+
+  /** The messages of a step's history that no earlier step of its conversation has had written. */
+  #unwritten(record: StepRecord, history: Link[]): Link[] {
+    const last = this.#written.get(conversationOf(record));
+    const recent = last && record.at - last.since < this.#settings.resendHistoryMs;
+    return history.slice(recent ? history.findLastIndex(({ hash }) => hash === last.hash) + 1 : 0);
+  }
+
+  /** A run that comes to this process with a long history would block the host if all of it were encoded at once. */
+  #encodeIfLong(record: StepRecord, { history }: Held): Promise<void> | undefined {
+    const links = this.#unwritten(record, history).filter(({ hash }) => !this.#encoded.has(hash));
+    const characters = links.reduce((sum, { message }) => sum + message.text.length, 0);
+    return characters > this.#settings.charactersCopiedPerSlice ? this.#encodeInSlices(record, links) : undefined;
+  }
+
+  async #encodeInSlices(record: StepRecord, links: Link[]): Promise<void> {
+    let sincePause = Infinity;
+    for (const link of links) {
+      if (sincePause > this.#settings.charactersCopiedPerSlice) {
+        await nextTurn();
+        sincePause = 0;
+        // The spool has been closed, and the record written.
+        if (!this.#incomplete.has(record)) return;
+      }
+      this.#encoded.set(link.hash, lineOf(messageRecord(link)));
+      sincePause += link.message.text.length;
+    }
+  }
+
+  /** The lines for what a step names and the spool lacks, which from now on count as written. */
+  #contentLines({ hashes }: Segment, record: StepRecord, { texts, history }: Held): Buffer[] {
+    const unwritten = this.#unwritten(record, history);
+    const last = this.#written.get(conversationOf(record));
+    const since = last && unwritten.length < history.length ? last.since : record.at;
+    this.#written.set(conversationOf(record), { hash: record.asked?.history ?? '', since });
+    const lines: Buffer[] = [];
+    for (const content of [...texts.map(textRecord), ...unwritten.map(messageRecord)]) {
+      if (!hashes.has(content.hash)) lines.push(this.#encoded.get(content.hash) ?? lineOf(content));
+      hashes.add(content.hash);
+    }
+    return lines;
   }
 
   /** A segment is written for a limited time, so that the daemon knows when it may delete it. */

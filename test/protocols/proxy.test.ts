@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { request, type ServerResponse } from 'node:http';
+import { createServer, request, type ServerResponse } from 'node:http';
 import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
@@ -95,6 +96,36 @@ test('passes other traffic on byte for byte', async () => {
   const answer = await raw(url, '/v1/files', ...upload);
   expect(answer).toMatchObject({ status: 429, headers, body: packed });
   expect(provider.requests[1]).toEqual(provider.requests[0]);
+});
+
+test('passes a long chunked upload on before it has ended, and reads a short one', async () => {
+  const upstream = createServer(async (incoming, response) => {
+    upstream.emit('begun');
+    response.end(await buffer(incoming));
+  });
+  await once(upstream.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void upstream.close().closeAllConnections());
+  const { url } = await proxyFor(`http://127.0.0.1:${upstream.address().port}/v1`, '--mode', 'frozen');
+  const chunked = () => request(`${url}/chat/completions`, { method: 'POST' });
+
+  const [long, start] = [chunked(), randomBytes(5e6)];
+  long.write(start);
+  await once(upstream, 'begun');
+  const [echo] = await once(long.end('end'), 'response');
+  expect(echo.headers['x-wellworn-reason']).toBe('unreadable');
+  expect((await buffer(echo)).equals(Buffer.concat([start, Buffer.from('end')]))).toBe(true);
+
+  const givenUp = chunked().on('error', () => {});
+  upstream
+    .removeAllListeners('request')
+    .on('request', (incoming, response) => incoming.resume().on('end', () => response.end()));
+  givenUp.write(start);
+  const [, abandoned] = await once(upstream, 'request');
+  await Promise.all([once(abandoned, 'close'), givenUp.destroy()]);
+
+  const short = chunked();
+  short.write(POST.body);
+  expect((await once(short.end(), 'response'))[0].headers['x-wellworn-reason']).toBe('no-chain');
 });
 
 test('passes a stream on as it comes, and hangs up when the client does', async () => {

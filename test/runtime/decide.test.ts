@@ -187,6 +187,7 @@ const LIVE: Record<Reason, Record<string, Case>> = {
   declined: { 'log probabilities': asking({ logprobs: true }) },
   unreadable: {
     'no list of messages': asking({ messages: 'Hi' as never }),
+    'more bytes than the limit, in fewer characters': { ask: request(Array(8).fill(user('订'.repeat(190_000)))) },
     'a message past the limit': { ask: request([user(`A-1001 ${'x '.repeat(200_000)}`)]) },
   },
   'lease-expired': {
@@ -199,6 +200,7 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'an embedder that hangs': { ...clustered, options: { embed: () => new Promise(() => {}) } },
     'a vector of another size': { ...clustered, options: { embed: async () => [1] } },
   },
+  'out-of-time': { 'a spent budget': { settings: { stepBudgetMs: 0 } } },
   'bad-config': { 'a misspelt key': { config: { serveWrite: true } }, 'a mode': { options: { mode: 'on' as never } } },
   'bad-chain': {
     'a missing file': { before: ({ home }) => rmSync(chainFile(home)) },

@@ -27,6 +27,7 @@ import { EvaluationContext, promptInput } from '../../runtime/core/messages/cont
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { Evaluator, type Expr, NO_MODELS } from '../../runtime/core/operators/index.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import type { Template } from '../../runtime/core/text/template.js';
 import { chat } from '../../runtime/protocols/chat.js';
@@ -221,15 +222,18 @@ export interface Setting {
   config?: JsonObject;
   options?: ShimOptions;
   random?: () => number;
+  settings?: Partial<Settings>;
 }
 
 /** An agent with a shim and no daemon. The shim first reads its home on the first request. */
-export async function world({ hot, config, options = {}, random = seeded(20_011) }: Setting = {}) {
+export async function world({ hot, config, options = {}, random = seeded(20_011), settings }: Setting = {}) {
   const home = tempHome();
   const provider = await startProvider();
   writeFileSync(home.config, JSON.stringify({ audit: { read: 0, write: 0, reply: 0 }, ...config }));
   if (hot) publish(home, hot, options);
-  const shim = createShimIn({ ...SYSTEM, random }, { home: home.root, autostart: false, ...options });
+  // A busy machine must not make a step run out of time.
+  const environment = { ...SYSTEM, random, settings: { ...SYSTEM.settings, stepBudgetMs: 600_000, ...settings } };
+  const shim = createShimIn(environment, { home: home.root, autostart: false, ...options });
   onTestFinished(() => shim.close());
   const client = new OpenAI({ apiKey: KEY, baseURL: provider.base, fetch: shim.fetch, maxRetries: 0 });
   return {

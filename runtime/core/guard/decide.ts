@@ -125,7 +125,7 @@ export async function verdictOn(step: GuardedStep): Promise<Verdict> {
   const { trace, source, settings } = step;
   // A chain reads the history by its hashes. Where there is none, hashing can wait until the model is at work.
   const hasChain = source.versionsOf(trace.signature).some(({ chains }) => own(chains, anchorName(trace.anchor)));
-  if (hasChain) await inSlices(step, trace.hashAhead(), settings.charactersHashedPerSlice, Infinity);
+  if (hasChain) await inSlices(step, trace.hashAhead(), settings.charactersCopiedPerSlice, Infinity);
   const located = findChain(step);
   if (isExit(located)) return { decision: live(located) };
 

@@ -40,8 +40,8 @@ export const SERVING = {
   holdForReasonMs: 0,
   /** The host's event loop gets a turn after so much of a run's results has been read, which takes a few milliseconds. */
   charactersPerSlice: 16_000,
-  /** Hashing is far quicker than reading. */
-  charactersHashedPerSlice: 1_000_000,
+  /** Hashing a history, or encoding it for the spool, is far quicker than reading it. */
+  charactersCopiedPerSlice: 500_000,
   /** A step waits for an embedding only a fraction of what the model would take. */
   embedDeadlineMs: 250,
   /** More texts than this could not be embedded before their steps give up, so the least pressing one is refused. */

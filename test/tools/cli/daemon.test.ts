@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { spawnDaemon } from '../../../dist/runtime/shim/link.js';
 import { createShim } from '../../../runtime/shim/index.js';
+import { autostartVariables, lastStop } from '../../../runtime/shim/stop-mark.js';
 import { PATIENTLY, Sandbox } from './sandbox.js';
 
 function withoutEmbeddings(): Sandbox {
@@ -34,6 +37,18 @@ test('starts made at once give one daemon, and stop ends it', async () => {
   expect(await box.text('daemon', 'status')).toContain(`pid ${first.pid}`);
   expect(await box.json('daemon', 'stop')).toMatchObject({ stopped: first.pid });
   expect(await box.json('daemon', 'status')).toMatchObject({ running: false });
+});
+
+test('an autostart that began before a stop ends by itself, and one that began after it runs', async () => {
+  const box = withoutEmbeddings();
+  const seenByShim = lastStop(box.home);
+  await box.json('daemon', 'stop');
+  const late = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(seenByShim));
+  expect(await once(late, 'exit')).toEqual([0, null]);
+  expect(await box.json('daemon', 'status')).toMatchObject({ running: false });
+
+  const next = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(lastStop(box.home)));
+  await expect.poll(async () => (await box.json('daemon', 'status')).pid, PATIENTLY).toBe(next.pid);
 });
 
 test('run stays in the foreground until SIGTERM, and a second one is refused', async () => {
