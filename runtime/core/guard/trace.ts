@@ -13,6 +13,7 @@ import { EvaluationContext, promptInput } from '../messages/context.js';
 import type { Message, Turn } from '../messages/message.js';
 import type { StepRequest } from '../messages/request.js';
 import { restoredMessage, storedMessage } from '../messages/stored.js';
+import { SERVING } from '../settings/serving.js';
 import type { Clocked } from '../text/clock.js';
 import { findClock } from '../text/clock.js';
 
@@ -66,7 +67,9 @@ const ENTRY_SIZE = 200;
 const KEY_LENGTH = 48;
 const setups = new Recent<{ given: Setup; hashed: HashedText }>(CACHE_SIZE);
 const prompts = new Recent<ReadPrompt>(CACHE_SIZE);
-const links = new Recent<Link>(CACHE_SIZE);
+/** A run that does not fit is read anew at each step. This holds four of the longest that are read at all. */
+const HISTORY_CACHE_SIZE = 4 * SERVING.maxRequestBytes;
+const links = new Recent<Link>(HISTORY_CACHE_SIZE);
 
 const SECRET = /(key|token|secret|password|authorization|connection_?string)$/i;
 
@@ -89,7 +92,7 @@ export class Trace {
   signature: string;
   readonly #setup: HashedText;
   #prompt: ReadPrompt | undefined;
-  #history: Link[] | undefined;
+  readonly #history: Link[] = [];
   #hashes: string[] | undefined;
   #asked: Asked | undefined;
 
@@ -154,12 +157,21 @@ export class Trace {
     return this.#readPrompt().clocked;
   }
 
+  /** Hashes the history a message at a time, and yields the length of each one that no earlier request had. */
+  *hashAhead(): Generator<number> {
+    const history = this.#history;
+    const { messages } = this.request;
+    while (history.length < messages.length) {
+      const message = messages[history.length] as Message;
+      const link = this.#linkAfter(history.at(-1)?.hash ?? '', message);
+      history.push(link);
+      if (link.message === message) yield message.text.length;
+    }
+  }
+
   get history(): Link[] {
-    if (this.#history) return this.#history;
-    const history: Link[] = [];
-    for (const message of this.request.messages) history.push(this.#linkAfter(history.at(-1)?.hash ?? '', message));
-    this.#history = history;
-    return history;
+    if (this.#history.length < this.request.messages.length) Array.from(this.hashAhead());
+    return this.#history;
   }
 
   /** The request's messages, as the same objects that earlier requests had. */

@@ -58,7 +58,8 @@ export function classify(
   if (embedding) {
     const vector = context.embedding();
     if (!vector) return undefined;
-    for (const label of labels.keys()) scores[label] = dot(unpack(embedding), label, vector);
+    const matrix = unpack(embedding);
+    for (const label of labels.keys()) scores[label] = dot(matrix, label, vector);
   }
   for (const [feature, value] of featuresOf(context)) {
     const row = positions(features).get(feature);

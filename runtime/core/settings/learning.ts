@@ -163,6 +163,11 @@ export const LEARNING = {
     mostEpochs: 20,
     /** Smaller gradients are skipped, which is most of them. */
     smallestGradient: 0.004,
+    /** Between passes that score every label, only those with this probability are scored. Every so many passes score all. */
+    rivalProbability: 0.001,
+    wholeEvery: 3,
+    /** What the features are worth shows on so many of the newest cases. */
+    casesForTrial: 1000,
     /** One mislabelled case must not decide which classifier has the lower loss. */
     smallestProbability: 0.001,
     /** In nats: how much better than the labels' frequencies it must predict. */

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { DaemonStatus } from '../../../daemon/status.js';
 import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
+import { markStop } from '../../../runtime/shim/stop-mark.js';
 import { describeBacklog } from '../../health/compiles.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { moment } from '../../text/numbers.js';
@@ -44,6 +45,7 @@ async function hasEnded(cli: Invocation, daemon: DaemonStatus): Promise<boolean>
 }
 
 async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
+  markStop(cli.home);
   const found = await statusOf(cli);
   if (found) {
     // It may end before it has answered. Whether it did end is what counts.
