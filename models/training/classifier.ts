@@ -1,7 +1,8 @@
 // Trains a softmax classifier on the words of the user's messages, and on their embedding where that helps.
 
+import { sumBy } from '../../runtime/core/group.js';
 import { type Classifier, featuresOf, softmax } from '../../runtime/core/inference/classifier.js';
-import { addRow, dot, pack, positions } from '../../runtime/core/inference/packed.js';
+import { dot, pack, positions } from '../../runtime/core/inference/packed.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
@@ -24,24 +25,49 @@ const SIZE = READING.embeddingSize;
 
 /** The weights, and the loss that each row had just before it was learned from. */
 function train(rows: Row[], labels: number, features: number, embedded: boolean, epochs: number, settings: Settings) {
-  const { wordRate, embeddingRate, dropout, smallestGradient, smallestProbability } = settings.classifier;
+  const { wordRate, embeddingRate, dropout, smallestGradient, smallestProbability, rivalProbability, wholeEvery } =
+    settings.classifier;
   const weights = new Float32Array(features * labels);
   const embedding = embedded ? new Float32Array(labels * SIZE) : undefined;
-  const scores = new Float64Array(labels);
-  let loss = 0;
+  const everyLabel = [...Array(labels).keys()];
+  // Most labels are soon far from most rows. A row is scored against all of them only now and then, and else against its rivals.
+  const rivalsOf = new Map<Row, number[]>();
   const random = seeded(settings.seed);
-  descend(rows, epochs, seeded(settings.seed), ({ label, features, values: whole, vector }, pace) => {
-    const values = epochs > 1 ? whole.map((value) => (random() < dropout ? 0 : value / (1 - dropout))) : whole;
-    for (let l = 0; l < labels; l += 1) scores[l] = embedding && vector ? dot(embedding, l, vector) : 0;
-    for (let i = 0; i < features.length; i += 1) addRow(scores, weights, features[i] as number, values[i] as number);
-    loss -= Math.log(Math.max(softmax(scores)[label] as number, smallestProbability));
-    add(scores, label, -1);
-    for (let l = 0; l < labels; l += 1) {
-      if (Math.abs(scores[l] as number) < smallestGradient) continue;
-      const step = -(scores[l] as number) * pace;
-      for (let i = 0; i < features.length; i += 1) {
-        add(weights, (features[i] as number) * labels + l, step * wordRate * (values[i] as number));
-      }
+  let loss = 0;
+  descend(rows, epochs, seeded(settings.seed), (row, pace, epoch) => {
+    const { label, vector } = row;
+    const kept: number[] = [];
+    const values: number[] = [];
+    for (let i = 0; i < row.features.length; i += 1) {
+      if (epochs > 1 && random() < dropout) continue;
+      kept.push((row.features[i] as number) * labels);
+      values.push((row.values[i] as number) / (epochs > 1 ? 1 - dropout : 1));
+    }
+    const isWhole = epoch === 0 || epoch % wholeEvery === 1;
+    const scored = isWhole ? everyLabel : (rivalsOf.get(row) ?? everyLabel);
+    const scores = new Float64Array(scored.length);
+    for (let s = 0; s < scored.length; s += 1) {
+      const l = scored[s] as number;
+      let score = embedding && vector ? dot(embedding, l, vector) : 0;
+      for (let i = 0; i < kept.length; i += 1)
+        score += (weights[(kept[i] as number) + l] as number) * (values[i] as number);
+      scores[s] = score;
+    }
+    softmax(scores);
+    if (isWhole)
+      rivalsOf.set(
+        row,
+        everyLabel.filter((l) => l === label || (scores[l] as number) > rivalProbability),
+      );
+
+    for (let s = 0; s < scored.length; s += 1) {
+      const l = scored[s] as number;
+      if (l === label) loss -= Math.log(Math.max(scores[s] as number, smallestProbability));
+      const gradient = Number(l === label) - (scores[s] as number);
+      if (Math.abs(gradient) < smallestGradient) continue;
+      const step = gradient * pace;
+      for (let i = 0; i < kept.length; i += 1)
+        add(weights, (kept[i] as number) + l, step * wordRate * (values[i] as number));
       if (!embedding || !vector) continue;
       for (let i = 0; i < SIZE; i += 1) add(embedding, l * SIZE + i, step * embeddingRate * (vector[i] as number));
     }
@@ -68,10 +94,13 @@ export function trainClassifier(examples: Labelled[], settings: Settings): Class
 
   // One pass gives each row's loss before it is learned from, which is an honest test of what the features are worth.
   const { leastGain, embeddingMustLeave, updates, leastEpochs, mostEpochs } = settings.classifier;
-  const lossOf = (embedded: boolean): number => train(rows, labels.length, features.length, embedded, 1, settings).loss;
+  const trial = rows.slice(-settings.classifier.casesForTrial);
+  const lossOf = (embedded: boolean): number =>
+    train(trial, labels.length, features.length, embedded, 1, settings).loss;
   const byWords = lossOf(false);
   const byBoth = rows.every(({ vector }) => vector) ? lossOf(true) : Infinity;
-  const byFrequency = counts.reduce((sum, count) => sum - count * Math.log(count / rows.length), labels.length - 1);
+  const byFrequency =
+    sumBy(trial, ({ label }) => -Math.log((counts[label] as number) / rows.length)) + labels.length - 1;
   if (Math.min(byWords, byBoth) > byFrequency - leastGain) return undefined;
 
   const epochs = Math.min(mostEpochs, Math.max(leastEpochs, Math.ceil(updates / rows.length)));

@@ -31,7 +31,7 @@ export function descend<Example>(
   examples: Example[],
   epochs: number,
   random: () => number,
-  learn: (example: Example, pace: number) => void,
+  learn: (example: Example, pace: number, epoch: number) => void,
 ): void {
   const order = [...examples];
   let done = 0;
@@ -41,7 +41,7 @@ export function descend<Example>(
       [order[i], order[j]] = [order[j] as Example, order[i] as Example];
     }
     for (const example of order) {
-      learn(example, 1 - done / (epochs * order.length));
+      learn(example, 1 - done / (epochs * order.length), epoch);
       done += 1;
     }
   }

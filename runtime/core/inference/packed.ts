@@ -47,10 +47,15 @@ export function addRow(sums: Float64Array, matrix: Float32Array, row: number, fa
   for (let i = 0; i < sums.length; i += 1) sums[i] = (sums[i] as number) + (matrix[start + i] as number) * factor;
 }
 
-/** The product of a vector with row `row` of a matrix. */
+/** The product of a vector with row `row` of a matrix. Two sums let the processor work on both at once. */
 export function dot(matrix: Float32Array, row: number, vector: Float32Array): number {
-  const start = row * vector.length;
-  let sum = 0;
-  for (let i = 0; i < vector.length; i += 1) sum += (matrix[start + i] as number) * (vector[i] as number);
-  return sum;
+  const { length } = vector;
+  const start = row * length;
+  let even = length % 2 ? (matrix[start + length - 1] as number) * (vector[length - 1] as number) : 0;
+  let odd = 0;
+  for (let i = 1; i < length; i += 2) {
+    even += (matrix[start + i - 1] as number) * (vector[i - 1] as number);
+    odd += (matrix[start + i] as number) * (vector[i] as number);
+  }
+  return even + odd;
 }
