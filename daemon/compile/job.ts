@@ -12,7 +12,7 @@ import { loadVectors } from '../store/cases.js';
 import type { Store } from '../store/store.js';
 import { storedProgram } from './program.js';
 import type { PlacedChain } from './training-set.js';
-import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
+import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, poolsOf, toBorrow } from './training-set.js';
 
 export interface CompileJob {
   chain: string;
@@ -55,7 +55,8 @@ async function tested(store: Store, placed: PlacedChain, last: Compiled, job: Co
   const fresh = await casesAfter(store, placed, lastTested(evidence));
   // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
   const cases = usesEmbedding(program) || evidence.embedded ? await embedded(store, fresh, job) : fresh;
-  return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings) };
+  const poolOf = await poolsOf(store, placed, job.config);
+  return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings, poolOf) };
 }
 
 async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {

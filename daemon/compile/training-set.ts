@@ -78,6 +78,11 @@ async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
   return new Set(walk(JSON.parse(text) as Json).flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : [])));
 }
 
+export async function poolsOf(store: Store, { version }: PlacedChain, config: Config): Promise<TrainingSet['poolOf']> {
+  const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
+  return (tools) => poolOf(policy, tools);
+}
+
 export async function loadTrainingSet(store: Store, placed: PlacedChain, config: Config): Promise<TrainingSet> {
   const { now, settings } = store.environment;
   const cases = await casesAfter(store, placed, 0);
@@ -86,13 +91,12 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain, config:
     const room = settings.casesPerChain - cases.length - inherited.length;
     if (room > 0) inherited.unshift(...(await casesAfter(store, forerunner, 0, room)));
   }
-  const policy = policyFor(config, placed.version.agent, await toolsOfVersion(store, placed.version.id));
   return {
     anchor: parseAnchor(placed.chain.anchor),
     cases,
     inherited,
     listed: await listedValues(store, placed.version.setup),
-    poolOf: (tools) => poolOf(policy, tools),
+    poolOf: await poolsOf(store, placed, config),
     known: placed.chain.program ? parseProgram(placed.chain.program) : undefined,
     now: now(),
   };

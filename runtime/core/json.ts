@@ -18,6 +18,11 @@ export function isScalar(value: Json | undefined): value is Scalar {
   return value === null || (value !== undefined && typeof value !== 'object');
 }
 
+/** Whether a number is so long that parsing may have changed its last digits, as it does to an id of 19. */
+export function isRounded(value: Json | undefined): boolean {
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+}
+
 export function typeOf(value: Json): ValueType {
   if (value === null) return 'null';
   return Array.isArray(value) ? 'list' : (typeof value as ValueType);

@@ -1,6 +1,7 @@
 // The figures of a period, from the tallies alone.
 
 import { type ChainSummary, listChains } from '../../daemon/store/reports/chains.js';
+import { offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
@@ -8,6 +9,7 @@ import { upperBound } from '../../models/certification/bound.js';
 import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -50,9 +52,11 @@ export interface Counted {
   tallies: Tally[];
   life: Tally[];
   chains: ChainSummary[];
+  /** By agent. */
+  offered: Map<string, Tool[]>;
 }
 
-export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [] };
+export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], offered: new Map() };
 
 export async function readCounted(store: Store, selection: Selection): Promise<Counted> {
   const { from, to, agent, scope } = selection;
@@ -61,7 +65,7 @@ export async function readCounted(store: Store, selection: Selection): Promise<C
   const chains = (await listChains(store, tallies)).filter(
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
-  return { tallies, life, chains };
+  return { tallies, life, chains, offered: await offeredTools(store) };
 }
 
 const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
@@ -90,7 +94,7 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
   });
 }
 
-export function figuresOf({ tallies, life, chains }: Counted, config: Config, settings: Settings): Figures {
+export function figuresOf({ tallies, life, chains, offered }: Counted, config: Config, settings: Settings): Figures {
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
@@ -107,7 +111,7 @@ export function figuresOf({ tallies, life, chains }: Counted, config: Config, se
       ({ reason }) => reason,
     );
   const waiting = because('not-allowed').filter(
-    ({ agent, detail }) => !mayServe(policyFor(config, agent ?? ''), detail ?? ''),
+    ({ agent, detail }) => !mayServe(policyFor(config, agent ?? '', offered.get(agent ?? '')), detail ?? ''),
   );
   return {
     ...counts(tallies, life),

@@ -88,7 +88,9 @@ function tryOut(
   };
   const answered = cases.flatMap(({ context, turn, weight }) => {
     const answer = answerTo(context);
-    return answer ? [{ weight, budget: answer.budget, agreed: compareTurns(answer.turn, turn) === 'agree' }] : [];
+    return answer
+      ? [{ weight, budget: answer.budget, agreed: compareTurns(answer.turn, turn, answer.kind) === 'agree' }]
+      : [];
   });
   const agreed = answered.filter((answer) => answer.agreed);
   const weigh = (weighted: { weight: number }[]): number => weighted.reduce((sum, { weight }) => sum + weight, 0);

@@ -2,6 +2,7 @@
 
 import { markOf } from '../languages/english.js';
 import { READING } from '../settings.js';
+import { doubtfulNotation } from '../text/notation.js';
 import type { Passage } from '../text/tokens.js';
 import { isValue, isWord, numberIn, occurrences, START, tokensOf, wordBefore } from '../text/tokens.js';
 import type { Place, TextAspect } from './channel.js';
@@ -48,6 +49,8 @@ export function readText(seen: Observation, place: Place, passage: Passage, boun
       unusedValues.add(token.text);
       found.marks.push(`${unusedValues.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
     }
+    const notation = isValue(token) && doubtfulNotation(passage, token);
+    if (notation) found.marks.push(notation);
     const mayBeQuantity = token.text.length < READING.shortestNumericId || /[.,]/.test(token.text);
     const number = mayBeQuantity ? numberIn(token.text) : undefined;
     if (number !== undefined) seen.measure(`${numbersIn(place)}"${wordBefore(tokens, index, true)}"`, number);

@@ -23,12 +23,13 @@ export interface PromptInput extends Passage {
   holes: Record<string, string>;
   holePassages: Map<string, Passage>;
   clock?: Date;
+  twoDays?: true;
 }
 
-export function promptInput(template: Template, { text, clock }: Clocked): PromptInput {
+export function promptInput(template: Template, { text, clock, twoDays }: Clocked): PromptInput {
   const holes = holesOf(template, text);
   const holePassages = new Map(Object.entries(holes).map(([name, fill]) => [name, { text: fill }]));
-  return { text: Object.values(holes).join('\n'), holes, holePassages, clock };
+  return { text: Object.values(holes).join('\n'), holes, holePassages, clock, twoDays };
 }
 
 const NO_MESSAGE = userMessage('');

@@ -14,6 +14,7 @@ export const UNITS = { day: 86_400_000, hour: 3_600_000, minute: 60_000 } as con
 /**
  * The prompt's clock, or the one date that the user's last message names relative to it, moved by `add` units.
  * `pattern` is text in which YYYY, MM, DD, hh, mm and ss are replaced. All of it is wall time: no zone is applied.
+ * So while the prompt allows two dates for today, only the clock's own time, moved or not, has a value.
  */
 export interface DateFrom {
   kind: 'date';
@@ -54,6 +55,8 @@ const date: Operator<DateFrom> = {
     const start = startOf(from, evaluator.context);
     const amount = evaluator.evaluate(add);
     if (!start || typeof amount !== 'number') return undefined;
+    const isMoment = from === 'clock' && pattern.includes('hh');
+    if (evaluator.context.prompt.twoDays && !isMoment) return undefined;
     const iso: string | null = new Date(start.getTime() + amount * UNITS[unit]).toJSON();
     if (iso?.length !== ISO_LAYOUT.length) return undefined;
     return pattern.replace(/YYYY|MM|DD|hh|mm|ss/g, (part) => iso.slice(ISO_LAYOUT.indexOf(part)).slice(0, part.length));

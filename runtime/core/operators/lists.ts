@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import type { Json, Path } from '../json.js';
-import { at, canonical, elements, isScalar, pathSchema, printPath, same } from '../json.js';
+import { at, canonical, elements, isRounded, isScalar, pathSchema, printPath, same } from '../json.js';
 import type { Expr } from './index.js';
 import type { Operator, OperatorTable } from './operator.js';
 import { ANY, all, COLLECTION, none, SCALAR } from './operator.js';
@@ -59,7 +59,8 @@ const join: Operator<Join> = {
   literals: none,
   evaluate({ list, separator, last }, evaluator) {
     const items = evaluator.evaluate(list);
-    if (!Array.isArray(items) || !items.length || items.some((item) => typeof item === 'object')) return undefined;
+    if (!Array.isArray(items) || !items.length || items.some((item) => typeof item === 'object' || isRounded(item)))
+      return undefined;
     return items.length === 1 ? String(items[0]) : items.slice(0, -1).join(separator) + last + items.at(-1);
   },
   print: ({ list, separator, last }, print) =>
@@ -106,7 +107,7 @@ const match: Operator<Match> = {
   literals: none,
   evaluate({ list, path, value }, evaluator) {
     const wanted = evaluator.evaluate(value);
-    if (!isScalar(wanted)) return undefined;
+    if (!isScalar(wanted) || isRounded(wanted)) return undefined;
     const found = elements(evaluator.evaluate(list))?.filter((element) => {
       const candidate = at(element, path);
       return isScalar(candidate) && String(candidate) === String(wanted);

@@ -1,10 +1,11 @@
 // Operators that find text, change its form, and fill it in.
 
 import * as z from 'zod';
-import type { Json, ValueType } from '../json.js';
+import { isRounded, type Json, type ValueType } from '../json.js';
 import type { Source } from '../messages/source.js';
 import { sourceName, sourceSchema } from '../messages/source.js';
 import { READING } from '../settings.js';
+import { isPieceOfNumber } from '../text/notation.js';
 import type { Passage, Token } from '../text/tokens.js';
 import { numberIn, quantityIn, tokensOf, wordAfter, wordBefore } from '../text/tokens.js';
 import type { Expr } from './index.js';
@@ -25,7 +26,8 @@ export interface Span {
   all?: true;
 }
 
-function matches({ shape, before, after }: Span, passage: Passage): string[] {
+/** Gives nothing if the one value that is wanted would be only a piece of a number. */
+function matches({ shape, before, after, all }: Span, passage: Passage): string[] | undefined {
   const tokens = tokensOf(passage);
   const found = new Set<string>();
   for (let first = 0; first < tokens.length; first += 1) {
@@ -35,7 +37,10 @@ function matches({ shape, before, after }: Span, passage: Passage): string[] {
     const limit = Math.min(tokens.length, first + (shape === undefined ? READING.longestSpan : 1));
     let last = first;
     while (after !== undefined && last < limit && wordAfter(passage, last) !== after) last += 1;
-    if (last < limit) found.add(passage.text.slice(token.start, tokens[last]?.end));
+    if (last >= limit) continue;
+    const cutsNumber = first === last && isPieceOfNumber(passage, token);
+    if (cutsNumber && !all) return undefined;
+    found.add(passage.text.slice(token.start, tokens[last]?.end));
   }
   return [...found];
 }
@@ -57,6 +62,7 @@ const span: Operator<Span> = {
   evaluate(expr, { context }) {
     for (const passage of context.passages(expr.source)) {
       const found = matches(expr, passage);
+      if (!found) return undefined;
       if (!found.length) continue;
       if (expr.all) return found;
       return found.length === 1 ? found[0] : undefined;
@@ -81,7 +87,11 @@ function ofText(to: ValueType, change: (text: string) => Json | undefined): Conv
 }
 
 function ofNumber(to: ValueType, change: (number: number) => Json): Conversion {
-  return { from: 'number', to, apply: (value) => (typeof value === 'number' ? change(value) : undefined) };
+  return {
+    from: 'number',
+    to,
+    apply: (value) => (typeof value === 'number' && !isRounded(value) ? change(value) : undefined),
+  };
 }
 
 const grouped = (digits: string): string => digits.replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');

@@ -1,6 +1,8 @@
 // Finds the clock in a system prompt. It is an input from the first request on: a date that changes once a day would
 // otherwise look like fixed text, and every morning like a new version.
 
+import { namesAnotherDay } from './zones.js';
+
 const MONTH = '\\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
 const WEEKDAY = '\\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:day|sday|nesday|rsday|urday)?\\b';
 const DATE = `\\d{4}-\\d\\d-\\d\\d|${MONTH} \\d\\d?(?:st|nd|rd|th)?,? \\d{4}|\\d\\d?(?:st|nd|rd|th)? ${MONTH},? \\d{4}|\\d\\d?/\\d\\d?/\\d{4}`;
@@ -9,6 +11,7 @@ const CUE = "\\b(?:today|now|current(?:ly)?|date|time|datetime|timestamp|it is|i
 const DAY = `(?:${WEEKDAY},? )?(?:${DATE})(?: \\(${WEEKDAY}\\))?`;
 const READING = `${DAY}(?:(?:T|,? | at )${TIME})?|${TIME}(?:(?:,? | on )${DAY})?|${WEEKDAY}`;
 const CLOCK = new RegExp(`(${CUE})(${READING})`, 'gi');
+const IN_UTC = /<clock>(?:Z\b|\+00:?00| ?\(?(?:UTC|GMT)\b(?! ?[+-]\d))|\b(?:UTC|GMT)\b[^\n\d]{0,24}<clock>/;
 const PARTS = [DATE, TIME, WEEKDAY].map((part) => new RegExp(part, 'i'));
 
 export interface Clocked {
@@ -16,6 +19,8 @@ export interface Clocked {
   text: string;
   /** The clock's wall time, read as if it were UTC. Missing if the prompt gives no date, or an ambiguous one. */
   clock?: Date;
+  /** Set if the clock is in UTC, and the prompt names a place where the date is another one just then. */
+  twoDays?: true;
 }
 
 export function findClock(prompt: string): Clocked {
@@ -30,5 +35,6 @@ export function findClock(prompt: string): Clocked {
   const [date, time = ''] = found;
   if (!date || date.includes('/')) return { text };
   const clock = new Date(`${date.replace(/(?<=\d)(st|nd|rd|th)/, '')} ${time.replace(/\s?([AP]M)/i, ' $1')} UTC`);
-  return Number.isNaN(clock.getTime()) ? { text } : { text, clock };
+  if (Number.isNaN(clock.getTime())) return { text };
+  return time && IN_UTC.test(text) && namesAnotherDay(text, clock) ? { text, clock, twoDays: true } : { text, clock };
 }

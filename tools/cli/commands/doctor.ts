@@ -3,7 +3,6 @@
 import type { Command } from 'commander';
 import { distinctDetails } from '../../../daemon/store/reports/events.js';
 import { lastStepAt } from '../../../daemon/store/reports/steps.js';
-import { offeredTools } from '../../../daemon/store/reports/versions.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { DAY } from '../../../daemon/store/tallies.js';
 import { at, parseJson } from '../../../runtime/core/json.js';
@@ -34,7 +33,6 @@ async function examine(store: Store, cli: Invocation) {
     lastAt,
     selection,
     counted: await readCounted(store, selection),
-    offered: await offeredTools(store),
     stored: await readStoredHealth(store, cli.home),
     endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
     compileFailures: await distinctDetails(store, 'compile-failed', selection.from ?? 0),
@@ -57,7 +55,7 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
     ...findingsOf(stats, cli.suggest),
     ...servingWarnings(stats, cli.suggest, cli.io.environment.settings.hotCount),
   );
-  const unsure = seen ? unsureTools(configOf(home).config, seen.offered, seen.counted.tallies) : [];
+  const unsure = seen ? unsureTools(configOf(home).config, seen.counted.offered, seen.counted.tallies) : [];
   for (const tool of unsure) warn('writes', askIfRead(tool, cli.suggest));
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
