@@ -11,7 +11,7 @@ import { storeName } from './store/open.js';
 interface Answering {
   home: Home;
   engine: Engine;
-  embedder: Pick<Embedder, 'embed' | 'status' | 'pid'> | undefined;
+  embedder: Pick<Embedder, 'embed' | 'model' | 'status' | 'pid'> | undefined;
   environment: Environment;
   problems: Problems;
   stop(): void;
@@ -36,6 +36,7 @@ export function answerWith({ home, engine, embedder, environment, problems, stop
       case 'status':
         return status();
       case 'embed': {
+        if (request.model !== embedder?.model) return undefined;
         const vector = await embedder?.embed(String(request.text), true, request.withinMs);
         return vector && encodeVector(vector);
       }

@@ -33,7 +33,7 @@ export async function startEmbedder(
   await note({ state: config.embeddings === false ? 'off' : 'loading' });
   if (config.embeddings === false) return undefined;
   const folder = modelDir || (config.modelDir && resolve(home.root, config.modelDir));
-  return new Embedder(modelSource(folder || undefined), (status) => {
+  return new Embedder(modelSource(folder || undefined, config.embeddingModel), (status) => {
     const { state, percent, problem, fix } = status;
     if (percent === undefined) log(`embedding model ${state}${problem ? `: ${problem}. ${fix}` : ''}`);
     else if (percent % PROGRESS_LOGGED_EVERY_PERCENT === 0) log(`loading the embedding model: ${percent}%`);

@@ -23,7 +23,7 @@ export interface StartOptions {
   /** Makes the runner of the second lane, in which chains pass a slow compile. Without it there is one lane. */
   newRunner?(): CompileRunner;
   /** By default the engine starts the one that the config asks for. One that is given here is left open. */
-  embedder?: Pick<Embedder, 'embed' | 'status' | 'pid'>;
+  embedder?: Pick<Embedder, 'embed' | 'model' | 'status' | 'pid'>;
   /** A folder with the embedding model, in place of the config's. */
   modelDir?: string;
   /** Whether it watches the spool and renews the lease by itself. By default it works only when it is asked to. */

@@ -12,7 +12,7 @@ import type { CompileResult, CompileRunner } from './job.js';
 export interface Compiler {
   store: Store;
   runner: CompileRunner;
-  embedder: Pick<Embedder, 'embed'> | undefined;
+  embedder: Pick<Embedder, 'embed' | 'model'> | undefined;
   certifier: Certifier;
   /** The config may be edited during a compile, and its result is certified under the new one. */
   config(): Config;
@@ -26,16 +26,17 @@ async function embedAll({ store, embedder, closing }: Compiler, texts: string[])
     closing.throwIfAborted();
     const vector = await embedder?.embed(text);
     if (!vector) return false;
-    await saveEmbedding(store, text, vector);
+    await saveEmbedding(store, text, vector, embedder?.model);
   }
   return true;
 }
 
 async function run(compiler: Compiler, chain: string, config: Config): Promise<CompileResult> {
   const { runner, embedder } = compiler;
-  const result = await runner.run({ chain, config, embeddings: embedder ? 'ask' : 'off' });
+  const job = { chain, config, embeddingModel: embedder?.model };
+  const result = await runner.run({ ...job, embeddings: embedder ? 'ask' : 'off' });
   if (!('missing' in result)) return result;
-  return runner.run({ chain, config, embeddings: (await embedAll(compiler, result.missing)) ? 'stored' : 'off' });
+  return runner.run({ ...job, embeddings: (await embedAll(compiler, result.missing)) ? 'stored' : 'off' });
 }
 
 /** A compile that fails leaves the chain's program as it was. The failure is noted, and then thrown. */

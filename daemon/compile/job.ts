@@ -19,6 +19,8 @@ export interface CompileJob {
   config: Config;
   /** With `ask`, the job gives back the texts that lack an embedding. With `stored`, it makes do without them. */
   embeddings: 'ask' | 'stored' | 'off';
+  /** The model that the daemon runs, if that is not the default one. */
+  embeddingModel?: string;
 }
 
 /** There is no `program` if the one in force was only tested. */
@@ -42,19 +44,24 @@ class Unembedded extends Error {
 }
 
 /** Gives the cases their embeddings. Any that came since the texts were embedded wait for the next job, with all later ones. */
-async function embedded(store: Store, cases: Case[], { embeddings }: CompileJob): Promise<Case[]> {
-  const missing = embeddings === 'off' ? [] : await loadVectors(store, cases);
+async function embedded(store: Store, cases: Case[], { embeddings, embeddingModel }: CompileJob): Promise<Case[]> {
+  const missing = embeddings === 'off' ? [] : await loadVectors(store, cases, embeddingModel);
   if (!missing.length) return cases;
   if (embeddings === 'ask') throw new Unembedded(missing);
   const newestEmbedded = cases.findLastIndex(({ context }) => context.vector);
   return cases.slice(0, newestEmbedded + 1);
 }
 
+function needsOtherModel({ program }: Compiled, job: CompileJob): boolean {
+  return job.embeddings !== 'off' && usesEmbedding(program) && program.embeddingModel !== job.embeddingModel;
+}
+
 async function tested(store: Store, placed: PlacedChain, last: Compiled, job: CompileJob): Promise<Compiled> {
   const { program, evidence } = last;
   const fresh = await casesAfter(store, placed, lastTested(evidence));
   // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
-  const cases = usesEmbedding(program) || evidence.embedded ? await embedded(store, fresh, job) : fresh;
+  const wantsVectors = (usesEmbedding(program) || evidence.embedded) && !needsOtherModel(last, job);
+  const cases = wantsVectors ? await embedded(store, fresh, job) : fresh;
   const poolOf = await poolsOf(store, placed, job.config);
   return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings, poolOf) };
 }
@@ -67,6 +74,7 @@ async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefi
   const ready = new Set(isOpenText ? await embedded(store, all, job) : all);
   const cases = training.cases.filter((example) => ready.has(example));
   const { program, evidence } = compile({ ...training, cases, last }, settings);
+  if (job.embeddingModel && usesEmbedding(program)) program.embeddingModel = job.embeddingModel;
   return { program, evidence: { ...evidence, embedded: isOpenText } };
 }
 
@@ -78,6 +86,8 @@ async function work(store: Store, job: CompileJob): Promise<CompileResult> {
   let last = chain.program ? own : await toBorrow(store, placed);
 
   const isPinned = chain.pinned_after !== null;
+  // What a program did with another model's vectors says nothing now, so the chain is learned and tested anew.
+  if (last && !isPinned && needsOtherModel(last, job)) last = undefined;
   // Cases were retired or read anew, or so many have come at once that they are better taken in stages.
   const wasRestarted = own !== undefined && chain.compiled_cases === 0;
   const isBulk = chain.cases - chain.compiled_cases > (last?.evidence.progress?.before.cases ?? 0);

@@ -64,9 +64,9 @@ export async function loadCases(
 }
 
 /** Gives each case its message's embedding, and returns the messages that have none yet. */
-export async function loadVectors(store: Store, cases: Pick<Case, 'context'>[]): Promise<string[]> {
+export async function loadVectors(store: Store, cases: Pick<Case, 'context'>[], model?: string): Promise<string[]> {
   const texts = [...new Set(cases.map(({ context }) => context.message.text))];
-  const vectors = await loadEmbeddings(store, texts);
+  const vectors = await loadEmbeddings(store, texts, model);
   for (const { context } of cases) context.vector = vectors.get(context.message.text);
   return texts.filter((text) => !vectors.has(text));
 }

@@ -70,22 +70,31 @@ export async function loadHistories(store: Store, lasts: string[]): Promise<(las
   };
 }
 
-export async function saveEmbedding(store: Store, text: string, vector: Float32Array): Promise<void> {
+/** A text has one vector. The name of its model and a space stand before it, unless that is the default model. */
+export async function saveEmbedding(store: Store, text: string, vector: Float32Array, model?: string): Promise<void> {
+  const stored = model ? `${model} ${encodeVector(vector)}` : encodeVector(vector);
   await db(store)
     .insertInto('embeddings')
-    .values({ hash: nativeDigest(text), seen_at: store.environment.now(), vector: encodeVector(vector) })
-    .onConflict((conflict) => conflict.doNothing())
+    .values({ hash: nativeDigest(text), seen_at: store.environment.now(), vector: stored })
+    .onConflict((conflict) => conflict.column('hash').doUpdateSet({ vector: stored }))
     .execute();
 }
 
-/** Gives the embeddings by text. A text that has none yet is left out. */
-export async function loadEmbeddings(store: Store, texts: string[]): Promise<Map<string, Float32Array>> {
+/** Gives the embeddings by text. A text that has none of this model yet is left out. */
+export async function loadEmbeddings(
+  store: Store,
+  texts: string[],
+  model?: string,
+): Promise<Map<string, Float32Array>> {
   const vectors = new Map<string, Float32Array>();
   for (const batch of inBatches(texts)) {
     const textOf = new Map(batch.map((text) => [nativeDigest(text), text]));
     const hashes = [...textOf.keys()];
     const rows = await db(store).selectFrom('embeddings').selectAll().where('hash', 'in', hashes).execute();
-    for (const { hash, vector } of rows) vectors.set(textOf.get(hash) as string, decodeVector(vector));
+    for (const { hash, vector } of rows) {
+      const [encoded = '', madeBy] = vector.split(' ').reverse();
+      if (madeBy === model) vectors.set(textOf.get(hash) as string, decodeVector(encoded));
+    }
   }
   return vectors;
 }

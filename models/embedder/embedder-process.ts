@@ -1,6 +1,8 @@
 // The child process that holds the embedding model. The ONNX runtime loads only once per process, and only in its
 // first thread, so it cannot live in a worker pool and is restarted as a process.
+
 import { basename, dirname } from 'node:path';
+import { READING } from '../../runtime/core/settings.js';
 import type { EmbedderMessage, ModelSource } from './embedder.js';
 import { meanOfRows } from './pooling.js';
 import { env, pipeline } from './transformers.js';
@@ -20,6 +22,12 @@ try {
       if (status === 'progress' && file.endsWith('.onnx')) send({ kind: 'progress', percent: Math.floor(progress) });
     },
   });
+  const size = (await extract('size')).dims.at(-1);
+  if (size !== READING.embeddingSize) {
+    throw new Error(
+      `${source.folder ?? source.name} gives vectors of ${size} numbers, and chains need ${READING.embeddingSize}. Name another model as "embeddingModel" in config.json`,
+    );
+  }
   // One chunk a call: the model is quantised, so in a batch a text's vector would depend on its neighbours.
   process.on('message', async (chunk: string) => {
     const { data, dims } = await extract(chunk);

@@ -27,9 +27,9 @@ export interface EmbedderStatus {
   fix?: string;
 }
 
-const MODEL = 'Xenova/all-MiniLM-L6-v2';
-const FIX =
-  `Allow access to huggingface.co, or put a copy of ${MODEL} (config.json, tokenizer.json, tokenizer_config.json, ` +
+const DEFAULT_MODEL = 'Xenova/all-MiniLM-L6-v2';
+const fixFor = (model: string): string =>
+  `Allow access to huggingface.co, or put a copy of ${model} (config.json, tokenizer.json, tokenizer_config.json, ` +
   'onnx/model_quantized.onnx) in a folder and name it in WELLWORN_MODEL_DIR or as "modelDir" in config.json. ' +
   'Then run `wellworn daemon stop` and `wellworn daemon start`.';
 const ANSWER_WITHIN_MS = 15_000;
@@ -38,13 +38,15 @@ const LONGEST_RETRY_MS = 600_000;
 
 const keyOf = (text: string): string => hash('sha256', text, 'base64');
 
-export function modelSource(folder: string | undefined): ModelSource {
+export function modelSource(folder: string | undefined, name = DEFAULT_MODEL): ModelSource {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'wellworn');
-  return { name: MODEL, cache, folder: folder && resolve(folder) };
+  return { name, cache, folder: folder && resolve(folder) };
 }
 
 export class Embedder {
   status: EmbedderStatus = { state: 'loading' };
+  /** The name of its model, if that is not the default one. */
+  readonly model?: string;
   readonly #source: ModelSource;
   readonly #onStatus: (status: EmbedderStatus) => void;
   readonly #queue = new Queue(SETTINGS.mostUrgentEmbeddings);
@@ -56,6 +58,7 @@ export class Embedder {
   #failures = 0;
 
   constructor(source: ModelSource, onStatus: (status: EmbedderStatus) => void) {
+    if (source.name !== DEFAULT_MODEL) this.model = source.name;
     this.#source = source;
     this.#onStatus = onStatus;
     this.#start();
@@ -138,7 +141,7 @@ export class Embedder {
 
   #fail(problem: string): void {
     this.#stop();
-    this.#report({ state: 'unavailable', problem, fix: FIX });
+    this.#report({ state: 'unavailable', problem, fix: fixFor(this.#source.name) });
     this.#timer = setTimeout(() => this.#start(), Math.min(500 * 4 ** this.#failures++, LONGEST_RETRY_MS)).unref();
   }
 

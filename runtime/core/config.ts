@@ -50,6 +50,10 @@ export const configSchema = policySchema.extend({
     .partial()
     .optional(),
   embeddings: z.boolean().optional(),
+  embeddingModel: z
+    .string()
+    .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'give a name on Hugging Face, as owner/model')
+    .optional(),
   modelDir: z.string().min(1).optional(),
 });
 

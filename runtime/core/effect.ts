@@ -13,10 +13,16 @@ import {
   READING_VERBS,
   SAYS_READ_ONLY,
 } from './languages/effects.js';
-import type { Tool } from './messages/request.js';
 
 /** A step is a `reply` if it calls no tool, or only one that takes the final answer. */
 export type Kind = 'read' | 'write' | 'reply';
+
+/** The parts of a tool that say what it does. */
+export interface Definition {
+  name: string;
+  description?: string;
+  readOnly?: boolean;
+}
 
 export interface Effect {
   kind: Kind;
@@ -71,7 +77,7 @@ function readDescription(description: string): Reading {
 }
 
 /** A tool only reads if a part of its definition says so, and no other part says otherwise. */
-export function guessEffect({ name, description = '', readOnly }: Pick<Tool, 'name'> & Partial<Tool>): Effect {
+export function guessEffect({ name, description = '', readOnly }: Definition): Effect {
   if (readOnly === false) return { kind: 'write', from: 'hint' };
   const byName = readName(name);
   const byDescription = readDescription(description.trim());

@@ -1,10 +1,9 @@
 // What the config means for one agent and one tool.
 
 import type { Config, ToolPolicy } from './config.js';
-import { type Effect, guessEffect, type Kind } from './effect.js';
+import { type Definition, type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
 import { memoize } from './memo.js';
-import type { Tool } from './messages/request.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
 export type { Kind };
@@ -27,10 +26,10 @@ export interface Pool {
   budget: number;
 }
 
-const guessFor = memoize((tool: Tool) => guessEffect(tool));
+const guessFor = memoize((tool: Definition) => guessEffect(tool));
 
 /** Without the definitions in `tools`, a tool that the config does not name is judged by its name alone. */
-export function policyFor(config: Config, agent: string, tools: Tool[] = []): Policy {
+export function policyFor(config: Config, agent: string, tools: Definition[] = []): Policy {
   const special = own(config.agents, agent) ?? {};
   return {
     budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },

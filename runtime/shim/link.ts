@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { type Home, prepareHome } from './home.js';
 
 export type DaemonRequest =
-  { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string; withinMs?: number };
+  { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string; withinMs?: number; model?: string };
 
 export class NoDaemon extends Error {}
 
@@ -80,8 +80,13 @@ export function decodeVector(text: string): Float32Array {
 }
 
 /** Gives nothing if the daemon's embedding model is not ready. */
-export async function askForEmbedding(home: Home, text: string, withinMs: number): Promise<Float32Array | undefined> {
+export async function askForEmbedding(
+  home: Home,
+  text: string,
+  withinMs: number,
+  model?: string,
+): Promise<Float32Array | undefined> {
   const wholeMs = Math.max(0, Math.ceil(withinMs));
-  const encoded = await ask<string | null>(home, { op: 'embed', text, withinMs: wholeMs }, wholeMs);
+  const encoded = await ask<string | null>(home, { op: 'embed', text, withinMs: wholeMs, model }, wholeMs);
   return encoded ? decodeVector(encoded) : undefined;
 }

@@ -31,7 +31,9 @@ const MOST_ENDPOINTS = 10;
 /** What a record says of the decision, and of how the chain's answer compares with the turn that the agent got. */
 function decisionFields(decision: Decision, answered: Turn | undefined) {
   const { outcome, reason, detail, deopt, chain, rule, standing, prediction } = decision;
-  const agreement = prediction ? compareTurns(prediction.turn, outcome === 'served' ? undefined : answered) : 'unknown';
+  const agreement = prediction
+    ? compareTurns(prediction.turn, outcome === 'served' ? undefined : answered, standing?.kind)
+    : 'unknown';
   const certified = standing?.state === 'promoted' ? standing : undefined;
   return {
     outcome,

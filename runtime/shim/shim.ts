@@ -106,8 +106,8 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
     redact,
     warn,
     recorder: new Recorder(spool, memory, redact, environment),
-    embed: embedWithin(settings.embedDeadlineMs, async (text, withinMs) =>
-      options.embed ? options.embed(text) : askForEmbedding(home, text, withinMs),
+    embed: embedWithin(settings.embedDeadlineMs, async (text, withinMs, model) =>
+      options.embed ? options.embed(text, model) : askForEmbedding(home, text, withinMs, model),
     ),
     frozenEmbed: frozenEmbedder(options.embed, settings),
     upstream: async (...args) => upstream(...args),

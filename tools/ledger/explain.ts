@@ -47,9 +47,9 @@ export async function explainStep(store: Store, row: StepRow): Promise<Explanati
     prompt !== undefined && history
       ? new EvaluationContext(promptInput(version?.template ?? [], findClock(prompt)), history)
       : undefined;
-  if (context) await loadVectors(store, [{ context }]);
 
   const ran = await programAt(store, chain ?? '', revision ?? 0);
+  if (context) await loadVectors(store, [{ context }], ran?.embeddingModel);
   const stops: Stop[] = reason ? [{ reason, detail, rule: step }] : [];
   // A chain that may not serve is still run, and the record names only why it may not.
   if (reason && confidence === null && stopsChain(checkThatGave({ reason }))) {

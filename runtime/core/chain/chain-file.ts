@@ -66,11 +66,12 @@ export const programSchema = z.codec(
       classifiers: z.record(z.string(), classifierSchema),
       taggers: z.record(z.string(), taggerSchema),
     }),
+    embeddingModel: z.string().optional(),
   }),
   z.custom<Program>(),
   {
-    decode: ({ root, steps, models }) => ({ root, rules: steps, models }),
-    encode: ({ root, rules, models }) => ({ root, steps: rules, models }),
+    decode: ({ root, steps, ...rest }) => ({ root, rules: steps, ...rest }),
+    encode: ({ root, rules, ...rest }) => ({ root, steps: rules, ...rest }),
   },
 );
 

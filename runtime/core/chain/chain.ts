@@ -37,6 +37,8 @@ export interface Program {
   /** By an id that stays the same for as long as the rule's action does. */
   rules: Record<string, Rule>;
   models: Models;
+  /** The model whose vectors it was trained on, if that is not the default one. No other's mean anything to it. */
+  embeddingModel?: string;
 }
 
 export interface Chain {

@@ -72,7 +72,7 @@ function readResults({ step, program, context }: Located, budgetMs: number): Pro
 }
 
 async function predictWithEmbedding({ step, program, context }: Located, withinMs?: number): Promise<Predicted> {
-  context.vector = await step.embed(context.message.text, withinMs);
+  context.vector = await step.embed(context.message.text, withinMs, program.embeddingModel);
   return context.vector ? predict(program, context, step.settings) : { reason: 'no-embedding' };
 }
 

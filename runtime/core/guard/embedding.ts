@@ -11,17 +11,17 @@ const VECTORS_KEPT = 500;
 /** Whatever `obtainVector` does, be it to fail, hang or give something else than a vector, the step goes on. */
 export function embedWithin(
   usualMs: number,
-  obtainVector: (text: string, withinMs: number) => Promise<ArrayLike<number> | undefined>,
+  obtainVector: (text: string, withinMs: number, model?: string) => Promise<ArrayLike<number> | undefined>,
 ): TryEmbed {
   const known = new Recent<Float32Array>(VECTORS_KEPT);
-  return async (text, ms = usualMs) => {
-    const key = digest(text);
+  return async (text, ms = usualMs, model = undefined) => {
+    const key = digest(`${model ?? ''} ${text}`);
     if (known.has(key)) return known.get(key);
     let timer: ReturnType<typeof setTimeout> | undefined;
     const late = new Promise<undefined>((resolve) => {
       timer = setTimeout(() => resolve(undefined), ms);
     });
-    const vector = await Promise.race([obtainVector(text, ms).catch(() => undefined), late]);
+    const vector = await Promise.race([obtainVector(text, ms, model).catch(() => undefined), late]);
     clearTimeout(timer);
     return vector?.length === READING.embeddingSize ? known.obtain(key, () => Float32Array.from(vector)) : undefined;
   };
@@ -29,5 +29,5 @@ export function embedWithin(
 
 /** For answers that must not depend on whether a daemon runs, or on how busy the machine is. */
 export function frozenEmbedder(embed: Embed | undefined, settings: Settings): TryEmbed {
-  return embedWithin(settings.frozenEmbedDeadlineMs, async (text) => embed?.(text));
+  return embedWithin(settings.frozenEmbedDeadlineMs, async (text, _, model) => embed?.(text, model));
 }

@@ -13,10 +13,10 @@ export type Outcome = 'served' | 'audited' | 'live';
 export const MODES = ['auto', 'shadow', 'frozen', 'off'] as const;
 export type Mode = (typeof MODES)[number];
 
-/** The host's own way to embed a text. */
-export type Embed = (text: string) => Promise<ArrayLike<number>>;
+/** The host's own way to embed a text. `model` is given if the chain was trained on another than the default one. */
+export type Embed = (text: string, model?: string) => Promise<ArrayLike<number>>;
 /** Gives nothing if no embedding can be had in time. `withinMs` replaces the usual deadline. */
-export type TryEmbed = (text: string, withinMs?: number) => Promise<Float32Array | undefined>;
+export type TryEmbed = (text: string, withinMs?: number, model?: string) => Promise<Float32Array | undefined>;
 
 /** A chain's file in an export no longer holds the program that was certified. */
 export class EditedChain extends Error {}

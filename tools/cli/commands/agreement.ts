@@ -68,13 +68,13 @@ async function measure(
   runs: Parameters<typeof measureAgreement>[0],
   replies: AgreementFlags['replies'],
 ) {
-  const { modelDir } = configOf(cli.home).config;
+  const { modelDir, embeddingModel } = configOf(cli.home).config;
   const folder = cli.io.env.WELLWORN_MODEL_DIR
     ? cli.resolve(cli.io.env.WELLWORN_MODEL_DIR)
     : modelDir && resolve(cli.home.root, modelDir);
   let embedder: Embedder | undefined;
   const embed = async (text: string): Promise<Float32Array> => {
-    embedder ??= new Embedder(modelSource(folder || undefined), () => {});
+    embedder ??= new Embedder(modelSource(folder || undefined, embeddingModel), () => {});
     const vector = await embedder.embed(text);
     if (vector) return vector;
     throw new Error(`The embedding model is unavailable: ${embedder.status.problem}. ${embedder.status.fix}`);

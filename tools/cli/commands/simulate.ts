@@ -7,6 +7,7 @@ import { type ChainSummary, listChains, readChain } from '../../../daemon/store/
 import { readVersion } from '../../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../../daemon/store/revisions.js';
 import type { Store } from '../../../daemon/store/store.js';
+import { usesEmbedding } from '../../../runtime/core/chain/chain.js';
 import { policyFor } from '../../../runtime/core/policy.js';
 import { type Result, type Rival, rankRivals } from '../../simulate/rank.js';
 import { paragraphs, table } from '../../text/layout.js';
@@ -96,8 +97,11 @@ async function simulate(
     for (const chain of new Set([...rivals.values()].map((rival) => rival.chain))) {
       const version = await readVersion(store, chain.version);
       const cases = await loadCases(store, chain.id, version?.template ?? []);
-      await loadVectors(store, cases);
       const entered = [...rivals.values()].filter((rival) => rival.chain === chain);
+      const embedding = entered.filter(({ program }) => usesEmbedding(program));
+      const models = [...new Set(embedding.map(({ program }) => program.embeddingModel))];
+      // A case holds one vector, so programs of different embedding models all have to do without.
+      if (models.length <= 1) await loadVectors(store, cases, models[0]);
       const results = rankRivals(
         entered,
         cases,

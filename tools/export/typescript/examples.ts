@@ -36,7 +36,7 @@ export async function examplesFor(
   const examples = new Map<string, Example>();
   for (const [anchor, { id }] of Object.entries(version.chains)) {
     const cases = await loadCases(store, id, version.template, 0, CASES_READ);
-    await loadVectors(store, cases);
+    await loadVectors(store, cases, chains.programs[id]?.embeddingModel);
     for (const stored of cases.reverse()) {
       const { messages, vector } = stored.context;
       const prompt = await promptOfStep(store, stored.seq);
