@@ -6,6 +6,7 @@ import {
   CHANGING_VERBS,
   CHANGING_VERBS_OR_NOUNS,
   DATABASES,
+  DETERMINERS,
   FINAL_ANSWER_TOOL,
   FURTHER_VERB,
   HANDOFF_TOOL,
@@ -70,9 +71,11 @@ const formsOf = (word: string): string[] => [word, word.replace(/s$/, ''), word.
 function readDescription(description: string): Reading {
   const words = wordsIn(description.split(/[.\n]/, 1)[0] ?? '');
   const further = Array.from(description.matchAll(FURTHER_VERB), ([, verb = '']) => verb.toLowerCase());
+  // Without an article after it the first word may be a noun, as in "Store hours by city".
+  const opening = DETERMINERS.has(words[1] ?? '') ? words.slice(0, 1) : [];
   // Reads and writes alike are described by what they return.
-  const verbs = [words[0] ?? '', ...further].flatMap(formsOf).filter((verb) => verb !== 'return');
-  if (verbs.some(changes)) return 'write';
+  const verbs = [...opening, ...further].flatMap(formsOf).filter((verb) => verb !== 'return');
+  if (verbs.some(changes) || formsOf(words[0] ?? '').some((verb) => CHANGING_VERBS.has(verb))) return 'write';
   return formsOf(words[0] ?? '').some((verb) => isReadingVerb(verb, 0, words)) ? 'read' : 'unknown';
 }
 

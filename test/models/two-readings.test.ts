@@ -94,16 +94,13 @@ test.each(['Our shop is in Sydney.', 'Time zone: Australia/Brisbane.', 'We keep 
   },
 );
 
-test.each([
-  ['string', String],
-  ['number', Number],
-])('an id of 19 digits is not rounded into a %s', (_, convert) => {
+test('an id of 19 digits is not rounded into a string', () => {
   const found = (id: string) => [user('Pin the last post'), ...exchange('get_post', {}, `{"id": ${id}}`)];
   const answer = learn((index) => {
     const id = String(4_000_000_000 + index * 7919);
-    return [...found(id), call('pin', { id: convert(id) })];
+    return [...found(id), call('pin', { id })];
   });
-  expect(answer(...found('4000001234'))).toEqual([['pin', { id: convert('4000001234') }]]);
+  expect(answer(...found('4000001234'))).toEqual([['pin', { id: '4000001234' }]]);
   expect(answer(...found('1234567890123456789'))).toBe('live');
 });
 

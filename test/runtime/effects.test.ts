@@ -14,6 +14,7 @@ test.each([
   ['stripe_get_refund', '', 'read'],
   ['GITHUB_LIST_ISSUES', '', 'read'],
   ['get_order', 'Gets an order and returns its lines. Set verbose for more.', 'read'],
+  ['get_hours', 'Store hours by city.', 'read'],
   ['weather', 'Fetches the forecast.', 'read'],
   ['query_database', 'Runs SQL. Read-only.', 'read'],
   ['final_result', 'The final response which ends this conversation', 'reply'],

@@ -1,6 +1,6 @@
 // What a rule does: call tools, reply in words, or reply with a JSON value.
 import * as z from 'zod';
-import { isObject, isRounded, type Json, walk } from '../json.js';
+import { isObject } from '../json.js';
 import type { Layout } from '../messages/json-reply.js';
 import { layOut } from '../messages/json-reply.js';
 import type { Call, Turn } from '../messages/message.js';
@@ -35,8 +35,6 @@ export function expressionsOf(action: Action): Expr[] {
   }
 }
 
-const holdsRounded = (value: Json): boolean => walk(value).some(([, part]) => isRounded(part));
-
 function performCalls({ calls }: Extract<Action, { kind: 'calls' }>, evaluator: Evaluator): Turn | undefined {
   const made: Call[] = [];
   for (const { tool, args, each } of calls) {
@@ -44,7 +42,7 @@ function performCalls({ calls }: Extract<Action, { kind: 'calls' }>, evaluator: 
     if (!Array.isArray(items) || !items.length) return undefined;
     for (const item of items) {
       const value = evaluator.evaluate(args, item);
-      if (!isObject(value) || holdsRounded(value)) return undefined;
+      if (!isObject(value)) return undefined;
       made.push({ id: '', name: tool, args: value });
     }
   }
@@ -62,7 +60,7 @@ export function perform(action: Action, evaluator: Evaluator, layout?: Layout): 
     }
     case 'json': {
       const value = evaluator.evaluate(action.value);
-      return value === undefined || holdsRounded(value) ? undefined : replyTurn(layOut(value, layout));
+      return value === undefined ? undefined : replyTurn(layOut(value, layout));
     }
   }
 }

@@ -41,9 +41,13 @@ export const FINAL_ANSWER_TOOL =
 /** A description that says of the tool itself, and not of a file or a mode, that it only reads. */
 export const SAYS_READ_ONLY =
   /(^|[.([] ?|\b(this tool|this|it) is )read[- ]only ?([.:;,)\]]|$)|^((run|execute)s? )?an? read[- ]only\b|(^|\. |\b(this tool|it) )has no side[- ]effects\b(?! (if|unless|when|except))/i;
+/** One of these after a word shows that it is a verb. */
+export const DETERMINERS = setOf('a an the it them one all its their this');
 /** Finds the verb of a further thing that a description says the tool does: "and marks it as read". */
-export const FURTHER_VERB =
-  /(?:\b(?:and|then|also|or|will|may)|[,;]) (\p{L}+) (?=(?:an?|the|it|them|one|all|its|their|this)\b)/giu;
+export const FURTHER_VERB = new RegExp(
+  String.raw`(?:\b(?:and|then|also|or|will|may)|[,;]) (\p{L}+) (?=(?:${[...DETERMINERS].join('|')})\b)`,
+  'giu',
+);
 
 /** How a result in prose begins if its call failed. */
 const FAILURES = [

@@ -4,7 +4,7 @@ import { seed } from './seed.js';
 
 test('hot, tools and doctor ask whether an unsure tool reads, until one command says so', async () => {
   const box = new Sandbox();
-  const step = { chain: 'c1', anchor: 'opening', reason: 'no-chain' };
+  const step = { chain: 'c1', reason: 'no-chain' };
   await seed(box.home, {
     tools: ['query_database', 'delete_row'],
     chains: [{ id: 'c1', revision: 0 }],

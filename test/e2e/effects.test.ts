@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { budgets, call, dice, rigForTest, tool, verdicts } from './kit.js';
+
+test('shim and daemon take a tool for a read by its description, and follow a hint without a new version', async () => {
+  const rig = await rigForTest({ ...budgets(0.05), serveWrites: false });
+  const { int } = dice(1);
+  let annotations: object | undefined;
+  const next = () => {
+    const depot = `D-${int(1000, 9999)}`;
+    const plain = tool('weather', { depot: 'string' });
+    return {
+      system: 'You tell the weather at depots.',
+      tools: [{ ...plain, description: 'Gets the forecast.' }],
+      user: `How is the sky at ${depot}?`,
+      moves: [call('weather', { depot }, 'clear')],
+      shim: {
+        ...rig.shim,
+        fetch(url, init) {
+          const body = JSON.parse(init.body);
+          body.tools[0].annotations = annotations;
+          return rig.shim.fetch(url, { ...init, body: JSON.stringify(body) });
+        },
+      },
+    };
+  };
+  const effect = async () => (await rig.report('tools')).tools[0];
+  await rig.round(100, next);
+  expect(await effect()).toMatchObject({ effect: 'read', effectFrom: 'description' });
+  expect(verdicts(await rig.round(5, next))).toContain('served');
+
+  annotations = { readOnlyHint: true };
+  expect(verdicts(await rig.round(5, next))).toContain('served');
+
+  annotations = { readOnlyHint: false };
+  expect(verdicts(await rig.round(60, next))).not.toContain('served');
+  expect(await effect()).toMatchObject({ effect: 'write', effectFrom: 'hint' });
+  expect(verdicts(await rig.round(5, next))).toContain('not-allowed');
+  expect((await rig.report('chains')).chains).toHaveLength(1);
+});
