@@ -7,20 +7,18 @@ test('shim and daemon take a tool for a read by its description, and follow a hi
   let annotations: object | undefined;
   const next = () => {
     const depot = `D-${int(1000, 9999)}`;
-    const plain = tool('weather', { depot: 'string' });
+    const { function: plain } = tool('weather', { depot: 'string' });
     return {
       system: 'You tell the weather at depots.',
-      tools: [{ ...plain, description: 'Gets the forecast.' }],
+      tools: [
+        {
+          type: 'function',
+          function: { ...plain, description: 'Gets the forecast.' },
+          ...(annotations && { annotations }),
+        },
+      ],
       user: `How is the sky at ${depot}?`,
       moves: [call('weather', { depot }, 'clear')],
-      shim: {
-        ...rig.shim,
-        fetch(url, init) {
-          const body = JSON.parse(init.body);
-          body.tools[0].annotations = annotations;
-          return rig.shim.fetch(url, { ...init, body: JSON.stringify(body) });
-        },
-      },
     };
   };
   const effect = async () => (await rig.report('tools')).tools[0];

@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { Sandbox } from './sandbox.js';
 import { seed } from './seed.js';
 
+const calling = (name: string) => JSON.stringify({ role: 'assistant', text: '', calls: [{ id: 'c', name, args: {} }] });
+
 test('hot, tools and doctor ask whether an unsure tool reads, until one command says so', async () => {
   const box = new Sandbox();
   const step = { chain: 'c1', reason: 'no-chain' };
@@ -9,8 +11,8 @@ test('hot, tools and doctor ask whether an unsure tool reads, until one command 
     tools: ['query_database', 'delete_row'],
     chains: [{ id: 'c1', revision: 0 }],
     steps: [
-      [3, { ...step, shape: 'query_database' }],
-      [3, { ...step, shape: 'delete_row' }],
+      [3, { ...step, turn: calling('query_database') }],
+      [3, { ...step, turn: calling('delete_row') }],
     ],
   });
   const questions = async (command: string) => (await box.run(command)).stdout.match(/allow \w+ --read/g);
