@@ -15,6 +15,8 @@ export interface ChannelRecord {
   known: string[];
   /** How many cases have the channel at all. */
   shown: number;
+  /** How many have a feature in it. */
+  filled: number;
   /** The novel cases, each with the share of its features that would be new. */
   novel: Map<Case, number>;
   /** The weight of the novel cases, which is what making anything new an alarm would cost. */
@@ -29,9 +31,9 @@ export interface Observed {
 
 type Row = { example: Case; features: ReadonlySet<string> };
 
-/** These hold nothing personal and nothing accidental, so one task is enough to make a feature known. */
+/** These hold nobody's words, so one task is enough to make a feature known. */
 function isStructural({ place, aspect }: Channel): boolean {
-  return place === undefined || aspect === 'marks';
+  return place === undefined || aspect === 'marks' || aspect === 'symbols' || aspect === 'exact';
 }
 
 function recordOf(channel: Channel, rows: Row[], settings: Settings): ChannelRecord {
@@ -52,7 +54,14 @@ function recordOf(channel: Channel, rows: Row[], settings: Settings): ChannelRec
     if (fresh) novel.set(example, fresh / features.size);
   }
   const known = [...tasksOf].flatMap(([feature, tasks]) => (tasks.length >= needed ? [feature] : [])).sort();
-  return { channel, known, shown: rows.length, novel, novelWeight: totalWeight(novel.keys()) };
+  return {
+    channel,
+    known,
+    shown: rows.length,
+    filled: rows.filter(({ features }) => features.size).length,
+    novel,
+    novelWeight: totalWeight(novel.keys()),
+  };
 }
 
 export function channelRecords(observed: Observed[], settings: Settings): ChannelRecord[] {

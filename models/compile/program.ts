@@ -3,11 +3,11 @@
 import { perform, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program, Rule } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
-import { groupBy, maxBy } from '../../runtime/core/group.js';
+import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
 import { isExit } from '../../runtime/core/guard/check.js';
 import { checkSupport } from '../../runtime/core/guard/support.js';
-import { canonical, walk } from '../../runtime/core/json.js';
+import { canonical, isScalar, walk } from '../../runtime/core/json.js';
 import type { Layout } from '../../runtime/core/messages/json-reply.js';
 import { jsonReply, layoutOf } from '../../runtime/core/messages/json-reply.js';
 import { Evaluator } from '../../runtime/core/operators/index.js';
@@ -16,11 +16,12 @@ import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { fitBranches } from '../branches/branches.js';
 import type { Case } from '../case.js';
-import { totalWeight } from '../case.js';
+import { spansTasks, totalWeight } from '../case.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
+import { toolsCalledIn } from '../synthesis/hypothesis.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
 import { chooseActions } from './actions.js';
-import type { LearnedSupport } from './support.js';
+import type { LearnedSupport, SupportTerms } from './support.js';
 import { isLatestResult, learnSupport } from './support.js';
 
 export interface Fitted {
@@ -68,6 +69,25 @@ function leafConfidence(
   return Number(((right + 0.5) / (right + wrong + 1)).toFixed(4));
 }
 
+/** The tool that nearly all cases call, if they do so in many fixed ways: the model then only sorts the messages. */
+function routingTool(cases: Case[], settings: Settings): string | undefined {
+  const { routedShare, leastRoutes } = settings.wording;
+  const commonest = maxBy(groupBy(cases, toolsCalledIn), ([, calling]) => calling.length);
+  if (!commonest?.[0] || commonest[1].length < routedShare * cases.length) return undefined;
+  const routes = [...groupBy(commonest[1], ({ key }) => key).values()].filter(
+    (route) => spansTasks(route, settings.tasksPerAction) && !copiesFromMessage(route),
+  );
+  const routed = sumBy(routes, ({ length }) => length);
+  return routes.length >= leastRoutes && routed >= routedShare * cases.length ? commonest[0] : undefined;
+}
+
+/** A label is seldom spelled out in a message, and a door's number always is. */
+function copiesFromMessage(route: Case[]): boolean {
+  return route.every(({ context, turn }) =>
+    turn.calls.some(({ args }) => walk(args).some(([, value]) => isScalar(value) && context.wasSaid(String(value)))),
+  );
+}
+
 export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: string[]) => Pool): Fitted {
   const { settings } = synthesis;
   const models: Models = { classifiers: {}, taggers: {} };
@@ -79,19 +99,19 @@ export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: 
   const needed = new Set([...agreeing.keys(), ...forests.keys(), ...tested]);
   const hypotheses = actions.filter(({ id }) => needed.has(id));
 
+  const router = routingTool(cases, settings);
   const rules: Program['rules'] = {};
   for (const hypothesis of hypotheses) {
     const { id, action } = hypothesis;
     const rightOn = agreeing.get(id) ?? cases.filter(hypothesis.explains);
-    const learned = learnSupport(
-      rightOn,
-      {
-        ...poolOf(toolsIn(action)),
-        trained: !plain || hypothesis.trained,
-        share: totalWeight(rightOn) / totalWeight(cases),
-      },
-      settings,
-    );
+    const terms: SupportTerms = {
+      ...poolOf(toolsIn(action)),
+      trained: !plain || hypothesis.trained,
+      share: totalWeight(rightOn) / totalWeight(cases),
+      hasLiteral: synthesis.hasLiteral(action),
+      isRoute: toolsIn(action).join() === router,
+    };
+    const learned = learnSupport(rightOn, terms, settings);
     const rule: Rule = { action, support: learned.support };
     if (action.kind === 'json') rule.layout = commonestLayout(rightOn);
     if (isSafetyCheck(hypothesis, learned.openText, cases, settings)) rule.safetyCheck = true;

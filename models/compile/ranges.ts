@@ -2,9 +2,11 @@
 
 import type { Support } from '../../runtime/core/chain/support.js';
 import { append } from '../../runtime/core/group.js';
+import { isNumberInText } from '../../runtime/core/guard/channel.js';
 import type { Extent } from '../../runtime/core/guard/observe.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
+import { READING } from '../../runtime/core/settings.js';
 import type { Observed } from './channels.js';
 
 /** Drops the noise that floating point leaves in a sum. */
@@ -25,6 +27,15 @@ function isCounter(numbers: number[], { support }: Settings): boolean {
   return Math.min(...newest) > Math.max(...oldest) || Math.max(...newest) < Math.min(...oldest);
 }
 
+/** Whether numbers are ids or timestamps shows in all of them together. One huge number among amounts is an amount. */
+function areIds(name: string, extents: Extent[]): boolean {
+  const least = isNumberInText(name) ? 10 ** (READING.shortestNumericId - 1) : READING.largestQuantity;
+  return (
+    extents.every(({ high }) => Number.isInteger(high) && high >= least) ||
+    extents.every(({ low }) => low >= READING.largestQuantity)
+  );
+}
+
 /**
  * Where many numbers stop short of a point, a limit may lie there. So for writes and replies the margin is the mean gap
  * between cases, and shrinks as more come. A counter has no such limit.
@@ -34,7 +45,7 @@ export function learnRanges(observed: Observed[], kind: Kind, settings: Settings
   for (const one of observed) for (const [name, extent] of one.seen.numbers) append(seen, name, extent);
   const ranges = new Map<string, [number, number]>();
   for (const [name, extents] of seen) {
-    if (extents.length < settings.support.casesForRange) continue;
+    if (extents.length < settings.support.casesForRange || areIds(name, extents)) continue;
     const widest = settings.support.rangeMargin[kind];
     const shrinks =
       kind !== 'read' &&

@@ -17,6 +17,7 @@ import { clusterOf } from '../training/cluster.js';
 import type { ChannelRecord } from './channels.js';
 import { channelRecords } from './channels.js';
 import { learnRanges } from './ranges.js';
+import { learnWording } from './wording.js';
 
 export interface LearnedSupport {
   support: Support;
@@ -31,12 +32,30 @@ export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   trained: boolean;
   /** The share of its chain's cases that the rule is right on. */
   share: number;
+  /** Whether its action holds a value that no schema names, which may have been made from something in its cases. */
+  hasLiteral: boolean;
+  /** Whether it is one of many ways to call a tool that nearly every message leads to. */
+  isRoute: boolean;
 }
 
-/** A new field, a failure, a repeated call, or a mark such as a negation is an alarm whatever that costs. */
-function isAlwaysClosed(channel: Channel): boolean {
-  if (channel.aspect === 'marks') return isTextOf(channel, 'message') || isTextOf(channel, 'hole');
+/** A new field, a failure, a repeated call, a symbol, or a mark such as a negation is an alarm whatever that costs. */
+function isAlwaysClosed(channel: Channel, { kind, isRoute }: SupportTerms): boolean {
+  const isAsked = isTextOf(channel, 'message') || isTextOf(channel, 'hole');
+  if (channel.aspect === 'marks') return isAsked && !isRoute;
+  if (channel.aspect === 'symbols') return isAsked && !isRoute;
+  if (channel.aspect === 'hour') return kind !== 'read';
   return channel.aspect === 'fields' || channel.aspect === 'error' || channel.aspect === 'repeat';
+}
+
+const holdsValues = ({ channel }: ChannelRecord): boolean => channel.aspect === 'exact' || channel.aspect === 'day';
+
+/**
+ * A literal may be a rewording of any value that hardly varied while it was seen, such as one account's phone number. So
+ * another value there is an alarm. In a place that most cases lack, few values are no sign of that.
+ */
+function isPinned(record: ChannelRecord, cases: Case[], { hasLiteral }: SupportTerms, { support }: Settings): boolean {
+  const { known, filled } = record;
+  return hasLiteral && known.length <= support.fewValues && filled >= support.leastShown * cases.length;
 }
 
 export function isLatestResult({ place }: Channel, { latest }: EvaluationContext): boolean {
@@ -47,6 +66,7 @@ export function isLatestResult({ place }: Channel, { latest }: EvaluationContext
 /** A look-alike differs in the message's words, and a branch mostly turns on the newest results. */
 function priorityOf(channel: Channel, cases: Case[]): 'first' | 'second' | 'last' {
   if (channel.name === MESSAGE_WORDS) return 'first';
+  if (isTextOf(channel, 'reply') && channel.aspect === 'words') return 'second';
   return cases[0] && isLatestResult(channel, cases[0].context) ? 'second' : 'last';
 }
 
@@ -74,12 +94,13 @@ function chooseChannels(records: ChannelRecord[], cases: Case[], terms: SupportT
     chosen.set(channel.name, { known, tolerance: 0 });
     for (const example of novel.keys()) turnedAway.add(example);
   };
-  records.filter(({ channel }) => isAlwaysClosed(channel)).forEach(close);
+  records.filter(({ channel }) => isAlwaysClosed(channel, terms)).forEach(close);
+  records.filter((record) => holdsValues(record) && isPinned(record, cases, terms, settings)).forEach(close);
 
   const allowance = allowanceFor(cases, terms, settings);
   let left = allowance;
   const rank = ({ channel }: ChannelRecord): number => PRIORITIES.indexOf(priorityOf(channel, cases));
-  const optional = records.filter(({ channel }) => !isAlwaysClosed(channel));
+  const optional = records.filter((record) => !isAlwaysClosed(record.channel, terms) && !holdsValues(record));
   for (const record of optional.sort((a, b) => rank(a) - rank(b) || a.novelWeight - b.novelWeight)) {
     const { channel, known, novel, novelWeight, shown } = record;
     // Cases that another channel turns away already cost nothing more.
@@ -94,7 +115,8 @@ function chooseChannels(records: ChannelRecord[], cases: Case[], terms: SupportT
       left -= price;
     } else if (channel.aspect === 'words') {
       const leftToModel = terms.trained && priorityOf(channel, cases) === 'last' && !isTextOf(channel, 'hole');
-      if (!leftToModel) chosen.set(channel.name, { known, tolerance: toleranceOf(record, cases, settings) });
+      if (!leftToModel && !isTextOf(channel, 'aside'))
+        chosen.set(channel.name, { known, tolerance: toleranceOf(record, cases, settings) });
     }
   }
   return { channels: Object.fromEntries([...chosen].sort(([a], [b]) => (a < b ? -1 : 1))), turnedAway };
@@ -114,6 +136,7 @@ export function learnSupport(cases: Case[], terms: SupportTerms, settings: Setti
     ranges: learnRanges(observed, terms.kind, settings),
     after: toolsAlwaysCalled(cases),
   };
+  if (terms.kind === 'write' && !terms.isRoute) support.wording = learnWording(cases, terms.budget, settings);
 
   // Where new words are no alarm, a rule that directly follows the message is held to the messages' meaning instead.
   const vectors = cases.flatMap(({ context }) => (context.vector && !context.latest.length ? [context.vector] : []));

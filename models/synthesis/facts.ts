@@ -40,6 +40,12 @@ const SIZE_SCALES = (Object.keys(SIZES) as Size[]).map((of) => {
   return { scale, measure: SIZES[of] };
 });
 
+const HOUR: Expr = {
+  kind: 'format',
+  style: 'number',
+  of: { kind: 'date', from: 'clock', add: { kind: 'const', value: 0 }, unit: 'hour', pattern: 'hh' },
+};
+
 /** The scalars and lists that can be named without choosing from a list. */
 function partsOf(input: WholeInput, root: Json): Part[] {
   const parts: Part[] = [];
@@ -118,6 +124,7 @@ export class FactFinder {
       if (context.wasSaid(value)) state(`said in ${name}`, () => ({ kind: 'said', value: expr() }));
     }
 
+    if (context.prompt.clock) measure('hour', evaluator.evaluate(HOUR), () => HOUR);
     const shape = context.shapeOfTurn(1);
     state(`previous ${shape}`, () => ({ kind: 'previous', shape }));
     for (const tool of context.tools) state(`called ${tool}`, () => ({ kind: 'called', tool }));

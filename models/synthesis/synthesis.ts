@@ -139,6 +139,13 @@ export class Synthesis {
     return [...drafts.values()];
   });
 
+  /** Whether an action holds a text or a number that no schema names. */
+  hasLiteral(action: Action): boolean {
+    const isLiteral = (value: Json): boolean =>
+      (typeof value === 'string' || typeof value === 'number') && !this.#listed.has(value);
+    return expressionsOf(action).flatMap(literalsOf).some(isLiteral);
+  }
+
   /** Fixed text that no schema names may be one user's, so it needs runs that open differently. */
   #isSupported(action: Action, cases: Case[]): boolean {
     const holdsText = expressionsOf(action)

@@ -16,7 +16,10 @@ import { conditionSchema } from './condition.js';
 import { forestSchema } from './forest.js';
 import { supportSchema } from './support.js';
 
-export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 1 } as const;
+export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 2 } as const;
+
+/** A chain of version 1 is one of version 2 that uses none of the parts which that added. */
+const VERSIONS_READ = [1, CHAIN_FORMAT.version];
 
 const leafSchema = z.codec(
   z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
@@ -77,7 +80,7 @@ export const programSchema = z.codec(
 export const chainSchema = z.codec(
   z.object({
     format: z.literal(CHAIN_FORMAT.format),
-    version: z.literal(CHAIN_FORMAT.version),
+    version: z.literal(VERSIONS_READ),
     id: z.string(),
     anchor: z.string(),
     program: programSchema,

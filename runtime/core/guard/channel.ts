@@ -3,6 +3,8 @@
 
 export type Origin =
   | { kind: 'message' | 'earlier messages' }
+  /** The reply that the user's last message answers, and the words beside the last turn's calls. */
+  | { kind: 'reply' | 'aside' }
   | { kind: 'hole'; name: string }
   /** A tool's results, the arguments of its earlier calls, or those of the call that is about to be served. */
   | { kind: 'result' | 'call' | 'argument'; tool: string };
@@ -13,9 +15,10 @@ export interface Place {
   path: string;
 }
 
-export const TEXT_ASPECTS = ['words', 'names', 'pairs', 'roles', 'marks'] as const;
+/** `exact` holds the fingerprints of ids, numbers and dates, which the other aspects know only by their form. */
+export const TEXT_ASPECTS = ['words', 'names', 'pairs', 'roles', 'marks', 'symbols', 'exact'] as const;
 export type TextAspect = (typeof TEXT_ASPECTS)[number];
-export type RunAspect = 'path' | 'fields' | 'earlier fields' | 'error' | 'repeat';
+export type RunAspect = 'path' | 'fields' | 'earlier fields' | 'error' | 'repeat' | 'hour' | 'day';
 
 /** `name` is what a chain file holds its support under. */
 export type Channel = { name: string } & (
@@ -35,8 +38,12 @@ export function textChannel(place: Place, aspect: TextAspect): Channel {
   return { name: `${placeName(place)}: ${aspect}`, aspect, place };
 }
 
+const NUMBER_AFTER = ', number after ';
+
 /** How the name of each number in the text at this place begins. The word before the number follows. */
-export const numbersIn = (place: Place): string => `${placeName(place)}, number after `;
+export const numbersIn = (place: Place): string => placeName(place) + NUMBER_AFTER;
+
+export const isNumberInText = (name: string): boolean => name.includes(NUMBER_AFTER);
 
 /** Whether a channel is about the whole text of an origin of this kind, and not about a field in it. */
 export function isTextOf({ aspect, place }: Channel, kind: Origin['kind']): boolean {
@@ -44,6 +51,7 @@ export function isTextOf({ aspect, place }: Channel, kind: Origin['kind']): bool
 }
 
 export const MESSAGE: Place = { origin: { kind: 'message' }, path: '' };
+export const REPLY: Place = { origin: { kind: 'reply' }, path: '' };
 export const MESSAGE_WORDS = textChannel(MESSAGE, 'words').name;
 
 /** Whether a stored support's entry is about a tool's result. */

@@ -1,5 +1,6 @@
 // What was seen in some input: the features in each channel, and the extent of each number.
 
+import { fingerprint } from '../digest.js';
 import { ID_KEYS } from '../languages/english.js';
 import { obtain } from '../memo.js';
 import { READING } from '../settings.js';
@@ -23,8 +24,13 @@ export class Observation {
     for (const feature of features) seen.features.add(feature);
   }
 
+  /** Notes the very value, and not its form. Past a few, no more are needed to show that they vary. */
+  addExact(channel: Channel, value: string): void {
+    const seen = this.channels.get(channel.name)?.features.size ?? 0;
+    if (seen < READING.mostExactValues) this.add(channel, [fingerprint(value).toString(36)]);
+  }
+
   measure(name: string, number: number): void {
-    if (Math.abs(number) >= READING.largestQuantity) return;
     if (!this.numbers.has(name) && ID_KEYS.some((key) => key.test(name))) return;
     this.#extend(name, { first: number, low: number, high: number });
   }

@@ -6,9 +6,9 @@ import { isDataKey, isScalar, printPath, typeOf } from '../json.js';
 import { obtain } from '../memo.js';
 import { READING } from '../settings.js';
 import type { Structure } from '../text/structure.js';
-import { tokenize } from '../text/tokens.js';
+import { isValue, tokenize } from '../text/tokens.js';
 import type { Channel, Origin, Place } from './channel.js';
-import { valueChannel } from './channel.js';
+import { textChannel, valueChannel } from './channel.js';
 import { Observation } from './observation.js';
 import type { BoundValues } from './observe-text.js';
 import { readText } from './observe-text.js';
@@ -51,6 +51,7 @@ export interface StructureReading {
 interface Field {
   place: Place;
   channel: Channel;
+  exact: Channel;
   types: Set<ValueType>;
   /** The texts that have been seen here and are no running text. */
   shortTexts: Set<string>;
@@ -60,7 +61,14 @@ interface Field {
 const ANY_KEY = '*';
 
 function fieldAt(place: Place): Field {
-  return { place, channel: valueChannel(place), types: new Set(), shortTexts: new Set(), children: new Map() };
+  return {
+    place,
+    channel: valueChannel(place),
+    exact: textChannel(place, 'exact'),
+    types: new Set(),
+    shortTexts: new Set(),
+    children: new Map(),
+  };
 }
 
 function childOf({ place, children }: Field, key: string): Field {
@@ -85,11 +93,12 @@ export function readStructure(
   }
 
   function readValue(field: Field, value: Json): void {
-    const { channel, shortTexts } = field;
+    const { channel, exact, shortTexts } = field;
     if (Array.isArray(value)) seen.measure(`count(${channel.name})`, value.length);
     if (!isScalar(value)) return;
     if (typeof value === 'number') seen.measure(channel.name, value);
     const written = String(value);
+    if (typeof value === 'number' || bound.has(written)) seen.addExact(exact, written);
     if (bound.has(written)) {
       seen.add(channel, ['<as asked>']);
     } else if (typeof value === 'number') {
@@ -98,6 +107,7 @@ export function readStructure(
       const tokens = tokenize(written, READING.longestEnum + 1);
       const isShort = tokens.length <= READING.longestEnum;
       seen.add(channel, [isShort ? tokens.map(({ word }) => word).join(' ') : '<text>']);
+      if (isShort && tokens.some(isValue)) seen.addExact(exact, written);
       if (isShort) shortTexts.add(written);
       else setAside(field, written);
     }

@@ -2,7 +2,7 @@
 
 import { markOf } from '../languages/english.js';
 import { READING } from '../settings.js';
-import type { Passage } from '../text/tokens.js';
+import type { Passage, Token } from '../text/tokens.js';
 import { isValue, isWord, numberIn, occurrences, START, tokensOf, wordBefore } from '../text/tokens.js';
 import type { Place, TextAspect } from './channel.js';
 import { numbersIn, TEXT_ASPECTS, textChannel } from './channel.js';
@@ -17,9 +17,43 @@ function opensSentence({ text }: Passage, start: number): boolean {
   return /[.!?\n][\s"'(*-]*$/.test(before);
 }
 
+/** Among words these only shape a sentence. Any other sign, such as a currency, an operator or an emoji, says something. */
+const PUNCTUATION = /^[.,;:!'"‘’“”()\-–—…。，、；：！「」]$/;
+
+/** The signs that say something, and each number with the signs that touch it, so that their lack shows too. */
+function symbolsIn(tokens: Token[]): string[] {
+  const hasWords = tokens.some(isWord);
+  const symbols: string[] = tokens.length ? [] : ['(nothing)'];
+  let signs = '';
+  for (const [index, token] of tokens.entries()) {
+    if (token.shapes.includes('number')) {
+      const next = tokens[index + 1];
+      const after = next && !isWord(next) && !PUNCTUATION.test(next.text) && next.text !== '?' ? next.text : '';
+      symbols.push(`${signs}<number>${after}`);
+    }
+    if (isWord(token)) {
+      signs = '';
+      continue;
+    }
+    const saysSomething = !hasWords || !PUNCTUATION.test(token.text);
+    if (saysSomething) symbols.push(token.text);
+    // A dash or a bracket before an amount may make it negative.
+    signs = saysSomething || /[-–(]/.test(token.text) ? signs + token.text : '';
+  }
+  return symbols;
+}
+
 export function readText(seen: Observation, place: Place, passage: Passage, bound: BoundValues): void {
   const tokens = tokensOf(passage);
-  const found: Record<TextAspect, string[]> = { words: [], names: [], pairs: [], roles: [], marks: [] };
+  const found: Record<TextAspect, string[]> = {
+    words: [],
+    names: [],
+    pairs: [],
+    roles: [],
+    marks: [],
+    symbols: symbolsIn(tokens),
+    exact: [],
+  };
 
   // A token that is an argument's value is known by that argument's name, which is its role.
   const roles = new Map<number, string>();
@@ -32,6 +66,7 @@ export function readText(seen: Observation, place: Place, passage: Passage, boun
     filled.add(name);
   }
 
+  const exact = textChannel(place, 'exact');
   const unusedValues = new Set<string>();
   let previous = START;
   for (const [index, token] of tokens.entries()) {
@@ -48,9 +83,11 @@ export function readText(seen: Observation, place: Place, passage: Passage, boun
       unusedValues.add(token.text);
       found.marks.push(`${unusedValues.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
     }
-    const mayBeQuantity = token.text.length < READING.shortestNumericId || /[.,]/.test(token.text);
-    const number = mayBeQuantity ? numberIn(token.text) : undefined;
-    if (number !== undefined) seen.measure(`${numbersIn(place)}"${wordBefore(tokens, index, true)}"`, number);
+    if (isValue(token)) seen.addExact(exact, token.text);
+    if (token.shapes.includes('number')) {
+      // A number with too many digits to be read is out of every range.
+      seen.measure(`${numbersIn(place)}"${wordBefore(tokens, index, true)}"`, numberIn(token.text) ?? Number.MAX_VALUE);
+    }
     if (word !== previous) found.pairs.push(`${previous} ${word}`);
     previous = word;
   }

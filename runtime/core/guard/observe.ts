@@ -1,5 +1,5 @@
 // Describes all of a step's input, bound or not, as channels of features and numbers. Support is learned from these
-// and checked against them. Ids and bound values are described by their form, never by their content.
+// and checked against them. Ids and bound values are described by their form and by a fingerprint, never by their content.
 
 import { append } from '../group.js';
 import type { Path } from '../json.js';
@@ -8,12 +8,13 @@ import { memoize, obtain } from '../memo.js';
 import type { EvaluationContext } from '../messages/context.js';
 import { callKey } from '../messages/identity.js';
 import type { Call, Result, Turn } from '../messages/message.js';
+import { wordsIn } from '../messages/message.js';
 import { READING } from '../settings.js';
 import { structureOf } from '../text/structure.js';
 import type { Passage, Token } from '../text/tokens.js';
 import { isValue, isWord, tokenize } from '../text/tokens.js';
 import type { Origin, Place } from './channel.js';
-import { MESSAGE, runChannel, valueChannel } from './channel.js';
+import { MESSAGE, REPLY, runChannel, valueChannel } from './channel.js';
 import { includeAll, Observation } from './observation.js';
 import type { StructureReading, Texts } from './observe-structure.js';
 import { readStructure } from './observe-structure.js';
@@ -102,7 +103,7 @@ function readExchanges(seen: Observation, { exchanges, latest }: EvaluationConte
 }
 
 /** Those of the turn, and the short ones of earlier calls. A long argument is the model's prose, and no value. */
-function boundValuesOf(context: EvaluationContext, turn: Turn): BoundValues {
+export function boundValuesOf(context: EvaluationContext, turn: Turn): BoundValues {
   const bound: BoundValues = new Map();
   for (const { call } of context.exchanges) {
     for (const [text, name] of argumentsOf(call)) {
@@ -116,6 +117,7 @@ function boundValuesOf(context: EvaluationContext, turn: Turn): BoundValues {
 
 const NO_TEXT: Passage = { text: '' };
 const EARLIER_MESSAGES = placeIn({ kind: 'earlier messages' });
+const ASIDE = placeIn({ kind: 'aside' });
 
 function readMessages(seen: Observation, context: EvaluationContext, bound: BoundValues, wanted: TextFilter): void {
   const { message, userMessages, prompt } = context;
@@ -123,6 +125,8 @@ function readMessages(seen: Observation, context: EvaluationContext, bound: Boun
   if (wanted(EARLIER_MESSAGES)) {
     for (const earlier of [NO_TEXT, ...userMessages.slice(0, -1)]) readText(seen, EARLIER_MESSAGES, earlier, bound);
   }
+  if (wanted(REPLY)) readText(seen, REPLY, context.answeredReply ?? NO_TEXT, bound);
+  if (wanted(ASIDE)) readText(seen, ASIDE, { text: wordsIn(context.latest[0]?.turn.parts ?? []) }, bound);
   for (const [name, passage] of prompt.holePassages) {
     const place = placeIn({ kind: 'hole', name });
     if (wanted(place)) readText(seen, place, passage, bound);
@@ -141,6 +145,11 @@ export function observe(context: EvaluationContext, turn: Turn, wanted: TextFilt
 
   seen.add(runChannel('path'), [...context.tools, `${context.shapeOfTurn(1)} → ${context.shapeOfTurn(0)}`]);
   if (!context.userMessages.length) seen.add(runChannel('path'), ['no message']);
+  const time = context.prompt.clock?.toISOString();
+  if (time) {
+    seen.add(runChannel('hour'), [time.slice(11, 13)]);
+    seen.add(runChannel('day'), [time.slice(0, 10)]);
+  }
   seen.add(runChannel('fields'), []);
   readExchanges(seen, context, wanted);
   seen.add(runChannel('error'), context.justFailed ? ['failed'] : []);

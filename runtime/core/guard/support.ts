@@ -12,7 +12,8 @@ import { isTextOf, MESSAGE_WORDS, numbersIn, TEXT_ASPECTS, textChannel } from '.
 import type { Exit } from './check.js';
 import { deopt, isExit } from './check.js';
 import type { Observation } from './observe.js';
-import { observe } from './observe.js';
+import { boundValuesOf, observe } from './observe.js';
+import { strangeIn } from './wording.js';
 
 /** Where several channels object, the reason that stands first here is the one given. */
 export const SUPPORT_REASONS = {
@@ -39,11 +40,14 @@ const REASON_BY_ASPECT: Record<RunAspect, Objection['reason']> = {
   fields: 'new-field',
   'earlier fields': 'new-field',
   path: 'new-path',
+  hour: 'new-context',
+  day: 'new-context',
 };
 
 function reasonOf(channel: Channel): Objection['reason'] {
   if (!channel.place) return REASON_BY_ASPECT[channel.aspect];
-  if (isTextOf(channel, 'message') || isTextOf(channel, 'earlier messages')) return 'new-words';
+  const isSaid = (['message', 'earlier messages', 'reply', 'aside'] as const).some((kind) => isTextOf(channel, kind));
+  if (isSaid) return 'new-words';
   return isTextOf(channel, 'hole') ? 'new-context' : 'new-value';
 }
 
@@ -73,6 +77,22 @@ function checkChannels(support: Support, seen: Observation): Objection | { novel
   }
   objections.sort((a, b) => PRECEDENCE.indexOf(a.reason) - PRECEDENCE.indexOf(b.reason));
   return objections[0] ?? { novelty };
+}
+
+function checkWording({ wording }: Support, context: EvaluationContext, turn: Turn): Objection | undefined {
+  if (!wording) return undefined;
+  const bound = boundValuesOf(context, turn);
+  const texts = [
+    { name: 'message', learned: wording.message, passage: context.message },
+    { name: 'reply', learned: wording.reply, passage: context.answeredReply ?? { text: '' } },
+  ];
+  for (const { name, learned, passage } of texts) {
+    const strange = learned && strangeIn(learned, passage, bound);
+    if (!strange) continue;
+    const detail = `${name}: phrases: ${strange.slice(0, FEATURES_SHOWN).join(', ')}`;
+    return { reason: 'new-words', detail: detail.slice(0, LONGEST_DETAIL) };
+  }
+  return undefined;
 }
 
 function checkEarlierCalls({ after }: Support, context: EvaluationContext): Objection | undefined {
@@ -107,5 +127,11 @@ export function checkSupport(
   const seen = observe(context, turn, (place) => checksTextAt(support, place));
   const verdict = checkChannels(support, seen);
   if (isExit(verdict)) return verdict;
-  return checkEarlierCalls(support, context) ?? checkRanges(support, seen) ?? checkCluster(support, context) ?? verdict;
+  return (
+    checkWording(support, context, turn) ??
+    checkEarlierCalls(support, context) ??
+    checkRanges(support, seen) ??
+    checkCluster(support, context) ??
+    verdict
+  );
 }

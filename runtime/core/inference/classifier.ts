@@ -19,9 +19,9 @@ export const classifierSchema = z.object({
 });
 export type Classifier = z.infer<typeof classifierSchema>;
 
-/** The features of the user's messages, each with its value. A group of features has a fixed Euclidean length. */
+/** The features of the user's messages and of the reply that the last one answers, each with its value. A group of features has a fixed Euclidean length. */
 export const featuresOf: (context: EvaluationContext) => Map<string, number> = memoize((context: EvaluationContext) => {
-  const { stemLength, biasValue, earlierMessagesValue } = READING;
+  const { stemLength, biasValue, earlierMessagesValue, signsValue, replyValue } = READING;
   const words = tokensOf(context.message).flatMap((token) => (isWord(token) ? [token.word] : []));
   const pairs = words.map((word, index) => `${words[index - 1] ?? '^'} ${word}`);
   const stems = words.flatMap((word) => (word.length >= stemLength ? [`${word.slice(0, stemLength)}…`] : []));
@@ -33,6 +33,10 @@ export const featuresOf: (context: EvaluationContext) => Map<string, number> = m
   };
   addGroup(new Set([...words, ...pairs, ...stems]), 1);
   addGroup(new Set(earlier.map(({ word }) => `earlier: ${word}`)), earlierMessagesValue);
+  const signs = tokensOf(context.message).filter((token) => !isWord(token));
+  addGroup(new Set(signs.map(({ text }) => `sign: ${text}`)), signsValue);
+  const asked = context.answeredReply ? tokensOf(context.answeredReply) : [];
+  addGroup(new Set(asked.map(({ word }, index) => `reply: ${asked[index - 1]?.word ?? '^'} ${word}`)), replyValue);
   return features;
 });
 

@@ -85,6 +85,15 @@ export class EvaluationContext {
     return this.userMessages.at(-1) ?? NO_MESSAGE;
   }
 
+  /** The reply that the user's last message answers. */
+  get answeredReply(): Turn | undefined {
+    const said = this.messages.findLastIndex(({ role }) => role === 'user');
+    const turn = this.messages.findLast(
+      (message, index): message is Turn => index < said && message.role === 'assistant',
+    );
+    return turn?.calls.length ? undefined : turn;
+  }
+
   embedding(): Float32Array | undefined {
     this.wantsVector = true;
     return this.vector;

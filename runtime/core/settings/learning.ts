@@ -217,6 +217,8 @@ export const LEARNING = {
     /** Text is open if this share of it has a new word, or if it has this many words. */
     openShare: 0.05,
     openVocabulary: 300,
+    /** A rule with a literal is held to the very values at a place where it has seen no more than so many. */
+    fewValues: 4,
     /** Fewer numbers say nothing about their range. */
     casesForRange: 5,
     /** How far past the numbers seen a rule may still serve, as a share of their range. */
@@ -229,6 +231,26 @@ export const LEARNING = {
     safetyCheckShare: 0.9,
     /** A read that is right for this share of the messages hardly depends on them, and waits for no embedding. */
     shareWithoutCluster: 0.9,
+  },
+
+  /** How strange a text in open wording may be for a write. */
+  wording: {
+    /** The share of its own cases that a write gives up to catch look-alikes. It is larger where the budget is below this. */
+    allowance: 0.3,
+    strictAllowance: 0.42,
+    strictBelow: 0.02,
+    /** This part of it goes to the reply that the message answers, if there is one. */
+    replyShare: 0.3,
+    /** However freely its cases are worded, no stranger clause passes: most look-alikes would pass with it. */
+    strangest: 2.3,
+    /** A key word is in this share of the tasks, and has so many letters. Shorter ones are mostly grammar. */
+    keyShare: 0.08,
+    shortestKey: 4,
+    /** A key word that so many tasks all have is required. */
+    casesForRequired: 20,
+    /** A tool that this share of the cases calls, in so many ways, only sorts messages. A negation changes nothing there. */
+    routedShare: 0.9,
+    leastRoutes: 5,
   },
 
   /** When a program is fitted, and on what. */

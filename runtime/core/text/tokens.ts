@@ -79,6 +79,11 @@ export function isValue(token: Token): boolean {
   return token.word.length > 1 && token.word.startsWith('<');
 }
 
+const UNSPACED_START = new RegExp(`^${UNSPACED}`, 'u');
+
+/** Whether a word is one character of a script that is written without spaces. */
+export const isUnspaced = (word: string): boolean => UNSPACED_START.test(word);
+
 export function isWord(token: Token): boolean {
   return /[\p{L}\p{N}]/u.test(token.text);
 }
