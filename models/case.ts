@@ -3,6 +3,7 @@
 import { digest } from '../runtime/core/digest.js';
 import { sumBy } from '../runtime/core/group.js';
 import { obtain } from '../runtime/core/memo.js';
+import type { Taken } from '../runtime/core/messages/agreement.js';
 import type { EvaluationContext } from '../runtime/core/messages/context.js';
 import type { Turn } from '../runtime/core/messages/message.js';
 
@@ -20,7 +21,12 @@ export interface Case {
   turn: Turn;
   /** The `turnKey` of `turn`. */
   key: string;
+  /** The run's turns after this one, as far as they are known, up to its next write. */
+  later?: Taken[];
 }
+
+/** The model's answer, and the turns that followed it. */
+export const takenFrom = ({ turn, later = [] }: Case): Taken[] => [{ turn, served: false }, ...later];
 
 export function countTasks(cases: Iterable<{ task: string }>): number {
   return new Set(Array.from(cases, ({ task }) => task)).size;
@@ -43,7 +49,10 @@ export const totalWeight = (cases: Iterable<Case>): number => sumBy(cases, ({ we
 export function assignTasks(cases: Case[]): Case[] {
   const taskOfRun = new Map<string, string>();
   for (const example of cases) {
-    const { userMessages, exchanges } = example.context;
+    const { userMessages, exchanges, turns } = example.context;
+    // Unnamed runs that open with the same words and get the same reply share a name. What they say next parts them.
+    if (!turns[0]?.calls.length)
+      example.run += turns.length ? digest(userMessages[1]?.text ?? '', 4) : `#${example.seq}`;
     example.task = obtain(taskOfRun, example.run, () => {
       const said = userMessages.map(({ role, text }) => ({ role, text }));
       return digest(example.opening + JSON.stringify([said, exchanges.map(({ result }) => result?.text)]));

@@ -20,6 +20,9 @@ export interface Compiler {
   closing: AbortSignal;
 }
 
+/** A job asks for the messages and then the replies' clauses, to test and again to fit. Traffic may bring more meanwhile. */
+const MOST_ASKS = 4;
+
 /** Gives whether every text now has an embedding. */
 async function embedAll({ store, embedder, closing }: Compiler, texts: string[]): Promise<boolean> {
   for (const text of texts) {
@@ -34,9 +37,13 @@ async function embedAll({ store, embedder, closing }: Compiler, texts: string[])
 async function run(compiler: Compiler, chain: string, config: Config): Promise<CompileResult> {
   const { runner, embedder } = compiler;
   const job = { chain, config, embeddingModel: embedder?.model };
-  const result = await runner.run({ ...job, embeddings: embedder ? 'ask' : 'off' });
-  if (!('missing' in result)) return result;
-  return runner.run({ ...job, embeddings: (await embedAll(compiler, result.missing)) ? 'stored' : 'off' });
+  let result = await runner.run({ ...job, embeddings: embedder ? 'ask' : 'off' });
+  for (let asked = 1; 'missing' in result; asked += 1) {
+    const isReady = await embedAll(compiler, result.missing);
+    const next = asked < MOST_ASKS ? 'ask' : 'stored';
+    result = await runner.run({ ...job, embeddings: isReady ? next : 'off' });
+  }
+  return result;
 }
 
 /** A compile that fails leaves the chain's program as it was. The failure is noted, and then thrown. */

@@ -1,18 +1,23 @@
 // The long part of a compile. It only reads the store, and takes and gives plain data, so it can run in another thread.
 import type { Case } from '../../models/case.js';
+import type { Evidence } from '../../models/certification/evidence.js';
 import { lastTested } from '../../models/certification/evidence.js';
 import type { Compiled } from '../../models/compile/compile.js';
-import { compile, needsEmbeddings } from '../../models/compile/compile.js';
-import { withPredictions } from '../../models/compile/evidence.js';
+import { clausesToEmbed, compile, needsEmbeddings } from '../../models/compile/compile.js';
+import { withLaterTurns, withPredictions } from '../../models/compile/evidence.js';
 import { fitIsDue } from '../../models/compile/schedule.js';
 import { usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
+import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
+import { termsOf } from '../../runtime/core/policy.js';
 import type { StoredProgram } from '../lifecycle/events.js';
 import { loadVectors } from '../store/cases.js';
+import { loadEmbeddings } from '../store/content.js';
+import { loadTaken } from '../store/sequels.js';
 import type { Store } from '../store/store.js';
 import { storedProgram } from './program.js';
 import type { PlacedChain } from './training-set.js';
-import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, poolsOf, toBorrow } from './training-set.js';
+import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
 
 export interface CompileJob {
   chain: string;
@@ -56,31 +61,55 @@ function needsOtherModel({ program }: Compiled, job: CompileJob): boolean {
   return job.embeddings !== 'off' && usesEmbedding(program) && program.embeddingModel !== job.embeddingModel;
 }
 
+/** Gives the embeddings of the clauses of some replies. */
+async function clauseVectors(store: Store, texts: string[], job: CompileJob): Promise<VectorOf> {
+  const wanted = job.embeddings === 'off' ? [] : [...new Set(texts)];
+  const vectors = await loadEmbeddings(store, wanted, job.embeddingModel);
+  const missing = wanted.filter((text) => !vectors.has(text));
+  if (missing.length && job.embeddings === 'ask') throw new Unembedded(missing);
+  return (text) => vectors.get(text);
+}
+
+async function withRunsGoneOn(store: Store, { policy }: PlacedChain, last: Compiled): Promise<Compiled> {
+  const terms = termsOf(policy);
+  const seqs = (last.evidence.undecided ?? []).map(({ point }) => point.seq);
+  return seqs.length
+    ? { ...last, evidence: withLaterTurns(last.evidence, await loadTaken(store, seqs, terms), terms) }
+    : last;
+}
+
 async function tested(store: Store, placed: PlacedChain, last: Compiled, job: CompileJob): Promise<Compiled> {
+  const { settings } = store.environment;
   const { program, evidence } = last;
   const fresh = await casesAfter(store, placed, lastTested(evidence));
   // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
   const wantsVectors = (usesEmbedding(program) || evidence.embedded) && !needsOtherModel(last, job);
   const cases = wantsVectors ? await embedded(store, fresh, job) : fresh;
-  const poolOf = await poolsOf(store, placed, job.config);
-  return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings, poolOf) };
+  const judged = (vectorOf: VectorOf): Evidence =>
+    withPredictions(evidence, program, cases, { terms: termsOf(placed.policy), vectorOf, settings });
+  // Only a clause that the program has not seen needs an embedding, and judging once shows which those are.
+  const unseen: string[] = [];
+  const byWords = judged((text) => void unseen.push(text));
+  return { program, evidence: unseen.length ? judged(await clauseVectors(store, unseen, job)) : byWords };
 }
 
 async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {
   const { settings } = store.environment;
-  const training = await loadTrainingSet(store, placed, job.config);
+  const training = await loadTrainingSet(store, placed);
   const all = [...(training.inherited ?? []), ...training.cases];
   const isOpenText = needsEmbeddings(all, settings) || (last !== undefined && usesEmbedding(last.program));
   const ready = new Set(isOpenText ? await embedded(store, all, job) : all);
   const cases = training.cases.filter((example) => ready.has(example));
-  const { program, evidence } = compile({ ...training, cases, last }, settings);
-  if (job.embeddingModel && usesEmbedding(program)) program.embeddingModel = job.embeddingModel;
+  const clauses = placed.policy.match.replies === 'meaning' ? clausesToEmbed(all, settings) : [];
+  const vectorOf = await clauseVectors(store, clauses, job);
+  const { program, evidence } = compile({ ...training, cases, last, vectorOf }, settings);
+  if (job.embeddingModel && (usesEmbedding(program) || clauses.length)) program.embeddingModel = job.embeddingModel;
   return { program, evidence: { ...evidence, embedded: isOpenText } };
 }
 
 async function work(store: Store, job: CompileJob): Promise<CompileResult> {
   const { now, settings } = store.environment;
-  const placed = await loadPlacedChain(store, job.chain);
+  const placed = await loadPlacedChain(store, job.chain, job.config);
   const { chain } = placed;
   const own = inForce(placed);
   let last = chain.program ? own : await toBorrow(store, placed);
@@ -88,6 +117,7 @@ async function work(store: Store, job: CompileJob): Promise<CompileResult> {
   const isPinned = chain.pinned_after !== null;
   // What a program did with another model's vectors says nothing now, so the chain is learned and tested anew.
   if (last && !isPinned && needsOtherModel(last, job)) last = undefined;
+  last &&= await withRunsGoneOn(store, placed, last);
   // Cases were retired or read anew, or so many have come at once that they are better taken in stages.
   const wasRestarted = own !== undefined && chain.compiled_cases === 0;
   const isBulk = chain.cases - chain.compiled_cases > (last?.evidence.progress?.before.cases ?? 0);

@@ -8,10 +8,12 @@ import type { Compiled, TrainingSet } from '../../models/compile/compile.js';
 import { progressAtFit } from '../../models/compile/schedule.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
-import { type Json, walk } from '../../runtime/core/json.js';
+import { type Json, same, walk } from '../../runtime/core/json.js';
+import { EXACT } from '../../runtime/core/messages/agreement.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
-import { policyFor, poolOf } from '../../runtime/core/policy.js';
-import { loadCases } from '../store/cases.js';
+import type { Policy } from '../../runtime/core/policy.js';
+import { policyFor, poolOf, termsOf } from '../../runtime/core/policy.js';
+import { loadCases, loadLaterTurns } from '../store/cases.js';
 import { chainAtAnchor, loadChain } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
 import type { Store } from '../store/store.js';
@@ -22,17 +24,20 @@ import { forerunnersOf, loadVersion, toolsOfVersion } from '../store/versions.js
 export interface PlacedChain {
   chain: ChainRow;
   version: VersionRow;
+  policy: Policy;
 }
 
-export async function loadPlacedChain(store: Store, id: string): Promise<PlacedChain> {
+export async function loadPlacedChain(store: Store, id: string, config: Config): Promise<PlacedChain> {
   const chain = await loadChain(store, id);
   const version = chain && (await loadVersion(store, chain.version));
   if (!chain || !version) throw new Error(`chain ${id} was removed before it was compiled`);
-  return { chain, version };
+  return { chain, version, policy: policyFor(config, version.agent, await toolsOfVersion(store, version.id)) };
 }
 
 export async function casesAfter(store: Store, placed: PlacedChain, after: number, most?: number): Promise<Case[]> {
-  return assignTasks(await loadCases(store, placed.chain.id, JSON.parse(placed.version.template), after, most));
+  const cases = await loadCases(store, placed.chain.id, JSON.parse(placed.version.template), after, most);
+  await loadLaterTurns(store, cases, termsOf(placed.policy));
+  return assignTasks(cases);
 }
 
 /** The chains at the same anchor in the versions that this one descends from, the nearest first. */
@@ -40,7 +45,7 @@ async function lendersOf(store: Store, placed: PlacedChain): Promise<PlacedChain
   const lenders: PlacedChain[] = [];
   for (const version of await forerunnersOf(store, placed.version)) {
     const chain = await chainAtAnchor(store, version.id, placed.chain.anchor);
-    if (chain) lenders.push({ chain, version });
+    if (chain) lenders.push({ chain, version, policy: placed.policy });
   }
   return lenders;
 }
@@ -48,12 +53,14 @@ async function lendersOf(store: Store, placed: PlacedChain): Promise<PlacedChain
 const evidenceIn = ({ evidence }: ChainRow): Evidence => (evidence ? JSON.parse(evidence) : NO_EVIDENCE);
 
 /** The program in force, with its evidence. An operator's program was made from none of the cases after its pin. */
-export function inForce({ chain }: PlacedChain): Compiled | undefined {
+export function inForce({ chain, policy }: PlacedChain): Compiled | undefined {
   if (!chain.program) return undefined;
   const evidence = chain.evidence ? evidenceIn(chain) : { ...NO_EVIDENCE, through: chain.pinned_after ?? 0 };
   const program = parseProgram(chain.program);
-  // Evidence with no `progress` came from cross-validation. The chain's cases are then predicted anew, in stages.
-  const isUsable = evidence.progress !== undefined || chain.pinned_after !== null;
+  // Evidence with no `progress` came from cross-validation, and evidence under another `match` says nothing of this one.
+  // The chain's cases are then predicted anew, in stages.
+  const isCurrent = evidence.progress !== undefined && same(program.habits?.match ?? EXACT, policy.match);
+  const isUsable = isCurrent || chain.pinned_after !== null;
   return isUsable ? { program, evidence } : undefined;
 }
 
@@ -78,12 +85,7 @@ async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
   return new Set(walk(JSON.parse(text) as Json).flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : [])));
 }
 
-export async function poolsOf(store: Store, { version }: PlacedChain, config: Config): Promise<TrainingSet['poolOf']> {
-  const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
-  return (tools) => poolOf(policy, tools);
-}
-
-export async function loadTrainingSet(store: Store, placed: PlacedChain, config: Config): Promise<TrainingSet> {
+export async function loadTrainingSet(store: Store, placed: PlacedChain): Promise<TrainingSet> {
   const { now, settings } = store.environment;
   const cases = await casesAfter(store, placed, 0);
   const inherited: Case[] = [];
@@ -96,7 +98,8 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain, config:
     cases,
     inherited,
     listed: await listedValues(store, placed.version.setup),
-    poolOf: await poolsOf(store, placed, config),
+    poolOf: (tools) => poolOf(placed.policy, tools),
+    match: placed.policy.match,
     known: placed.chain.program ? parseProgram(placed.chain.program) : undefined,
     now: now(),
   };

@@ -1,14 +1,16 @@
 // A chain's cases: the stored steps that it may learn from.
 
 import type { Case } from '../../models/case.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
 import { EvaluationContext, promptInput } from '../../runtime/core/messages/context.js';
-import { turnKey } from '../../runtime/core/messages/identity.js';
+import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
 import { restoredTurn } from '../../runtime/core/messages/stored.js';
 import { findClock } from '../../runtime/core/text/clock.js';
 import type { Template } from '../../runtime/core/text/template.js';
 import { db } from './builder.js';
 import { loadEmbeddings, loadHistories, loadTexts } from './content.js';
 import { inBatches } from './limits.js';
+import { loadTaken } from './sequels.js';
 import type { Store } from './store.js';
 import type { StepRow } from './tables.js';
 
@@ -61,6 +63,18 @@ export async function loadCases(
       context: new EvaluationContext(prompt, history),
     };
   });
+}
+
+/** Gives each case the later turns of its run, where those bear on what is right. */
+export async function loadLaterTurns(store: Store, cases: Case[], terms: Terms): Promise<void> {
+  if (terms.match.reads === 'exact') return;
+  const open = cases.filter(({ turn }) => terms.kindOf(toolsOf(turn)) !== 'write');
+  const taken = await loadTaken(
+    store,
+    open.map(({ seq }) => seq),
+    terms,
+  );
+  for (const example of open) example.later = taken.get(example.seq)?.slice(1);
 }
 
 /** Gives each case its message's embedding, and returns the messages that have none yet. */

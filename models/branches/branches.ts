@@ -10,9 +10,9 @@ import type { Models } from '../../runtime/core/operators/operator.js';
 import type { Case } from '../case.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
-import { trainClassifier } from '../training/classifier.js';
+import { trainChooser } from './clues.js';
 import { trainForests } from './forests.js';
-import { Labels, UNEXPLAINED } from './labels.js';
+import { Labels } from './labels.js';
 import type { Table } from './splits.js';
 import { narrow, restrict, tableOf } from './splits.js';
 import type { Tree } from './tree.js';
@@ -25,14 +25,22 @@ export interface Branches {
   /** The leaves that name one rule, with all the cases that come to them. */
   leaves: Map<Extract<Node, { kind: 'rule' }>, Case[]>;
   forests: Map<string, Forest>;
+  /** What the classifier of the `class` leaves reads, beside the messages. */
+  clues: Condition[];
   /** Whether plain conditions were enough. */
   plain: boolean;
 }
+
+/** The name of the classifier that chooses a rule. */
+const CHOOSER = 'step 1';
 
 /** Sizes are a hint for forests. A branch on one would hold only by chance. */
 function isPlain(condition: Condition): boolean {
   return condition.kind !== 'size';
 }
+
+const tellsOrder = (condition: Condition): boolean =>
+  condition.kind === 'previous' || (condition.kind === 'size' && condition.of.startsWith('turns'));
 
 /** Whether a rule has all its values mostly depends on the message too. */
 function readsWording(condition: Condition): boolean {
@@ -48,11 +56,16 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
   const { settings } = synthesis;
   const limits = settings.branches;
   const labels = new Labels(cases, hypotheses, settings);
-  const suitsClassifier = (group: Case[]): boolean =>
-    group.length >= limits.casesForClassifier &&
-    labels.explainedIn(group) >= limits.explainedForClassifier * group.length;
+  const mayClassify =
+    cases.length >= limits.casesForClassifier &&
+    labels.explainedIn(cases) >= limits.explainedForClassifier * cases.length;
 
-  const table = tableOf(cases, hypotheses, synthesis);
+  // Where reads count by their effect, the order in which they were made means nothing.
+  const ignoresOrder = synthesis.terms.match.reads === 'effect' && synthesis.anchor.kind === 'after';
+  const table = restrict(
+    tableOf(cases, hypotheses, synthesis),
+    (condition) => !(ignoresOrder && tellsOrder(condition)),
+  );
   const grow = (from: Table, allows: (condition: Condition) => boolean): Tree =>
     growTree(restrict(from, allows), { labelsOf: labels.of, settings });
   /** A leaf either takes its commonest rule and misses the rest, or leaves all that are explained to the model. */
@@ -61,7 +74,6 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
     (labels.explainedIn(group) || 1);
 
   // Splitting on single words would only take cases away from a classifier. Whether one is needed shows on a few cases.
-  const mayClassify = !cases[0]?.context.latest.length && suitsClassifier(cases);
   const trial = narrow(table, (index) => index >= cases.length - limits.casesForTrial, settings);
   const isHopeless = mayClassify && lostShare(grow(trial, isPlain), trial.cases) > limits.hopelessDisorder;
   const whole = isHopeless ? undefined : grow(table, isPlain);
@@ -80,7 +92,7 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
   };
 
   function ruleLeaf(group: Case[]): Node {
-    const [commonest] = labels.rulesIn(group);
+    const commonest = labels.bestIn(group);
     if (!commonest || commonest.cases.length < limits.leastShare * group.length) return { kind: 'live' };
     // Its confidence is set once the rule's support is known.
     const leaf = { kind: 'rule' as const, rule: commonest.id, confidence: 0 };
@@ -89,17 +101,11 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
     return leaf;
   }
 
-  function classifierLeaf(group: Case[]): Node | undefined {
-    const ids = new Set(labels.rulesIn(group).map(({ id }) => id));
-    const labelled = labels
-      .of(group)
-      .map((id, index) => ({ ...(group[index] as Case), label: ids.has(id) ? id : UNEXPLAINED }));
-    const classifier = trainClassifier(labelled, settings);
-    if (!classifier) return undefined;
-    const model = `step ${Object.keys(models.classifiers).length + 1}`;
-    models.classifiers[model] = classifier;
-    labels.rulesIn(group).forEach(noteAgreeing);
-    return { kind: 'class', model };
+  const chooser = plain || !mayClassify ? undefined : trainChooser(table, labels, settings);
+  const classified: Case[] = [];
+  function classifierLeaf(group: Case[]): Node {
+    classified.push(...group);
+    return { kind: 'class', model: CHOOSER };
   }
 
   function voteLeaf(group: Case[]): Node {
@@ -111,18 +117,26 @@ export function fitBranches(cases: Case[], hypotheses: Hypothesis[], synthesis: 
   function leafFor(group: Case[]): Node {
     const isPure = group.length >= limits.casesForLeaf && labels.missedIn(group) <= limits.leafDisorder * group.length;
     if (plain || isPure) return ruleLeaf(group);
-    return (suitsClassifier(group) ? classifierLeaf(group) : undefined) ?? voteLeaf(group);
+    return chooser ? classifierLeaf(group) : voteLeaf(group);
   }
 
   function nodeFor(part: Tree): Node {
     if ('cases' in part) return leafFor(part.cases);
     const yes = nodeFor(part.yes);
     const no = nodeFor(part.no);
-    const makesNoDifference = yes.kind === no.kind && (yes.kind === 'live' || yes.kind === 'vote');
+    const makesNoDifference = yes.kind === no.kind && yes.kind !== 'if' && yes.kind !== 'rule';
     return makesNoDifference ? yes : { kind: 'if', ...part.branch, yes, no };
   }
 
   const root = nodeFor(tree);
-  for (const { id, explains } of hypotheses) if (forests?.has(id)) noteAgreeing({ id, cases: voted.filter(explains) });
-  return { root, agreeing, leaves, forests: forests ?? new Map(), plain };
+  const isClassifying = chooser !== undefined && classified.length > 0;
+  if (isClassifying) models.classifiers[CHOOSER] = chooser.classifier;
+  const labelled = hypotheses.filter(({ id }) => isClassifying && chooser.classifier.labels.includes(id));
+  const choices = new Set(labelled.flatMap(({ id, parts = [] }) => [id, ...parts]));
+  for (const { id, explains } of hypotheses) {
+    if (forests?.has(id)) noteAgreeing({ id, cases: voted.filter(explains) });
+    if (choices.has(id)) noteAgreeing({ id, cases: classified.filter(explains) });
+  }
+  const clues = isClassifying ? chooser.clues : [];
+  return { root, agreeing, leaves, forests: forests ?? new Map(), clues, plain };
 }

@@ -10,23 +10,11 @@ import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { calibrate } from '../training/calibration.js';
 import type { Column } from '../training/forest.js';
 import { growForest, rowsOf } from '../training/forest.js';
-import type { Measure, Table, Test } from './splits.js';
-import { between, narrow } from './splits.js';
+import type { Table, Test } from './splits.js';
+import { limitsOn, narrow } from './splits.js';
 
 /** These say where a run stands. They are few, and often tell only together with another. */
 const STRUCTURAL: Condition['kind'][] = ['resolves', 'repeats', 'called', 'previous', 'failed', 'size', 'said'];
-
-/** A few limits on a number, spread evenly over its distinct values. */
-function limitsOn({ values, atMost }: Measure, most: number): Test[] {
-  const rises = [...values.keys()].filter((i) => i && values[i]?.value !== values[i - 1]?.value);
-  const stride = Math.ceil(rises.length / most);
-  return rises
-    .filter((_, rank) => rank % stride === 0)
-    .map((rise) => ({
-      condition: atMost(between(values[rise - 1]?.value ?? 0, values[rise]?.value ?? 0)),
-      yes: values.slice(0, rise).map(({ index }) => index),
-    }));
-}
 
 /** Of tests that hold in the very same cases, only the plainest is kept. */
 function columnsOf({ cases, tests, measures }: Table, hypotheses: Hypothesis[], settings: Settings): (Column & Test)[] {

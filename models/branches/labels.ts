@@ -21,12 +21,13 @@ export class Labels {
     this.#settings = settings;
   }
 
-  /** Where several rules explain a case, its label is the one that explains most of the cases beside it. */
+  /** Where several rules explain a case, its label is the one with the most reads, and then with the most cases beside it. */
   readonly of: (group: Case[]) => string[] = memoize((group: Case[]) => {
     const explaining = group.map((example) => this.#explaining.get(example) ?? []);
     const counts = new Map<Hypothesis, number>();
     for (const hypothesis of explaining.flat()) counts.set(hypothesis, (counts.get(hypothesis) ?? 0) + 1);
-    return explaining.map((options) => maxBy(options, (hypothesis) => counts.get(hypothesis) ?? 0)?.id ?? UNEXPLAINED);
+    const rank = (one: Hypothesis): number => (one.parts?.length ?? 0) * group.length + (counts.get(one) ?? 0);
+    return explaining.map((options) => maxBy(options, rank)?.id ?? UNEXPLAINED);
   });
 
   /** The rules that several tasks of a group lead to, each with its cases, the commonest first. */
@@ -42,8 +43,21 @@ export class Labels {
     return this.of(group).filter((label) => label !== UNEXPLAINED).length;
   }
 
-  /** How many cases of a group its commonest rule gets wrong. */
+  /** The rule that explains the most of a group, with those cases. One that makes more reads may explain a few less. */
+  readonly bestIn: (group: Case[]) => { id: string; cases: Case[] } | undefined = memoize((group: Case[]) => {
+    const explained = new Map<Hypothesis, Case[]>();
+    for (const example of group) for (const one of this.#explaining.get(example) ?? []) append(explained, one, example);
+    const { sureShare } = this.#settings.reads;
+    const best = maxBy(
+      explained,
+      ([one, { length }]) =>
+        length / sureShare ** Math.min(1, one.parts?.length ?? 0) + (one.parts?.length ?? 0) / group.length,
+    );
+    return best && spansTasks(best[1], this.#settings.tasksPerAction) ? { id: best[0].id, cases: best[1] } : undefined;
+  });
+
+  /** How many cases of a group its best rule gets wrong. */
   missedIn(group: Case[]): number {
-    return group.length - (this.rulesIn(group)[0]?.cases.length ?? 0);
+    return group.length - (this.bestIn(group)?.cases.length ?? 0);
   }
 }

@@ -26,6 +26,18 @@ export function between(low: number, high: number): number {
   return roundings.find((number) => number >= low && number < high) ?? low;
 }
 
+/** A few limits on a number, spread evenly over its distinct values. */
+export function limitsOn({ values, atMost }: Measure, most: number): Test[] {
+  const rises = [...values.keys()].filter((i) => i && values[i]?.value !== values[i - 1]?.value);
+  const stride = Math.ceil(rises.length / most);
+  return rises
+    .filter((_, rank) => rank % stride === 0)
+    .map((rise) => ({
+      condition: atMost(between(values[rise - 1]?.value ?? 0, values[rise]?.value ?? 0)),
+      yes: values.slice(0, rise).map(({ index }) => index),
+    }));
+}
+
 /** Some cases, and the tests that part them, the plainest first. */
 export interface Table {
   cases: Case[];

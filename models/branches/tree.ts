@@ -4,6 +4,7 @@ import type { Branch } from '../../runtime/core/chain/chain.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { spansTasks } from '../case.js';
+import { Scorer } from './scorer.js';
 import { between, type Measure, narrow, type Table, type Test } from './splits.js';
 
 export type Tree = { branch: Branch; yes: Tree; no: Tree } | { cases: Case[] };
@@ -17,31 +18,7 @@ export interface Growing {
 type Split = Test & Branch;
 
 /** Gains that differ by less than this are equal, and the plainer test stays. */
-const ROUNDING = 1e-9;
-
-/** The log of start × (start + 1) × … for each number of factors up to `most`. */
-function risingLogs(start: number, most: number): Float64Array {
-  const logs = new Float64Array(most + 1);
-  for (let n = 0; n < most; n += 1) logs[n + 1] = (logs[n] as number) + Math.log(start + n);
-  return logs;
-}
-
-/** Scores a split by how much likelier it makes the labels, under a Dirichlet prior of one case on each side. */
-function scorer(labels: number[], kinds: number): (yes: Int32Array, size: number) => number {
-  const all = new Int32Array(kinds);
-  for (const label of labels) all[label] = (all[label] as number) + 1;
-  const each = risingLogs(1 / kinds, labels.length);
-  const total = risingLogs(1, labels.length);
-  const likelihood = (yes: Int32Array, size: number): number => {
-    let sum = -(total[size] as number) - (total[labels.length - size] as number);
-    for (let i = 0; i < kinds; i += 1) {
-      sum += (each[yes[i] as number] as number) + (each[(all[i] as number) - (yes[i] as number)] as number);
-    }
-    return sum;
-  };
-  const unsplit = likelihood(all, labels.length);
-  return (yes, size) => likelihood(yes, size) - unsplit;
-}
+const ROUNDING = 1e-7;
 
 /**
  * The true limit is unknown, and a case or two may be on their side by chance. So neither side is taken short of the
@@ -70,54 +47,49 @@ function splitAt({ values, atMost }: Measure, rise: number, labels: number[], se
   };
 }
 
+/** The place among a number's values at which a limit gains most, less the cost of choosing that place. */
+function bestRise({ values }: Measure, scorer: Scorer, { branches }: Settings): { rise: number; gain: number } {
+  let best = { rise: 0, gain: -Infinity };
+  let distinct = 1;
+  scorer.clear();
+  for (let position = 0; position < values.length - 1; position += 1) {
+    const { value, index } = values[position] as Measure['values'][number];
+    const gain = scorer.move(index);
+    if (values[position + 1]?.value === value) continue;
+    distinct += 1;
+    if (gain > best.gain) best = { rise: position + 1, gain };
+  }
+  return { rise: best.rise, gain: best.gain - branches.choiceCost * Math.log(distinct) };
+}
+
+/** The limit on a number that says most about the labels, if any says something. */
+export function bestLimit(measure: Measure, scorer: Scorer, settings: Settings): Test[] {
+  const { rise, gain } = bestRise(measure, scorer, settings);
+  return gain > 0 ? [splitAt(measure, rise, scorer.labels, settings)] : [];
+}
+
 function bestSplit({ cases, tests: all, measures }: Table, { labelsOf, settings }: Growing): Split | undefined {
   const { leastGain, choiceCost } = settings.branches;
   const names = labelsOf(cases);
-  const kinds = [...new Set(names)];
-  if (kinds.length < 2) return undefined;
-  const labels = names.map((name) => kinds.indexOf(name));
-  const gainOf = scorer(labels, kinds.length);
-  const tests = all.filter(({ condition }) => !('rule' in condition) || kinds.includes(condition.rule));
+  const kinds = new Set(names);
+  if (kinds.size < 2) return undefined;
 
+  const scorer = new Scorer(names);
+  const tests = all.filter(({ condition }) => !('rule' in condition) || kinds.has(condition.rule));
   let found: Split | undefined;
   let highest = Math.max(leastGain, choiceCost * Math.log(tests.length + measures.length + 1));
-  const counts = new Int32Array(kinds.length);
-  const count = (index: number): void => {
-    counts[labels[index] as number] = (counts[labels[index] as number] as number) + 1;
-  };
   const offer = (gain: number, split: () => Split): void => {
     const offered = gain > highest + ROUNDING ? split() : undefined;
-    if (!offered) return;
+    const holding = offered?.yes.map((index) => cases[index] as Case) ?? [];
     // A literal that only a task or two shows is not kept.
-    if (
-      !spansTasks(
-        offered.yes.map((index) => cases[index] as Case),
-        settings.tasksPerAction,
-      )
-    )
-      return;
+    if (!spansTasks(holding, settings.tasksPerAction)) return;
     found = offered;
     highest = gain;
   };
-  for (const test of tests) {
-    counts.fill(0);
-    for (const index of test.yes) count(index);
-    offer(gainOf(counts, test.yes.length), () => test);
-  }
+  for (const test of tests) offer(scorer.gainOf(test.yes), () => test);
   for (const measure of measures) {
-    const { values } = measure;
-    counts.fill(0);
-    const limitCost = choiceCost * Math.log(new Set(values.map(({ value }) => value)).size);
-    let rise = 0;
-    let most = -Infinity;
-    for (const [position, { value, index }] of values.slice(0, -1).entries()) {
-      count(index);
-      const gain = values[position + 1]?.value === value ? -Infinity : gainOf(counts, position + 1);
-      if (gain <= most) continue;
-      rise = position + 1;
-      most = gain;
-    }
-    offer(most - limitCost, () => splitAt(measure, rise, labels, settings));
+    const { rise, gain } = bestRise(measure, scorer, settings);
+    offer(gain, () => splitAt(measure, rise, scorer.labels, settings));
   }
   return found;
 }

@@ -30,8 +30,17 @@ export interface Progress {
   stalled: boolean;
 }
 
+/** A prediction of reads that the run had not yet made when it was last looked at. */
+export interface Undecided {
+  point: Point;
+  /** The digest of each predicted call. */
+  calls: string[];
+}
+
 export interface Evidence {
   points: Point[];
+  /** One whose run had come to a reply is among the `points` too, as a miss, until the run shows otherwise. */
+  undecided?: Undecided[];
   /** For each rule, the cases that it explains: what is retired if it drifts. */
   members: Record<string, number[]>;
   /** The newest case that the program can have been made from. */

@@ -9,11 +9,11 @@ import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { openHypothesis, subjectOf } from '../synthesis/open.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
 
-/** Adds the models that open actions need to `models`. */
-export function chooseActions(cases: Case[], synthesis: Synthesis, models: Models): Hypothesis[] {
+/** `given` compete with those that it finds. Adds the models that open actions need to `models`. */
+export function chooseActions(cases: Case[], given: Hypothesis[], synthesis: Synthesis, models: Models): Hypothesis[] {
   const { settings } = synthesis;
   const { majorShare, leftOver, leastOpenings, fewActions, nearlyAll } = settings.openActions;
-  let picked = cover(synthesis.hypotheses(cases), cases, settings);
+  let picked = cover(synthesis.hypotheses(cases, given), cases, settings);
   const withSubject = cases.filter((example) => subjectOf(example) !== undefined);
   for (const [subject, group] of groupBy(withSubject, (example) => subjectOf(example) ?? '')) {
     const fixed = Array.from(picked, ([hypothesis, added]) => ({ hypothesis, added })).filter(

@@ -1,7 +1,12 @@
 // Compiles a chain: tests its program on the cases that are new, and then fits one to all of them.
 
 import type { Program } from '../../runtime/core/chain/chain.js';
+import type { Match } from '../../runtime/core/config.js';
 import type { Json } from '../../runtime/core/json.js';
+import { own } from '../../runtime/core/json.js';
+import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
+import { EXACT } from '../../runtime/core/messages/agreement.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -9,9 +14,11 @@ import { wordsOf } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
 import type { Evidence } from '../certification/evidence.js';
 import { lastTested, NO_EVIDENCE } from '../certification/evidence.js';
+import { ReplyLearner } from '../replies/hypotheses.js';
 import { Synthesis } from '../synthesis/synthesis.js';
 import { sharedFeatures } from '../training/descent.js';
 import { carriedOver, withDoubtsNoted, withPredictions } from './evidence.js';
+import type { Learners } from './program.js';
 import { fitProgram } from './program.js';
 import { boundedSample } from './sample.js';
 import { progressAtFit } from './schedule.js';
@@ -31,6 +38,10 @@ export interface TrainingSet {
   /** The values that the tools' schemas name. */
   listed: Set<Json>;
   poolOf(tools: string[]): Pool;
+  /** By default, only the very same turn is right. */
+  match?: Match;
+  /** Gives the embedding of a reply's clause, for the texts that `clausesToEmbed` names. */
+  vectorOf?: VectorOf;
   /** The program in force, or else the neighbouring version's. */
   last?: Compiled;
   /** A program whose actions are tried first if there is no `last`. */
@@ -46,18 +57,28 @@ export function needsEmbeddings(cases: Case[], settings: Settings): boolean {
   return cases.length >= casesForEmbedding && novel.length > openShare * cases.length;
 }
 
+/** The clauses of replies whose embeddings a fit will ask for. */
+export function clausesToEmbed(cases: Case[], settings: Settings): string[] {
+  return new ReplyLearner(cases, () => undefined, settings).textsToEmbed(cases);
+}
+
 /** `cases` have all been predicted by the last program, if there is one. */
-function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet, synthesis: Synthesis): Compiled {
+function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet, learners: Learners): Compiled {
+  const { synthesis } = learners;
   const { settings } = synthesis;
-  const { inherited = [], poolOf, now = 0 } = training;
+  const { inherited = [], now = 0 } = training;
   const before = withDoubtsNoted(last?.evidence ?? NO_EVIDENCE, inherited, settings);
   const disowned = new Set(before.disowned);
   const learnable = [...inherited.filter(({ seq }) => !disowned.has(seq)), ...cases];
   synthesis.startFrom(last?.program ?? training.known);
-  const { program, hypotheses } = fitProgram(boundedSample(learnable, settings), synthesis, poolOf);
+  const { program, hypotheses } = fitProgram(boundedSample(learnable, settings), learners);
+  const earlier = last?.program ?? training.known;
+  if (program.habits?.match.reads === 'effect' && (!earlier || earlier.habits?.byKnowledge))
+    program.habits.byKnowledge = true;
   const members = hypotheses.map(({ id, explains }) => [id, learnable.filter(explains).map(({ seq }) => seq)]);
   const evidence: Evidence = {
     points: last ? carriedOver(before.points, cases, last.program, program, settings) : [],
+    undecided: before.undecided?.filter(({ point }) => own(program.rules, point.step)),
     members: Object.fromEntries(members),
     through: Math.max(cases.at(-1)?.seq ?? 0, lastTested(before)),
     disowned: inherited.map(({ seq }) => seq).filter((seq) => disowned.has(seq)),
@@ -71,8 +92,11 @@ function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet
  * predicted by a program fitted on those before it.
  */
 export function compile(training: TrainingSet, settings: Settings): Compiled {
-  const { anchor, cases, inherited = [], listed } = training;
-  const synthesis = new Synthesis(anchor, listed, settings, (tools) => training.poolOf(tools).kind);
+  const { anchor, cases, inherited = [], listed, poolOf, match = EXACT, vectorOf = () => undefined } = training;
+  const terms: Terms = { match, kindOf: (tools) => poolOf(tools).kind };
+  const replies =
+    match.replies === 'meaning' ? new ReplyLearner([...inherited, ...cases], vectorOf, settings) : undefined;
+  const learners = { synthesis: new Synthesis(anchor, listed, settings, terms), replies, poolOf };
   let { last } = training;
   const tested = last ? lastTested(last.evidence) : 0;
   let taken = cases.filter(({ seq }) => seq <= tested).length;
@@ -81,8 +105,8 @@ export function compile(training: TrainingSet, settings: Settings): Compiled {
     // A last stage that would be small is taken with this one.
     taken = taken + 1.5 * stage < cases.length ? taken + stage : cases.length;
     const seen = cases.slice(0, taken);
-    last &&= { ...last, evidence: withPredictions(last.evidence, last.program, seen, settings, training.poolOf) };
-    last = fitted(seen, last, training, synthesis);
+    last &&= { ...last, evidence: withPredictions(last.evidence, last.program, seen, { terms, vectorOf, settings }) };
+    last = fitted(seen, last, training, learners);
   } while (taken < cases.length);
   return last;
 }

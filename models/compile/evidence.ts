@@ -2,48 +2,92 @@
 
 import { perform } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
+import { digest } from '../../runtime/core/digest.js';
 import { groupBy, maxBy } from '../../runtime/core/group.js';
 import { isExit } from '../../runtime/core/guard/check.js';
+import { claimOf } from '../../runtime/core/guard/claim.js';
 import { predict } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
-import { compareTurns } from '../../runtime/core/messages/agreement.js';
-import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
+import type { Taken, Terms } from '../../runtime/core/messages/agreement.js';
+import { agreementOf, readsAgree } from '../../runtime/core/messages/agreement.js';
+import { callKey, toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Call } from '../../runtime/core/messages/message.js';
 import { Evaluator } from '../../runtime/core/operators/index.js';
-import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
-import type { Evidence, Point } from '../certification/evidence.js';
+import { takenFrom } from '../case.js';
+import type { Evidence, Point, Undecided } from '../certification/evidence.js';
 import { lastTested } from '../certification/evidence.js';
 import { progressAfter } from './schedule.js';
 
-type PoolOf = (tools: string[]) => Pool;
-
-function pointOf(program: Program, example: Case, settings: Settings, poolOf?: PoolOf): Point | undefined {
-  const predicted = predict(program, example.context, settings);
-  if (isExit(predicted)) return undefined;
-  const { seq, run, task, weight } = example;
-  const { rule, turn, confidence } = predicted;
-  const agreed = compareTurns(turn, example.turn, poolOf?.(toolsOf(turn)).kind) === 'agree';
-  return { seq, run, task, weight, step: rule, tools: toolsOf(turn), confidence, agreed };
+/** What it takes to judge a prediction. */
+export interface Judge {
+  terms: Terms;
+  vectorOf: VectorOf;
+  settings: Settings;
 }
 
+const callDigest = (call: Pick<Call, 'name' | 'args'>): string => digest(callKey(call), 10);
+
+/** A run that has stopped at a reply may be over. One that has stopped at a call is sure to go on. */
+const mayBeOver = (taken: Taken[]): boolean => !taken.at(-1)?.turn.calls.length;
+
 /** Adds what `program` predicts for those of the cases that have not been predicted yet. */
-export function withPredictions(
-  evidence: Evidence,
-  program: Program,
-  cases: Case[],
-  settings: Settings,
-  poolOf?: PoolOf,
-): Evidence {
+export function withPredictions(evidence: Evidence, program: Program, cases: Case[], judge: Judge): Evidence {
+  const { terms, vectorOf, settings } = judge;
   const fresh = cases.filter(({ seq }) => seq > lastTested(evidence));
-  const points = fresh.flatMap((example) => pointOf(program, example, settings, poolOf) ?? []);
-  const foreseen = points.filter(({ agreed, confidence }) => agreed && confidence >= settings.fits.sureEnough);
+  const points = [...evidence.points];
+  const undecided = [...(evidence.undecided ?? [])];
+  let surprises = 0;
+  for (const example of fresh) {
+    const predicted = predict(program, example.context, settings);
+    if (isExit(predicted)) {
+      surprises += 1;
+      continue;
+    }
+    const { seq, run, task, weight } = example;
+    const { rule, turn, confidence } = predicted;
+    const taken = takenFrom(example);
+    const agreement = agreementOf(claimOf(program, predicted, example.context, vectorOf), taken, terms);
+    const point = {
+      seq,
+      run,
+      task,
+      weight,
+      step: rule,
+      tools: toolsOf(turn),
+      confidence,
+      agreed: agreement === 'agree',
+    };
+    const awaitsReads = agreement === 'unknown' && terms.kindOf(point.tools) === 'read';
+    if (awaitsReads) undecided.push({ point, calls: turn.calls.map(callDigest) });
+    const counts = agreement === 'agree' || agreement === 'differ' || (awaitsReads && mayBeOver(taken));
+    if (counts) points.push(point);
+    if ((counts && !point.agreed) || confidence < settings.fits.sureEnough) surprises += 1;
+  }
   return {
     ...evidence,
-    points: [...evidence.points, ...points].slice(-settings.casesPerChain),
+    points: points.slice(-settings.casesPerChain),
+    undecided: undecided.slice(-settings.reads.mostUndecided),
     tested: fresh.at(-1)?.seq ?? evidence.tested,
-    progress: progressAfter(evidence.progress, { cases: fresh.length, surprises: fresh.length - foreseen.length }),
+    progress: progressAfter(evidence.progress, { cases: fresh.length, surprises }),
   };
+}
+
+/** Looks again at the undecided predictions. `takenAt` gives the turns of a run from a step on, as they are known now. */
+export function withLaterTurns(evidence: Evidence, takenAt: Map<number, Taken[]>, terms: Terms): Evidence {
+  const { undecided: before = [] } = evidence;
+  const points = evidence.points.filter(({ seq }) => !takenAt.has(seq));
+  const undecided: Undecided[] = [];
+  for (const { point, calls } of before) {
+    const taken = takenAt.get(point.seq);
+    const agreement = taken ? readsAgree(calls, taken, terms, callDigest) : 'moot';
+    if (agreement === 'unknown') undecided.push({ point, calls });
+    if (!taken || agreement === 'moot' || (agreement === 'unknown' && !mayBeOver(taken))) continue;
+    points.push({ ...point, agreed: agreement === 'agree' });
+  }
+  return { ...evidence, points: points.sort((a, b) => a.seq - b.seq), undecided };
 }
 
 function answerOf(program: Program, rule: string, { context }: Case): string | undefined {

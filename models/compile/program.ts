@@ -1,7 +1,7 @@
 // Fits one program to a set of cases: actions, then branches, then support, then confidence.
 
 import { perform, toolsIn } from '../../runtime/core/chain/action.js';
-import type { Program, Rule } from '../../runtime/core/chain/chain.js';
+import type { Habits, Program, Rule } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
@@ -17,6 +17,9 @@ import type { Settings } from '../../runtime/core/settings.js';
 import { fitBranches } from '../branches/branches.js';
 import type { Case } from '../case.js';
 import { spansTasks, totalWeight } from '../case.js';
+import type { ReplyLearner } from '../replies/hypotheses.js';
+import { Answers } from '../synthesis/answers.js';
+import { withBundles } from '../synthesis/bundles.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { toolsCalledIn } from '../synthesis/hypothesis.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
@@ -41,7 +44,9 @@ function isSafetyCheck(hypothesis: Hypothesis, openText: Channel[], cases: Case[
   const explained = cases.filter(hypothesis.explains);
   const [first] = explained;
   if (!first) return false;
-  const isVerdict = first.turn.calls.every(({ args }) => walk(args).some(([, value]) => typeof value === 'boolean'));
+  const isVerdict = hypothesis
+    .turnOn(first)
+    .calls.every(({ args }) => walk(args).some(([, value]) => typeof value === 'boolean'));
   const isFresh = (channel: Channel): boolean => {
     if (first.context.latest.length) return isLatestResult(channel, first.context);
     return channel.place?.origin.kind === 'message' || channel.place?.origin.kind === 'hole';
@@ -88,12 +93,29 @@ function copiesFromMessage(route: Case[]): boolean {
   );
 }
 
-export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: string[]) => Pool): Fitted {
+/** What stays the same from one fit of a compile to the next. */
+export interface Learners {
+  synthesis: Synthesis;
+  /** Missing if replies must match exactly. */
+  replies?: ReplyLearner;
+  poolOf(tools: string[]): Pool;
+}
+
+export function fitProgram(cases: Case[], { synthesis, replies, poolOf }: Learners): Fitted {
   const { settings } = synthesis;
+  const { match } = synthesis.terms;
   const models: Models = { classifiers: {}, taggers: {} };
-  const actions = chooseActions(cases, synthesis, models);
-  const { root, agreeing, leaves, forests, plain } = fitBranches(cases, actions, synthesis, models);
-  const tested = conditionsOf(root, forests.values()).flatMap((condition) =>
+  const answers = new Answers(cases, synthesis.terms, settings);
+  const wanted = cases.flatMap(answers.of);
+  const chosen = chooseActions(wanted, replies?.hypotheses(wanted, synthesis) ?? [], synthesis, models);
+  const actions = withBundles(
+    chosen.map((one) => answers.lifted(one)),
+    cases,
+    answers,
+    synthesis,
+  );
+  const { root, agreeing, leaves, forests, clues, plain } = fitBranches(cases, actions, synthesis, models);
+  const tested = [...conditionsOf(root, forests.values()), ...clues].flatMap((condition) =>
     'rule' in condition ? [condition.rule] : [],
   );
   const needed = new Set([...agreeing.keys(), ...forests.keys(), ...tested]);
@@ -102,7 +124,7 @@ export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: 
   const router = routingTool(cases, settings);
   const rules: Program['rules'] = {};
   for (const hypothesis of hypotheses) {
-    const { id, action } = hypothesis;
+    const { id, action, meaning } = hypothesis;
     const rightOn = agreeing.get(id) ?? cases.filter(hypothesis.explains);
     const terms: SupportTerms = {
       ...poolOf(toolsIn(action)),
@@ -110,16 +132,21 @@ export function fitProgram(cases: Case[], synthesis: Synthesis, poolOf: (tools: 
       share: totalWeight(rightOn) / totalWeight(cases),
       hasLiteral: synthesis.hasLiteral(action),
       isRoute: toolsIn(action).join() === router,
+      ignoresOrder: match.reads === 'effect',
     };
-    const learned = learnSupport(rightOn, terms, settings);
+    const learned = learnSupport(rightOn, hypothesis.turnOn, terms, settings);
     const rule: Rule = { action, support: learned.support };
     if (action.kind === 'json') rule.layout = commonestLayout(rightOn);
     if (isSafetyCheck(hypothesis, learned.openText, cases, settings)) rule.safetyCheck = true;
+    const parts = hypothesis.parts?.filter((part) => needed.has(part));
+    if (parts?.length) rule.parts = parts;
+    if (meaning) rule.meaning = meaning;
     if (forests.has(id)) rule.forest = forests.get(id);
     rules[id] = rule;
     for (const [leaf, reaching] of leaves) {
       if (leaf.rule === id) leaf.confidence = leafConfidence(reaching, hypothesis, learned, models);
     }
   }
-  return { program: { root, rules, models }, hypotheses };
+  const habits: Habits = { match, strays: answers.strays, plain: replies?.plain ?? [] };
+  return { program: { root, rules, models, ...(clues.length && { clues }), habits }, hypotheses };
 }

@@ -9,6 +9,7 @@ import { isTextOf, MESSAGE_WORDS } from '../../runtime/core/guard/channel.js';
 import { observe } from '../../runtime/core/guard/observe.js';
 import { own } from '../../runtime/core/json.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
 import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
@@ -36,6 +37,8 @@ export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   hasLiteral: boolean;
   /** Whether it is one of many ways to call a tool that nearly every message leads to. */
   isRoute: boolean;
+  /** Whether reads count by their effect, so that their order says nothing. */
+  ignoresOrder: boolean;
 }
 
 /** A new field, a failure, a repeated call, a symbol, or a mark such as a negation is an alarm whatever that costs. */
@@ -44,7 +47,7 @@ function isAlwaysClosed(channel: Channel, { kind, isRoute }: SupportTerms): bool
   if (channel.aspect === 'marks') return isAsked && !isRoute;
   if (channel.aspect === 'symbols') return isAsked && !isRoute;
   if (channel.aspect === 'hour') return kind !== 'read';
-  return channel.aspect === 'fields' || channel.aspect === 'error' || channel.aspect === 'repeat';
+  return ['fields', 'known fields', 'error', 'repeat'].includes(channel.aspect);
 }
 
 const holdsValues = ({ channel }: ChannelRecord): boolean => channel.aspect === 'exact' || channel.aspect === 'day';
@@ -58,9 +61,9 @@ function isPinned(record: ChannelRecord, cases: Case[], { hasLiteral }: SupportT
   return hasLiteral && known.length <= support.fewValues && filled >= support.leastShown * cases.length;
 }
 
-export function isLatestResult({ place }: Channel, { latest }: EvaluationContext): boolean {
+export function isLatestResult({ place }: Channel, { sinceMessage }: EvaluationContext): boolean {
   const origin = place?.origin;
-  return origin?.kind === 'result' && latest.some(({ call }) => call.name === origin.tool);
+  return origin?.kind === 'result' && sinceMessage.some(({ call }) => call.name === origin.tool);
 }
 
 /** A look-alike differs in the message's words, and a branch mostly turns on the newest results. */
@@ -127,16 +130,28 @@ function toolsAlwaysCalled(cases: Case[]): string[] {
   return first.filter((tool) => cases.every(({ context }) => context.tools.includes(tool))).sort();
 }
 
-export function learnSupport(cases: Case[], terms: SupportTerms, settings: Settings): LearnedSupport {
-  const observed = cases.map((example) => ({ example, seen: observe(example.context, example.turn) }));
-  const records = channelRecords(observed, settings);
+/** `turnOn` gives the rule's own turn on a case, which may not be the model's very next one. */
+export function learnSupport(
+  cases: Case[],
+  turnOn: (example: Case) => Turn,
+  terms: SupportTerms,
+  settings: Settings,
+): LearnedSupport {
+  const observed = cases.map((example) => ({ example, seen: observe(example.context, turnOn(example)) }));
+  const unused: Channel['aspect'][] = terms.ignoresOrder ? ['path', 'fields'] : ['tools', 'known fields'];
+  const records = channelRecords(observed, settings).filter(({ channel }) => !unused.includes(channel.aspect));
   const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {
     channels,
     ranges: learnRanges(observed, terms.kind, settings),
     after: toolsAlwaysCalled(cases),
   };
-  if (terms.kind === 'write' && !terms.isRoute) support.wording = learnWording(cases, terms.budget, settings);
+  if (terms.kind === 'write' && !terms.isRoute)
+    support.wording = learnWording(
+      cases.map((example) => ({ ...example, turn: turnOn(example) })),
+      terms.budget,
+      settings,
+    );
 
   // Where new words are no alarm, a rule that directly follows the message is held to the messages' meaning instead.
   const vectors = cases.flatMap(({ context }) => (context.vector && !context.latest.length ? [context.vector] : []));

@@ -2,9 +2,12 @@
 
 import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
+import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
 import { agreeInOrder } from '../../runtime/core/messages/agreement.js';
+import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Turn } from '../../runtime/core/messages/message.js';
 import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import type { Case } from '../case.js';
@@ -22,19 +25,28 @@ export interface Hypothesis {
   repeats?(example: Case): boolean;
   /** Whether it gives the model's answer. */
   explains(example: Case): boolean;
+  /** The turn that it gives on a case that it explains. */
+  turnOn(example: Case): Turn;
+  /** See `Rule`. */
+  parts?: string[];
+  meaning?: Meaning;
+}
+
+export interface PlainHypothesis extends Hypothesis {
+  /** The `turnKey` of what it gives, or the empty text. */
+  outcomeOf(example: Case): string;
 }
 
 /** The tools that a case's answer calls, as one text. */
 export const toolsCalledIn: (example: Case) => string = memoize(({ turn }: Case) => toolsOf(turn).join());
 
 /** For an action that needs no trained model. What it gives on each case is remembered. */
-export function plainHypothesis(id: string, action: Action, cost: number, kind: Kind): Hypothesis {
+export function plainHypothesis(id: string, action: Action, cost: number, kind: Kind): PlainHypothesis {
   const readsInput = expressionsOf(action).some((expr) => inputsOf(expr).length > 0);
   const tools = toolsIn(action).join();
-  const outcomes = new Map<Case | undefined, string>();
-  /** The `turnKey` of what it gives, or the empty text. */
+  const outcomes = new Map<EvaluationContext | undefined, string>();
   const outcomeOf = (example: Case): string =>
-    obtain(outcomes, readsInput ? example : undefined, () => {
+    obtain(outcomes, readsInput ? example.context : undefined, () => {
       const turn = perform(action, new Evaluator(example.context));
       return turn ? turnKey(turn) : '';
     });
@@ -48,6 +60,8 @@ export function plainHypothesis(id: string, action: Action, cost: number, kind: 
     action,
     cost,
     trained: false,
+    outcomeOf,
+    turnOn: ({ context, turn }) => perform(action, new Evaluator(context)) ?? turn,
     resolves: readsInput ? (example) => outcomeOf(example) !== '' : undefined,
     repeats: action.kind === 'calls' ? (example) => example.context.hasMade(outcomeOf(example)) : undefined,
     explains: (example) =>

@@ -220,5 +220,6 @@ export function openHypothesis(
     cost: Infinity,
     trained: true,
     explains: (example) => reached.has(example),
+    turnOn: ({ turn }) => turn,
   };
 }

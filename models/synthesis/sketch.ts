@@ -2,6 +2,7 @@
 
 import type { Action } from '../../runtime/core/chain/action.js';
 import { at, canonical, isObject, isScalar, type Json, type Path, walk } from '../../runtime/core/json.js';
+import { NAME } from '../../runtime/core/meaning/reply-form.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
@@ -19,9 +20,6 @@ export interface Slot {
 /** Builds an action, and asks `fill` for the expression of each slot, always in the same order. */
 export type Sketch = (fill: (slot: Slot) => Expr) => Action;
 type Fill = Parameters<Sketch>[0];
-
-/** Capitalised words in a row, inside a sentence. */
-const NAME = /(?<=[\p{L},:] )\p{Lu}[\p{L}'-]*\p{Ll}(?: \p{Lu}[\p{L}'-]*\p{Ll})*/gu;
 
 function shapeValue(value: Json, path: Path, leaf: (value: Json, path: Path) => Expr, wholeLists: boolean): Expr {
   const inner = (part: Json, key: string | number): Expr => shapeValue(part, [...path, key], leaf, wholeLists);

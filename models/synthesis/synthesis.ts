@@ -8,17 +8,18 @@ import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import { append, groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
+import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { inputsOf, literalsOf } from '../../runtime/core/operators/index.js';
-import type { Kind } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings, countTasks, spansTasks } from '../case.js';
 import type { Facts } from './facts.js';
 import { FactFinder } from './facts.js';
-import type { Hypothesis } from './hypothesis.js';
+import type { Hypothesis, PlainHypothesis } from './hypothesis.js';
 import { plainHypothesis, toolsCalledIn } from './hypothesis.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
@@ -42,24 +43,29 @@ const INDEXES_KEPT = 64;
 export class Synthesis {
   readonly anchor: Anchor;
   readonly settings: Settings;
+  readonly terms: Terms;
   readonly #listed: Set<Json>;
-  readonly #kindOf: (tools: string[]) => Kind;
-  readonly #hypotheses = new Map<string, Hypothesis>();
+  readonly #hypotheses = new Map<string, PlainHypothesis>();
   readonly #facts: FactFinder;
-  #known: Hypothesis[] = [];
-  readonly #indexes = new LRUCache<Case, RequestIndex>({ max: INDEXES_KEPT });
+  /** The actions of the last program. */
+  known: Hypothesis[] = [];
+  readonly #indexes = new LRUCache<EvaluationContext, RequestIndex>({ max: INDEXES_KEPT });
   readonly #proposals = memoize((_: Case) => new Map<string, Map<string, Candidate>>());
 
   /** `listed` holds the values that the tools' schemas name. */
-  constructor(anchor: Anchor, listed: Set<Json>, settings: Settings, kindOf: (tools: string[]) => Kind) {
-    this.#kindOf = kindOf;
+  constructor(anchor: Anchor, listed: Set<Json>, settings: Settings, terms: Terms) {
+    this.terms = terms;
     this.anchor = anchor;
     this.settings = settings;
     this.#listed = listed;
     this.#facts = new FactFinder(settings);
   }
 
-  readonly factsOf: (example: Case) => Facts = memoize((example: Case) => this.#facts.factsOf(example.context));
+  readonly #factsIn = memoize((context: EvaluationContext) => this.#facts.factsOf(context));
+
+  factsOf({ context }: Case): Facts {
+    return this.#factsIn(context);
+  }
 
   propose(example: Case, slot: Slot): Map<string, Candidate> {
     return obtain(this.#proposals(example), JSON.stringify(slot), () =>
@@ -71,17 +77,18 @@ export class Synthesis {
   startFrom(last: Program | undefined): void {
     const isTrained = (action: Action): boolean =>
       expressionsOf(action).some((expr) => inputsOf(expr).some((input) => 'model' in input));
-    this.#known = Object.values(last?.rules ?? {})
+    this.known = Object.values(last?.rules ?? {})
       .filter(({ action }) => !isTrained(action))
-      .map(({ action }) => ({ ...this.#hypothesisOf(action, 0), cost: 0 }));
+      .map(({ action }) => ({ ...this.hypothesisOf(action, 0), cost: 0 }));
   }
 
-  hypotheses(cases: Case[]): Hypothesis[] {
-    return [...groupBy(cases, toolsCalledIn)].flatMap(([tools, group]) => this.#hypothesesFor(tools, group));
+  /** `given` are taken as they are. No action is sought for the cases that they explain. */
+  hypotheses(cases: Case[], given: Hypothesis[] = []): Hypothesis[] {
+    return [...groupBy(cases, toolsCalledIn)].flatMap(([tools, group]) => this.#hypothesesFor(tools, group, given));
   }
 
   /** Proposing is slow and running an action is fast. So it proposes in rounds, each for cases that nothing explains yet. */
-  #hypothesesFor(tools: string, cases: Case[]): Hypothesis[] {
+  #hypothesesFor(tools: string, cases: Case[], given: Hypothesis[]): Hypothesis[] {
     const { casesPerRound, mostUnexplained } = this.settings.proposals;
     const found = new Map<string, Hypothesis>();
     let unexplained = cases.toReversed();
@@ -90,7 +97,8 @@ export class Synthesis {
       found.set(hypothesis.id, hypothesis);
       unexplained = unexplained.filter((example) => !hypothesis.explains(example));
     };
-    for (const hypothesis of this.#known) {
+    given.filter(({ action }) => toolsIn(action).join() === tools).forEach(adopt);
+    for (const hypothesis of this.known) {
       const { action, explains } = hypothesis;
       if (toolsIn(action).join() === tools && this.#isSupported(action, cases.filter(explains))) adopt(hypothesis);
     }
@@ -113,20 +121,20 @@ export class Synthesis {
     return [...found.values()];
   }
 
-  #hypothesisOf(action: Action, cost: number): Hypothesis {
+  hypothesisOf(action: Action, cost: number): PlainHypothesis {
     const id = ruleId(this.anchor, action);
-    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost, this.#kindOf(toolsIn(action))));
+    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost, this.terms.kindOf(toolsIn(action))));
   }
 
   #indexOf(example: Case): RequestIndex {
-    const index = this.#indexes.get(example) ?? new RequestIndex(example.context, this.settings);
-    this.#indexes.set(example, index);
+    const index = this.#indexes.get(example.context) ?? new RequestIndex(example.context, this.settings);
+    this.#indexes.set(example.context, index);
     return index;
   }
 
   readonly #draftsOf = memoize((example: Case): Draft[] => {
     const drafts = new Map<string, Draft>();
-    for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.#kindOf(toolsOf(example.turn)))) {
+    for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.terms.kindOf(toolsOf(example.turn)))) {
       const slots: Slot[] = [];
       const blank = sketch((slot) => {
         slots.push(slot);
@@ -196,7 +204,7 @@ export class Synthesis {
 
       for (const draft of supporting) explained.add(draft);
       const cost = sumBy(chosen, (candidate) => candidate.cost);
-      hypotheses.push(this.#hypothesisOf(action, cost));
+      hypotheses.push(this.hypothesisOf(action, cost));
     }
     return hypotheses;
   }

@@ -1,7 +1,7 @@
 // Trains a softmax classifier on the words of the user's messages, and on their embedding where that helps.
 
 import { sumBy } from '../../runtime/core/group.js';
-import { type Classifier, featuresOf, softmax } from '../../runtime/core/inference/classifier.js';
+import { type Classifier, clueFeature, featuresOf, softmax } from '../../runtime/core/inference/classifier.js';
 import { dot, pack, positions } from '../../runtime/core/inference/packed.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -12,12 +12,16 @@ export interface Labelled {
   context: EvaluationContext;
   task: string;
   label: string;
+  /** The positions of the clues that hold. */
+  clues?: number[];
 }
 
 interface Row {
   label: number;
   features: number[];
   values: number[];
+  /** The features from here on are clues, which are never hidden. */
+  firstClue: number;
   vector: Float32Array | undefined;
 }
 
@@ -39,9 +43,10 @@ function train(rows: Row[], labels: number, features: number, embedded: boolean,
     const kept: number[] = [];
     const values: number[] = [];
     for (let i = 0; i < row.features.length; i += 1) {
-      if (epochs > 1 && random() < dropout) continue;
+      const hidden = epochs > 1 && i < row.firstClue ? dropout : 0;
+      if (hidden && random() < hidden) continue;
       kept.push((row.features[i] as number) * labels);
-      values.push((row.values[i] as number) / (epochs > 1 ? 1 - dropout : 1));
+      values.push((row.values[i] as number) / (1 - hidden));
     }
     const isWhole = epoch === 0 || epoch % wholeEvery === 1;
     const scored = isWhole ? everyLabel : (rivalsOf.get(row) ?? everyLabel);
@@ -78,15 +83,30 @@ function train(rows: Row[], labels: number, features: number, embedded: boolean,
 /** Gives nothing if the messages say too little about the labels. */
 export function trainClassifier(examples: Labelled[], settings: Settings): Classifier | undefined {
   const labels = [...new Set(examples.map(({ label }) => label))].sort();
-  const features = sharedFeatures(examples, ({ context }) => featuresOf(context).keys(), settings.tasksPerWord);
+  const features = [
+    ...sharedFeatures(examples, ({ context }) => featuresOf(context).keys(), settings.tasksPerWord),
+    ...Array.from(new Set(examples.flatMap(({ clues = [] }) => clues)), clueFeature),
+  ];
+  const indexOf = positions(features);
   const counts = labels.map(() => 0);
-  const rows = examples.map(({ context, label }): Row => {
-    const row: Row = { label: positions(labels).get(label) ?? 0, features: [], values: [], vector: context.vector };
+  const rows = examples.map(({ context, label, clues = [] }): Row => {
+    const row: Row = {
+      label: positions(labels).get(label) ?? 0,
+      features: [],
+      values: [],
+      firstClue: 0,
+      vector: context.vector,
+    };
     for (const [feature, value] of featuresOf(context)) {
-      const index = positions(features).get(feature);
+      const index = indexOf.get(feature);
       if (index === undefined) continue;
       row.features.push(index);
       row.values.push(value);
+    }
+    row.firstClue = row.features.length;
+    for (const clue of clues) {
+      row.features.push(indexOf.get(clueFeature(clue)) as number);
+      row.values.push(READING.conditionValue);
     }
     counts[row.label] = (counts[row.label] ?? 0) + 1;
     return row;

@@ -83,6 +83,12 @@ function gainIn(rows: Sparse, positive: Rows): (column: Rows) => number {
   };
 }
 
+/** How much a column says, in nats, about which of so many rows are among `yes`. */
+export function gainAbout(yes: number[], length: number): (column: Rows) => number {
+  const everyRow = rowsOf([...Array(length).keys()], length);
+  return gainIn({ at: [...everyRow.keys()], words: [...everyRow] }, rowsOf(yes, length));
+}
+
 /** `groups` are the rows to learn from. Those of one group are alike, so a tree sees all of them or none. */
 export function growForest(columns: Column[], groups: number[][], positive: Rows, settings: Settings): GrownForest {
   const { mostColumns, columnShare, taskShare, deepest } = settings.forest;

@@ -19,10 +19,17 @@ const toolSchema = z
   })
   .partial();
 
+/** What makes a served step right. See messages/agreement.ts. */
+export const matchSchema = z.strictObject({
+  reads: z.enum(['effect', 'exact']),
+  replies: z.enum(['meaning', 'exact']),
+});
+
 const policySchema = z
   .strictObject({
     budget: byKind(budget),
     audit: byKind(share),
+    match: matchSchema.partial(),
     serve: z.boolean(),
     serveWrites: z.boolean(),
     serveSafetyChecks: z.boolean(),
@@ -57,6 +64,7 @@ export const configSchema = policySchema.extend({
   modelDir: z.string().min(1).optional(),
 });
 
+export type Match = z.infer<typeof matchSchema>;
 export type ToolPolicy = z.infer<typeof toolSchema>;
 export type AgentPolicy = z.infer<typeof policySchema>;
 export type Config = z.infer<typeof configSchema>;

@@ -1,9 +1,10 @@
 // What the config means for one agent and one tool.
 
-import type { Config, ToolPolicy } from './config.js';
+import type { Config, Match, ToolPolicy } from './config.js';
 import { type Definition, type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
 import { memoize } from './memo.js';
+import type { Terms } from './messages/agreement.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
 export type { Kind };
@@ -11,6 +12,7 @@ export type { Kind };
 export interface Policy {
   budget: Record<Kind, number>;
   audit: Record<Kind, number>;
+  match: Match;
   serve: boolean;
   serveWrites: boolean;
   serveSafetyChecks: boolean;
@@ -34,6 +36,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
   return {
     budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },
     audit: { ...POLICY_DEFAULTS.audit, ...config.audit, ...special.audit },
+    match: { ...POLICY_DEFAULTS.match, ...config.match, ...special.match },
     serve: special.serve ?? config.serve ?? true,
     serveWrites: special.serveWrites ?? config.serveWrites ?? false,
     serveSafetyChecks: special.serveSafetyChecks ?? config.serveSafetyChecks ?? false,
@@ -75,3 +78,5 @@ export function poolOf(policy: Policy, tools: string[]): Pool {
   const budgets = tools.map((tool) => policy.tool(tool).budget ?? policy.budget[effectOf(policy, tool)]);
   return { name: `tool ${apart.join('+')}`, kind, budget: Math.min(...budgets) };
 }
+
+export const termsOf = (policy: Policy): Terms => ({ match: policy.match, kindOf: (tools) => kindOf(policy, tools) });

@@ -10,6 +10,8 @@ export const POLICY_DEFAULTS = {
   budget: { read: 0.05, write: 0.01, reply: 0.01 },
   /** A silent change costs about 1 / rate wrong steps, so writes are checked most. */
   audit: { read: 0.03, write: 0.1, reply: 0.03 },
+  /** Real models reorder their reads and reword their replies, and neither is a decision. */
+  match: { reads: 'effect', replies: 'meaning' } as const,
   /** A loop that no list bounds must end somewhere. */
   maxServedInARow: 25,
 };
@@ -73,6 +75,17 @@ export const READING = {
   negationReach: 5,
   /** Of the values at one place, so many are told apart. A rule that is held to its values has seen fewer. */
   mostExactValues: 8,
+  /** Of a request's values, so many are looked for in a reply. */
+  mostFacts: 2000,
+  /** A reply seldom speaks of more than the last so many calls to a tool. */
+  callsWithFacts: 5,
+  /** A clause that a rule has not seen says the same as a known one if it is this similar; with a new word, that similar. */
+  sameClause: 0.8,
+  sameClauseWithNewWord: 0.92,
+  /** What a condition that holds counts for in a classifier, beside a length of 1 for the message's features. */
+  conditionValue: 0.35,
+  /** Several reads are served at once if they are this sure together. Else the surest of them is served. */
+  sureOfAllReads: 0.93,
   /** The length of the embedding model's vectors. */
   embeddingSize: 384,
 } as const;

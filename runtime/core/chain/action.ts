@@ -65,6 +65,13 @@ export function perform(action: Action, evaluator: Evaluator, layout?: Layout): 
   }
 }
 
+/** The text in each slot of a reply's template; nothing if one has none. */
+export function slotValues(action: Action, evaluator: Evaluator): string[] | undefined {
+  const parts = action.kind === 'reply' && action.text.kind === 'template' ? action.text.parts : [];
+  const values = parts.flatMap((part) => (typeof part === 'string' ? [] : [evaluator.evaluate(part)]));
+  return values.every((value) => typeof value === 'string') ? values : undefined;
+}
+
 export function printAction(action: Action): string {
   if (action.kind !== 'calls') return `REPLY ${printExpr(action.kind === 'reply' ? action.text : action.value)}`;
   const calls = action.calls.map(

@@ -2,10 +2,12 @@
 //
 // The schemas work both ways: `parse` reads the written form, and `encode` gives it.
 import * as z from 'zod';
+import { matchSchema } from '../config.js';
 import { digest } from '../digest.js';
 import { classifierSchema } from '../inference/classifier.js';
 import { taggerSchema } from '../inference/tagger.js';
 import { canonical } from '../json.js';
+import { meaningSchema } from '../meaning/meaning.js';
 import type { Anchor } from '../messages/anchor.js';
 import { anchorName, parseAnchor } from '../messages/anchor.js';
 import { layoutSchema } from '../messages/json-reply.js';
@@ -52,6 +54,8 @@ const ruleSchema = z.codec(
     layout: layoutSchema.optional(),
     safetyCheck: z.literal(true).optional(),
     jury: forestSchema.optional(),
+    parts: z.array(z.string()).optional(),
+    meaning: meaningSchema.optional(),
     support: supportSchema,
   }),
   z.custom<Rule>(),
@@ -61,6 +65,14 @@ const ruleSchema = z.codec(
   },
 );
 
+const names = z.array(z.string()).optional();
+const habitsSchema = z.object({
+  match: matchSchema,
+  byKnowledge: z.literal(true).optional(),
+  strays: names,
+  plain: names,
+});
+
 export const programSchema = z.codec(
   z.object({
     root: nodeSchema,
@@ -69,6 +81,8 @@ export const programSchema = z.codec(
       classifiers: z.record(z.string(), classifierSchema),
       taggers: z.record(z.string(), taggerSchema),
     }),
+    clues: z.array(conditionSchema).optional(),
+    habits: habitsSchema.optional(),
     embeddingModel: z.string().optional(),
   }),
   z.custom<Program>(),

@@ -1,5 +1,7 @@
 // A chain: what an agent does at one point of its runs, as a tree of branches that ends in guarded rules.
 
+import type { Match } from '../config.js';
+import type { Meaning } from '../meaning/meaning.js';
 import type { Anchor } from '../messages/anchor.js';
 import type { Layout } from '../messages/json-reply.js';
 import type { Models } from '../operators/operator.js';
@@ -16,7 +18,7 @@ export interface Branch {
 
 export type Node =
   | ({ kind: 'if'; yes: Node; no: Node } & Branch)
-  /** The rule is the label that a classifier gives to the user's messages. An empty label leaves it to the model. */
+  /** The rule is the label that a classifier gives to the user's messages, and to the `clues` that hold. An empty label leaves it to the model. */
   | { kind: 'class'; model: string }
   /** The rule is the one, of those that have all their values, whose forest is surest. */
   | { kind: 'vote' }
@@ -29,7 +31,23 @@ export interface Rule {
   /** Set if its answer is a fixed verdict that nearly all open text gets. */
   safetyCheck?: true;
   forest?: Forest;
+  /** For a rule of several reads: the rules that make only some of them, and so are right whenever it is. */
+  parts?: string[];
+  /** For a reply: the other wordings that say the same. */
+  meaning?: Meaning;
   support: Support;
+}
+
+/** How the model varies at one point of its runs without deciding anything. */
+export interface Habits {
+  /** What counted as right when the program was learned. Without this, only the very same turn did. */
+  match: Match;
+  /** Set if the chain has always been entered by what a run knows, and never by its last call. */
+  byKnowledge?: true;
+  /** The tools that it now and then calls without needing their results. */
+  strays?: string[];
+  /** The values of requests that its replies use as words, such as a status. */
+  plain?: string[];
 }
 
 export interface Program {
@@ -37,6 +55,9 @@ export interface Program {
   /** By an id that stays the same for as long as the rule's action does. */
   rules: Record<string, Rule>;
   models: Models;
+  /** The conditions that the classifier of a `class` node reads, beside the messages. */
+  clues?: Condition[];
+  habits?: Habits;
   /** The model whose vectors it was trained on, if that is not the default one. No other's mean anything to it. */
   embeddingModel?: string;
 }

@@ -18,7 +18,8 @@ export interface Place {
 /** `exact` holds the fingerprints of ids, numbers and dates, which the other aspects know only by their form. */
 export const TEXT_ASPECTS = ['words', 'names', 'pairs', 'roles', 'marks', 'symbols', 'exact'] as const;
 export type TextAspect = (typeof TEXT_ASPECTS)[number];
-export type RunAspect = 'path' | 'fields' | 'earlier fields' | 'error' | 'repeat' | 'hour' | 'day';
+export type RunAspect =
+  'path' | 'fields' | 'earlier fields' | 'error' | 'repeat' | 'hour' | 'day' | 'tools' | 'known fields';
 
 /** `name` is what a chain file holds its support under. */
 export type Channel = { name: string } & (

@@ -2,7 +2,6 @@
 
 import type { ChainEntry, Standing, VersionEntry } from '../chain/catalog.js';
 import { own } from '../json.js';
-import { anchorName } from '../messages/anchor.js';
 import type { Place } from './channel.js';
 import type { Exit } from './check.js';
 import { isExit } from './check.js';
@@ -124,7 +123,7 @@ function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
 export async function verdictOn(step: GuardedStep): Promise<Verdict> {
   const { trace, source, settings } = step;
   // A chain reads the history by its hashes. Where there is none, hashing can wait until the model is at work.
-  const hasChain = source.versionsOf(trace.signature).some(({ chains }) => own(chains, anchorName(trace.anchor)));
+  const hasChain = source.versionsOf(trace.signature).length > 0;
   if (hasChain) await inSlices(step, trace.hashAhead(), settings.charactersCopiedPerSlice, Infinity);
   const located = findChain(step);
   if (isExit(located)) return { decision: live(located) };

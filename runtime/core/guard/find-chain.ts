@@ -4,10 +4,11 @@ import type { ChainEntry, VersionEntry } from '../chain/catalog.js';
 import type { Program } from '../chain/chain.js';
 import type { Config } from '../config.js';
 import { own } from '../json.js';
-import { anchorName } from '../messages/anchor.js';
+import type { Anchor } from '../messages/anchor.js';
+import { anchorName, anchorOf } from '../messages/anchor.js';
 import { EvaluationContext, promptInput } from '../messages/context.js';
 import type { Policy } from '../policy.js';
-import { policyFor } from '../policy.js';
+import { policyFor, termsOf } from '../policy.js';
 import { bestFit, fill } from '../text/template.js';
 import type { Exit } from './check.js';
 import { deopt, noDeopt } from './check.js';
@@ -44,6 +45,11 @@ export const REQUEST = {
     const { config, fault } = step.source;
     const { declined } = step.trace.request;
     if (config instanceof Error) return { reason: 'bad-config', detail: config.message };
+    const { trace } = step;
+    trace.anchor = anchorOf(
+      trace.request.messages,
+      termsOf(policyFor(config, trace.caller.agent ?? '', trace.request.tools)),
+    );
     if (fault) return { reason: 'bad-chain', detail: 'chains/index.json' };
     return declined ? { reason: 'declined', detail: declined } : { step, config };
   },
@@ -89,6 +95,16 @@ export const VERSION = {
   run: findVersion,
 };
 
+/** A chain that was learned by the last call keeps its steps, so that changing `match` needs no new warm-up. */
+function anchorIn({ step: { trace, source }, version }: Versioned, policy: Policy): Anchor {
+  const byLastCall = anchorOf(trace.request.messages);
+  const byKnowledge = anchorOf(trace.request.messages, termsOf(policy));
+  const name = anchorName(byLastCall);
+  const entry = name === anchorName(byKnowledge) ? undefined : own(version.chains, name);
+  const chain = entry && source.chain(entry);
+  return chain && 'program' in chain && !chain.program.habits?.byKnowledge ? byLastCall : byKnowledge;
+}
+
 export const CHAIN = {
   name: 'chain',
   passes: 'one is compiled for this point of a run',
@@ -96,15 +112,17 @@ export const CHAIN = {
     'no-chain': noDeopt('not learned', 'Nothing has been compiled for this point of a run'),
     'bad-chain': deopt('fault', 'A chain file is missing, corrupt or from a newer release'),
   },
-  run({ step, config, version }: Versioned): Located | Exit<'no-chain' | 'bad-chain'> {
+  run(versioned: Versioned): Located | Exit<'no-chain' | 'bad-chain'> {
+    const { step, config, version } = versioned;
     const { trace, source } = step;
+    const policy = policyFor(config, version.agent, trace.request.tools);
+    trace.anchor = anchorIn(versioned, policy);
     const entry = own(version.chains, anchorName(trace.anchor));
     if (!entry) return { reason: 'no-chain' };
     const chain = source.chain(entry);
     if (chain instanceof EditedChain) return { reason: 'bad-chain', detail: `${entry.id} was edited after its export` };
     if (!('program' in chain)) return { reason: 'bad-chain', detail: entry.id };
     const context = new EvaluationContext(promptInput(version.template, trace.prompt), trace.messages);
-    const policy = policyFor(config, version.agent, trace.request.tools);
     return { step, version, entry, program: chain.program, policy, context };
   },
 };

@@ -6,6 +6,7 @@ import type { Path } from '../json.js';
 import { isDataKey, isScalar, printPath, walk } from '../json.js';
 import { memoize, obtain } from '../memo.js';
 import type { EvaluationContext } from '../messages/context.js';
+import { isFailure } from '../messages/failure.js';
 import { callKey } from '../messages/identity.js';
 import type { Call, Result, Turn } from '../messages/message.js';
 import { wordsIn } from '../messages/message.js';
@@ -83,13 +84,18 @@ export function* readAhead({ exchanges }: EvaluationContext, wanted: TextFilter)
   }
 }
 
-function readExchanges(seen: Observation, { exchanges, latest }: EvaluationContext, wanted: TextFilter): void {
+function readExchanges(seen: Observation, context: EvaluationContext, wanted: TextFilter): void {
+  const { exchanges, latest, sinceMessage } = context;
   const values: Observation[] = [];
   const textsByPlace = new Map<string, Texts[]>();
   const firstOfLatest = exchanges.length - latest.length;
   for (const [index, { call, result }] of exchanges.entries()) {
     const reading = result && readExchange(call, result);
     seen.add(runChannel(index >= firstOfLatest ? 'fields' : 'earlier fields'), reading?.fields ?? []);
+    if (index >= exchanges.length - sinceMessage.length) {
+      seen.add(runChannel('known fields'), reading?.fields ?? []);
+      if (result && isFailure(result)) seen.add(runChannel('known fields'), [`${call.name} failed`]);
+    }
     if (reading) values.push(reading.seen);
     else readArguments(seen, 'call', call);
     for (const [name, texts] of reading?.texts ?? []) append(textsByPlace, name, texts);
@@ -150,6 +156,9 @@ export function observe(context: EvaluationContext, turn: Turn, wanted: TextFilt
     seen.add(runChannel('hour'), [time.slice(11, 13)]);
     seen.add(runChannel('day'), [time.slice(0, 10)]);
   }
+  // These two say what `path` and `fields` do, whatever the order of the run's reads.
+  seen.add(runChannel('tools'), context.userMessages.length ? context.tools : ['no message', ...context.tools]);
+  seen.add(runChannel('known fields'), []);
   seen.add(runChannel('fields'), []);
   readExchanges(seen, context, wanted);
   seen.add(runChannel('error'), context.justFailed ? ['failed'] : []);

@@ -1,18 +1,21 @@
 // The checks that run a chain: which rule, with which values, and is the input like what that rule has been right on?
-// The shim and the compiler's cross-validation both use them, so evidence is about the very code that serves.
+// The shim and the compiler's tests both use them, so evidence is about the very code that serves.
 
 import { perform } from '../chain/action.js';
 import type { Program, Rule } from '../chain/chain.js';
 import type { Condition } from '../chain/condition.js';
 import { holds } from '../chain/condition.js';
 import { forestConfidence } from '../chain/forest.js';
-import { classify } from '../inference/classifier.js';
+import { maxBy } from '../group.js';
+import type { Classifier } from '../inference/classifier.js';
+import { probabilities, tempered } from '../inference/classifier.js';
 import { own } from '../json.js';
 import { obtain } from '../memo.js';
 import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
 import { Evaluator } from '../operators/index.js';
 import type { Settings } from '../settings.js';
+import { READING } from '../settings.js';
 import type { Exit } from './check.js';
 import { deopt, isExit } from './check.js';
 import { checkSupport, SUPPORT_REASONS } from './support.js';
@@ -36,6 +39,25 @@ type Bound = Chosen & { turn: Turn };
 type RuleExit<Reason extends string> = Exit<Reason> & { rule: string };
 
 const NO_RULE: Choice = { rule: '', confidence: 0 };
+
+const surest = (choices: Choice[]): Choice => maxBy(choices, ({ confidence }) => confidence) ?? NO_RULE;
+
+/** Where the classifier is unsure of several reads together, it may still be sure of one that many paths share. */
+function byClass({ labels, counts }: Classifier, scores: Float64Array, { rules }: Program): Choice {
+  const choiceOf = (rule: string): Choice => {
+    let probability = 0;
+    let cases = 0;
+    for (const [index, label] of labels.entries()) {
+      if (label !== rule && !own(rules, label)?.parts?.includes(rule)) continue;
+      probability += scores[index] as number;
+      cases += counts[index] ?? 0;
+    }
+    return { rule, confidence: tempered(probability, cases) };
+  };
+  const likeliest = choiceOf(labels[scores.indexOf(Math.max(...scores))] ?? '');
+  const parts = own(rules, likeliest.rule)?.parts ?? [];
+  return likeliest.confidence >= READING.sureOfAllReads ? likeliest : surest([likeliest, ...parts.map(choiceOf)]);
+}
 
 function choose({ program, context, settings }: ChainRun): Choice | Exit<'out-of-range'> {
   const evaluator = new Evaluator(context, program.models);
@@ -65,15 +87,18 @@ function choose({ program, context, settings }: ChainRun): Choice | Exit<'out-of
       return NO_RULE;
     case 'class': {
       const classifier = own(program.models.classifiers, node.model);
-      const verdict = classifier && classify(classifier, context);
-      return verdict ? { rule: verdict.label, confidence: verdict.probability } : NO_RULE;
+      const clues = (program.clues ?? []).flatMap((clue, position) => (test(clue) ? [position] : []));
+      const scores = classifier && probabilities(classifier, context, clues);
+      return scores ? byClass(classifier, scores, program) : NO_RULE;
     }
     case 'vote': {
-      let winner = NO_RULE;
-      for (const [rule, { forest }] of Object.entries(program.rules)) {
-        const confidence = forest && turnOf(rule) ? forestConfidence(forest, test) : 0;
-        if (confidence > winner.confidence) winner = { rule, confidence };
-      }
+      const votes = Object.entries(program.rules).map(([rule, { forest }]) => ({
+        rule,
+        confidence: forest && turnOf(rule) ? forestConfidence(forest, test) : 0,
+      }));
+      const winner = surest(votes);
+      const wholes = votes.filter(({ rule }) => own(program.rules, rule)?.parts?.includes(winner.rule));
+      if (surest(wholes).confidence >= READING.sureOfAllReads) return surest(wholes);
       return winner.confidence >= settings.leastVote ? winner : NO_RULE;
     }
   }

@@ -39,7 +39,9 @@ const REASON_BY_ASPECT: Record<RunAspect, Objection['reason']> = {
   repeat: 'repeated-call',
   fields: 'new-field',
   'earlier fields': 'new-field',
+  'known fields': 'new-field',
   path: 'new-path',
+  tools: 'new-path',
   hour: 'new-context',
   day: 'new-context',
 };

@@ -92,7 +92,8 @@ export function withoutSecrets(settings: JsonObject): JsonObject {
 export class Trace {
   readonly caller: Caller;
   readonly request: StepRequest;
-  readonly anchor: Anchor;
+  /** By the last call, until the guard has seen the config. It may not change once `asked` has been read. */
+  anchor: Anchor;
   readonly digest: Digest;
   signature: string;
   readonly #setup: HashedSetup;

@@ -53,11 +53,15 @@ export function softmax(scores: Float64Array): Float64Array {
   return scores;
 }
 
-export function classify(
-  classifier: Classifier,
+/** The name of the feature for the clue at this position. */
+export const clueFeature = (position: number): string => `clue: ${position}`;
+
+/** The probability of each label. `clues` are the positions of those that hold. Nothing if an embedding is lacking. */
+export function probabilities(
+  { labels, features, weights, embedding }: Classifier,
   context: EvaluationContext,
-): { label: string; probability: number } | undefined {
-  const { labels, counts, features, weights, embedding } = classifier;
+  clues: number[] = [],
+): Float64Array | undefined {
   const scores = new Float64Array(labels.length);
   if (embedding) {
     const vector = context.embedding();
@@ -65,14 +69,29 @@ export function classify(
     const matrix = unpack(embedding);
     for (const label of labels.keys()) scores[label] = dot(matrix, label, vector);
   }
-  for (const [feature, value] of featuresOf(context)) {
-    const row = positions(features).get(feature);
-    if (row !== undefined) addRow(scores, unpack(weights), row, value);
-  }
-  const probability = Math.max(...softmax(scores));
-  const best = scores.indexOf(probability);
-  const label = labels[best];
-  const count = counts[best] ?? 0;
-  // No label is surer than the number of its cases allows: this is the mean under Jeffreys' prior.
-  return label === undefined ? undefined : { label, probability: (probability * (count + 0.5)) / (count + 1) };
+  const rows = positions(features);
+  const matrix = unpack(weights);
+  const addFeature = (value: number, feature: string): void => {
+    const row = rows.get(feature);
+    if (row !== undefined) addRow(scores, matrix, row, value);
+  };
+  featuresOf(context).forEach(addFeature);
+  for (const clue of clues) addFeature(READING.conditionValue, clueFeature(clue));
+  return softmax(scores);
+}
+
+/** No label is surer than the number of its cases allows: this is the mean under Jeffreys' prior. */
+export const tempered = (probability: number, cases: number): number => (probability * (cases + 0.5)) / (cases + 1);
+
+export function classify(
+  classifier: Classifier,
+  context: EvaluationContext,
+): { label: string; probability: number } | undefined {
+  const scores = probabilities(classifier, context);
+  if (!scores) return undefined;
+  const best = scores.indexOf(Math.max(...scores));
+  const label = classifier.labels[best];
+  return label === undefined
+    ? undefined
+    : { label, probability: tempered(scores[best] as number, classifier.counts[best] ?? 0) };
 }

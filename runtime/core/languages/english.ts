@@ -41,3 +41,6 @@ export const SUMMARY =
 
 /** The names of fields whose numbers identify something, so that their size means nothing. */
 export const ID_KEYS = [/(^|[^a-z])(id|number|no|zip|code|phone)s?\W*$/i, /[a-z](Id|ID|Number|Code)s?\W*$/];
+
+/** The names of fields that hold what a person is called. */
+export const ADDRESSEE = /(first|given|fore|nick|preferred)[ _-]?name$/i;

@@ -43,3 +43,6 @@ const wordsIn = (lists: Record<string, string>): string[] => Object.values(lists
 
 export const NEGATING_WORDS: ReadonlySet<string> = new Set(wordsIn(NEGATIONS));
 export const TURNING_WORDS: ReadonlySet<string> = new Set([...NEGATING_WORDS, ...wordsIn(OTHERS)]);
+
+/** In a reply these deny as a negation does. */
+export const DENYING_WORDS: ReadonlySet<string> = new Set(['unable', 'impossible', 'unavailable', 'unsuccessful']);

@@ -1,6 +1,7 @@
 // Says whether a prediction was right. Audits, evidence, drift tests and evaluations all ask here.
+import type { Match } from '../config.js';
 import { guessEffect, type Kind } from '../effect.js';
-import { callKey, turnKey } from './identity.js';
+import { callKey, toolsOf, turnKey } from './identity.js';
 import type { Turn } from './message.js';
 
 /** `unknown` means that the run has not yet shown what the model does. */
@@ -12,8 +13,65 @@ export function agreeInOrder(predicted: Turn, answered: Turn, kind?: Kind): bool
   return kind ? kind !== 'write' : answered.calls.every(({ name }) => guessEffect({ name }).kind !== 'write');
 }
 
-/** `kind` is that of the predicted turn. Without it the tools are judged by their names. */
+/** Compares two turns exactly. `kind` is that of the predicted turn. Without it the tools are judged by their names. */
 export function compareTurns(predicted: Turn, answered: Turn | undefined, kind?: Kind): TurnAgreement {
   if (!answered) return 'unknown';
   return turnKey(predicted) === turnKey(answered) && agreeInOrder(predicted, answered, kind) ? 'agree' : 'differ';
+}
+
+/** What counts as right for one agent. */
+export interface Terms {
+  match: Match;
+  kindOf(tools: string[]): Kind;
+}
+
+export const EXACT: Match = { reads: 'exact', replies: 'exact' };
+
+/** A predicted turn, with what its chain knows of the ways in which the model varies. */
+export interface Claim {
+  turn: Turn;
+  /** The tools that the model now and then calls at this point without needing their results. */
+  strays?: string[];
+  /** Whether another turn says the same in other words. */
+  isParaphrase?(turn: Turn): boolean;
+}
+
+/** A turn of a run, and whether Wellworn gave it. */
+export interface Taken {
+  turn: Turn;
+  served: boolean;
+}
+
+/** `moot` means that a later step was served, which took away the model's chance to show whether it agrees. */
+export type Agreement = TurnAgreement | 'moot';
+
+/** Reads are right if the model makes each of them before its next write. */
+export function readsAgree(calls: string[], taken: Taken[], { kindOf }: Terms, keyOf = callKey): Agreement {
+  const awaited = new Set(calls);
+  for (const { turn, served } of taken) {
+    if (kindOf(toolsOf(turn)) === 'write') return 'differ';
+    const made = turn.calls.filter((call) => awaited.delete(keyOf(call)));
+    if (made.length && served) return 'moot';
+    if (!awaited.size) return 'agree';
+  }
+  return 'unknown';
+}
+
+/** Whether a turn only looks up what the model does not need. */
+export const isStray = ({ calls }: Turn, strays: string[] = []): boolean =>
+  calls.length > 0 && calls.every(({ name }) => strays.includes(name));
+
+/** `taken` begins with the model's answer to the step, and goes on with the run's later turns as far as they are known. */
+export function agreementOf(claim: Claim, taken: Taken[], terms: Terms): Agreement {
+  const { match, kindOf } = terms;
+  const kind = kindOf(toolsOf(claim.turn));
+  const byEffect = match.reads === 'effect';
+  if (kind === 'read' && byEffect) return readsAgree(claim.turn.calls.map(callKey), taken, terms);
+
+  // A result that the claim was made without is one that the turn did not need, if the turn is the same.
+  const next = taken.find(({ turn }) => !(byEffect && isStray(turn, claim.strays)));
+  if (!next) return 'unknown';
+  if (next.served) return 'moot';
+  if (compareTurns(claim.turn, next.turn, kind) === 'agree') return 'agree';
+  return match.replies === 'meaning' && claim.isParaphrase?.(next.turn) ? 'agree' : 'differ';
 }

@@ -1,21 +1,34 @@
 // Where a run stands, which is what a chain is entered by.
+
+import type { Terms } from './agreement.js';
 import { REPLY_SHAPE, toolsOf } from './identity.js';
-import type { Message } from './message.js';
+import type { Call, Message } from './message.js';
 
 export type Anchor =
   /** The model has not spoken yet. */
   | { kind: 'opening' }
   /** The user has spoken again. */
   | { kind: 'message' }
-  /** The last turn called these tools. */
+  /** The run has called these tools: in its last turn, or in all its reads since the last message or write. */
   | { kind: 'after'; tools: string[] };
 
 const AFTER = 'after ';
 
-export function anchorOf(messages: Message[]): Anchor {
+/** The calls of the reads that end a history, back to the last message, reply or write. */
+function lastReads(messages: Message[], { kindOf }: Terms): Call[] {
+  const isRead = (message: Message): boolean =>
+    message.role === 'result' || (message.role === 'assistant' && kindOf(toolsOf(message)) === 'read');
+  const reads = messages.slice(messages.findLastIndex((message) => !isRead(message)) + 1);
+  return reads.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
+}
+
+/** Where reads count by their effect, a run stands at what it knows, in whatever order it learned that. */
+export function anchorOf(messages: Message[], terms?: Terms): Anchor {
   const turn = messages.findLast((message) => message.role === 'assistant');
   if (!turn) return { kind: 'opening' };
-  return messages.at(-1)?.role === 'user' ? { kind: 'message' } : { kind: 'after', tools: toolsOf(turn) };
+  if (messages.at(-1)?.role === 'user') return { kind: 'message' };
+  const reads = terms?.match.reads === 'effect' ? lastReads(messages, terms) : [];
+  return { kind: 'after', tools: toolsOf(reads.length ? { calls: reads } : turn) };
 }
 
 /** The name under which an anchor is stored and printed. */

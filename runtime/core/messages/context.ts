@@ -44,6 +44,8 @@ export class EvaluationContext {
   readonly exchanges: Exchange[] = [];
   /** The exchanges of the last turn, if no user has spoken since. */
   readonly latest: Exchange[] = [];
+  /** All exchanges since the user last spoke. */
+  readonly sinceMessage: Exchange[] = [];
   /** The tools that the run has called, in the order of their first calls. */
   readonly tools: string[];
   /** Whether a result has no call, or a call no result. */
@@ -63,11 +65,13 @@ export class EvaluationContext {
       if (message.role === 'user') {
         this.userMessages.push(message);
         this.latest = [];
+        this.sinceMessage = [];
       } else if (message.role === 'assistant') {
         this.turns.push(message);
         this.latest = message.calls.map((call) => ({ call, turn: message }));
         for (const exchange of this.latest) {
           this.exchanges.push(exchange);
+          this.sinceMessage.push(exchange);
           append(this.#byTool, exchange.call.name, exchange);
         }
       } else {

@@ -1,6 +1,7 @@
 // Whether a call failed.
 import { isObject, type Json, type JsonObject, own } from '../json.js';
 import { FAILED_STATUS, saysFailure } from '../languages/effects.js';
+import { memoize } from '../memo.js';
 import { READING } from '../settings.js';
 import { parseStructure, type Structure, structureOf } from '../text/structure.js';
 import type { Result } from './message.js';
@@ -53,6 +54,6 @@ function reportsFailure({ value, prose }: Structure, text: string): boolean {
 }
 
 /** Whether the protocol or the tool reports that the call failed, or the host that it refused to run it. */
-export function isFailure(result: Result): boolean {
-  return result.failed || reportsFailure(structureOf(result), result.text);
-}
+export const isFailure: (result: Result) => boolean = memoize(
+  (result: Result) => result.failed || reportsFailure(structureOf(result), result.text),
+);

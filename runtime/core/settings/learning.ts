@@ -94,6 +94,48 @@ export const LEARNING = {
     voters: 200,
   },
 
+  /** Reads that count by their effect. */
+  reads: {
+    /** A read is a stray if the model makes it at most this often for each time that it goes straight on. */
+    strayShare: 0.15,
+    /** A read goes with another if it is right in this share of that one's cases. */
+    sureShare: 0.96,
+    /** Actions are sought for so many of the tools that a run reads next, among so many of its later turns. */
+    mostTools: 4,
+    mostLaterTurns: 40,
+    /** So many of a chain's predictions may wait for their runs to go on. Older ones stay as they stand. */
+    mostUndecided: 200,
+  },
+
+  /** Replies that count by their meaning. */
+  replies: {
+    /** In characters. A longer reply is never given twice in the same words, so none of its wordings could be served. */
+    longest: 1200,
+    /** A value in lower case is read as a word once so many tasks have it in a reply. */
+    tasksPerPlainValue: 6,
+    /** So many of a chain's commonest clauses are clustered, and so many of a rule's keep their embedding. */
+    mostClauses: 3000,
+    mostVectors: 32,
+    /** The cosine similarity at which two clauses are one statement, and two replies say the same. */
+    sameStatement: 0.82,
+    sameWithFacts: 0.6,
+    sameWithoutFacts: 0.8,
+    /** Each clause of one must be this similar to a clause of the other, unless it has no more words than this. */
+    echo: 0.4,
+    shortClause: 3,
+    /** A statement is optional if so many tasks, and this share of its replies, show it beside one that also stands alone. */
+    tasksPerStyle: 4,
+    leastOmitted: 0.4,
+    /** In words. A longer clause is no mere courtesy. */
+    longestStyle: 12,
+    /** In nats: how much better than the best of chance an input must predict a word. So many replies and limits are tried. */
+    significance: 2,
+    casesForSplit: 300,
+    limits: 10,
+    /** So many of a group's newest replies propose the expression for a slot. */
+    voters: 16,
+  },
+
   /** What a branch may test. */
   facts: {
     /** In tokens and in characters. A longer value is text, and is not compared as a whole. */
@@ -168,6 +210,9 @@ export const LEARNING = {
     wholeEvery: 3,
     /** What the features are worth shows on so many of the newest cases. */
     casesForTrial: 1000,
+    /** So many conditions are read beside the messages, each of which must say this many nats about the label. */
+    mostClues: 150,
+    leastClueGain: 4,
     /** One mislabelled case must not decide which classifier has the lower loss. */
     smallestProbability: 0.001,
     /** In nats: how much better than the labels' frequencies it must predict. */

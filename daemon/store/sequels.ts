@@ -1,0 +1,99 @@
+// What runs did after some of their steps, which shows whether a predicted read was made.
+
+import { groupBy } from '../../runtime/core/group.js';
+import { memoize } from '../../runtime/core/memo.js';
+import type { Taken, Terms } from '../../runtime/core/messages/agreement.js';
+import { toolsOf } from '../../runtime/core/messages/identity.js';
+import { restoredTurn } from '../../runtime/core/messages/stored.js';
+import { db } from './builder.js';
+import { inBatches } from './limits.js';
+import type { Store } from './store.js';
+
+interface RunStep {
+  seq: number;
+  run: string;
+  version: string | null;
+  history: string;
+  outcome: string;
+  turn: string;
+}
+
+/** From one step of a run to the next, its history grows by a turn, its results and a few messages. */
+const MOST_MESSAGES_BETWEEN = 64;
+/** Runs that open alike share a name, so a step's successor may not be the next that has its run's name. */
+const MOST_STEPS_BETWEEN = 32;
+
+async function stepsOfSameRuns(store: Store, seqs: number[]): Promise<RunStep[]> {
+  const runs = new Set<string>();
+  for (const batch of inBatches(seqs)) {
+    for (const { run } of await db(store).selectFrom('steps').select('run').where('seq', 'in', batch).execute())
+      runs.add(run);
+  }
+  const oldest = seqs.reduce((least, seq) => Math.min(least, seq), Infinity);
+  const steps: RunStep[] = [];
+  for (const batch of inBatches([...runs])) {
+    const rows = await db(store)
+      .selectFrom('steps')
+      .select(['seq', 'run', 'version', 'history', 'outcome', 'turn'])
+      .where('run', 'in', batch)
+      .$narrowType<{ history: string; turn: string }>()
+      .execute();
+    for (const row of rows) if (row.seq >= oldest && row.turn && row.history) steps.push(row);
+  }
+  return steps.sort((a, b) => a.seq - b.seq);
+}
+
+/** For each step's history, the nearest one before it that is a step's too. No message is read. */
+async function forerunningHistories(store: Store, steps: RunStep[]): Promise<Map<string, string>> {
+  const histories = new Set(steps.map(({ history }) => history));
+  const found = new Map<string, string>();
+  let climbing = Array.from(histories, (history) => ({ history, at: history }));
+  for (let climbed = 0; climbing.length && climbed < MOST_MESSAGES_BETWEEN; climbed += 1) {
+    const parents = new Map<string, string>();
+    for (const batch of inBatches([...new Set(climbing.map(({ at }) => at))])) {
+      const rows = await db(store)
+        .selectFrom('messages')
+        .select(['hash', 'parent'])
+        .where('hash', 'in', batch)
+        .execute();
+      for (const { hash, parent } of rows) parents.set(hash, parent);
+    }
+    climbing = climbing.map(({ history, at }) => ({ history, at: parents.get(at) ?? '' }));
+    for (const { history, at } of climbing) if (histories.has(at)) found.set(history, at);
+    climbing = climbing.filter(({ at }) => at && !histories.has(at));
+  }
+  return found;
+}
+
+/** For each of these steps: its own turn, and its run's later ones up to the next write. */
+export async function loadTaken(store: Store, seqs: number[], { kindOf }: Terms): Promise<Map<number, Taken[]>> {
+  const all = await stepsOfSameRuns(store, seqs);
+  const runs = [...groupBy(all, ({ run, version }) => `${version} ${run}`).values()];
+  const before = await forerunningHistories(store, runs.filter(({ length }) => length > 1).flat());
+  const next = new Map<RunStep, RunStep | undefined>();
+  for (const steps of runs) {
+    for (const [index, step] of steps.entries()) {
+      const candidates = steps.slice(index + 1, index + 1 + MOST_STEPS_BETWEEN);
+      next.set(
+        step,
+        candidates.find(({ history }) => before.get(history) === step.history),
+      );
+    }
+  }
+
+  const takenAt = memoize(
+    ({ turn, outcome }: RunStep): Taken => ({ turn: restoredTurn(JSON.parse(turn)), served: outcome === 'served' }),
+  );
+  const wanted = new Set(seqs);
+  const found = new Map<number, Taken[]>();
+  for (const first of all.filter(({ seq }) => wanted.has(seq))) {
+    const taken: Taken[] = [];
+    for (let step: RunStep | undefined = first; step; step = next.get(step)) {
+      taken.push(takenAt(step));
+      const isWrite = kindOf(toolsOf(takenAt(step).turn)) === 'write';
+      if (isWrite || taken.length > store.environment.settings.reads.mostLaterTurns) break;
+    }
+    found.set(first.seq, taken);
+  }
+  return found;
+}

@@ -1,0 +1,141 @@
+// Groups replies that say the same. Variation that no input predicts is style, and variation that one predicts is meaning.
+
+import { groupBy, sumBy } from '../../runtime/core/group.js';
+import { dot } from '../../runtime/core/inference/packed.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { READING } from '../../runtime/core/settings.js';
+import { limitsOn, tableOf } from '../branches/splits.js';
+import type { Synthesis } from '../synthesis/synthesis.js';
+import { gainAbout, rowsOf } from '../training/forest.js';
+import type { Form } from './forms.js';
+import type { Statement, Statements } from './statements.js';
+import { keyOf } from './statements.js';
+
+export interface Group {
+  forms: Form[];
+  /** The words that an input predicts, here and in the groups that this one was parted from. */
+  telling: Set<string>;
+}
+
+/** The statements of some replies, less those that are optional. */
+interface Core {
+  statements: Statement[];
+  forms: Form[];
+  /** The same for cores with the same facts, numbers, polarity and question. */
+  marks: string;
+  vector: Float32Array | undefined;
+}
+
+function coreOf(statements: Statement[], forms: Form[]): Core {
+  const clauses = statements.map(({ clause }) => clause);
+  const distinct = (names: string[]): string[] => [...new Set(names)].sort();
+  const marks = JSON.stringify([
+    distinct(clauses.flatMap(({ slots }) => slots)),
+    distinct(clauses.flatMap(({ literals }) => literals)),
+    clauses.some(({ negated }) => negated),
+    clauses.filter(({ asks }) => asks).length,
+  ]);
+  const sum = new Float32Array(READING.embeddingSize);
+  for (const { clause, vector } of statements) {
+    if (!vector) return { statements, forms, marks, vector };
+    for (const [index, value] of vector.entries())
+      sum[index] = (sum[index] as number) + value * (clause.words.length + 1);
+  }
+  const length = Math.hypot(...sum);
+  return { statements, forms, marks, vector: sum.map((value) => value / length) };
+}
+
+/** Facts carry much of what a reply says, so replies that have the same ones may differ more in their words. */
+function sayTheSame(a: Core, b: Core, { replies }: Settings): boolean {
+  if (a.marks !== b.marks || !a.vector || !b.vector) return false;
+  const hasFacts = a.statements.some(({ clause }) => clause.slots.length);
+  // A reply with one more thing to say, such as a warning, is still near as a whole.
+  const isEchoed = ({ clause, vector }: Statement, other: Core): boolean =>
+    clause.words.length <= replies.shortClause ||
+    other.statements.some((one) => vector && one.vector && dot(one.vector, 0, vector) >= replies.echo) ||
+    other.statements.some((one) => one.clause.slots.some((slot) => clause.slots.includes(slot)));
+  return (
+    dot(a.vector, 0, b.vector) >= (hasFacts ? replies.sameWithFacts : replies.sameWithoutFacts) &&
+    a.statements.every((one) => isEchoed(one, b)) &&
+    b.statements.every((one) => isEchoed(one, a))
+  );
+}
+
+function bySimilarity(forms: Form[], statements: Statements, optional: Set<Statement>, settings: Settings): Form[][] {
+  const known = forms.flatMap((form) => {
+    const all = statements.allIn(form);
+    const core = all?.filter((one) => !optional.has(one));
+    return all && core ? [{ form, core: core.length ? core : all }] : [];
+  });
+  const cores = Array.from(groupBy(known, ({ core }) => keyOf(core)).values(), (alike) =>
+    coreOf(
+      alike[0]?.core ?? [],
+      alike.map(({ form }) => form),
+    ),
+  );
+  const groups = new Map<Core, Form[]>();
+  for (const core of cores.sort((a, b) => b.forms.length - a.forms.length)) {
+    const leader = [...groups.keys()].find((other) => sayTheSame(other, core, settings)) ?? core;
+    groups.set(leader, [...(groups.get(leader) ?? []), ...core.forms]);
+  }
+  return [...groups.values()];
+}
+
+const wordsIn = ({ clauses }: Form): string[] => [...new Set(clauses.flatMap(({ words }) => words))];
+
+/** The words that one input predicts far better than chance would: those that go with it, and those that go without. */
+function predictedWords(forms: Form[], synthesis: Synthesis): [string[], string[]] | undefined {
+  const { settings } = synthesis;
+  const places = forms.flatMap((form, row) => wordsIn(form).map((word) => ({ word, row })));
+  const varying = [...groupBy(places, ({ word }) => word)]
+    .filter(([, { length }]) => length >= settings.tasksPerAction && length <= forms.length - settings.tasksPerAction)
+    .map(([word, found]) => ({ word, rows: found.map(({ row }) => row) }));
+  if (!varying.length) return undefined;
+
+  const { tests, measures } = tableOf(
+    forms.map(({ example }) => example),
+    [],
+    synthesis,
+  );
+  const inputs = [...tests, ...measures.flatMap((measure) => limitsOn(measure, settings.replies.limits))].map(
+    ({ yes }) => yes,
+  );
+  const columns = inputs.map((yes) => rowsOf(yes, forms.length));
+  const gains = varying.map(({ rows }) => columns.map(gainAbout(rows, forms.length)));
+  // Among so many pairs of a word and an input, some go together by chance.
+  const needed = Math.log(varying.length * (inputs.length + 1)) + settings.replies.significance;
+  const highest = Math.max(0, ...gains.map((ofWord) => ofWord.reduce((most, gain) => Math.max(most, gain), 0)));
+  if (highest < needed) return undefined;
+
+  const best = gains.map((ofWord) => ofWord.indexOf(highest)).find((column) => column >= 0) ?? 0;
+  const holds = new Set(inputs[best]);
+  const predicted = varying.filter((_, index) => (gains[index]?.[best] ?? 0) >= Math.min(needed, highest / 2));
+  const goesWith = ({ rows }: { rows: number[] }): boolean =>
+    sumBy(rows, (row) => Number(holds.has(row))) / rows.length > holds.size / forms.length;
+  const words = (wanted: boolean): string[] =>
+    predicted.filter((one) => goesWith(one) === wanted).map(({ word }) => word);
+  return [words(true), words(false)];
+}
+
+/** Parts a group by its words, and not by the input, so that which group a reply is in never depends on its request. */
+function splitByInput({ forms, telling }: Group, synthesis: Synthesis): Group[] {
+  const sides = predictedWords(forms.slice(-synthesis.settings.replies.casesForSplit), synthesis);
+  if (!sides) return [{ forms, telling }];
+  const sideOf = (form: Form): string =>
+    sides.map((words) => wordsIn(form).some((word) => words.includes(word))).join();
+  const parts = [...groupBy(forms, sideOf).values()];
+  if (parts.length < 2) return [{ forms, telling }];
+  const more = new Set([...telling, ...sides.flat()]);
+  return parts.flatMap((part) => splitByInput({ forms: part, telling: more }, synthesis));
+}
+
+export function groupReplies(
+  forms: Form[],
+  statements: Statements,
+  optional: Set<Statement>,
+  synthesis: Synthesis,
+): Group[] {
+  return bySimilarity(forms, statements, optional, synthesis.settings).flatMap((alike) =>
+    splitByInput({ forms: alike, telling: new Set() }, synthesis),
+  );
+}

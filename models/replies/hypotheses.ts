@@ -1,0 +1,198 @@
+// Makes one action of each group of replies that say the same: one of the model's own wordings, with its slots filled.
+
+import type { Action } from '../../runtime/core/chain/action.js';
+import { slotValues } from '../../runtime/core/chain/action.js';
+import { fingerprint } from '../../runtime/core/digest.js';
+import { groupBy, maxBy } from '../../runtime/core/group.js';
+import { pack } from '../../runtime/core/inference/packed.js';
+import type { Meaning, VectorOf } from '../../runtime/core/meaning/meaning.js';
+import { means } from '../../runtime/core/meaning/meaning.js';
+import type { NamedClause } from '../../runtime/core/meaning/reply-form.js';
+import { clausesOf, marksOf } from '../../runtime/core/meaning/reply-form.js';
+import { memoize } from '../../runtime/core/memo.js';
+import type { Expr } from '../../runtime/core/operators/index.js';
+import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Case } from '../case.js';
+import { countOpenings } from '../case.js';
+import type { Hypothesis } from '../synthesis/hypothesis.js';
+import type { Synthesis } from '../synthesis/synthesis.js';
+import { sharedFeatures } from '../training/descent.js';
+import type { Form } from './forms.js';
+import { formsOf, isProse, piecesOf, plainValues } from './forms.js';
+import type { Group } from './groups.js';
+import { groupReplies } from './groups.js';
+import type { Statement } from './statements.js';
+import { optionalStatements, Statements } from './statements.js';
+
+/** The expression that gives a slot's value in most of a group's newest replies. */
+function expressionFor(slot: string, forms: Form[], synthesis: Synthesis): Expr | undefined {
+  const proposed = forms
+    .flatMap(({ example, facts }) =>
+      facts
+        .filter((fact) => fact.slot === slot)
+        .slice(0, 1)
+        .map(({ text }) => ({ example, text })),
+    )
+    .slice(-synthesis.settings.replies.voters)
+    .flatMap(({ example, text }) => [...synthesis.propose(example, { value: text })])
+    .filter(([, { expr }]) => inputsOf(expr).length > 0);
+  const rivals = [...groupBy(proposed, ([key]) => key).values()].sort(
+    (a, b) => (a[0]?.[1].cost ?? 0) - (b[0]?.[1].cost ?? 0),
+  );
+  return maxBy(rivals, ({ length }) => length)?.[0]?.[1].expr;
+}
+
+/** The fixed text of a template, by which a wording is found again in the next fit. */
+const fixedTextOf = (pieces: unknown[]): string =>
+  pieces.map((piece) => (typeof piece === 'string' ? piece : '{}')).join('');
+
+/** The commonest wording that several people were given. The one that is being served stays. */
+function wordingToServe({ forms }: Group, served: Set<string>, { tasksPerAction }: Settings): Form | undefined {
+  const common = [...groupBy(forms, ({ wording }) => wording).values()].filter(
+    (alike) => countOpenings(alike.map(({ example }) => example)) >= tasksPerAction,
+  );
+  const isServed = ([form]: Form[]): boolean =>
+    form !== undefined && served.has(fixedTextOf(piecesOf(form.example.turn.text, form.facts)));
+  return (common.find(isServed) ?? maxBy(common, ({ length }) => length))?.[0];
+}
+
+interface Reading {
+  statements: Statements;
+  /** Each clause that is style in this chain. */
+  style: Map<string, NamedClause>;
+  vectorOf: VectorOf;
+  settings: Settings;
+}
+
+function meaningOf(
+  { forms, telling }: Group,
+  slots: string[],
+  { statements, style, vectorOf, settings }: Reading,
+): Meaning {
+  const uses = groupBy(
+    forms.flatMap(({ clauses }) => clauses),
+    ({ key }) => key,
+  );
+  const own = [...uses.values()].sort((a, b) => b.length - a.length).flatMap((alike) => alike.slice(0, 1));
+  // A reply that is nothing but style, such as a bare "anything else?", is what this group says.
+  const isAllStyle = forms.every(({ clauses }) => clauses.every(({ key }) => style.has(key)));
+  const isStyle = ({ key }: NamedClause): boolean => !isAllStyle && style.has(key);
+  const known = [...own, ...[...style.values()].filter((clause) => isStyle(clause) && !uses.has(clause.key))];
+  const clauses = known.map((clause, rank) => {
+    const vector = rank < settings.replies.mostVectors ? vectorOf(clause.blanked) : undefined;
+    return {
+      key: fingerprint(clause.key),
+      marks: fingerprint(marksOf(clause)),
+      ...(!isStyle(clause) && { statement: statements.of(clause)?.id ?? 0 }),
+      ...(vector && { vector: pack(vector) }),
+    };
+  });
+  const coreOf = (form: Form): number[] =>
+    [...new Set(form.clauses.flatMap((clause) => (isStyle(clause) ? [] : [statements.of(clause)?.id ?? 0])))].sort(
+      (a, b) => a - b,
+    );
+  const words = new Set(known.flatMap((clause) => clause.words));
+  return {
+    slots,
+    clauses,
+    wordings: [...new Map(forms.map(coreOf).map((core) => [core.join(), core])).values()].filter(
+      ({ length }) => length,
+    ),
+    words: [...words].map(fingerprint),
+    rivals: [...telling].filter((word) => !words.has(word)).map(fingerprint),
+  };
+}
+
+export class ReplyLearner {
+  /** See `Habits`. */
+  readonly plain: string[];
+  readonly #vectorOf: VectorOf;
+  readonly #settings: Settings;
+
+  /** `cases` are all that any of its fits will see. */
+  constructor(cases: Case[], vectorOf: VectorOf, settings: Settings) {
+    this.#vectorOf = vectorOf;
+    this.#settings = settings;
+    this.plain = plainValues(
+      cases.filter((example) => isProse(example, settings)),
+      settings,
+    );
+  }
+
+  #formsOf(cases: Case[]): Form[] {
+    return formsOf(
+      cases.filter((example) => isProse(example, this.#settings)),
+      this.plain,
+    );
+  }
+
+  /** The clauses that are worth embedding, which are those that recur. */
+  textsToEmbed(cases: Case[]): string[] {
+    const replies = this.#formsOf(cases).map(({ example, clauses }) => ({
+      task: example.task,
+      texts: clauses.map(({ blanked }) => blanked),
+    }));
+    return sharedFeatures(replies, ({ texts }) => texts, this.#settings.tasksPerWord);
+  }
+
+  hypotheses(cases: Case[], synthesis: Synthesis): Hypothesis[] {
+    const settings = this.#settings;
+    const forms = this.#formsOf(cases);
+    const statements = new Statements(forms, this.#vectorOf, settings);
+    const optional = optionalStatements(forms, statements, settings);
+    const groups = groupReplies(forms, statements, optional, synthesis);
+
+    // An optional statement that an input predicts is no style.
+    const telling = new Set(groups.flatMap((group) => this.#tellingStatements(group, statements)));
+    const isStyle = (one: Statement | undefined): boolean =>
+      one !== undefined && optional.has(one) && !telling.has(one);
+    const styled = forms.flatMap(({ clauses }) => clauses).filter((clause) => isStyle(statements.of(clause)));
+    const style = new Map(styled.map((clause) => [clause.key, clause]));
+    const reading = { statements, style, vectorOf: this.#vectorOf, settings };
+
+    const served = new Set(
+      synthesis.known.flatMap(({ action }) =>
+        action.kind === 'reply' && action.text.kind === 'template' ? fixedTextOf(action.text.parts) : [],
+      ),
+    );
+    const formOf = new Map(forms.map((form) => [form.example, form]));
+    return groups.flatMap((group) => this.#hypothesisFor(group, served, formOf, reading, synthesis) ?? []);
+  }
+
+  /** The statements that bring a predicted word into a group's replies, which their other statements lack. */
+  #tellingStatements({ forms, telling }: Group, statements: Statements): Statement[] {
+    return forms.flatMap(({ clauses }) => {
+      const counts = clauses.map(({ words }) => words.filter((word) => telling.has(word)).length);
+      const most = Math.max(...counts);
+      return clauses.flatMap((clause, index) => (most && counts[index] === most ? (statements.of(clause) ?? []) : []));
+    });
+  }
+
+  #hypothesisFor(group: Group, served: Set<string>, formOf: Map<Case, Form>, reading: Reading, synthesis: Synthesis) {
+    const chosen = wordingToServe(group, served, this.#settings);
+    if (!chosen) return undefined;
+    const parts = piecesOf(chosen.example.turn.text, chosen.facts).map((piece) =>
+      typeof piece === 'string' ? piece : expressionFor(piece.slot, group.forms, synthesis),
+    );
+    if (!parts.every((part) => part !== undefined)) return undefined;
+
+    const action: Action = { kind: 'reply', text: { kind: 'template', parts } };
+    const meaning = meaningOf(
+      group,
+      chosen.facts.map(({ slot }) => slot),
+      reading,
+    );
+    const members = new Set(group.forms);
+    const explains = memoize((example: Case): boolean => {
+      const form = formOf.get(example);
+      // A reply of another group is known to say something else, and only one of no group is put to the judge.
+      if (!form || (!members.has(form) && reading.statements.allIn(form))) return false;
+      const values = slotValues(action, new Evaluator(example.context));
+      return values !== undefined && means(meaning, values, clausesOf(example.turn, form.facts), this.#vectorOf);
+    });
+    const { id, trained, resolves, turnOn } = synthesis.hypothesisOf(action, 0);
+    // It wins a tie with an action that gives the same text, since it also knows a paraphrase when it meets one.
+    return { id, action, cost: -1, trained, resolves, turnOn, explains, meaning };
+  }
+}

@@ -1,0 +1,113 @@
+// Clusters the clauses of a chain's replies into statements, and finds those that come and go.
+
+import { groupBy } from '../../runtime/core/group.js';
+import { dot } from '../../runtime/core/inference/packed.js';
+import { ADDRESSEE } from '../../runtime/core/languages/english.js';
+import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
+import type { NamedClause } from '../../runtime/core/meaning/reply-form.js';
+import { marksOf } from '../../runtime/core/meaning/reply-form.js';
+import { obtain } from '../../runtime/core/memo.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { countTasks, spansTasks } from '../case.js';
+import type { Form } from './forms.js';
+
+/** Clauses that say the same. It is known by the commonest of them. */
+export interface Statement {
+  id: number;
+  clause: NamedClause;
+  vector: Float32Array | undefined;
+}
+
+export class Statements {
+  /** The clauses that several tasks show. A clause that only one shows is left to the judge. */
+  readonly #byKey = new Map<string, Statement>();
+  readonly #byMarks = new Map<string, Statement[]>();
+  readonly #vectorOf: VectorOf;
+  readonly #settings: Settings;
+
+  /** Leader clustering: the commonest clause comes first, and each joins the nearest leader that is near enough. */
+  constructor(forms: Form[], vectorOf: VectorOf, settings: Settings) {
+    this.#vectorOf = vectorOf;
+    this.#settings = settings;
+    const uses = forms.flatMap(({ clauses, example: { task } }) => clauses.map((clause) => ({ clause, task })));
+    const recurring = [...groupBy(uses, ({ clause }) => clause.key).values()].filter((alike) =>
+      spansTasks(alike, settings.tasksPerWord),
+    );
+    for (const [first] of recurring.sort((a, b) => b.length - a.length).slice(0, settings.replies.mostClauses)) {
+      if (first) this.#byKey.set(first.clause.key, this.#nearest(first.clause) ?? this.#lead(first.clause));
+    }
+  }
+
+  #nearest(clause: NamedClause): Statement | undefined {
+    const vector = this.#vectorOf(clause.blanked);
+    let found: Statement | undefined;
+    let highest = this.#settings.replies.sameStatement;
+    for (const leader of (vector && this.#byMarks.get(marksOf(clause))) ?? []) {
+      const similarity = vector && leader.vector ? dot(leader.vector, 0, vector) : 0;
+      if (similarity < highest) continue;
+      found = leader;
+      highest = similarity;
+    }
+    return found;
+  }
+
+  #lead(clause: NamedClause): Statement {
+    const statement = { id: this.#byKey.size, clause, vector: this.#vectorOf(clause.blanked) };
+    obtain(this.#byMarks, marksOf(clause), () => []).push(statement);
+    return statement;
+  }
+
+  of({ key }: NamedClause): Statement | undefined {
+    return this.#byKey.get(key);
+  }
+
+  /** A reply's statements, in a fixed order. Nothing if it has a clause that no other task shows. */
+  allIn({ clauses }: Form): Statement[] | undefined {
+    const found = clauses.map((clause) => this.of(clause));
+    return found.every((one) => one !== undefined) ? [...new Set(found)].sort((a, b) => a.id - b.id) : undefined;
+  }
+}
+
+export const keyOf = (statements: Statement[]): string => statements.map(({ id }) => id).join();
+
+/** A clause that only addresses someone, such as "Hi Dana", states no fact. */
+function mayBeStyle({ clause: { slots, words, literals } }: Statement, { replies }: Settings): boolean {
+  const isAddress = slots.length === 1 && words.length <= 1 && ADDRESSEE.test(slots[0] ?? '');
+  return !literals.length && (!slots.length || isAddress) && words.length <= replies.longestStyle;
+}
+
+/**
+ * The statements that replies are seen both with and without, and with nothing in their place. Two that take each other's
+ * place, as "it has arrived" and "it has not" may, are never among them.
+ */
+export function optionalStatements(forms: Form[], statements: Statements, settings: Settings): Set<Statement> {
+  const { tasksPerStyle, leastOmitted } = settings.replies;
+  const replies = forms.flatMap((form) => {
+    const all = statements.allIn(form);
+    return all ? [{ all, task: form.example.task }] : [];
+  });
+  const optional = new Set<Statement>();
+  for (let before = -1; optional.size > before; ) {
+    before = optional.size;
+    const cores = replies.map(({ all, task }) => ({ core: all.filter((one) => !optional.has(one)), task }));
+    const byCore = groupBy(cores, ({ core }) => keyOf(core));
+    const beside = cores.flatMap(({ core, task }) =>
+      core
+        .filter((one) => mayBeStyle(one, settings))
+        .map((one) => ({ one, task, rest: core.filter((other) => other !== one) })),
+    );
+    for (const uses of groupBy(beside, ({ one }) => String(one.id)).values()) {
+      // What is left must be the larger part of what the reply says, or a reply could lose its very point.
+      const isOmitted = ({ one, rest }: (typeof uses)[number]): boolean =>
+        rest.some((other) => other.clause.slots.length > 0 || sizeOf(rest) >= one.clause.words.length / 2) &&
+        spansTasks(byCore.get(keyOf(rest)) ?? [], settings.tasksPerWord);
+      const omitted = uses.filter(isOmitted);
+      if (uses[0] && countTasks(omitted) >= tasksPerStyle && omitted.length >= leastOmitted * uses.length)
+        optional.add(uses[0].one);
+    }
+  }
+  return optional;
+}
+
+const sizeOf = (statements: Statement[]): number =>
+  statements.reduce((sum, { clause }) => sum + clause.words.length, 0);

@@ -1,0 +1,105 @@
+// Finds all that would be a right answer to a case, where reads count by their effect.
+//
+// Each such answer is a case of its own, with the same request. So actions are found for them as for any other case, and
+// an action then explains the case itself if it gives one of its answers.
+
+import { toolsIn } from '../../runtime/core/chain/action.js';
+import { groupBy } from '../../runtime/core/group.js';
+import { memoize, obtain } from '../../runtime/core/memo.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
+import { isStray } from '../../runtime/core/messages/agreement.js';
+import { callKey, toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
+import type { Call, Turn } from '../../runtime/core/messages/message.js';
+import { callTurn } from '../../runtime/core/messages/message.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Case } from '../case.js';
+import { takenFrom, totalWeight } from '../case.js';
+import type { Hypothesis, PlainHypothesis } from './hypothesis.js';
+
+/** The same object for the same answer, so that what is worked out for it is kept from one fit to the next. */
+const answersKept = memoize((_: Case) => new Map<string, Case>());
+
+function answering(example: Case, turn: Turn): Case {
+  const key = turnKey(turn);
+  return key === example.key ? example : obtain(answersKept(example), key, () => ({ ...example, turn, key }));
+}
+
+export class Answers {
+  /** The tools that the model now and then calls just before a write or a reply, and mostly does without. */
+  readonly strays: string[];
+  readonly #terms: Terms;
+  readonly #settings: Settings;
+
+  constructor(cases: Case[], terms: Terms, settings: Settings) {
+    this.#terms = terms;
+    this.#settings = settings;
+    const direct = totalWeight(cases.filter(({ turn }) => !this.#isRead(turn)));
+    const detours = cases.filter(({ turn, later: [next] = [] }) => {
+      return this.#isRead(turn) && turn.calls.length === 1 && next && !this.#isRead(next.turn);
+    });
+    const rare = [...groupBy(detours, ({ turn }) => toolsOf(turn).join())].filter(
+      ([, made]) => totalWeight(made) <= settings.reads.strayShare * direct,
+    );
+    this.strays = this.#byEffect ? rare.map(([tool]) => tool).sort() : [];
+  }
+
+  get #byEffect(): boolean {
+    return this.#terms.match.reads === 'effect';
+  }
+
+  #isRead(turn: Turn): boolean {
+    return this.#terms.kindOf(toolsOf(turn)) === 'read';
+  }
+
+  /** The reads that the run makes from a case on, up to the first turn that `ends` accepts. */
+  #readsUntil(example: Case, ends: (turn: Turn) => boolean): Call[] {
+    const turns = takenFrom(example).map(({ turn }) => turn);
+    const end = turns.findIndex(ends);
+    return turns.slice(0, end < 0 ? undefined : end).flatMap((turn) => (this.#isRead(turn) ? turn.calls : []));
+  }
+
+  readonly #upcoming = memoize((example: Case) => {
+    const isWrite = (turn: Turn): boolean => this.#terms.kindOf(toolsOf(turn)) === 'write';
+    return new Set(this.#readsUntil(example, isWrite).map(callKey));
+  });
+
+  /** The write or the reply that the case leads to with nothing but strays before it. */
+  readonly goalOf: (example: Case) => Case | undefined = memoize((example: Case) => {
+    const goal = takenFrom(example).find(({ turn }) => !isStray(turn, this.strays));
+    return goal && !goal.served && !this.#isRead(goal.turn) ? answering(example, goal.turn) : undefined;
+  });
+
+  /** The answers for which actions are sought: the goal, and for each tool that is read next its first call and all its calls. */
+  readonly of: (example: Case) => Case[] = memoize((example: Case) => {
+    if (!this.#byEffect) return [example];
+    const reads = this.#readsUntil(example, (turn) => !this.#isRead(turn));
+    const byTool = [...groupBy(reads, ({ name }) => name).values()].slice(0, this.#settings.reads.mostTools);
+    const turns = byTool.flatMap((calls) => (calls.length > 1 ? [calls.slice(0, 1), calls] : [calls])).map(callTurn);
+    const goal = this.goalOf(example);
+    return [...turns.map((turn) => answering(example, turn)), ...(goal ? [goal] : [])];
+  });
+
+  /** Makes a hypothesis about answers one about the cases themselves. */
+  lifted(hypothesis: Hypothesis | PlainHypothesis): Hypothesis {
+    if (!this.#byEffect) return hypothesis;
+    if ('outcomeOf' in hypothesis && this.#terms.kindOf(toolsIn(hypothesis.action)) === 'read') {
+      const explains = (example: Case): boolean => {
+        const upcoming = this.#upcoming(example);
+        return (
+          upcoming.size > 0 &&
+          hypothesis
+            .outcomeOf(example)
+            .split('\n')
+            .every((call) => upcoming.has(call))
+        );
+      };
+      return { ...hypothesis, explains };
+    }
+    const explained = (example: Case): Case | undefined => this.of(example).find(hypothesis.explains);
+    return {
+      ...hypothesis,
+      explains: (example) => explained(example) !== undefined,
+      turnOn: (example) => hypothesis.turnOn(explained(example) ?? example),
+    };
+  }
+}
