@@ -10,6 +10,7 @@ import type { Config } from '../../runtime/core/config.js';
 import type { StoredProgram } from '../lifecycle/events.js';
 import { loadVectors } from '../store/cases.js';
 import type { Store } from '../store/store.js';
+import { withUnlearnedMisses } from './misses.js';
 import { storedProgram } from './program.js';
 import type { PlacedChain } from './training-set.js';
 import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
@@ -55,7 +56,8 @@ async function tested(store: Store, placed: PlacedChain, last: Compiled, job: Co
   const fresh = await casesAfter(store, placed, lastTested(evidence));
   // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
   const cases = usesEmbedding(program) || evidence.embedded ? await embedded(store, fresh, job) : fresh;
-  return { program, evidence: withPredictions(evidence, program, cases, store.environment.settings) };
+  const predicted = { program, evidence: withPredictions(evidence, program, cases, store.environment.settings) };
+  return withUnlearnedMisses(store, placed, predicted, job.config, lastTested(evidence));
 }
 
 async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {
@@ -66,7 +68,8 @@ async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefi
   const ready = new Set(isOpenText ? await embedded(store, all, job) : all);
   const cases = training.cases.filter((example) => ready.has(example));
   const { program, evidence } = compile({ ...training, cases, last }, settings);
-  return { program, evidence: { ...evidence, embedded: isOpenText } };
+  // A fit keeps only the points of cases, so the other misses are added again.
+  return withUnlearnedMisses(store, placed, { program, evidence: { ...evidence, embedded: isOpenText } }, job.config);
 }
 
 async function work(store: Store, job: CompileJob): Promise<CompileResult> {

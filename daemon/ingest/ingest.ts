@@ -24,7 +24,7 @@ interface News {
   records: SpoolRecord[];
   /** How many lines cannot be read. */
   lost: number;
-  /** Whether the file is too old for its shim to write to it again. */
+  /** Whether its shim has ended the file, or it is too old to be written to again. */
   closed: boolean;
 }
 
@@ -32,10 +32,11 @@ function newsIn(folder: string, file: string, from: number, { now, settings }: E
   const path = join(folder, file);
   // This is decided before the reading, which then holds all that a closed file will ever hold.
   const { size, mtimeMs } = statSync(path);
-  const closed = now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * settings.segmentMs;
-  if (size === from && !closed) return undefined;
-  const { records, unreadable, bytes, torn } = readSegment(path, from);
-  return { file, from, to: closed ? size : bytes, records, lost: unreadable + Number(closed && torn), closed };
+  const old = now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * settings.segmentMs;
+  if (size === from && !old) return undefined;
+  const { records, unreadable, bytes, torn, ended } = readSegment(path, from);
+  const closed = old || ended;
+  return { file, from, to: old ? size : bytes, records, lost: unreadable + Number(closed && torn), closed };
 }
 
 async function storeNews(store: Store, batch: News[]): Promise<void> {

@@ -19,6 +19,8 @@ export interface Reading {
   bytes: number;
   /** Whether a line without an end is left. */
   torn: boolean;
+  /** Whether its shim has said that it will add nothing. */
+  ended: boolean;
 }
 
 const NEWLINE = 10;
@@ -46,11 +48,12 @@ export function bytesAfter(file: string, from: number): Buffer {
 export function readSegment(file: string, from: number): Reading {
   const added = bytesAfter(file, from);
   const end = added.lastIndexOf(NEWLINE) + 1;
-  const reading: Reading = { records: [], unreadable: 0, bytes: from + end, torn: end < added.length };
+  const reading: Reading = { records: [], unreadable: 0, bytes: from + end, torn: end < added.length, ended: false };
   for (const line of added.toString('utf8', 0, end).split('\n')) {
     const value = parseJson(line);
     if (at(value, ['format']) === SPOOL_HEADER.format) {
       if (at(value, ['version']) !== SPOOL_HEADER.version) throw new Error(`${file} was written by a newer release`);
+      reading.ended ||= at(value, ['end']) === true;
     } else if (line.trim()) {
       const { data } = recordSchema.safeParse(value);
       if (data) reading.records.push(data);

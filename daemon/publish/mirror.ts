@@ -12,6 +12,7 @@ import type { Store } from '../store/store.js';
 import { reading } from '../store/transaction.js';
 import { CATALOG_STAMP, readCatalog } from './catalog.js';
 import { syncPanic } from './panic.js';
+import { pruneTally } from './tally.js';
 
 /** The catalog as it was read under one stamp, and the text of its file. */
 export interface Mirrored {
@@ -93,6 +94,7 @@ export async function mirror(store: Store, home: Home, options: Mirroring = {}):
     if (textOf(home.index) !== before) return mirror(store, home, options);
     writeAtomically(home.index, index);
   }
+  if (mirrored !== options.last) pruneTally(home, catalog);
   const justReplaced = new Set(index === before || !keepReplacedMs ? [] : filesNamedIn(before, options.last));
   for (const name of readdirSync(home.chains)) {
     const file = join(home.chains, name);
@@ -109,5 +111,6 @@ export async function mirror(store: Store, home: Home, options: Mirroring = {}):
 }
 
 export function renewLease(home: Home, { now, settings }: Environment): void {
-  writeAtomically(home.lease, JSON.stringify({ ...LEASE_FORMAT, until: now() + settings.leaseMs }));
+  const at = now();
+  writeAtomically(home.lease, JSON.stringify({ ...LEASE_FORMAT, at, until: at + settings.leaseMs }));
 }

@@ -63,6 +63,23 @@ export async function loadCases(
   });
 }
 
+/** The newest steps in which a rule missed and from which nothing may be learned, such as refusals. */
+export function unlearnedMisses(store: Store, chain: string, after: number) {
+  return db(store)
+    .selectFrom('steps')
+    .select(['seq', 'run', 'task', 'step', 'confidence', 'outcome', 'kind'])
+    .where('chain', '=', chain)
+    .where('retired', '=', 1)
+    .where('seq', '>', after)
+    .where('weight', '=', 0)
+    .where('agreed', '=', 0)
+    .where('step', 'is not', null)
+    .orderBy('seq', 'desc')
+    .limit(store.environment.settings.casesPerChain)
+    .$narrowType<{ task: string; step: string; confidence: number }>()
+    .execute();
+}
+
 /** Gives each case its message's embedding, and returns the messages that have none yet. */
 export async function loadVectors(store: Store, cases: Pick<Case, 'context'>[]): Promise<string[]> {
   const texts = [...new Set(cases.map(({ context }) => context.message.text))];

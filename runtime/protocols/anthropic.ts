@@ -165,6 +165,7 @@ function answerOf({ id, model, content: blocks, stop_reason, usage: used }: z.in
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: ['end_turn', 'tool_use', 'stop_sequence'].includes(stop_reason ?? '') ? turnOf(blocks) : undefined,
+    refused: stop_reason === 'refusal' || undefined,
     usage: used ? { input, cached, written, output: used.output_tokens ?? 0 } : undefined,
   };
 }

@@ -160,6 +160,7 @@ function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireRe
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: whole && message ? turnOf(message) : undefined,
+    refused: choice?.finish_reason === 'content_filter' || undefined,
     usage: usage
       ? {
           input: usage.prompt_tokens ?? 0,

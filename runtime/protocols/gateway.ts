@@ -189,6 +189,7 @@ function answer(body: unknown): Answer {
     id: response?.id ?? undefined,
     snapshot: response?.modelId || undefined,
     turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(parts) : undefined,
+    refused: finishReason.unified === 'content-filter' || undefined,
     usage: usage
       ? {
           input: total ?? 0,

@@ -36,6 +36,7 @@ const wireResponse = z.object({
   responseId: text,
   modelVersion: text,
   candidates: list(z.object({ content: content.nullish(), finishReason: text })),
+  promptFeedback: z.object({ blockReason: text }).nullish(),
   usageMetadata: z
     .object({
       promptTokenCount: count,
@@ -195,16 +196,21 @@ const serve: Protocol['serve'] = ({ url }, turn, responseId, modelVersion) => {
   return wire.whole(responseId, url.pathname.endsWith(':generateContent') ? response : [response]);
 };
 
+/** The reasons for which an answer is stopped because of its content. */
+const REFUSALS = /^(IMAGE_)?(SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
+
 function gather(events: Json[]): Answer {
   const chunks = events.map((event) => wireResponse.parse(event));
   const candidates = chunks.flatMap((chunk) => chunk.candidates.slice(0, 1));
   const used = chunks.findLast((chunk) => chunk.usageMetadata)?.usageMetadata;
-  const ended = candidates.findLast(({ finishReason }) => finishReason)?.finishReason === 'STOP';
+  const ending = candidates.findLast(({ finishReason }) => finishReason)?.finishReason ?? '';
+  const blocked = chunks.some(({ promptFeedback }) => promptFeedback?.blockReason);
   const output = (used?.candidatesTokenCount ?? 0) + (used?.thoughtsTokenCount ?? 0);
   return {
     id: chunks[0]?.responseId ?? undefined,
     snapshot: chunks[0]?.modelVersion || undefined,
-    turn: ended ? turnOf(candidates.flatMap((candidate) => candidate.content?.parts ?? [])) : undefined,
+    refused: blocked || REFUSALS.test(ending) || undefined,
+    turn: ending === 'STOP' ? turnOf(candidates.flatMap((candidate) => candidate.content?.parts ?? [])) : undefined,
     usage: used ? { input: used.promptTokenCount ?? 0, cached: used.cachedContentTokenCount ?? 0, output } : undefined,
   };
 }

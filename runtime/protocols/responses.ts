@@ -236,19 +236,21 @@ function answer(body: Json | undefined, streamedItems: Json[] = []): Answer {
   const { id, model, status, output, usage } = wireResponse.parse(body);
   const items = output?.length ? output : z.array(item).parse(streamedItems);
   const turn = turnOf(items);
+  const filtered = at(body, ['incomplete_details', 'reason']) === 'content_filter';
   const cached = usage?.input_tokens_details?.cached_tokens ?? 0;
   const written = usage?.input_tokens_details?.cache_write_tokens || undefined;
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: (status ?? 'completed') === 'completed' && items.length ? turn : undefined,
+    refused: filtered || wire.blocksPrompt(body) || undefined,
     usage: usage ? { input: usage.input_tokens ?? 0, cached, written, output: usage.output_tokens ?? 0 } : undefined,
   };
 }
 
 function gather(events: Json[]): Answer {
   const ofType = (type: string): Json[] => events.filter((event) => at(event, ['type']) === `response.${type}`);
-  const [last] = [...ofType('completed'), ...ofType('incomplete')];
+  const [last] = [...ofType('completed'), ...ofType('incomplete'), ...ofType('failed')];
   const items = ofType('output_item.done').map((event) => at(event, ['item']) ?? null);
   return answer(at(last, ['response']), items);
 }

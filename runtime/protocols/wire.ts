@@ -77,6 +77,13 @@ export function providerOnly(body: JsonObject, names: string): string | undefine
   return found && `${found}: only the provider can honour it`;
 }
 
+const BLOCKING_CODES = ['content_filter', 'content_policy_violation', 'invalid_prompt'];
+
+/** Whether a body holds an error that refuses the prompt for its content, which no retry would mend. */
+export function blocksPrompt(body: Json | undefined): boolean {
+  return BLOCKING_CODES.includes(String(at(body, ['error', 'code'])));
+}
+
 export const NOT_TEXT = 'content other than text';
 export const NOT_FUNCTION = 'tools: one of them is not a plain function';
 export const PREFILLED = 'the last message is the start of the answer';

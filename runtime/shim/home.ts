@@ -11,6 +11,7 @@ export interface Home {
   panic: string;
   salt: string;
   spool: string;
+  tally: string;
   chains: string;
   index: string;
   lease: string;
@@ -39,6 +40,7 @@ export function homeAt(folder?: string, variables: NodeJS.ProcessEnv = process.e
     panic: join(root, 'panic.json'),
     salt: join(root, 'salt'),
     spool: join(root, 'spool'),
+    tally: join(root, 'tally'),
     chains: join(root, 'chains'),
     index: join(root, 'chains', 'index.json'),
     lease: join(root, 'chains', 'lease.json'),
@@ -63,6 +65,8 @@ export function writeAtomically(file: string, text: string): void {
     throw error;
   }
 }
+
+export const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Changes when the file does. Empty if it is not there. */
 export function stampOf(file: string): string {

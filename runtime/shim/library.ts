@@ -8,7 +8,6 @@ import {
   type ChainEntry,
   catalogSchema,
   chainFileName,
-  leaseSchema,
   type VersionEntry,
 } from '../core/chain/catalog.js';
 import type { Chain } from '../core/chain/chain.js';
@@ -20,6 +19,7 @@ import type { ChainSource } from '../core/guard/guarded-step.js';
 import { EditedChain } from '../core/guard/guarded-step.js';
 import { readConfig } from './config-file.js';
 import { type Home, readSalt, stampOf } from './home.js';
+import { holds, type Lease, readLease } from './lease.js';
 import { readPanic } from './panic.js';
 
 const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
@@ -46,7 +46,7 @@ export class Library implements ChainSource {
   #bySignature = new Map<string, VersionEntry[]>();
   #byScope = new Map<string, VersionEntry[]>();
   #chains = new Map<string, { revision: number; file: string; chain: Chain | Error }>();
-  #leasedUntil = 0;
+  #lease: Lease | undefined;
   #lookedAt = -Infinity;
 
   constructor(home: Home, environment: Environment) {
@@ -55,7 +55,7 @@ export class Library implements ChainSource {
   }
 
   get leased(): boolean {
-    return this.#environment.now() < this.#leasedUntil;
+    return holds(this.#lease, this.#environment);
   }
 
   refresh(force = false): void {
@@ -66,8 +66,7 @@ export class Library implements ChainSource {
     if (this.#changed(panic)) this.panicked = attempt(() => readPanic(panic)?.on ?? false) !== false;
     if (this.#changed(config)) this.config = attempt(() => readConfig(config));
     if (this.#changed(lease)) {
-      const read = attempt(() => leaseSchema.parse(readJson(lease)));
-      this.#leasedUntil = read instanceof Error ? 0 : read.until;
+      this.#lease = readLease(lease, this.#environment);
       // The daemon puts back missing files before it renews the lease.
       for (const [id, { chain }] of this.#chains) if (!('program' in chain)) this.#chains.delete(id);
     }

@@ -7,7 +7,7 @@ import type { Audits } from '../core/guard/audits.js';
 import type { Decision, Verdict } from '../core/guard/decide.js';
 import { live, verdictOn } from '../core/guard/decide.js';
 import { serves } from '../core/guard/find-chain.js';
-import type { Mode, TryEmbed } from '../core/guard/guarded-step.js';
+import type { Mode, Tally, TryEmbed } from '../core/guard/guarded-step.js';
 import type { Memory } from '../core/guard/memory.js';
 import type { Caller, Trace } from '../core/guard/trace.js';
 import type { CallIds } from '../core/messages/call-ids.js';
@@ -30,6 +30,8 @@ export interface ShimParts {
   library: Library;
   memory: Memory;
   audits: Audits;
+  tally: Tally;
+  canRecord(): boolean;
   callIds: CallIds;
   recorder: Recorder;
   redact: Redact | undefined;
@@ -171,6 +173,8 @@ export class ModelCall {
       library,
       memory,
       audits,
+      tally,
+      canRecord,
       redact,
       environment: { settings },
       warn,
@@ -196,6 +200,8 @@ export class ModelCall {
       source: library,
       memory,
       audits,
+      tally,
+      canRecord,
       embed,
       settings,
       pace,

@@ -1,12 +1,15 @@
 // Turns a finished step into a spool record, and into what this process remembers of it.
 import type { Environment } from '../core/environment.js';
+import type { Audits } from '../core/guard/audits.js';
 import type { Decision } from '../core/guard/decide.js';
 import type { Memory } from '../core/guard/memory.js';
+import { requestKey } from '../core/guard/memory.js';
 import { ruleKey } from '../core/guard/permit.js';
 import type { Caller, Trace } from '../core/guard/trace.js';
 import { compareTurns } from '../core/messages/agreement.js';
 import { turnKey } from '../core/messages/identity.js';
 import type { Turn } from '../core/messages/message.js';
+import { isRefusal } from '../core/messages/message.js';
 import type { Redact } from '../core/messages/redact.js';
 import { redactTurn } from '../core/messages/redact.js';
 import type { Answer } from '../core/messages/request.js';
@@ -14,6 +17,7 @@ import { storedTurn } from '../core/messages/stored.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { StepRecord } from './records.js';
 import type { Spool } from './spool.js';
+import type { HomeTally } from './tally.js';
 
 export interface OpenStep {
   id: string;
@@ -26,12 +30,34 @@ export interface OpenStep {
   comparing?: Promise<void>;
 }
 
+interface RecorderParts {
+  spool: Spool;
+  memory: Memory;
+  audits: Audits;
+  tally: HomeTally;
+  redact: Redact | undefined;
+  environment: Environment;
+}
+
 const MOST_ENDPOINTS = 10;
 
+const isRefused = ({ refused, turn }: Answer): boolean => refused === true || (turn !== undefined && isRefusal(turn));
+
+/** Whether the model did what the chain would have. Nothing if either gave no answer. A refusal is an answer. */
+function agreedWith(
+  { outcome, prediction }: Decision,
+  answer: Answer,
+  answered: Turn | undefined,
+): boolean | undefined {
+  if (!prediction || outcome === 'served') return undefined;
+  if (isRefused(answer)) return false;
+  const agreement = compareTurns(prediction.turn, answered);
+  return agreement === 'unknown' ? undefined : agreement === 'agree';
+}
+
 /** What a record says of the decision, and of how the chain's answer compares with the turn that the agent got. */
-function decisionFields(decision: Decision, answered: Turn | undefined) {
+function decisionFields(decision: Decision, answer: Answer, answered: Turn | undefined) {
   const { outcome, reason, detail, deopt, chain, rule, standing, prediction } = decision;
-  const agreement = prediction ? compareTurns(prediction.turn, outcome === 'served' ? undefined : answered) : 'unknown';
   const certified = standing?.state === 'promoted' ? standing : undefined;
   return {
     outcome,
@@ -45,20 +71,24 @@ function decisionFields(decision: Decision, answered: Turn | undefined) {
     kind: certified?.kind,
     budget: certified?.budget,
     threshold: certified?.threshold,
-    agreed: agreement === 'unknown' ? undefined : agreement === 'agree',
+    agreed: agreedWith(decision, answer, answered),
   };
 }
 
 export class Recorder {
   readonly #spool: Spool;
   readonly #memory: Memory;
+  readonly #audits: Audits;
+  readonly #tally: HomeTally;
   readonly #redact: Redact | undefined;
   readonly #environment: Environment;
   readonly #endpoints = new Set<string>();
 
-  constructor(spool: Spool, memory: Memory, redact: Redact | undefined, environment: Environment) {
+  constructor({ spool, memory, audits, tally, redact, environment }: RecorderParts) {
     this.#spool = spool;
     this.#memory = memory;
+    this.#audits = audits;
+    this.#tally = tally;
     this.#redact = redact;
     this.#environment = environment;
   }
@@ -81,13 +111,15 @@ export class Recorder {
     const kept = answered && this.#redact ? redactTurn(answered, this.#redact) : answered;
     const record = this.#recordOf(step, answer, answered, kept);
     const complete = (): void => {
-      Object.assign(record, decisionFields(step.decision, answered));
-      this.#noteComparison(step.decision, record);
+      Object.assign(record, decisionFields(step.decision, answer, answered));
+      this.#noteVerdict(step.decision, record);
     };
     // The record takes its place in the spool now, so that the steps of a run stay in order.
     this.#spool.add(record, trace, step.comparing?.then(complete));
-    if (!step.comparing) this.#noteComparison(step.decision, record);
-    if (trace) this.#remember(trace, record, kept);
+    if (!step.comparing) this.#noteVerdict(step.decision, record);
+    if (!trace) return;
+    this.#noteDebt(trace, step.decision, answered !== undefined || isRefused(answer));
+    this.#remember(trace, record, kept);
   }
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
@@ -98,7 +130,7 @@ export class Recorder {
     kept?: Turn,
   ): StepRecord {
     const { outcome, auditRate = 1 } = decision;
-    const fromModel = outcome === 'served' ? undefined : answered;
+    const fromModel = outcome === 'served' || isRefused(answer) ? undefined : answered;
     // A chain that learned from a turn which `redact` has changed would serve the placeholder.
     const isCase = fromModel && kept && !trace?.request.declined && turnKey(kept) === turnKey(fromModel);
     return {
@@ -109,7 +141,7 @@ export class Recorder {
       scope: caller.scope,
       agent: caller.agent,
       asked: trace?.asked,
-      ...decisionFields(decision, answered),
+      ...decisionFields(decision, answer, answered),
       weight: isCase ? 1 / auditRate : 0,
       turn: kept && storedTurn(kept),
       responseId: answer.id,
@@ -129,11 +161,21 @@ export class Recorder {
     if (this.#memory.note(trace, turn, served) === this.#environment.settings.hotCount) this.#spool.flush();
   }
 
-  #noteComparison({ chain, standing, prediction }: Decision, { agreed, reason }: StepRecord): void {
+  /** An audit that got no answer is owed, until the model has answered that request. */
+  #noteDebt(trace: Trace, { outcome, auditRate }: Decision, wasAnswered: boolean): void {
+    if (outcome === 'served') return;
+    if (wasAnswered) this.#audits.settle(requestKey(trace));
+    else if (auditRate) this.#audits.owe(requestKey(trace), auditRate);
+  }
+
+  /** The one place where a comparison's verdict takes effect in the shim: on the drift test, and on the home's tally. */
+  #noteVerdict({ chain, standing, prediction, servedBefore }: Decision, { agreed, reason }: StepRecord): void {
     // A miss says something about drift only if the rule was sure enough to have been served.
     const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
     if (!watched || !chain || !prediction) return;
-    this.#memory.noteComparison(ruleKey(chain.id, prediction.rule), standing, prediction.confidence, !agreed);
+    const rule = ruleKey(chain.id, prediction.rule);
+    this.#memory.noteComparison(rule, standing, prediction.confidence, !agreed);
     if (!agreed) this.#spool.flush();
+    else if (servedBefore && prediction.confidence >= standing.threshold) this.#tally.clear(rule, servedBefore);
   }
 }

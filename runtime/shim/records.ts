@@ -7,6 +7,8 @@ import { askedSchema } from '../core/guard/trace.js';
 import { storedMessage, storedMessageSchema, storedTurnSchema } from '../core/messages/stored.js';
 
 export const SPOOL_HEADER = { format: 'wellworn.spool', version: 1 } as const;
+/** The last line of a file to which its shim will add nothing. A daemon that does not know it takes it for a header. */
+export const SPOOL_END = { ...SPOOL_HEADER, end: true } as const;
 
 const step = z.object({
   type: z.literal('step'),

@@ -6,9 +6,11 @@ import { type Json, parseJson } from '../core/json.js';
 import type { Answer } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
 import type { Protocol } from '../protocols/protocol.js';
+import { blocksPrompt } from '../protocols/wire.js';
 
 export function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
   try {
+    if (!response.ok) return blocksPrompt(parseJson(text)) ? { refused: true } : {};
     if (!response.headers.get('content-type')?.includes('event-stream')) return protocol.answer(JSON.parse(text));
     const events: Json[] = [];
     createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? null) }).feed(`${text}\n\n`);
@@ -54,7 +56,7 @@ export function relay(
   let copy: Uint8Array[] | undefined = [];
   let bytes = 0;
   // What another shim or a proxy has served is no evidence.
-  const fromModel = response.ok && response.headers.get('x-wellworn') !== 'served';
+  const fromModel = response.headers.get('x-wellworn') !== 'served';
   const finish = (): void => {
     const whole = copy && fromModel && bytes <= settings.maxResponseBytes ? Buffer.concat(copy) : undefined;
     if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});

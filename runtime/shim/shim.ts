@@ -19,6 +19,7 @@ import type { CallOptions } from './request.js';
 import { Spool } from './spool.js';
 import { autostartVariables, lastStop } from './stop-mark.js';
 import { SYSTEM } from './system.js';
+import { HomeTally } from './tally.js';
 
 export interface ShimOptions extends Omit<CallOptions, 'run'> {
   /** By default `WELLWORN_HOME`, else `.wellworn`. */
@@ -78,6 +79,8 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
   const library = new Library(home, environment);
   const spool = new Spool(home, environment, warn);
   const memory = new Memory(settings);
+  const audits = new Audits(environment);
+  const tally = new HomeTally(home, warn);
   let checkedAt = -Infinity;
   let starts = 0;
   let closed = false;
@@ -100,12 +103,14 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
   const parts: ShimParts = {
     library,
     memory,
-    audits: new Audits(environment),
+    audits,
+    tally,
+    canRecord: () => spool.writable(),
     callIds: new CallIds(environment.random),
     environment,
     redact,
     warn,
-    recorder: new Recorder(spool, memory, redact, environment),
+    recorder: new Recorder({ spool, memory, audits, tally, redact, environment }),
     embed: embedWithin(settings.embedDeadlineMs, async (text, withinMs) =>
       options.embed ? options.embed(text) : askForEmbedding(home, text, withinMs),
     ),

@@ -1,15 +1,15 @@
 // Appends records to this shim's own spool file. Nothing here throws: what cannot be written is counted as dropped.
 
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, readdirSync, statSync } from 'node:fs';
+import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Environment } from '../core/environment.js';
 import type { Link, Trace } from '../core/guard/trace.js';
 import { Recent } from '../core/memo.js';
 import type { Settings } from '../core/settings.js';
-import { type Home, prepareHome } from './home.js';
-import { messageRecord, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
+import { type Home, prepareHome, sizeOf } from './home.js';
+import { messageRecord, SPOOL_END, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
 
 /** What a waiting record counts for, in characters, beside the text of its history. */
 const RECORD_WEIGHT = 5000;
@@ -29,7 +29,6 @@ type Held = Pick<Trace, 'texts' | 'history'>;
 
 const lineOf = (line: object): Buffer => Buffer.from(`${JSON.stringify(line)}\n`);
 const conversationOf = ({ asked, run }: StepRecord): string => `${asked?.signature} ${run}`;
-const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 const unflushed = new Set<Spool>();
 process.on('exit', () => {
@@ -51,6 +50,8 @@ export class Spool {
   #segment: Segment | undefined;
   #timer: NodeJS.Timeout | undefined;
   #dropped = 0;
+  /** Set by a write that fails, until records have been written again. */
+  #failing = false;
   /** For each conversation: the last message that was written, and when the first was. */
   readonly #written: Recent<{ hash: string; since: number }>;
 
@@ -73,6 +74,18 @@ export class Spool {
     if (this.#weight > this.#settings.flushCharacters) this.flush();
   }
 
+  /** Whether records can be written. With no file open, it finds out by starting the one that they will go to. */
+  writable(): boolean {
+    if (this.#failing) return false;
+    if (this.#segment && this.#hasRoom(this.#segment)) return true;
+    try {
+      this.#append(this.#current(), []);
+    } catch (error) {
+      this.#fail(error as Error);
+    }
+    return !this.#failing;
+  }
+
   /** Waits until the records that have been added so far are ready to be written. */
   async settled(): Promise<void> {
     await Promise.all(this.#incomplete.values());
@@ -89,23 +102,21 @@ export class Spool {
     if (!records.length) return;
     try {
       const segment = this.#current();
-      const lines = segment.bytes ? [] : [lineOf(SPOOL_HEADER)];
+      const lines: Buffer[] = [];
       if (this.#dropped) lines.push(lineOf({ type: 'dropped', at: this.#now(), steps: this.#dropped }));
       for (const [record, held] of records) {
         if (held && record.type === 'step') lines.push(...this.#contentLines(segment, record, held));
         lines.push(lineOf(record));
       }
-      const bytes = Buffer.concat(lines);
-      appendFileSync(segment.file, bytes, { mode: 0o600 });
-      segment.bytes += bytes.length;
+      this.#append(segment, lines);
+      this.#failing = false;
+      if (segment.bytes >= this.#settings.segmentBytes) this.#endSegment();
       this.#dropped = 0;
       if (!this.#flushIsOwed) unflushed.delete(this);
     } catch (error) {
-      this.#segment = undefined;
-      this.#written.clear();
+      this.#fail(error as Error);
       this.#dropped += records.filter(([{ type }]) => type === 'step').length;
       unflushed.add(this);
-      this.#warn(`steps are not being recorded: ${(error as Error).message}`);
     }
     for (const [, held] of this.#encoded.size ? records : []) {
       for (const { hash } of held?.history ?? []) this.#encoded.delete(hash);
@@ -116,6 +127,7 @@ export class Spool {
   close(): void {
     this.#incomplete.clear();
     this.flush();
+    this.#endSegment();
     unflushed.delete(this);
     if (!this.#dropped) return;
     try {
@@ -124,6 +136,30 @@ export class Spool {
       this.#dropped = 0;
     } catch {
       // The warning has been given, and there is nowhere to write it down.
+    }
+  }
+
+  #append(segment: Segment, lines: Buffer[]): void {
+    const bytes = Buffer.concat(segment.bytes ? lines : [lineOf(SPOOL_HEADER), ...lines]);
+    appendFileSync(segment.file, bytes, { mode: 0o600 });
+    segment.bytes += bytes.length;
+  }
+
+  #fail(error: Error): void {
+    this.#failing = true;
+    this.#segment = undefined;
+    this.#written.clear();
+    this.#warn(`steps are not being recorded: ${error.message}`);
+  }
+
+  /** Tells the daemon that it may delete the open file as soon as it has read it. */
+  #endSegment(): void {
+    const open = this.#segment;
+    this.#segment = undefined;
+    try {
+      if (open && sizeOf(open.file) === open.bytes) this.#append(open, [lineOf(SPOOL_END)]);
+    } catch {
+      // The daemon then deletes the file once it has been quiet for long enough.
     }
   }
 
@@ -178,10 +214,13 @@ export class Spool {
   }
 
   /** A segment is written for a limited time, so that the daemon knows when it may delete it. */
+  #hasRoom({ bytes, openedAt }: Segment): boolean {
+    return bytes < this.#settings.segmentBytes && this.#now() - openedAt < this.#settings.segmentMs;
+  }
+
   #current(): Segment {
     const open = this.#segment;
-    const usable =
-      open && open.bytes < this.#settings.segmentBytes && this.#now() - open.openedAt < this.#settings.segmentMs;
+    const usable = open && this.#hasRoom(open);
     // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
     if (usable && sizeOf(open.file) === open.bytes) return open;
     if (usable) this.#written.clear();

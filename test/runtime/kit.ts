@@ -100,8 +100,9 @@ export function tempHome(): Home {
 
 export function spooled(home: Home): SpoolRecord[] {
   const files = existsSync(home.spool) ? readdirSync(home.spool).sort() : [];
-  const lines = files.flatMap((name) => readFileSync(join(home.spool, name), 'utf8').trim().split('\n').slice(1));
-  return lines.map((line) => recordSchema.parse(JSON.parse(line)));
+  const lines = files.flatMap((name) => readFileSync(join(home.spool, name), 'utf8').trim().split('\n'));
+  const values = lines.map((line) => JSON.parse(line));
+  return values.filter(({ format }) => !format).map((value) => recordSchema.parse(value));
 }
 
 /** The text of every file in a home. */

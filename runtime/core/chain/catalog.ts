@@ -55,7 +55,11 @@ export const catalogSchema = z.object({
   snapshots: z.record(z.string(), z.object({ name: z.string(), since: z.number() })),
 });
 
-export const leaseSchema = z.object({ version: z.literal(LEASE_FORMAT.version), until: z.number() });
+export const leaseSchema = z.object({
+  version: z.literal(LEASE_FORMAT.version),
+  until: z.number(),
+  at: z.number().optional(),
+});
 
 export type Standing = z.infer<typeof standingSchema>;
 export type ChainEntry = z.infer<typeof entrySchema>;

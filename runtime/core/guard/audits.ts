@@ -8,10 +8,26 @@ export class Audits {
   readonly #random: () => number;
   /** For each rule: how much of its current stretch has gone by, and whether that stretch has had its audit. */
   readonly #stretches: Recent<{ gone: number; drawn: boolean }>;
+  /** For each request whose audit got no answer: the chance with which that audit was drawn. */
+  readonly #owed: Recent<number>;
 
   constructor({ random, settings }: Pick<Environment, 'random' | 'settings'>) {
     this.#random = random;
     this.#stretches = new Recent(settings.rememberedRuns);
+    this.#owed = new Recent(settings.rememberedRuns);
+  }
+
+  /** An audit that got no answer has checked nothing, so the retry of its request takes its place. */
+  owe(request: string, rate: number): void {
+    this.#owed.set(request, rate);
+  }
+
+  owedRate(request: string): number | undefined {
+    return this.#owed.get(request);
+  }
+
+  settle(request: string): void {
+    this.#owed.delete(request);
   }
 
   draw(rule: string, rate: number): boolean {

@@ -8,9 +8,11 @@ import type { Exit } from './check.js';
 import { isExit } from './check.js';
 import type { Located } from './find-chain.js';
 import type { GuardedStep, Outcome } from './guarded-step.js';
+import { requestKey } from './memory.js';
 import { readAhead } from './observe.js';
 import { obstacleToEveryRule, obstacleToRule } from './obstacle.js';
-import { AUDIT, auditRate } from './permit.js';
+import type { Answered } from './permit.js';
+import { AUDIT, auditRate, isAudited, ruleKey } from './permit.js';
 import type { Prediction } from './predict.js';
 import { checksTextAt } from './support.js';
 import type { Reason } from './table.js';
@@ -29,6 +31,8 @@ export interface Decision extends Partial<Exit<Reason>> {
   prediction?: Prediction;
   /** For an audit: the chance with which it was drawn. */
   auditRate?: number;
+  /** For a step that goes to the model: its rule's tally at that time. An answer that does not differ clears so far. */
+  servedBefore?: number;
 }
 
 export function live({ reason, detail }: Exit<Reason>): Decision {
@@ -84,6 +88,29 @@ function firstExit(ask: (permit: (typeof PERMITS)[number]) => Exit<Reason> | und
   return undefined;
 }
 
+/** Counts the step in its rule's tally. A step that cannot be counted is not served. */
+function serve(answered: Answered): Decision {
+  const { step, entry, prediction, standing } = answered;
+  const uncounted = isAudited(answered, standing) && !step.tally.add(ruleKey(entry.id, prediction.rule));
+  return uncounted ? live({ reason: 'not-recording' }) : { outcome: 'served', deopt: false };
+}
+
+function audit(answered: Answered): Decision {
+  const { audits, trace } = answered.step;
+  const rate = auditRate(answered);
+  // If an audit was owed for this request, this is it.
+  audits.settle(requestKey(trace));
+  return { outcome: 'audited', reason: 'audit', deopt: false, auditRate: rate };
+}
+
+/** Nothing for a rule whose steps are not counted. */
+function tallyOf(located: Located, rule: string): number | undefined {
+  const { step, entry } = located;
+  const standing = own(entry.steps, rule);
+  const isCounted = standing?.state === 'promoted' && isAudited(located, standing);
+  return isCounted ? step.tally.served(ruleKey(entry.id, rule)) : undefined;
+}
+
 /** Applies the permits to what the chain gave. A step with an `obstacle` has already been sent to the model. */
 function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason>): Decision {
   const { version, entry } = located;
@@ -101,21 +128,22 @@ function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason
 
   const answered = { ...located, prediction: predicted, standing };
   const exit = firstExit((permit) => (obstacle && permit === AUDIT ? obstacle : permit.onAnswer?.(answered)));
-  if (!exit) return { ...reached, outcome: 'served', deopt: false };
-  if (exit.reason !== 'audit') return { ...reached, ...live(exit) };
-  return { ...reached, outcome: 'audited', reason: 'audit', deopt: false, auditRate: auditRate(answered) };
+  if (!exit) return { ...reached, ...serve(answered) };
+  return { ...reached, ...(exit.reason === 'audit' ? audit(answered) : live(exit)) };
 }
 
 function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
   const { step, program, context } = located;
   const { compareBudgetMs } = step.settings;
   const decision = conclude(located, obstacle);
+  // The model's answer says nothing of steps that are served after it was asked, and the rule is not known yet.
+  const tallies = new Map(Object.keys(program.rules).map((rule) => [rule, tallyOf(located, rule)]));
   async function compare(): Promise<Decision> {
     if (!(await readResults(located, compareBudgetMs))) return decision;
     let predicted = predict(program, context, step.settings);
     if (context.wantsVector)
       predicted = await predictWithEmbedding(located, step.pace && timeLeft(step, compareBudgetMs));
-    return conclude(located, predicted, obstacle);
+    return { ...conclude(located, predicted, obstacle), servedBefore: tallies.get(predicted.rule ?? '') };
   }
   return { decision, compare };
 }
@@ -145,7 +173,10 @@ export async function verdictOn(step: GuardedStep): Promise<Verdict> {
   }
   // An embedding or a long history may have taken time, in which someone may have stopped all serving.
   step.source.refresh();
-  return { decision: conclude(located, predicted) };
+  const decision = conclude(located, predicted);
+  const { outcome, prediction } = decision;
+  if (outcome !== 'served' && prediction) decision.servedBefore = tallyOf(located, prediction.rule);
+  return { decision };
 }
 
 /** The whole decision, for a caller that has no model to keep busy meanwhile. */

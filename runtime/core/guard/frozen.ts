@@ -7,7 +7,7 @@ import type { Settings } from '../settings.js';
 import { Audits } from './audits.js';
 import type { Decision } from './decide.js';
 import { decide } from './decide.js';
-import type { ChainSource, TryEmbed } from './guarded-step.js';
+import type { ChainSource, Tally, TryEmbed } from './guarded-step.js';
 import { Memory } from './memory.js';
 import type { Trace } from './trace.js';
 
@@ -19,6 +19,8 @@ export interface FrozenChains {
   config: Config;
 }
 
+const NO_TALLY: Tally = { served: () => 0, uncleared: () => 0, add: () => true };
+
 export function decideFrozen(
   trace: Trace,
   source: ChainSource,
@@ -28,7 +30,18 @@ export function decideFrozen(
   const memory = new Memory(settings);
   // In this mode every audit rate is 0, so what is drawn makes no difference.
   const audits = new Audits({ random: () => 0, settings });
-  return decide({ trace, unredacted: trace.request, mode: 'frozen', source, memory, audits, embed, settings });
+  return decide({
+    trace,
+    unredacted: trace.request,
+    mode: 'frozen',
+    source,
+    memory,
+    audits,
+    tally: NO_TALLY,
+    canRecord: () => false,
+    embed,
+    settings,
+  });
 }
 
 /** A source that takes the request to have the version's model, tools and settings. Its prompt is still checked. */

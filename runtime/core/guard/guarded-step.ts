@@ -37,6 +37,16 @@ export interface ChainSource {
   refresh(): void;
 }
 
+/** The count of each rule's served steps, which all the processes of a home share. Rules are named by `ruleKey`. */
+export interface Tally {
+  /** How many steps the rule has served. */
+  served(rule: string): number;
+  /** How many of them came after the start of its latest comparison that did not differ. */
+  uncleared(rule: string): number;
+  /** Counts a step that is about to be served, and gives whether it could. */
+  add(rule: string): boolean;
+}
+
 /** How the guard shares time with its host. */
 export interface Pace {
   /** The time since the agent made the call. */
@@ -54,6 +64,9 @@ export interface GuardedStep {
   source: ChainSource;
   memory: Memory;
   audits: Audits;
+  tally: Tally;
+  /** Whether a record of this step, and of the audits after it, could reach the daemon. */
+  canRecord(): boolean;
   embed: TryEmbed;
   settings: Settings;
   /** Without it, a step takes as long as it needs. */

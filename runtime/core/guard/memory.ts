@@ -14,7 +14,7 @@ type Snapshot = Catalog['snapshots'][string];
 
 /** A run may hold side calls, such as a safety check's or a sub-agent's, whose histories are their own. */
 const runKey = ({ signature, caller }: Trace): string => `${signature} ${caller.run}`;
-const requestKey = (trace: Trace): string => `${runKey(trace)} ${trace.asked.task} ${trace.asked.history}`;
+export const requestKey = (trace: Trace): string => `${runKey(trace)} ${trace.asked.task} ${trace.asked.history}`;
 
 export class Memory {
   readonly #settings: Settings;

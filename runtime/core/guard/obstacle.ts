@@ -5,6 +5,7 @@ import { own } from '../json.js';
 import { mayServe } from '../policy.js';
 import type { Exit } from './check.js';
 import type { Located } from './find-chain.js';
+import { isUnrecorded } from './permit.js';
 import type { Reason } from './table.js';
 
 /** What keeps a rule from being served, whatever the input is. Each of these is also refused by a check in permit.ts. */
@@ -17,7 +18,8 @@ export function obstacleToRule({ step, entry, program, policy }: Located, id: st
   if (!policy.serve) return { reason: 'denied' };
   const barred = toolsIn(rule.action).find((tool) => !mayServe(policy, tool));
   if (barred) return { reason: 'not-allowed', detail: barred };
-  return step.mode === 'shadow' ? { reason: 'shadow-mode' } : undefined;
+  if (step.mode === 'shadow') return { reason: 'shadow-mode' };
+  return isUnrecorded(step) ? { reason: 'not-recording' } : undefined;
 }
 
 /** If no rule of the chain can be served, what stands in the way. A promoted rule's obstacle says the most. */

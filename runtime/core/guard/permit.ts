@@ -13,6 +13,8 @@ import type { Check, Exit, ReasonInfo } from './check.js';
 import { deopt, noDeopt } from './check.js';
 import type { Located } from './find-chain.js';
 import { brokenLimit, misfit } from './fit.js';
+import type { GuardedStep } from './guarded-step.js';
+import { requestKey } from './memory.js';
 import type { Prediction } from './predict.js';
 
 /** A step for which the chain has an answer. */
@@ -174,10 +176,50 @@ export const POLICY = permit({
   },
 });
 
+export const isUnrecorded = (step: GuardedStep): boolean => step.mode !== 'frozen' && !step.canRecord();
+
+export const RECORD = permit({
+  name: 'record',
+  passes: 'the step can be recorded',
+  reasons: {
+    'not-recording': deopt('fault', 'The spool is full or the home cannot be written, so audits would be lost'),
+  },
+  onAnswer: ({ step }) => (isUnrecorded(step) ? { reason: 'not-recording' } : undefined),
+});
+
+export function isAudited({ step, policy }: Located, { kind }: Standing): boolean {
+  return step.mode !== 'frozen' && policy.audit[kind] > 0;
+}
+
+/** If this request is the retry of an audit that got no answer, the chance with which that audit was drawn. */
+function owedRate(answered: Answered): number | undefined {
+  const { audits, trace } = answered.step;
+  return isAudited(answered, answered.standing) ? audits.owedRate(requestKey(trace)) : undefined;
+}
+
+export const TALLY = permit({
+  name: 'tally',
+  passes: 'few steps were served since the last agreeing comparison',
+  reasons: {
+    'awaiting-audit': deopt('audit', 'The step was served as often as it may be until the model has agreed again'),
+  },
+  onAnswer(answered) {
+    const { step, entry, policy, prediction, standing } = answered;
+    // An audit that is owed goes to the model too, and has to keep its weight.
+    if (!isAudited(answered, standing) || owedRate(answered) !== undefined) return undefined;
+    const limit = step.settings.unclearedStretches / policy.audit[standing.kind];
+    return step.tally.uncleared(ruleKey(entry.id, prediction.rule)) < limit ? undefined : { reason: 'awaiting-audit' };
+  },
+});
+
 /** The configured rate is the least, and 0 turns audits off. A young rule, or an unsure answer, is audited more. */
-export function auditRate({ step: { mode, settings }, policy, standing, prediction }: Answered): number {
+export function auditRate(answered: Answered): number {
+  const { step, policy, standing, prediction } = answered;
+  if (!isAudited(answered, standing)) return 0;
+  const owed = owedRate(answered);
+  if (owed !== undefined) return owed;
+  const { settings } = step;
   const configured = policy.audit[standing.kind];
-  if (mode === 'frozen' || configured === 0) return 0;
   const forAge = standing.young ? configured * settings.youngAuditFactor : configured;
   const forDoubt = (1 - prediction.confidence) * settings.auditsPerDoubt;
   return Math.min(1, Math.max(forAge, forDoubt));
@@ -189,6 +231,7 @@ export const AUDIT = permit({
   reasons: { audit: noDeopt('audit', 'Drawn at random to compare the chain with the model') },
   onAnswer(answered) {
     const { step, entry, prediction } = answered;
+    if (owedRate(answered) !== undefined) return { reason: 'audit' };
     return step.audits.draw(ruleKey(entry.id, prediction.rule), auditRate(answered)) ? { reason: 'audit' } : undefined;
   },
 });

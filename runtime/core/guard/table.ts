@@ -9,13 +9,13 @@ import { sequence } from './check.js';
 import type { Located } from './find-chain.js';
 import { CHAIN, REQUEST, VERSION } from './find-chain.js';
 import type { GuardedStep } from './guarded-step.js';
-import { AUDIT, CONFIDENCE, EVIDENCE, FIT, LEASE, POLICY, RUN, SWITCHES, WATCH } from './permit.js';
+import { AUDIT, CONFIDENCE, EVIDENCE, FIT, LEASE, POLICY, RECORD, RUN, SWITCHES, TALLY, WATCH } from './permit.js';
 import type { Prediction } from './predict.js';
 import { BINDINGS, BRANCH, SUPPORT } from './predict.js';
 
 const FIND_CHAIN = sequence(REQUEST, VERSION, CHAIN);
 const PREDICT = sequence(BRANCH, BINDINGS, SUPPORT);
-export const PERMITS = [SWITCHES, EVIDENCE, CONFIDENCE, FIT, RUN, LEASE, WATCH, POLICY, AUDIT];
+export const PERMITS = [SWITCHES, EVIDENCE, CONFIDENCE, FIT, RUN, LEASE, WATCH, POLICY, RECORD, TALLY, AUDIT];
 
 export const GUARD = [...FIND_CHAIN.checks, ...PREDICT.checks, ...PERMITS];
 

@@ -54,5 +54,7 @@ export interface Answer {
   snapshot?: string;
   /** Missing if the model gave no whole turn. */
   turn?: Turn;
+  /** Set if the provider blocked the prompt, or stopped the answer for its content. */
+  refused?: true;
   usage?: Usage;
 }

@@ -17,6 +17,11 @@ export const SERVING = {
   youngAuditFactor: 2,
   /** An answer is audited with at least this share of its doubt, which puts audits where misses are. */
   auditsPerDoubt: 0.5,
+  /**
+   * A rule is served for this many stretches of 1 / (audit rate) steps past its last agreeing comparison. One process
+   * draws an audit within any two, so an agent that makes one call at a time never meets the limit.
+   */
+  unclearedStretches: 2,
 
   // The shim.
   /** Steps wait this long at most before they are written, so that a busy agent writes seldom. */
@@ -32,6 +37,8 @@ export const SERVING = {
   spoolBytes: 256 * 2 ** 20,
   /** How old the shim's view of the home may be, which is how long a panic takes to reach it. */
   pollMs: 250,
+  /** A lease may be dated this far ahead, since file times are coarse. Beyond it, the clock has been set back. */
+  clockSlackMs: 1000,
   /** A step that has taken this long to decide goes live, since waiting longer would eat up what serving saves. */
   stepBudgetMs: 500,
   /** Nobody waits for a step that is only compared with the model, but its record and those after it are held back. */

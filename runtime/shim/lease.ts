@@ -1,0 +1,28 @@
+// The shim's reading of lease.json. The file speaks of the wall clock, which can be set back, so a lease is also held to
+// the monotonic clock.
+
+import { readFileSync, statSync } from 'node:fs';
+import { leaseSchema } from '../core/chain/catalog.js';
+import type { Environment } from '../core/environment.js';
+
+/** When a lease ends, by each of the two clocks. */
+export interface Lease {
+  until: number;
+  monotonicUntil: number;
+}
+
+/** Gives nothing if the file is missing or corrupt, or was written later than it now is. */
+export function readLease(file: string, { now, settings }: Environment): Lease | undefined {
+  try {
+    // An older daemon does not say when it wrote the file.
+    const { until, at = statSync(file).mtimeMs } = leaseSchema.parse(JSON.parse(readFileSync(file, 'utf8')));
+    if (at > now() + settings.clockSlackMs) return undefined;
+    return { until, monotonicUntil: performance.now() + (until - now()) };
+  } catch {
+    return undefined;
+  }
+}
+
+export function holds(lease: Lease | undefined, { now }: Environment): boolean {
+  return lease !== undefined && now() < lease.until && performance.now() < lease.monotonicUntil;
+}
