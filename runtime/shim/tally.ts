@@ -29,9 +29,9 @@ export class HomeTally implements Tally {
     return this.#attempt(() => sizeOf(this.#filesOf(rule).served)) ?? 0;
   }
 
-  uncleared(rule: string): number {
+  uncleared(rule: string): number | undefined {
     const counts = this.#attempt(() => this.#countsOf(rule));
-    return counts ? counts.served - counts.cleared : Infinity;
+    return counts && counts.served - counts.cleared;
   }
 
   add(rule: string): boolean {

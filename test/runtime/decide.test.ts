@@ -194,6 +194,13 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'no lease': { before: ({ home }) => rmSync(home.lease) },
     'an old lease': { before: ({ home }) => writeFileSync(home.lease, '{"version": 1, "until": 1}') },
   },
+  'not-recording': {
+    'a tally that cannot be kept': {
+      config: { audit: { read: 0.1 } },
+      before: ({ home }) => writeFileSync(home.tally, ''),
+    },
+  },
+  'awaiting-audit': { 'a spent limit': { config: { audit: { read: 0.1 } }, settings: { unclearedStretches: 0 } } },
   'no-embedding': {
     'no daemon': clustered,
     'an embedder that fails': { ...clustered, options: { embed: () => Promise.reject(new Error('down')) } },

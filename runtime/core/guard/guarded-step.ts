@@ -41,8 +41,8 @@ export interface ChainSource {
 export interface Tally {
   /** How many steps the rule has served. */
   served(rule: string): number;
-  /** How many of them came after the start of its latest comparison that did not differ. */
-  uncleared(rule: string): number;
+  /** How many of them came after the start of its latest comparison that did not differ, if that can be read. */
+  uncleared(rule: string): number | undefined;
   /** Counts a step that is about to be served, and gives whether it could. */
   add(rule: string): boolean;
 }

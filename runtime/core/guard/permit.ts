@@ -203,12 +203,15 @@ export const TALLY = permit({
   reasons: {
     'awaiting-audit': deopt('audit', 'The step was served as often as it may be until the model has agreed again'),
   },
+  borrows: 'not-recording',
   onAnswer(answered) {
     const { step, entry, policy, prediction, standing } = answered;
     // An audit that is owed goes to the model too, and has to keep its weight.
     if (!isAudited(answered, standing) || owedRate(answered) !== undefined) return undefined;
     const limit = step.settings.unclearedStretches / policy.audit[standing.kind];
-    return step.tally.uncleared(ruleKey(entry.id, prediction.rule)) < limit ? undefined : { reason: 'awaiting-audit' };
+    const uncleared = step.tally.uncleared(ruleKey(entry.id, prediction.rule));
+    if (uncleared === undefined) return { reason: 'not-recording' };
+    return uncleared < limit ? undefined : { reason: 'awaiting-audit' };
   },
 });
 
