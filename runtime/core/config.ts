@@ -11,7 +11,7 @@ const limitSchema = z
 
 const toolSchema = z
   .strictObject({
-    effect: z.enum(['read', 'write']),
+    effect: z.enum(['read', 'write', 'reply']),
     serve: z.boolean(),
     budget,
     /** By argument; `a.b` names a nested one. */
@@ -50,6 +50,10 @@ export const configSchema = policySchema.extend({
     .partial()
     .optional(),
   embeddings: z.boolean().optional(),
+  embeddingModel: z
+    .string()
+    .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'give a name on Hugging Face, as owner/model')
+    .optional(),
   modelDir: z.string().min(1).optional(),
 });
 

@@ -1,7 +1,7 @@
 // The shim's reading of lease.json. The file speaks of the wall clock, which can be set back, so a lease is also held to
 // the monotonic clock.
 
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { leaseSchema } from '../core/chain/catalog.js';
 import type { Environment } from '../core/environment.js';
 
@@ -14,10 +14,12 @@ export interface Lease {
 /** Gives nothing if the file is missing or corrupt, or was written later than it now is. */
 export function readLease(file: string, { now, settings }: Environment): Lease | undefined {
   try {
-    // An older daemon does not say when it wrote the file.
-    const { until, at = statSync(file).mtimeMs } = leaseSchema.parse(JSON.parse(readFileSync(file, 'utf8')));
-    if (at > now() + settings.clockSlackMs) return undefined;
-    return { until, monotonicUntil: performance.now() + (until - now()) };
+    const { until, at } = leaseSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+    // An older daemon does not date its lease, which is then held only to the longest that one may last.
+    const writtenAt = at ?? until - settings.leaseMs;
+    if (writtenAt > now() + settings.clockSlackMs) return undefined;
+    const leftMs = at === undefined ? settings.leaseMs : until - now();
+    return { until, monotonicUntil: performance.now() + leftMs };
   } catch {
     return undefined;
   }

@@ -45,13 +45,13 @@ const isRefused = ({ refused, turn }: Answer): boolean => refused === true || (t
 
 /** Whether the model did what the chain would have. Nothing if either gave no answer. A refusal is an answer. */
 function agreedWith(
-  { outcome, prediction }: Decision,
+  { outcome, prediction, standing }: Decision,
   answer: Answer,
   answered: Turn | undefined,
 ): boolean | undefined {
   if (!prediction || outcome === 'served') return undefined;
   if (isRefused(answer)) return false;
-  const agreement = compareTurns(prediction.turn, answered);
+  const agreement = compareTurns(prediction.turn, answered, standing?.kind);
   return agreement === 'unknown' ? undefined : agreement === 'agree';
 }
 

@@ -95,6 +95,9 @@ async function savings(trained, lanes) {
 }
 
 export async function drift() {
+  // Each shim that finds the spool full would warn of it.
+  const listeners = process.listeners('warning');
+  process.removeAllListeners('warning');
   const trained = await train();
   const agents = Array.from({ length: 4 }, () => fork(fileURLToPath(new URL('drift-agent.mjs', import.meta.url))));
   try {
@@ -108,6 +111,7 @@ export async function drift() {
     for (const row of await Promise.all([10, 50, 200].map((lanes) => savings(trained, lanes)))) show(...row);
   } finally {
     for (const agent of agents) agent.kill();
+    for (const listener of listeners) process.on('warning', listener);
     rmSync(trained.root, { recursive: true });
   }
 }

@@ -209,7 +209,7 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
     join(home.chains, chainFileName(entry)),
     chainSchema.encode({ id: entry.id, anchor: parseAnchor(anchor), program }),
   );
-  write(home.lease, { ...LEASE_FORMAT, until: Date.now() + 3_600_000 });
+  write(home.lease, { ...LEASE_FORMAT, at: Date.now(), until: Date.now() + 3_600_000 });
   write(home.index, {
     ...CATALOG_FORMAT,
     versions: [{ ...version, chains: { [anchor]: entry } }],

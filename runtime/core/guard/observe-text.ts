@@ -2,6 +2,7 @@
 
 import { markOf } from '../languages/english.js';
 import { READING } from '../settings.js';
+import { doubtfulNotation } from '../text/notation.js';
 import type { Passage, Token } from '../text/tokens.js';
 import { isValue, isWord, numberIn, occurrences, START, tokensOf, wordBefore } from '../text/tokens.js';
 import type { Place, TextAspect } from './channel.js';
@@ -83,6 +84,8 @@ export function readText(seen: Observation, place: Place, passage: Passage, boun
       unusedValues.add(token.text);
       found.marks.push(`${unusedValues.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
     }
+    const notation = isValue(token) && doubtfulNotation(passage, token);
+    if (notation) found.marks.push(notation);
     if (isValue(token)) seen.addExact(exact, token.text);
     if (token.shapes.includes('number')) {
       // A number with too many digits to be read is out of every range.

@@ -37,7 +37,7 @@ export const SERVING = {
   spoolBytes: 256 * 2 ** 20,
   /** How old the shim's view of the home may be, which is how long a panic takes to reach it. */
   pollMs: 250,
-  /** A lease may be dated this far ahead, since file times are coarse. Beyond it, the clock has been set back. */
+  /** A lease may be dated this far ahead, so that a small correction of the clock does not stop serving. */
   clockSlackMs: 1000,
   /** A step that has taken this long to decide goes live, since waiting longer would eat up what serving saves. */
   stepBudgetMs: 500,
