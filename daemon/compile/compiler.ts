@@ -5,6 +5,7 @@ import type { Certifier } from '../certify/certifier.js';
 import { applyEvent } from '../store/apply.js';
 import { type GrownChain, hasProgram } from '../store/chains.js';
 import { saveEmbedding } from '../store/content.js';
+import { lastSeq } from '../store/meta.js';
 import type { Store } from '../store/store.js';
 import { writing } from '../store/transaction.js';
 import type { CompileResult, CompileRunner } from './job.js';
@@ -20,7 +21,7 @@ export interface Compiler {
   closing: AbortSignal;
 }
 
-/** A job asks for the messages and then the replies' clauses, to test and again to fit. Traffic may bring more meanwhile. */
+/** A job asks for the messages and then the replies' clauses, to test and again to fit. */
 const MOST_ASKS = 4;
 
 /** Gives whether every text now has an embedding. */
@@ -36,7 +37,7 @@ async function embedAll({ store, embedder, closing }: Compiler, texts: string[])
 
 async function run(compiler: Compiler, chain: string, config: Config): Promise<CompileResult> {
   const { runner, embedder } = compiler;
-  const job = { chain, config, embeddingModel: embedder?.model };
+  const job = { chain, config, embeddingModel: embedder?.model, upTo: await lastSeq(compiler.store) };
   let result = await runner.run({ ...job, embeddings: embedder ? 'ask' : 'off' });
   for (let asked = 1; 'missing' in result; asked += 1) {
     const isReady = await embedAll(compiler, result.missing);

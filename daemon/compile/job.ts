@@ -15,6 +15,7 @@ import { loadVectors } from '../store/cases.js';
 import { loadEmbeddings } from '../store/content.js';
 import { loadTaken } from '../store/sequels.js';
 import type { Store } from '../store/store.js';
+import { withUnlearnedMisses } from './misses.js';
 import { storedProgram } from './program.js';
 import type { PlacedChain } from './training-set.js';
 import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
@@ -26,6 +27,8 @@ export interface CompileJob {
   embeddings: 'ask' | 'stored' | 'off';
   /** The model that the daemon runs, if that is not the default one. */
   embeddingModel?: string;
+  /** The newest step that it looks at, so that traffic brings no new texts while the missing ones are embedded. */
+  upTo: number;
 }
 
 /** There is no `program` if the one in force was only tested. */
@@ -48,13 +51,9 @@ class Unembedded extends Error {
   }
 }
 
-/** Gives the cases their embeddings. Any that came since the texts were embedded wait for the next job, with all later ones. */
-async function embedded(store: Store, cases: Case[], { embeddings, embeddingModel }: CompileJob): Promise<Case[]> {
+async function embed(store: Store, cases: Case[], { embeddings, embeddingModel }: CompileJob): Promise<void> {
   const missing = embeddings === 'off' ? [] : await loadVectors(store, cases, embeddingModel);
-  if (!missing.length) return cases;
-  if (embeddings === 'ask') throw new Unembedded(missing);
-  const newestEmbedded = cases.findLastIndex(({ context }) => context.vector);
-  return cases.slice(0, newestEmbedded + 1);
+  if (missing.length && embeddings === 'ask') throw new Unembedded(missing);
 }
 
 function needsOtherModel({ program }: Compiled, job: CompileJob): boolean {
@@ -81,16 +80,17 @@ async function withRunsGoneOn(store: Store, { policy }: PlacedChain, last: Compi
 async function tested(store: Store, placed: PlacedChain, last: Compiled, job: CompileJob): Promise<Compiled> {
   const { settings } = store.environment;
   const { program, evidence } = last;
-  const fresh = await casesAfter(store, placed, lastTested(evidence));
+  const cases = await casesAfter(store, placed, lastTested(evidence));
   // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
   const wantsVectors = (usesEmbedding(program) || evidence.embedded) && !needsOtherModel(last, job);
-  const cases = wantsVectors ? await embedded(store, fresh, job) : fresh;
+  if (wantsVectors) await embed(store, cases, job);
   const judged = (vectorOf: VectorOf): Evidence =>
     withPredictions(evidence, program, cases, { terms: termsOf(placed.policy), vectorOf, settings });
   // Only a clause that the program has not seen needs an embedding, and judging once shows which those are.
   const unseen: string[] = [];
   const byWords = judged((text) => void unseen.push(text));
-  return { program, evidence: unseen.length ? judged(await clauseVectors(store, unseen, job)) : byWords };
+  const predicted = unseen.length ? judged(await clauseVectors(store, unseen, job)) : byWords;
+  return withUnlearnedMisses(store, placed, { program, evidence: predicted }, lastTested(evidence));
 }
 
 async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {
@@ -98,18 +98,18 @@ async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefi
   const training = await loadTrainingSet(store, placed);
   const all = [...(training.inherited ?? []), ...training.cases];
   const isOpenText = needsEmbeddings(all, settings) || (last !== undefined && usesEmbedding(last.program));
-  const ready = new Set(isOpenText ? await embedded(store, all, job) : all);
-  const cases = training.cases.filter((example) => ready.has(example));
+  if (isOpenText) await embed(store, all, job);
   const clauses = placed.policy.match.replies === 'meaning' ? clausesToEmbed(all, settings) : [];
   const vectorOf = await clauseVectors(store, clauses, job);
-  const { program, evidence } = compile({ ...training, cases, last, vectorOf }, settings);
+  const { program, evidence } = compile({ ...training, last, vectorOf }, settings);
   if (job.embeddingModel && (usesEmbedding(program) || clauses.length)) program.embeddingModel = job.embeddingModel;
-  return { program, evidence: { ...evidence, embedded: isOpenText } };
+  // A fit keeps only the points of cases, so the other misses are added again.
+  return withUnlearnedMisses(store, placed, { program, evidence: { ...evidence, embedded: isOpenText } });
 }
 
 async function work(store: Store, job: CompileJob): Promise<CompileResult> {
   const { now, settings } = store.environment;
-  const placed = await loadPlacedChain(store, job.chain, job.config);
+  const placed = await loadPlacedChain(store, job);
   const { chain } = placed;
   const own = inForce(placed);
   let last = chain.program ? own : await toBorrow(store, placed);

@@ -25,17 +25,24 @@ export interface PlacedChain {
   chain: ChainRow;
   version: VersionRow;
   policy: Policy;
+  /** Later steps are not loaded. */
+  upTo: number;
 }
 
-export async function loadPlacedChain(store: Store, id: string, config: Config): Promise<PlacedChain> {
+export async function loadPlacedChain(
+  store: Store,
+  job: { chain: string; config: Config; upTo: number },
+): Promise<PlacedChain> {
+  const { chain: id, config, upTo } = job;
   const chain = await loadChain(store, id);
   const version = chain && (await loadVersion(store, chain.version));
   if (!chain || !version) throw new Error(`chain ${id} was removed before it was compiled`);
-  return { chain, version, policy: policyFor(config, version.agent, await toolsOfVersion(store, version.id)) };
+  return { chain, version, upTo, policy: policyFor(config, version.agent, await toolsOfVersion(store, version.id)) };
 }
 
 export async function casesAfter(store: Store, placed: PlacedChain, after: number, most?: number): Promise<Case[]> {
-  const cases = await loadCases(store, placed.chain.id, JSON.parse(placed.version.template), after, most);
+  const loaded = await loadCases(store, placed.chain.id, JSON.parse(placed.version.template), after, most);
+  const cases = loaded.filter(({ seq }) => seq <= placed.upTo);
   await loadLaterTurns(store, cases, termsOf(placed.policy));
   return assignTasks(cases);
 }
@@ -45,7 +52,7 @@ async function lendersOf(store: Store, placed: PlacedChain): Promise<PlacedChain
   const lenders: PlacedChain[] = [];
   for (const version of await forerunnersOf(store, placed.version)) {
     const chain = await chainAtAnchor(store, version.id, placed.chain.anchor);
-    if (chain) lenders.push({ chain, version, policy: placed.policy });
+    if (chain) lenders.push({ ...placed, chain, version });
   }
   return lenders;
 }

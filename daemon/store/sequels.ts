@@ -1,6 +1,6 @@
 // What runs did after some of their steps, which shows whether a predicted read was made.
 
-import { groupBy } from '../../runtime/core/group.js';
+import { groupBy, maxBy } from '../../runtime/core/group.js';
 import { memoize } from '../../runtime/core/memo.js';
 import type { Taken, Terms } from '../../runtime/core/messages/agreement.js';
 import { toolsOf } from '../../runtime/core/messages/identity.js';
@@ -20,8 +20,8 @@ interface RunStep {
 
 /** From one step of a run to the next, its history grows by a turn, its results and a few messages. */
 const MOST_MESSAGES_BETWEEN = 64;
-/** Runs that open alike share a name, so a step's successor may not be the next that has its run's name. */
-const MOST_STEPS_BETWEEN = 32;
+/** A step is stored once its verdict is known, which may be after so many later steps of all runs. */
+const MOST_STEPS_LATE = 5000;
 
 async function stepsOfSameRuns(store: Store, seqs: number[]): Promise<RunStep[]> {
   const runs = new Set<string>();
@@ -38,7 +38,7 @@ async function stepsOfSameRuns(store: Store, seqs: number[]): Promise<RunStep[]>
       .where('run', 'in', batch)
       .$narrowType<{ history: string; turn: string }>()
       .execute();
-    for (const row of rows) if (row.seq >= oldest && row.turn && row.history) steps.push(row);
+    for (const row of rows) if (row.seq >= oldest - MOST_STEPS_LATE && row.turn && row.history) steps.push(row);
   }
   return steps.sort((a, b) => a.seq - b.seq);
 }
@@ -70,16 +70,10 @@ export async function loadTaken(store: Store, seqs: number[], { kindOf }: Terms)
   const all = await stepsOfSameRuns(store, seqs);
   const runs = [...groupBy(all, ({ run, version }) => `${version} ${run}`).values()];
   const before = await forerunningHistories(store, runs.filter(({ length }) => length > 1).flat());
-  const next = new Map<RunStep, RunStep | undefined>();
-  for (const steps of runs) {
-    for (const [index, step] of steps.entries()) {
-      const candidates = steps.slice(index + 1, index + 1 + MOST_STEPS_BETWEEN);
-      next.set(
-        step,
-        candidates.find(({ history }) => before.get(history) === step.history),
-      );
-    }
-  }
+  const following = groupBy(all, ({ run, version, history }) => `${version} ${run} ${before.get(history)}`);
+  // Runs that open alike share a name and a history. Then the successor is the one that was stored nearest.
+  const successorOf = ({ run, version, history, seq }: RunStep): RunStep | undefined =>
+    maxBy(following.get(`${version} ${run} ${history}`) ?? [], (next) => -Math.abs(next.seq - seq - 1));
 
   const takenAt = memoize(
     ({ turn, outcome }: RunStep): Taken => ({ turn: restoredTurn(JSON.parse(turn)), served: outcome === 'served' }),
@@ -88,7 +82,7 @@ export async function loadTaken(store: Store, seqs: number[], { kindOf }: Terms)
   const found = new Map<number, Taken[]>();
   for (const first of all.filter(({ seq }) => wanted.has(seq))) {
     const taken: Taken[] = [];
-    for (let step: RunStep | undefined = first; step; step = next.get(step)) {
+    for (let step: RunStep | undefined = first; step; step = successorOf(step)) {
       taken.push(takenAt(step));
       const isWrite = kindOf(toolsOf(takenAt(step).turn)) === 'write';
       if (isWrite || taken.length > store.environment.settings.reads.mostLaterTurns) break;

@@ -148,5 +148,7 @@ export function fitProgram(cases: Case[], { synthesis, replies, poolOf }: Learne
     }
   }
   const habits: Habits = { match, strays: answers.strays, plain: replies?.plain ?? [] };
+  const reads = hypotheses.filter(({ action }) => match.reads === 'effect' && poolOf(toolsIn(action)).kind === 'read');
+  if (reads.some((read) => answers.comesLate(read, cases))) habits.readsLate = true;
   return { program: { root, rules, models, ...(clues.length && { clues }), habits }, hypotheses };
 }

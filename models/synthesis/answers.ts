@@ -79,6 +79,16 @@ export class Answers {
     return [...turns.map((turn) => answering(example, turn)), ...(goal ? [goal] : [])];
   });
 
+  /** Whether a read's cases often show it only after a reply. */
+  comesLate({ explains, turnOn }: Hypothesis, cases: Case[]): boolean {
+    const explained = cases.filter(explains);
+    const late = explained.filter((example) => {
+      const early = this.#readsUntil(example, (turn) => !this.#isRead(turn)).map(callKey);
+      return turnOn(example).calls.some((call) => !early.includes(callKey(call)));
+    });
+    return late.length > this.#settings.reads.lateShare * explained.length;
+  }
+
   /** Makes a hypothesis about answers one about the cases themselves. */
   lifted(hypothesis: Hypothesis | PlainHypothesis): Hypothesis {
     if (!this.#byEffect) return hypothesis;

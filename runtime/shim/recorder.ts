@@ -1,12 +1,18 @@
 // Turns a finished step into a spool record, and into what this process remembers of it.
 import type { Environment } from '../core/environment.js';
+import type { Audits } from '../core/guard/audits.js';
+import { textsToEmbed } from '../core/guard/claim.js';
 import type { Decision } from '../core/guard/decide.js';
+import type { TryEmbed } from '../core/guard/guarded-step.js';
 import type { Memory } from '../core/guard/memory.js';
+import { requestKey } from '../core/guard/memory.js';
 import { ruleKey } from '../core/guard/permit.js';
 import type { Caller, Trace } from '../core/guard/trace.js';
-import { compareTurns } from '../core/messages/agreement.js';
+import type { Taken } from '../core/messages/agreement.js';
+import { agreementOf } from '../core/messages/agreement.js';
 import { turnKey } from '../core/messages/identity.js';
 import type { Turn } from '../core/messages/message.js';
+import { isRefusal } from '../core/messages/message.js';
 import type { Redact } from '../core/messages/redact.js';
 import { redactTurn } from '../core/messages/redact.js';
 import type { Answer } from '../core/messages/request.js';
@@ -14,6 +20,9 @@ import { storedTurn } from '../core/messages/stored.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { StepRecord } from './records.js';
 import type { Spool } from './spool.js';
+import type { HomeTally } from './tally.js';
+import type { OpenVerdict } from './verdicts.js';
+import { Verdicts } from './verdicts.js';
 
 export interface OpenStep {
   id: string;
@@ -26,14 +35,28 @@ export interface OpenStep {
   comparing?: Promise<void>;
 }
 
+interface RecorderParts {
+  spool: Spool;
+  memory: Memory;
+  audits: Audits;
+  tally: HomeTally;
+  redact: Redact | undefined;
+  embed: TryEmbed;
+  environment: Environment;
+}
+
 const MOST_ENDPOINTS = 10;
 
-/** What a record says of the decision, and of how the chain's answer compares with the turn that the agent got. */
-function decisionFields(decision: Decision, answered: Turn | undefined) {
+const isRefused = ({ refused, turn }: Answer): boolean => refused === true || (turn !== undefined && isRefusal(turn));
+
+/** Whether a comparison says something about drift, which it does only if the rule was sure enough to have been served. */
+function isWatched({ standing, reason }: Decision): boolean {
+  return standing?.state === 'promoted' && reason !== 'low-confidence';
+}
+
+/** What a record says of the decision. */
+function decisionFields(decision: Decision) {
   const { outcome, reason, detail, deopt, chain, rule, standing, prediction } = decision;
-  const agreement = prediction
-    ? compareTurns(prediction.turn, outcome === 'served' ? undefined : answered, standing?.kind)
-    : 'unknown';
   const certified = standing?.state === 'promoted' ? standing : undefined;
   return {
     outcome,
@@ -47,20 +70,28 @@ function decisionFields(decision: Decision, answered: Turn | undefined) {
     kind: certified?.kind,
     budget: certified?.budget,
     threshold: certified?.threshold,
-    agreed: agreement === 'unknown' ? undefined : agreement === 'agree',
   };
 }
 
 export class Recorder {
   readonly #spool: Spool;
   readonly #memory: Memory;
+  readonly #audits: Audits;
+  readonly #tally: HomeTally;
   readonly #redact: Redact | undefined;
   readonly #environment: Environment;
+  readonly #embed: TryEmbed;
+  readonly #verdicts: Verdicts;
   readonly #endpoints = new Set<string>();
 
-  constructor(spool: Spool, memory: Memory, redact: Redact | undefined, environment: Environment) {
+  constructor({ spool, memory, audits, tally, redact, embed, environment }: RecorderParts) {
+    this.#embed = embed;
+    this.#verdicts = new Verdicts(environment);
+    spool.beforeClosing = () => this.endRuns();
     this.#spool = spool;
     this.#memory = memory;
+    this.#audits = audits;
+    this.#tally = tally;
     this.#redact = redact;
     this.#environment = environment;
   }
@@ -82,14 +113,74 @@ export class Recorder {
     const answered = trace && !tooDeep(answer.turn?.calls) ? answer.turn : undefined;
     const kept = answered && this.#redact ? redactTurn(answered, this.#redact) : answered;
     const record = this.#recordOf(step, answer, answered, kept);
-    const complete = (): void => {
-      Object.assign(record, decisionFields(step.decision, answered));
-      this.#noteComparison(step.decision, record);
+    const compare = (): Promise<void> | undefined => {
+      Object.assign(record, decisionFields(step.decision));
+      return this.#compare(step.decision, record, isRefused(answer), answered);
     };
     // The record takes its place in the spool now, so that the steps of a run stay in order.
-    this.#spool.add(record, trace, step.comparing?.then(complete));
-    if (!step.comparing) this.#noteComparison(step.decision, record);
-    if (trace) this.#remember(trace, record, kept);
+    const completing = step.comparing ? step.comparing.then(compare) : compare();
+    const open = trace && answered && !completing ? this.#openVerdict(step, trace, record, answered) : undefined;
+    if (open) this.#spool.expectMore();
+    else this.#spool.add(record, trace, completing);
+    if (trace && kept) this.#followRun(trace, { turn: kept, served: record.outcome === 'served' }, open);
+    if (!trace) return;
+    this.#noteDebt(trace, step.decision, answered !== undefined || isRefused(answer));
+    this.#remember(trace, record, kept);
+  }
+
+  /** Settles the comparisons that wait for their runs to go on. */
+  endRuns(): void {
+    this.#verdicts.giveUpAll();
+  }
+
+  /** Notes whether the model's answer agrees with the chain's, if that shows now. A paraphrase may take embeddings. */
+  #compare(decision: Decision, record: StepRecord, refused: boolean, answered?: Turn): Promise<void> | undefined {
+    const { test, outcome } = decision;
+    if (!test || outcome === 'served') return undefined;
+    if (refused) this.#noteVerdict(decision, record, false);
+    if (refused || !answered) return undefined;
+
+    const vectors = new Map<string, Float32Array | undefined>();
+    const judge = (): void => {
+      const claim = test.claimWith((text) => vectors.get(text));
+      const agreement = agreementOf(claim, [{ turn: answered, served: false }], test.terms);
+      // A read that the model has not made by its reply is a miss, unless it often makes it later.
+      const isMissed = agreement === 'unknown' && !answered.calls.length && !test.program.habits?.readsLate;
+      if (agreement !== 'unknown' || isMissed) this.#noteVerdict(decision, record, agreement === 'agree');
+    };
+    const texts = test.terms.match.replies === 'meaning' ? textsToEmbed(test.claimWith, answered) : [];
+    if (!texts.length) return void judge();
+    const { compareBudgetMs } = this.#environment.settings;
+    const embedded = texts.map(async (text) => {
+      const said = this.#redact?.(text) ?? text;
+      vectors.set(text, await this.#embed(said, compareBudgetMs, test.program.embeddingModel));
+    });
+    return Promise.all(embedded).then(judge);
+  }
+
+  /** A watched step whose verdict is still unknown is recorded only once its run has shown it. */
+  #openVerdict({ decision }: OpenStep, trace: Trace, record: StepRecord, answered: Turn): OpenVerdict | undefined {
+    const { test, outcome } = decision;
+    if (!test || outcome === 'served' || record.agreed !== undefined || !isWatched(decision)) return undefined;
+    return {
+      claim: test.claimWith(() => undefined),
+      terms: test.terms,
+      taken: [{ turn: answered, served: false }],
+      isAudit: outcome === 'audited',
+      outlastsReplies: test.program.habits?.readsLate === true,
+      settle: (agreed) => {
+        this.#spool.add(record, trace);
+        if (agreed !== undefined) this.#noteVerdict(decision, record, agreed);
+      },
+    };
+  }
+
+  #followRun(trace: Trace, taken: Taken, opened: OpenVerdict | undefined): void {
+    const waiting = [...this.#verdicts.advanced(trace.hashAtLastTurn, taken), ...(opened ? [opened] : [])];
+    if (!waiting.length) return;
+    const history = trace.hashAfter(trace.asked.history, taken.turn);
+    const undecided = this.#verdicts.review(waiting, history);
+    if (taken.turn.calls.length && undecided.some(({ isAudit }) => isAudit)) this.#memory.noteUnderAudit(history);
   }
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
@@ -100,7 +191,7 @@ export class Recorder {
     kept?: Turn,
   ): StepRecord {
     const { outcome, auditRate = 1 } = decision;
-    const fromModel = outcome === 'served' ? undefined : answered;
+    const fromModel = outcome === 'served' || isRefused(answer) ? undefined : answered;
     // A chain that learned from a turn which `redact` has changed would serve the placeholder.
     const isCase = fromModel && kept && !trace?.request.declined && turnKey(kept) === turnKey(fromModel);
     return {
@@ -111,7 +202,7 @@ export class Recorder {
       scope: caller.scope,
       agent: caller.agent,
       asked: trace?.asked,
-      ...decisionFields(decision, answered),
+      ...decisionFields(decision),
       weight: isCase ? 1 / auditRate : 0,
       turn: kept && storedTurn(kept),
       responseId: answer.id,
@@ -131,11 +222,22 @@ export class Recorder {
     if (this.#memory.note(trace, turn, served) === this.#environment.settings.hotCount) this.#spool.flush();
   }
 
-  #noteComparison({ chain, standing, prediction }: Decision, { agreed, reason }: StepRecord): void {
-    // A miss says something about drift only if the rule was sure enough to have been served.
-    const watched = agreed !== undefined && standing?.state === 'promoted' && reason !== 'low-confidence';
-    if (!watched || !chain || !prediction) return;
-    this.#memory.noteComparison(ruleKey(chain.id, prediction.rule), standing, prediction.confidence, !agreed);
-    if (!agreed) this.#spool.flush();
+  /** An audit that got no answer is owed, until the model has answered that request. */
+  #noteDebt(trace: Trace, { outcome, auditRate }: Decision, wasAnswered: boolean): void {
+    if (outcome === 'served') return;
+    if (wasAnswered) this.#audits.settle(requestKey(trace));
+    else if (auditRate) this.#audits.owe(requestKey(trace), auditRate);
+  }
+
+  /** The one place where a comparison's verdict takes effect in the shim: on the drift test, and on the home's tally. */
+  #noteVerdict(decision: Decision, record: StepRecord, agreed: boolean): void {
+    const { chain, standing, prediction, servedBefore } = decision;
+    record.agreed = agreed;
+    if (!isWatched(decision) || !chain || !standing || !prediction) return;
+    const rule = ruleKey(chain.id, prediction.rule);
+    this.#memory.noteComparison(rule, standing, prediction.confidence, !agreed);
+    // The record may not be in the spool yet.
+    if (!agreed) queueMicrotask(() => this.#spool.flush());
+    else if (servedBefore && prediction.confidence >= standing.threshold) this.#tally.clear(rule, servedBefore);
   }
 }

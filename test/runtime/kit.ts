@@ -100,8 +100,9 @@ export function tempHome(): Home {
 
 export function spooled(home: Home): SpoolRecord[] {
   const files = existsSync(home.spool) ? readdirSync(home.spool).sort() : [];
-  const lines = files.flatMap((name) => readFileSync(join(home.spool, name), 'utf8').trim().split('\n').slice(1));
-  return lines.map((line) => recordSchema.parse(JSON.parse(line)));
+  const lines = files.flatMap((name) => readFileSync(join(home.spool, name), 'utf8').trim().split('\n'));
+  const values = lines.map((line) => JSON.parse(line));
+  return values.filter(({ format }) => !format).map((value) => recordSchema.parse(value));
 }
 
 /** The text of every file in a home. */
@@ -208,7 +209,7 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
     join(home.chains, chainFileName(entry)),
     chainSchema.encode({ id: entry.id, anchor: parseAnchor(anchor), program }),
   );
-  write(home.lease, { ...LEASE_FORMAT, until: Date.now() + 3_600_000 });
+  write(home.lease, { ...LEASE_FORMAT, at: Date.now(), until: Date.now() + 3_600_000 });
   write(home.index, {
     ...CATALOG_FORMAT,
     versions: [{ ...version, chains: { [anchor]: entry } }],

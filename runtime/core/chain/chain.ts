@@ -46,6 +46,8 @@ export interface Habits {
   byKnowledge?: true;
   /** The tools that it now and then calls without needing their results. */
   strays?: string[];
+  /** Set if it often makes a predicted read only after it has replied to the user. */
+  readsLate?: true;
   /** The values of requests that its replies use as words, such as a status. */
   plain?: string[];
 }

@@ -1,19 +1,34 @@
 // Decides one step: served, audited, or live and why.
 
 import type { ChainEntry, Standing, VersionEntry } from '../chain/catalog.js';
+import type { Program } from '../chain/chain.js';
 import { own } from '../json.js';
+import type { VectorOf } from '../meaning/meaning.js';
+import type { Claim, Terms } from '../messages/agreement.js';
+import { toolsOf } from '../messages/identity.js';
+import { callTurn } from '../messages/message.js';
+import { kindOf, termsOf } from '../policy.js';
 import type { Place } from './channel.js';
 import type { Exit } from './check.js';
 import { isExit } from './check.js';
+import { claimOf } from './claim.js';
 import type { Located } from './find-chain.js';
 import type { GuardedStep, Outcome } from './guarded-step.js';
+import { requestKey } from './memory.js';
 import { readAhead } from './observe.js';
 import { obstacleToEveryRule, obstacleToRule } from './obstacle.js';
-import { AUDIT, auditRate } from './permit.js';
+import type { Answered } from './permit.js';
+import { AUDIT, auditRate, isAudited, ruleKey } from './permit.js';
 import type { Prediction } from './predict.js';
 import { checksTextAt } from './support.js';
 import type { Reason } from './table.js';
 import { findChain, PERMITS, predict, REASONS } from './table.js';
+
+export interface Test {
+  program: Program;
+  terms: Terms;
+  claimWith(vectorOf: VectorOf): Claim;
+}
 
 export interface Decision extends Partial<Exit<Reason>> {
   outcome: Outcome;
@@ -26,8 +41,12 @@ export interface Decision extends Partial<Exit<Reason>> {
   standing?: Standing;
   /** Set if the chain had an answer, whether or not that is served. */
   prediction?: Prediction;
+  /** With a prediction: what it takes to compare that with the model's answer. */
+  test?: Test;
   /** For an audit: the chance with which it was drawn. */
   auditRate?: number;
+  /** For a step that goes to the model: its rule's tally at that time. An answer that does not differ clears so far. */
+  servedBefore?: number;
 }
 
 export function live({ reason, detail }: Exit<Reason>): Decision {
@@ -83,12 +102,48 @@ function firstExit(ask: (permit: (typeof PERMITS)[number]) => Exit<Reason> | und
   return undefined;
 }
 
+/** Counts the step in its rule's tally. A step that cannot be counted is not served. */
+function serve(answered: Answered): Decision {
+  const { step, entry, prediction, standing } = answered;
+  const uncounted = isAudited(answered, standing) && !step.tally.add(ruleKey(entry.id, prediction.rule));
+  return uncounted ? live({ reason: 'not-recording' }) : { outcome: 'served', deopt: false };
+}
+
+function audit(answered: Answered): Decision {
+  const { audits, trace } = answered.step;
+  const rate = auditRate(answered);
+  // If an audit was owed for this request, this is it.
+  audits.settle(requestKey(trace));
+  return { outcome: 'audited', reason: 'audit', deopt: false, auditRate: rate };
+}
+
+/** Nothing for a rule whose steps are not counted. */
+function tallyOf(located: Located, rule: string): number | undefined {
+  const { step, entry } = located;
+  const standing = own(entry.steps, rule);
+  const isCounted = standing?.state === 'promoted' && isAudited(located, standing);
+  return isCounted ? step.tally.served(ruleKey(entry.id, rule)) : undefined;
+}
+
+/** Each of several reads is right by itself, so where the request allows only one call, the first is served. */
+function asAllowed(prediction: Prediction, { step, policy }: Located): Prediction {
+  const { turn } = prediction;
+  const isSeveralReads = turn.calls.length > 1 && kindOf(policy, toolsOf(turn)) === 'read';
+  const takesFirst = step.trace.request.demands.oneCall && isSeveralReads && policy.match.reads === 'effect';
+  return takesFirst ? { ...prediction, turn: callTurn(turn.calls.slice(0, 1)) } : prediction;
+}
+
 /** Applies the permits to what the chain gave. A step with an `obstacle` has already been sent to the model. */
 function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason>): Decision {
-  const { version, entry } = located;
+  const { version, entry, program, policy, context } = located;
   const standing = own(entry.steps, predicted.rule ?? '');
-  const prediction = isExit(predicted) ? undefined : predicted;
-  const reached = { version, chain: entry, rule: predicted.rule, standing, prediction };
+  const prediction = isExit(predicted) ? undefined : asAllowed(predicted, located);
+  const test = prediction && {
+    program,
+    terms: termsOf(policy),
+    claimWith: (vectorOf: VectorOf) => claimOf(program, prediction, context, vectorOf),
+  };
+  const reached = { version, chain: entry, rule: predicted.rule, standing, prediction, test };
 
   const chainExit = firstExit((permit) => permit.onChain?.(located));
   if (chainExit) {
@@ -98,23 +153,24 @@ function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason
   if (isExit(predicted)) return { ...reached, ...live(predicted) };
   if (!standing) return { ...reached, ...live({ reason: 'young-step' }) };
 
-  const answered = { ...located, prediction: predicted, standing };
+  const answered = { ...located, prediction: prediction ?? predicted, standing };
   const exit = firstExit((permit) => (obstacle && permit === AUDIT ? obstacle : permit.onAnswer?.(answered)));
-  if (!exit) return { ...reached, outcome: 'served', deopt: false };
-  if (exit.reason !== 'audit') return { ...reached, ...live(exit) };
-  return { ...reached, outcome: 'audited', reason: 'audit', deopt: false, auditRate: auditRate(answered) };
+  if (!exit) return { ...reached, ...serve(answered) };
+  return { ...reached, ...(exit.reason === 'audit' ? audit(answered) : live(exit)) };
 }
 
 function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
   const { step, program, context } = located;
   const { compareBudgetMs } = step.settings;
   const decision = conclude(located, obstacle);
+  // The model's answer says nothing of steps that are served after it was asked, and the rule is not known yet.
+  const tallies = new Map(Object.keys(program.rules).map((rule) => [rule, tallyOf(located, rule)]));
   async function compare(): Promise<Decision> {
     if (!(await readResults(located, compareBudgetMs))) return decision;
     let predicted = predict(program, context, step.settings);
     if (context.wantsVector)
       predicted = await predictWithEmbedding(located, step.pace && timeLeft(step, compareBudgetMs));
-    return conclude(located, predicted, obstacle);
+    return { ...conclude(located, predicted, obstacle), servedBefore: tallies.get(predicted.rule ?? '') };
   }
   return { decision, compare };
 }
@@ -144,7 +200,10 @@ export async function verdictOn(step: GuardedStep): Promise<Verdict> {
   }
   // An embedding or a long history may have taken time, in which someone may have stopped all serving.
   step.source.refresh();
-  return { decision: conclude(located, predicted) };
+  const decision = conclude(located, predicted);
+  const { outcome, prediction } = decision;
+  if (outcome !== 'served' && prediction) decision.servedBefore = tallyOf(located, prediction.rule);
+  return { decision };
 }
 
 /** The whole decision, for a caller that has no model to keep busy meanwhile. */

@@ -14,7 +14,7 @@ type Snapshot = Catalog['snapshots'][string];
 
 /** A run may hold side calls, such as a safety check's or a sub-agent's, whose histories are their own. */
 const runKey = ({ signature, caller }: Trace): string => `${signature} ${caller.run}`;
-const requestKey = (trace: Trace): string => `${runKey(trace)} ${trace.asked.task} ${trace.asked.history}`;
+export const requestKey = (trace: Trace): string => `${runKey(trace)} ${trace.asked.task} ${trace.asked.history}`;
 
 export class Memory {
   readonly #settings: Settings;
@@ -33,6 +33,8 @@ export class Memory {
   readonly #statefulSignatures: Recent<true>;
   /** A step's comparison may end after the run has gone on, and must see the run as it was. */
   readonly #shrankWhenNoted = new WeakMap<Trace, boolean>();
+  /** The histories whose last turn left an audit undecided. */
+  readonly #underAudit: Recent<true>;
   #lastServed: string | undefined;
 
   constructor(settings: Settings) {
@@ -47,6 +49,7 @@ export class Memory {
     this.#drift = new Recent(size);
     this.#responses = new Recent(size);
     this.#statefulSignatures = new Recent(size);
+    this.#underAudit = new Recent(size);
   }
 
   /** Notes a finished step, and gives how often its path has now been taken. */
@@ -97,6 +100,16 @@ export class Memory {
     const before = trace.caller.run ? this.#runs.get(runKey(trace)) : undefined;
     if (!before) return false;
     return before.trimmed || (before.history !== '' && !trace.hashes.includes(before.history));
+  }
+
+  /** `history` is the hash of a history that ends in the model's turn. */
+  noteUnderAudit(history: string): void {
+    this.#underAudit.set(history, true);
+  }
+
+  /** Serving this step would take away the model's chance to show whether it agrees with an earlier one. */
+  isUnderAudit(trace: Trace): boolean {
+    return this.#underAudit.has(trace.hashAtLastTurn);
   }
 
   noteResponse(id: string, signature: string): void {

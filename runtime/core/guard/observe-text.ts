@@ -85,7 +85,7 @@ export function readText(seen: Observation, place: Place, passage: Passage, boun
       found.marks.push(`${unusedValues.size > 1 ? 'further' : 'unused'} ${token.shapes.at(-1)}`);
     }
     const notation = isValue(token) && doubtfulNotation(passage, token);
-    if (notation) found.marks.push(notation);
+    if (notation) found.symbols.push(notation);
     if (isValue(token)) seen.addExact(exact, token.text);
     if (token.shapes.includes('number')) {
       // A number with too many digits to be read is out of every range.

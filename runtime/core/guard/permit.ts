@@ -2,7 +2,9 @@
 
 import { perform } from '../chain/action.js';
 import type { Standing } from '../chain/catalog.js';
+import type { Match } from '../config.js';
 import { own } from '../json.js';
+import { EXACT } from '../messages/agreement.js';
 import { isServedCallId } from '../messages/call-ids.js';
 import { EvaluationContext, promptInput } from '../messages/context.js';
 import { toolsOf, turnKey } from '../messages/identity.js';
@@ -13,6 +15,8 @@ import type { Check, Exit, ReasonInfo } from './check.js';
 import { deopt, noDeopt } from './check.js';
 import type { Located } from './find-chain.js';
 import { brokenLimit, misfit } from './fit.js';
+import type { GuardedStep } from './guarded-step.js';
+import { requestKey } from './memory.js';
 import type { Prediction } from './predict.js';
 
 /** A step for which the chain has an answer. */
@@ -51,6 +55,11 @@ export const SWITCHES = permit({
   },
 });
 
+/** Evidence that was gathered under a looser `match` says nothing of a stricter one. */
+function isLooser(learned: Match, wanted: Match): boolean {
+  return (['reads', 'replies'] as const).some((kind) => wanted[kind] === 'exact' && learned[kind] !== 'exact');
+}
+
 export const EVIDENCE = permit({
   name: 'evidence',
   passes: 'the step is promoted',
@@ -63,8 +72,9 @@ export const EVIDENCE = permit({
     if (entry.state === 'promoted') return undefined;
     return { reason: entry.state === 'shadow' ? 'in-shadow' : 'demoted' };
   },
-  onAnswer({ standing, policy, prediction }) {
+  onAnswer({ standing, policy, prediction, program }) {
     if (standing.state === 'demoted') return { reason: 'demoted' };
+    if (isLooser(program.habits?.match ?? EXACT, policy.match)) return { reason: 'young-step' };
     // The config may have changed since the rule was certified. A certificate for a larger budget does not do.
     const { kind, budget } = poolOf(policy, toolsOf(prediction.turn));
     // A write passes the strictest tests, so its certificate holds if its tool turns out to be harmless.
@@ -176,10 +186,53 @@ export const POLICY = permit({
   },
 });
 
+export const isUnrecorded = (step: GuardedStep): boolean => step.mode !== 'frozen' && !step.canRecord();
+
+export const RECORD = permit({
+  name: 'record',
+  passes: 'the step can be recorded',
+  reasons: {
+    'not-recording': deopt('fault', 'The spool is full or the home cannot be written, so audits would be lost'),
+  },
+  onAnswer: ({ step }) => (isUnrecorded(step) ? { reason: 'not-recording' } : undefined),
+});
+
+export function isAudited({ step, policy }: Located, { kind }: Standing): boolean {
+  return step.mode !== 'frozen' && policy.audit[kind] > 0;
+}
+
+/** If this request is the retry of an audit that got no answer, the chance with which that audit was drawn. */
+function owedRate(answered: Answered): number | undefined {
+  const { audits, trace } = answered.step;
+  return isAudited(answered, answered.standing) ? audits.owedRate(requestKey(trace)) : undefined;
+}
+
+export const TALLY = permit({
+  name: 'tally',
+  passes: 'few steps were served since the last agreeing comparison',
+  reasons: {
+    'awaiting-audit': deopt('audit', 'The step was served as often as it may be until the model has agreed again'),
+  },
+  borrows: 'not-recording',
+  onAnswer(answered) {
+    const { step, entry, policy, prediction, standing } = answered;
+    // An audit that is owed goes to the model too, and has to keep its weight.
+    if (!isAudited(answered, standing) || owedRate(answered) !== undefined) return undefined;
+    const limit = step.settings.unclearedStretches / policy.audit[standing.kind];
+    const uncleared = step.tally.uncleared(ruleKey(entry.id, prediction.rule));
+    if (uncleared === undefined) return { reason: 'not-recording' };
+    return uncleared < limit ? undefined : { reason: 'awaiting-audit' };
+  },
+});
+
 /** The configured rate is the least, and 0 turns audits off. A young rule, or an unsure answer, is audited more. */
-export function auditRate({ step: { mode, settings }, policy, standing, prediction }: Answered): number {
+export function auditRate(answered: Answered): number {
+  const { step, policy, standing, prediction } = answered;
+  if (!isAudited(answered, standing)) return 0;
+  const owed = owedRate(answered);
+  if (owed !== undefined) return owed;
+  const { settings } = step;
   const configured = policy.audit[standing.kind];
-  if (mode === 'frozen' || configured === 0) return 0;
   const forAge = standing.young ? configured * settings.youngAuditFactor : configured;
   const forDoubt = (1 - prediction.confidence) * settings.auditsPerDoubt;
   return Math.min(1, Math.max(forAge, forDoubt));
@@ -188,9 +241,17 @@ export function auditRate({ step: { mode, settings }, policy, standing, predicti
 export const AUDIT = permit({
   name: 'audit',
   passes: 'it was not drawn',
-  reasons: { audit: noDeopt('audit', 'Drawn at random to compare the chain with the model') },
+  reasons: {
+    audit: noDeopt('audit', 'Drawn at random to compare the chain with the model'),
+    'audit-under-way': noDeopt(
+      'audit',
+      'The audit of an earlier step of the run waits to see what the model does next',
+    ),
+  },
   onAnswer(answered) {
     const { step, entry, prediction } = answered;
+    if (owedRate(answered) !== undefined) return { reason: 'audit' };
+    if (step.memory.isUnderAudit(step.trace)) return { reason: 'audit-under-way' };
     return step.audits.draw(ruleKey(entry.id, prediction.rule), auditRate(answered)) ? { reason: 'audit' } : undefined;
   },
 });

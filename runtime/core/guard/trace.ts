@@ -193,6 +193,11 @@ export class Trace {
     return this.#hashes;
   }
 
+  /** The hash of the history up to and including its last assistant turn. Empty if it has none. */
+  get hashAtLastTurn(): string {
+    return this.hashes[this.request.messages.findLastIndex(({ role }) => role === 'assistant')] ?? '';
+  }
+
   /** The setup and the prompt. */
   get texts(): HashedText[] {
     return [this.#setup, this.#readPrompt()];

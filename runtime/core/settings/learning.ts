@@ -100,6 +100,8 @@ export const LEARNING = {
     strayShare: 0.15,
     /** A read goes with another if it is right in this share of that one's cases. */
     sureShare: 0.96,
+    /** If more than this share of a read's cases make it only after a reply, an audit of it waits beyond replies. */
+    lateShare: 0.01,
     /** Actions are sought for so many of the tools that a run reads next, among so many of its later turns. */
     mostTools: 4,
     mostLaterTurns: 40,

@@ -17,8 +17,16 @@ export const SERVING = {
   youngAuditFactor: 2,
   /** An answer is audited with at least this share of its doubt, which puts audits where misses are. */
   auditsPerDoubt: 0.5,
+  /**
+   * A rule is served for this many stretches of 1 / (audit rate) steps past its last agreeing comparison. One process
+   * draws an audit within any two, so an agent that makes one call at a time never meets the limit.
+   */
+  unclearedStretches: 2,
 
   // The shim.
+  /** An audit of a read waits this long for a user who was replied to, and so many audits may wait at a time. */
+  verdictWaitMs: 120_000,
+  mostOpenVerdicts: 1000,
   /** Steps wait this long at most before they are written, so that a busy agent writes seldom. */
   flushMs: 500,
   /** Steps whose histories hold this much text are written at once, and not kept waiting in memory. */
@@ -32,6 +40,8 @@ export const SERVING = {
   spoolBytes: 256 * 2 ** 20,
   /** How old the shim's view of the home may be, which is how long a panic takes to reach it. */
   pollMs: 250,
+  /** A lease may be dated this far ahead, so that a small correction of the clock does not stop serving. */
+  clockSlackMs: 1000,
   /** A step that has taken this long to decide goes live, since waiting longer would eat up what serving saves. */
   stepBudgetMs: 500,
   /** Nobody waits for a step that is only compared with the model, but its record and those after it are held back. */

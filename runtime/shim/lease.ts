@@ -1,0 +1,30 @@
+// The shim's reading of lease.json. The file speaks of the wall clock, which can be set back, so a lease is also held to
+// the monotonic clock.
+
+import { readFileSync } from 'node:fs';
+import { leaseSchema } from '../core/chain/catalog.js';
+import type { Environment } from '../core/environment.js';
+
+/** When a lease ends, by each of the two clocks. */
+export interface Lease {
+  until: number;
+  monotonicUntil: number;
+}
+
+/** Gives nothing if the file is missing or corrupt, or was written later than it now is. */
+export function readLease(file: string, { now, settings }: Environment): Lease | undefined {
+  try {
+    const { until, at } = leaseSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+    // An older daemon does not date its lease, which is then held only to the longest that one may last.
+    const writtenAt = at ?? until - settings.leaseMs;
+    if (writtenAt > now() + settings.clockSlackMs) return undefined;
+    const leftMs = at === undefined ? settings.leaseMs : until - now();
+    return { until, monotonicUntil: performance.now() + leftMs };
+  } catch {
+    return undefined;
+  }
+}
+
+export function holds(lease: Lease | undefined, { now }: Environment): boolean {
+  return lease !== undefined && now() < lease.until && performance.now() < lease.monotonicUntil;
+}

@@ -1,0 +1,72 @@
+// Keeps the comparisons that the model's next turn did not decide, and follows their runs until one does.
+
+import type { Environment } from '../core/environment.js';
+import type { Claim, Taken, Terms } from '../core/messages/agreement.js';
+import { agreementOf } from '../core/messages/agreement.js';
+
+export interface OpenVerdict {
+  claim: Claim;
+  terms: Terms;
+  /** The run's turns since the step that is compared, its own first. */
+  taken: Taken[];
+  isAudit: boolean;
+  /** Whether a read that has not been made by the next reply may still come. */
+  outlastsReplies: boolean;
+  /** Gets nothing if the run never showed what the model does. */
+  settle(agreed: boolean | undefined): void;
+}
+
+const endsInReply = ({ taken }: OpenVerdict): boolean => !taken.at(-1)?.turn.calls.length;
+
+export class Verdicts {
+  readonly #environment: Environment;
+  /** By the hash of the history up to their run's last turn, the oldest first. */
+  readonly #open = new Map<string, { verdicts: OpenVerdict[]; timer: NodeJS.Timeout }>();
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+  }
+
+  /** Takes out those that wait at a history, and gives them with the turn that followed it. */
+  advanced(history: string, taken: Taken): OpenVerdict[] {
+    return this.#take(history).map((verdict) => ({ ...verdict, taken: [...verdict.taken, taken] }));
+  }
+
+  /** Settles those that are decided, and keeps the others at `history`. Gives those that it keeps. */
+  review(verdicts: OpenVerdict[], history: string): OpenVerdict[] {
+    const { verdictWaitMs, mostOpenVerdicts } = this.#environment.settings;
+    const undecided = verdicts.filter((verdict) => {
+      const agreement = agreementOf(verdict.claim, verdict.taken, verdict.terms);
+      if (agreement !== 'unknown') verdict.settle(agreement === 'moot' ? undefined : agreement === 'agree');
+      else if (endsInReply(verdict) && !verdict.outlastsReplies) verdict.settle(false);
+      else return true;
+      return false;
+    });
+    if (!undecided.length) return [];
+    const waiting = [...this.#take(history), ...undecided];
+    this.#open.set(history, {
+      verdicts: waiting,
+      timer: setTimeout(() => this.#giveUp(history), verdictWaitMs).unref(),
+    });
+    const [oldest] = this.#open.keys();
+    if (oldest !== undefined && this.#open.size > mostOpenVerdicts) this.#giveUp(oldest);
+    return undecided;
+  }
+
+  /** Takes every run to be over. */
+  giveUpAll(): void {
+    for (const history of [...this.#open.keys()]) this.#giveUp(history);
+  }
+
+  /** A run that ended in a reply never made the read. One that broke off at a call shows nothing. */
+  #giveUp(history: string): void {
+    for (const verdict of this.#take(history)) verdict.settle(endsInReply(verdict) ? false : undefined);
+  }
+
+  #take(history: string): OpenVerdict[] {
+    const waiting = this.#open.get(history);
+    this.#open.delete(history);
+    clearTimeout(waiting?.timer);
+    return waiting?.verdicts ?? [];
+  }
+}
