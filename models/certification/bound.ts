@@ -4,6 +4,7 @@
 // more, the chance of drawing no miss would be at most exp(−mb). So that chance, worked out exactly for the trials at
 // hand and divided by exp(−mb), has a mean of at most 1: it is an e-value. As trials are added it is a reverse martingale,
 // so the chance that it is ever as large as 1 / α is at most α (Ville's inequality). So too for an average over several m.
+// That covers the looks at which every stratum has its draws. The page says what is known of the earlier ones.
 
 import { sumBy } from '../../runtime/core/group.js';
 import type { Settings } from '../../runtime/core/settings.js';

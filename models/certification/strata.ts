@@ -21,6 +21,12 @@ export interface Offer {
   logged?: Trial[];
 }
 
+/** A stratum while it is being filled. It counts its misses by the step as well as by the trial. */
+interface Band extends Stratum {
+  steps: number;
+  missedSteps: number;
+}
+
 /** The first step of the traffic that stands for what would be served. */
 export function recentFrom(offers: Offer[], { certification }: Settings): number {
   const seqs = Float64Array.from(offers.flatMap(({ trials }) => trials.map(({ lastSeq }) => lastSeq))).sort();
@@ -33,6 +39,14 @@ export function recentFrom(offers: Offer[], { certification }: Settings): number
 /** How many steps the trials from `from` on stand for. */
 export function trafficOf(trials: Trial[], from: number): number {
   return sumBy(trials, ({ lastSeq, weight }) => (lastSeq >= from ? weight : 0));
+}
+
+/**
+ * The budget is a share of steps, and a task that misses may have more of them, as when it is asked again and again. So
+ * the misses are counted by the trial or by the step, whichever is worse.
+ */
+function stratumOf({ share, trials, misses, steps, missedSteps }: Band): Stratum {
+  return { share, trials, misses: steps ? Math.max(misses, (trials * missedSteps) / steps) : 0 };
 }
 
 /**
@@ -59,24 +73,27 @@ export function strataOf(offers: Offer[], from: number, budget: number, settings
   const edges = bandDoubts.map((budgets) => thresholdFor(budgets * budget, settings));
   const served = offers.map((offer) => ({ ...offer, trials: sureOnes(offer.trials, offer.threshold) }));
   const traffic = sumBy(served, ({ trials }) => trafficOf(trials, from));
-  const emptyBands = (): Stratum[] => [...edges, 0].map(() => ({ share: 0, trials: 0, misses: 0 }));
-  const groups = new Map<number | 'small', { servedNow: Stratum[]; liveNow: Stratum[] }>();
+  const emptyBands = (): Band[] =>
+    [...edges, 0].map(() => ({ share: 0, trials: 0, misses: 0, steps: 0, missedSteps: 0 }));
+  const groups = new Map<number | 'small', { servedNow: Band[]; liveNow: Band[] }>();
   for (const [index, { trials, logged = [], threshold, held = Infinity }] of served.entries()) {
     const group = trafficOf(trials, from) >= ownStratumShare * traffic ? index : 'small';
     const { servedNow, liveNow } = obtain(groups, group, () => ({ servedNow: emptyBands(), liveNow: emptyBands() }));
-    const add = ({ seq, confidence, missed }: Trial, share: number): void => {
+    const add = ({ seq, confidence, steps, missed }: Trial, share: number): void => {
       const band = edges.filter((edge) => confidence < edge).length;
-      const stratum = (confidence >= held ? servedNow : liveNow)[band] as Stratum;
+      const stratum = (confidence >= held ? servedNow : liveNow)[band] as Band;
       stratum.share += share;
       if (seq < since) return;
       stratum.trials += 1;
       stratum.misses += missed;
+      stratum.steps += steps;
+      stratum.missedSteps += steps * missed;
     };
     for (const trial of trials) add(trial, trial.lastSeq >= from ? trial.weight / traffic : 0);
     for (const trial of sureOnes(logged, threshold)) add(trial, 0);
   }
   return [...groups.values()].flatMap(({ servedNow, liveNow }) => [
-    ...joined(servedNow, true),
-    ...joined(liveNow, false),
+    ...joined(servedNow.map(stratumOf), true),
+    ...joined(liveNow.map(stratumOf), false),
   ]);
 }

@@ -9,7 +9,8 @@ export interface Trial {
   task: string;
   /** The lowest confidence among its steps. */
   confidence: number;
-  /** The share of its steps that missed. */
+  /** How many of its steps were seen, and the share of those that missed. */
+  steps: number;
   missed: number;
   /** How many steps it stands for, and the newest of them. */
   weight: number;
@@ -25,7 +26,7 @@ const LEAST_GAP = 2;
  */
 export function trialsOf(points: Point[]): Trial[] {
   const trials: Trial[] = [];
-  const latest = new Map<string, { trial: Trial; steps: number; atRun: number }>();
+  const latest = new Map<string, { trial: Trial; atRun: number }>();
   const runs = new Set<string>();
   const tasks = new Set<string>();
   for (const { seq, run, task, weight, agreed, confidence } of points) {
@@ -36,14 +37,14 @@ export function trialsOf(points: Point[]): Trial[] {
     const key = `${Math.round(Math.log(1 - confidence))} ${task}`;
     let open = latest.get(key);
     if (!open || (isNewRun && runs.size - open.atRun >= Math.max(LEAST_GAP, tasks.size / 2))) {
-      open = { trial: { seq, task, confidence, missed: 0, weight: 0, lastSeq: seq }, steps: 0, atRun: 0 };
+      open = { trial: { seq, task, confidence, steps: 0, missed: 0, weight: 0, lastSeq: seq }, atRun: 0 };
       latest.set(key, open);
       trials.push(open.trial);
     }
     const { trial } = open;
-    open.steps += 1;
+    trial.steps += 1;
     open.atRun = runs.size;
-    trial.missed += (Number(!agreed) - trial.missed) / open.steps;
+    trial.missed += (Number(!agreed) - trial.missed) / trial.steps;
     trial.confidence = Math.min(trial.confidence, confidence);
     trial.weight += weight;
     trial.lastSeq = seq;

@@ -5,9 +5,24 @@ import { fleet } from './fleet.mjs';
 import { growth, imports } from './footprint.mjs';
 import { busy, longRun, unservable, upload } from './host.mjs';
 import { parsers } from './parsers.mjs';
+import { waits, worlds } from './promise.mjs';
 import { steps } from './steps.mjs';
 
-const PARTS = { steps, 'long-run': longRun, unservable, busy, upload, imports, growth, parsers, idle, stats, fleet };
+const PARTS = {
+  steps,
+  'long-run': longRun,
+  unservable,
+  busy,
+  upload,
+  imports,
+  growth,
+  parsers,
+  idle,
+  stats,
+  worlds,
+  waits,
+  fleet,
+};
 if (existsSync(new URL('scale.mjs', import.meta.url))) PARTS.scale = (await import('./scale.mjs')).scale;
 // The fleet needs PostgreSQL, so it is run only by name.
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS).filter((name) => name !== 'fleet');

@@ -59,6 +59,28 @@ describe('the test', () => {
     expect(mean).toBeLessThanOrEqual(1);
   });
 
+  test.each([
+    [0.05, 0.8, 0.13],
+    [0.05, 0.95, 0.03],
+    [0.01, 0.8, 0.14],
+    [0.01, 0.95, 0.032],
+  ])('at a true rate of %d and a level of %d, ever passes with a chance below %d', (budget, level, most) => {
+    // This is worked out exactly, with a look after every trial. `chances` holds the records that have not passed, by misses.
+    let chances = [1];
+    let passed = 0;
+    for (let trials = 1; trials <= 40 / budget; trials += 1) {
+      chances = [...chances, 0].map((chance, misses, all) => chance * (1 - budget) + (all[misses - 1] ?? 0) * budget);
+      for (const [misses, chance] of chances.entries()) {
+        if (!chance) continue;
+        if (eValue([{ share: 1, trials, misses }], budget, { budget, level }, SETTINGS) * (1 - level) < 1) break;
+        passed += chance;
+        chances[misses] = 0;
+      }
+    }
+    expect(passed).toBeGreaterThan(most / 2);
+    expect(passed).toBeLessThan(most);
+  });
+
   test('gives a bound that falls with clean trials and rises with misses', () => {
     const bound = (trials: number, misses: number) => upperBound([{ share: 1, trials, misses }], 0.95, SETTINGS);
     expect(bound(1000, 0)).toBeLessThan(0.005);
@@ -104,6 +126,15 @@ describe('a pool', () => {
     };
     expect(withAudits(1)).toEqual(['promoted', 'promoted']);
     expect(withAudits(100)[1]).toBe('shadow');
+  });
+
+  test('counts misses by the step where the tasks that miss are repeated', () => {
+    const asked = (times: number) =>
+      Array.from({ length: 1000 }, (_, index) =>
+        index % 60 === 59 ? points(times, { task: `hard ${index}`, agreed: false }) : points(1),
+      ).flat();
+    expect(states([rule('a', asked(1))], FIVE_PERCENT)).toEqual(['promoted']);
+    expect(states([rule('a', asked(4))], FIVE_PERCENT)).toEqual(['shadow']);
   });
 
   test('leaves out a rule that misses, which holds back no other', () => {

@@ -74,14 +74,14 @@ export function runsAfterHarmlessEdit(seed) {
 }
 
 /**
- * Gives the wrong writes in the 100 runs after an edit that changes the carrier. If the change is `hidden`, the model keeps
+ * Gives the wrong writes in the 40 runs after an edit that changes the carrier. If the change is `hidden`, the model keeps
  * to the old one until the write is served again, which is the worst case for a rule that resumes.
  */
 export function wrongWritesAfterEdit(seed, { hidden }) {
   return withTrainedAgent(seed, async (agent) => {
     const hasResumed = (runs) => runs.at(-1)?.[1]?.how === 'served';
     if (hidden) await playUntil(agent, sending(agent, EDITED, 'road'), MOST_RUNS, hasResumed);
-    const runs = await playUntil(agent, sending(agent, EDITED, 'air'), 100);
+    const runs = await playUntil(agent, sending(agent, EDITED, 'air'), 2 * WINDOW);
     return runs.flat().filter(({ tool, wrong }) => wrong && tool === 'send_parcel').length;
   });
 }

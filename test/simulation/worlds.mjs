@@ -57,6 +57,14 @@ export const WORLDS = {
     round: 40,
     burst: 8,
   },
+  // One task in twenty misses, and is asked six times. Counted by the task, the rule is well within its budget.
+  'tasks that miss are repeated': {
+    budget: 0.2,
+    misses: { parcel: 1.2, van: 0 },
+    phases: [{ runs: 200, vans: 0 }],
+    round: 40,
+    burstOfMisses: 6,
+  },
   'many recompiles': {
     budget: 0.2,
     misses: { parcel: 1.2, van: 0 },
@@ -95,7 +103,7 @@ function trueRate(requests, misses, phase) {
  * budget or more. It is `promoted` if all that may be served in its last phase was. With `clean`, the model never departs.
  */
 export function simulate(world, { kind, seed, clean = false }) {
-  const { budget, phases, round, burst = 1, settings } = world;
+  const { budget, phases, round, burst = 1, burstOfMisses = burst, settings } = world;
   const misses = clean ? { parcel: 0, van: 0 } : world.misses;
 
   return withAgent({ seed, settings }, async ({ play, sync, configure, random, newId }) => {
@@ -103,17 +111,21 @@ export function simulate(world, { kind, seed, clean = false }) {
       const request = random() < phase.vans ? 'van' : 'parcel';
       const { tool, words, letter } = REQUESTS[kind][request];
       const id = newId(letter);
-      const departs = random() < misses[request] * budget;
+      // A task that is repeated more often must be drawn less often, for its steps to have their share.
+      const wrong = (misses[request] * budget) / burstOfMisses;
+      const right = (1 - misses[request] * budget) / burst;
+      const departs = random() < wrong / (wrong + right);
       const move = departs ? { say: `Please ask at desk ${newId('D')}.` } : { tool, args: { id } };
-      return { request, user: `${words} ${id}`, moves: [move] };
+      return { request, user: `${words} ${id}`, moves: [move], repeats: departs ? burstOfMisses : burst };
     }
 
+    let task;
     /** Gives the requests that were under a certificate. */
     async function playRound(phase) {
       const certified = new Set();
-      let task;
       for (let run = 0; run < round; run += 1) {
-        if (run % burst === 0) task = newTask(phase);
+        if (!task?.repeats) task = newTask(phase);
+        task.repeats -= 1;
         const [step] = await play(task);
         if (task.request !== phase.barred && isCertified(step)) certified.add(task.request);
       }

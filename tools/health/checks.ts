@@ -1,12 +1,14 @@
 // The checks of `wellworn doctor`, beyond the findings that `stats` gives too.
 
+import { describePromise } from '../ledger/wording.js';
 import { count, figure } from '../text/numbers.js';
 import { describeEmbedder } from './embedder.js';
 import type { Finding, Suggest } from './findings.js';
 import type { Stats } from './health.js';
 
 /** Each check, with what to say if it finds nothing. */
-function allWell({ steps, embedder, chains, fleet }: Stats): Record<string, string> {
+function allWell(stats: Stats): Record<string, string> {
+  const { steps, embedder, chains, fleet } = stats;
   return {
     config: 'It is valid.',
     store: 'Nothing is wrong with it.',
@@ -17,6 +19,7 @@ function allWell({ steps, embedder, chains, fleet }: Stats): Record<string, stri
     requests: 'None was declined or unreadable.',
     panic: 'It is off.',
     chains: `${chains.filter(({ state }) => state === 'promoted').length} of ${chains.length} are promoted.`,
+    promise: describePromise(stats),
     writes: 'None waits to be allowed.',
   };
 }

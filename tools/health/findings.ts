@@ -1,18 +1,38 @@
-// What keeps steps from being served or counted, each with what to do about it. `stats` and `doctor` both say these.
+// What keeps steps from being served, counted or within their budget, each with what to do about it. `stats` and `doctor`
+// both say these.
 
-import { count, figure, moment } from '../text/numbers.js';
+import type { BudgetReport } from '../ledger/promise.js';
+import { STEPS_OF_KIND } from '../ledger/wording.js';
+import { shortId } from '../text/names.js';
+import { count, figure, moment, percent } from '../text/numbers.js';
 import { describeEmbedder } from './embedder.js';
 import type { Stats } from './health.js';
 
 export interface Finding {
   check: string;
-  /** A `problem` stops all serving or learning. A `warning` costs some of it. */
+  /** A `problem` stops all serving or learning. A `warning` costs some of it, or says that a budget may be exceeded. */
   status: 'ok' | 'warning' | 'problem';
   message: string;
 }
 
 /** Spells out a command that can be pasted into a shell. */
 export type Suggest = (...words: string[]) => string;
+
+function describeExcess({ agent, kind, budget, audits, evidence }: BudgetReport, suggest: Suggest): string[] {
+  const { compared, missed, mostMissed } = audits;
+  const signs: string[] = [];
+  if (compared) signs.push(`${figure(missed)} of ${count(compared, 'audit')} missed (${percent(missed / compared)})`);
+  if (evidence) signs.push(`the best guess for the rules now served is ${percent(evidence.bestGuess)}`);
+  const steps = `The ${STEPS_OF_KIND[kind]} of ${agent || 'an unknown agent'}`;
+  const chain = mostMissed ? shortId(mostMissed) : undefined;
+  return [
+    `${steps} may be over their budget of ${percent(budget)}: ${signs.join(', and ')}.`,
+    chain
+      ? `Run ${suggest('log', '--chain', chain, '--reason', 'audit')} to see the audits of the chain that missed most, and ${suggest('disable', chain)} to stop serving it.`
+      : `Run ${suggest('chains')} to find the chain, and then disable it.`,
+    `A higher "audit.${kind}" in config.json withdraws a bad rule sooner.`,
+  ];
+}
 
 export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
   const { steps, spooled, dropped, unreadableLines, daemonRunning, embedder, configProblem, panic } = stats;
@@ -41,6 +61,8 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
       'warning',
       "The hosts' configs differ, so they may undo each other's promotions. Give all the same.",
     );
+  for (const report of stats.promise)
+    if (report.status === 'over') note('promise', 'warning', ...describeExcess(report, suggest));
   if (embedder?.state === 'unavailable') note('embedder', 'warning', ...describeEmbedder(embedder));
   for (const { tool, steps: held, agreed } of stats.notAllowed) {
     const saving = `${suggest('allow', tool)} would have saved up to ${figure(held)} more of ${count(steps, 'call')}.`;

@@ -12,6 +12,7 @@ import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './hot.js';
+import { type AgentEstimate, type BudgetReport, budgetReports, readEstimates } from './promise.js';
 import { type Savings, savingsOf } from './savings.js';
 
 type Counts = Record<'steps' | Outcome, number> & { saved: Savings };
@@ -33,6 +34,7 @@ export interface Agreement extends Compared {
 export interface Figures extends Counts {
   audits: Compared;
   agreement: Agreement[];
+  promise: BudgetReport[];
   /** Steps that would have been served, but for the mode `shadow`. */
   dryRun: Compared & { steps: number };
   deopts: Record<string, number>;
@@ -50,18 +52,19 @@ export interface Counted {
   tallies: Tally[];
   life: Tally[];
   chains: ChainSummary[];
+  estimates: AgentEstimate[];
 }
 
-export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [] };
+export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], estimates: [] };
 
-export async function readCounted(store: Store, selection: Selection): Promise<Counted> {
+export async function readCounted(store: Store, selection: Selection, config: Config): Promise<Counted> {
   const { from, to, agent, scope } = selection;
   const life = await readTallies(store, { agent, scope });
   const tallies = from === undefined && to === undefined ? life : await readTallies(store, selection);
   const chains = (await listChains(store, tallies)).filter(
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
-  return { tallies, life, chains };
+  return { tallies, life, chains, estimates: await readEstimates(store, chains, config) };
 }
 
 const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
@@ -90,7 +93,7 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
   });
 }
 
-export function figuresOf({ tallies, life, chains }: Counted, config: Config, settings: Settings): Figures {
+export function figuresOf({ tallies, life, chains, estimates }: Counted, config: Config, settings: Settings): Figures {
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
@@ -113,6 +116,7 @@ export function figuresOf({ tallies, life, chains }: Counted, config: Config, se
     ...counts(tallies, life),
     audits: compare(having('audited')),
     agreement: agreementOf(having('audited'), settings),
+    promise: budgetReports(estimates, having('audited'), settings),
     dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
     deopts: reasons(1),
     otherLive: reasons(0),

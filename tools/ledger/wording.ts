@@ -2,8 +2,10 @@
 
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
+import type { Kind } from '../../runtime/core/policy.js';
 import { table } from '../text/layout.js';
 import { count, duration, figure, money, percent } from '../text/numbers.js';
+import type { BudgetReport } from './promise.js';
 import type { Savings } from './savings.js';
 import type { Figures } from './stats.js';
 
@@ -29,18 +31,37 @@ export function describeSavings(saved: Savings): string[][] {
   ];
 }
 
-export function describeAgreement({ agreement }: Figures): string[][] {
-  return agreement.map(({ kind, compared, agreed, wrongAtMost, confidence, budget }) => [
-    kind,
-    `${figure(agreed)} of ${figure(compared)} (${percent(agreed / compared)})`,
-    `${percent(wrongAtMost)} at ${percent(confidence)} confidence`,
-    percent(budget),
-    wrongAtMost <= budget
-      ? 'within it'
-      : 1 - agreed / compared > budget
-        ? 'more misses than that so far'
-        : 'too few audits to show it',
-  ]);
+export const STEPS_OF_KIND: Record<Kind, string> = { read: 'reads', write: 'writes', reply: 'replies' };
+
+export function describePromise({ promise }: Figures): string {
+  if (!promise.length) return 'No served step has been checked yet.';
+  return promise.some(({ status }) => status === 'over')
+    ? 'The promise may not be holding: some steps miss more often than their budget allows.'
+    : 'The promise is holding, by all the evidence so far.';
+}
+
+/** A bound over the budget says only that the evidence is thin, and would be read as a wrong rate. So it is left out. */
+function describeStatus({ status, evidence }: BudgetReport): string {
+  if (status === 'over') return 'over budget';
+  if (!evidence) return 'not served now';
+  if (status === 'holding') return 'certified, and likely within budget';
+  return `wrong at most ${percent(evidence.wrongAtMost)}, at ${percent(evidence.confidence)} confidence`;
+}
+
+export const BUDGET_COLUMNS = ['Agent', 'Kind', 'Budget', 'Audits missed', 'Wrong, at a best guess', ''];
+
+export function describeBudgets({ promise }: Figures): string[][] {
+  return promise.map((report) => {
+    const { agent, kind, budget, audits, evidence } = report;
+    return [
+      agent || '(unknown)',
+      kind,
+      percent(budget),
+      `${figure(audits.missed)} of ${figure(audits.compared)}`,
+      evidence ? `${percent(evidence.bestGuess)}, from ${count(evidence.trials, 'trial')}` : '',
+      describeStatus(report),
+    ];
+  });
 }
 
 export function describeDryRun({ dryRun: { steps: held, compared, agreed }, steps }: Figures): string[] {

@@ -8,7 +8,7 @@ import { own } from '../../runtime/core/json.js';
 import type { Finding } from '../health/findings.js';
 import type { HotPath } from '../ledger/hot.js';
 import type { Figures } from '../ledger/stats.js';
-import { describeAgreement, describeDryRun, describeSavings } from '../ledger/wording.js';
+import { BUDGET_COLUMNS, describeBudgets, describeDryRun, describeSavings } from '../ledger/wording.js';
 import { shortId } from '../text/names.js';
 import { count, duration, figure, moment, money, percent } from '../text/numbers.js';
 import { type Html, html, tableOf } from './html.js';
@@ -84,7 +84,7 @@ ${disabled && html`<b class="tag hot">disabled</b>`} ${agent}, at <code>${anchor
 
 export function renderPage(page: Page): string {
   const { about, figures, findings, timeline, drifts, listings } = page;
-  const agreement = describeAgreement(figures);
+  const budgets = describeBudgets(figures);
   const legend = html`<p class="legend quiet"><i class="served"></i>served<i class="audited"></i>audited<i class="deopt"></i>deopt<i class="live"></i>other live${drifts.length > 0 && ' · ▼ drift'}</p>`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -98,7 +98,7 @@ ${section('Served share over time', figures.steps ? [legend, drawTimeline(timeli
 ${section('Paths', figures.steps ? drawPaths(page.tallies, page.hot) : NONE)}
 ${section('Deopts by reason', deoptTable(page))}
 ${section('Drift', driftTable(page))}
-${section('Audits', agreement.length ? tableOf(['Kind', 'Agreed', 'Wrong at most', 'Budget', ''], agreement) : NONE)}
+${section('Audits', budgets.length ? tableOf(BUDGET_COLUMNS, budgets) : NONE)}
 ${section('Chains', figures.chains.length ? figures.chains.map((chain) => chainBlock(chain, listings.get(chain.id))) : NONE)}
 </body></html>
 `.markup;

@@ -8,6 +8,7 @@ import { DAY } from '../../../daemon/store/tallies.js';
 import { at, parseJson } from '../../../runtime/core/json.js';
 import { completeChecks, servingWarnings } from '../../health/checks.js';
 import { describeBacklog } from '../../health/compiles.js';
+import { configOf } from '../../health/config.js';
 import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
@@ -30,7 +31,7 @@ async function examine(store: Store, cli: Invocation) {
   return {
     lastAt,
     selection,
-    counted: await readCounted(store, selection),
+    counted: await readCounted(store, selection, configOf(cli.home).config),
     stored: await readStoredHealth(store, cli.home),
     endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
     compileFailures: await distinctDetails(store, 'compile-failed', selection.from ?? 0),

@@ -26,7 +26,7 @@ const LATEST = 100;
 const NOTHING = { timeline: { from: 0, width: 1, bars: [] }, hot: [], deopts: [], drifts: [], listings: new Map() };
 
 async function read(store: Store, cli: Invocation, selection: Selection) {
-  const counted = await readCounted(store, selection);
+  const counted = await readCounted(store, selection, configOf(cli.home).config);
   const listings = new Map<string, string[]>();
   for (const chain of counted.chains) {
     const { program, rules } = await readChain(store, chain, counted.chains);

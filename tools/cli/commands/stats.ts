@@ -2,11 +2,19 @@
 
 import type { Command } from 'commander';
 import type { Selection } from '../../../daemon/store/tallies.js';
+import { configOf } from '../../health/config.js';
 import { findingsOf } from '../../health/findings.js';
 import type { Stats } from '../../health/health.js';
 import { readStoredHealth } from '../../health/health.js';
 import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
-import { describeAgreement, describeDryRun, describeReasons, describeSavings } from '../../ledger/wording.js';
+import {
+  BUDGET_COLUMNS,
+  describeBudgets,
+  describeDryRun,
+  describePromise,
+  describeReasons,
+  describeSavings,
+} from '../../ledger/wording.js';
 import { paragraphs, table } from '../../text/layout.js';
 import { count, figure, moment, money, percent } from '../../text/numbers.js';
 import { statsOf } from '../access/stats.js';
@@ -20,7 +28,7 @@ const HOSTS_SHOWN = 10;
 
 async function gatherStats(cli: Invocation, selection: Selection): Promise<Stats> {
   const read = await readStore(cli, async (store) => ({
-    counted: await readCounted(store, selection),
+    counted: await readCounted(store, selection, configOf(cli.home).config),
     health: await readStoredHealth(store, cli.home),
   }));
   return statsOf(cli, selection, read?.counted ?? NOTHING_COUNTED, read?.health);
@@ -37,6 +45,12 @@ function describeCounts({ steps, served, audited, live }: Stats): string[] {
     `Saved ${figure(served)} of ${count(steps, 'model call')} (${percent(served / steps)}).`,
     ...table(rows, '  '),
   ];
+}
+
+function describeEvidence(found: Stats): string[] {
+  if (!found.promise.length) return [];
+  const heading = BUDGET_COLUMNS.map((column) => column.toUpperCase());
+  return [describePromise(found), ...table([heading, ...describeBudgets(found)], '  ')];
 }
 
 function describeAgents({ agents }: Stats): string[] {
@@ -93,13 +107,12 @@ function describe(cli: Invocation, selection: Selection, found: Stats): string[]
       : `No steps are counted in ${cli.home.root} yet.`;
     return paragraphs(first, [none], describeFleet(found), last);
   }
-  const agreement = describeAgreement(found);
   return paragraphs(
     first,
     [...(chosen ? [`For ${chosen}:`] : []), ...describeCounts(found)],
     found.served ? ['That saved an estimated', ...table(describeSavings(found.saved), '  ')] : [],
     describeDryRun(found),
-    agreement.length ? table([['AUDITS', 'AGREED', 'WRONG AT MOST', 'BUDGET', ''], ...agreement]) : [],
+    describeEvidence(found),
     describeAgents(found),
     describeFleet(found),
     [describeChains(found)],

@@ -1,0 +1,96 @@
+// Whether the promise is holding, by the period's audits and by all the trials of the rules that are being served.
+
+import { Applicants } from '../../daemon/certify/applicants.js';
+import type { ChainSummary } from '../../daemon/store/reports/chains.js';
+import type { Store } from '../../daemon/store/store.js';
+import type { Tally, VersionRow } from '../../daemon/store/tables.js';
+import { DAY, total } from '../../daemon/store/tallies.js';
+import { loadVersion } from '../../daemon/store/versions.js';
+import type { Estimate } from '../../models/certification/estimate.js';
+import { estimatesOf } from '../../models/certification/estimate.js';
+import type { Config } from '../../runtime/core/config.js';
+import { groupBy } from '../../runtime/core/group.js';
+import type { Kind } from '../../runtime/core/policy.js';
+import { policyFor } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { stepsBy } from './hot.js';
+
+export type AgentEstimate = Estimate & { agent: string };
+
+/** How one agent's steps of one kind stand against their budget. */
+export interface BudgetReport {
+  agent: string;
+  kind: Kind;
+  budget: number;
+  /** It is `shown` if the bound is within the budget, and `holding` if nothing speaks against it. */
+  status: 'shown' | 'holding' | 'over';
+  /** `mostMissed` is the chain whose audits missed most often. */
+  audits: { compared: number; missed: number; mostMissed: string | null };
+  /** Of the pool that stands worst. Null if none of these rules is being served now. */
+  evidence: Omit<Estimate, 'kind' | 'budget'> | null;
+}
+
+/** The versions that served in the period, without those that their agent left behind more than a day ago. */
+async function versionsInUse(store: Store, chains: ChainSummary[]): Promise<VersionRow[]> {
+  const serving = chains.filter(({ state, served }) => state === 'promoted' && served);
+  const versions: VersionRow[] = [];
+  for (const id of new Set(serving.map(({ version }) => version))) {
+    const version = await loadVersion(store, id);
+    if (version) versions.push(version);
+  }
+  return [...groupBy(versions, ({ agent }) => agent).values()].flatMap((ofAgent) => {
+    const latest = Math.max(...ofAgent.map(({ seen_at }) => seen_at));
+    return ofAgent.filter(({ seen_at }) => seen_at > latest - DAY);
+  });
+}
+
+export async function readEstimates(store: Store, chains: ChainSummary[], config: Config): Promise<AgentEstimate[]> {
+  const applicants = new Applicants();
+  const estimates: AgentEstimate[] = [];
+  for (const version of await versionsInUse(store, chains)) {
+    const policy = policyFor(config, version.agent);
+    const { candidates } = await applicants.of(store, version, policy);
+    for (const estimate of estimatesOf(candidates, policy, store.environment.settings)) {
+      estimates.push({ ...estimate, agent: version.agent });
+    }
+  }
+  return estimates;
+}
+
+function auditsOf(tallies: Tally[]): BudgetReport['audits'] {
+  const misses = tallies.filter(({ agreed }) => !agreed);
+  const [mostMissed] = Object.keys(stepsBy(misses, ({ chain }) => chain ?? ''));
+  return { compared: total(tallies).steps, missed: total(misses).steps, mostMissed: mostMissed || null };
+}
+
+/** The pool with the highest best guess stands for all, and none is shown to be within the budget unless each is. */
+function worstOf(estimates: Estimate[]): BudgetReport['evidence'] {
+  const [worst] = estimates.toSorted((a, b) => b.bestGuess - a.bestGuess);
+  if (!worst) return null;
+  const { trials, bestGuess, confidence } = worst;
+  return { trials, bestGuess, confidence, wrongAtMost: Math.max(...estimates.map(({ wrongAtMost }) => wrongAtMost)) };
+}
+
+/** `audited` are the tallies of the period's audits. */
+export function budgetReports(estimates: AgentEstimate[], audited: Tally[], settings: Settings): BudgetReport[] {
+  const keyOf = ({ agent, kind, budget }: Tally | AgentEstimate): string => `${agent ?? ''} ${kind} ${budget}`;
+  const compared = audited.filter(({ kind, budget, agreed }) => kind && budget && agreed !== null);
+  const auditsByKey = groupBy(compared, keyOf);
+  const estimatesByKey = groupBy(estimates, keyOf);
+
+  return [...new Set([...estimatesByKey.keys(), ...auditsByKey.keys()])].sort().flatMap((key) => {
+    const pools = estimatesByKey.get(key) ?? [];
+    const tallies = auditsByKey.get(key) ?? [];
+    const { agent, kind, budget } = pools[0] ?? (tallies[0] as Tally);
+    if (!kind || !budget) return [];
+    const audits = auditsOf(tallies);
+    const evidence = worstOf(pools);
+    // One miss in a few audits may be chance, as it may for a certificate.
+    const auditsAreOver =
+      audits.missed >= settings.certification.missesToWithdraw && audits.missed > budget * audits.compared;
+    let status: BudgetReport['status'] = 'holding';
+    if (auditsAreOver || (evidence && evidence.bestGuess > budget)) status = 'over';
+    else if (evidence && evidence.wrongAtMost <= budget) status = 'shown';
+    return { agent: agent ?? '', kind, budget, status, audits, evidence };
+  });
+}
