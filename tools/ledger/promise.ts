@@ -5,7 +5,7 @@ import type { ChainSummary } from '../../daemon/store/reports/chains.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally, VersionRow } from '../../daemon/store/tables.js';
 import { DAY, total } from '../../daemon/store/tallies.js';
-import { loadVersion } from '../../daemon/store/versions.js';
+import { loadVersion, toolsOfVersion } from '../../daemon/store/versions.js';
 import type { Estimate } from '../../models/certification/estimate.js';
 import { estimatesOf } from '../../models/certification/estimate.js';
 import type { Config } from '../../runtime/core/config.js';
@@ -48,7 +48,7 @@ export async function readEstimates(store: Store, chains: ChainSummary[], config
   const applicants = new Applicants();
   const estimates: AgentEstimate[] = [];
   for (const version of await versionsInUse(store, chains)) {
-    const policy = policyFor(config, version.agent);
+    const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
     const { candidates } = await applicants.of(store, version, policy);
     for (const estimate of estimatesOf(candidates, policy, store.environment.settings)) {
       estimates.push({ ...estimate, agent: version.agent });

@@ -1,6 +1,7 @@
 // The figures of a period, from the tallies alone.
 
 import { type ChainSummary, listChains } from '../../daemon/store/reports/chains.js';
+import { offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
@@ -8,6 +9,7 @@ import { upperBound } from '../../models/certification/bound.js';
 import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -53,9 +55,11 @@ export interface Counted {
   life: Tally[];
   chains: ChainSummary[];
   estimates: AgentEstimate[];
+  /** By agent. */
+  offered: Map<string, Tool[]>;
 }
 
-export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], estimates: [] };
+export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], estimates: [], offered: new Map() };
 
 export async function readCounted(store: Store, selection: Selection, config: Config): Promise<Counted> {
   const { from, to, agent, scope } = selection;
@@ -64,7 +68,8 @@ export async function readCounted(store: Store, selection: Selection, config: Co
   const chains = (await listChains(store, tallies)).filter(
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
-  return { tallies, life, chains, estimates: await readEstimates(store, chains, config) };
+  const estimates = await readEstimates(store, chains, config);
+  return { tallies, life, chains, estimates, offered: await offeredTools(store) };
 }
 
 const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
@@ -93,7 +98,8 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
   });
 }
 
-export function figuresOf({ tallies, life, chains, estimates }: Counted, config: Config, settings: Settings): Figures {
+export function figuresOf(counted: Counted, config: Config, settings: Settings): Figures {
+  const { tallies, life, chains, estimates, offered } = counted;
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
@@ -110,7 +116,7 @@ export function figuresOf({ tallies, life, chains, estimates }: Counted, config:
       ({ reason }) => reason,
     );
   const waiting = because('not-allowed').filter(
-    ({ agent, detail }) => !mayServe(policyFor(config, agent ?? ''), detail ?? ''),
+    ({ agent, detail }) => !mayServe(policyFor(config, agent ?? '', offered.get(agent ?? '')), detail ?? ''),
   );
   return {
     ...counts(tallies, life),

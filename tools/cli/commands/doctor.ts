@@ -13,6 +13,7 @@ import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
 import { spooledLines } from '../../health/spool.js';
+import { askIfRead, unsureTools } from '../../health/unsure-tools.js';
 import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
 import { table } from '../../text/layout.js';
 import { moment } from '../../text/numbers.js';
@@ -54,6 +55,8 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
     ...findingsOf(stats, cli.suggest),
     ...servingWarnings(stats, cli.suggest, cli.io.environment.settings.hotCount),
   );
+  const unsure = seen ? unsureTools(configOf(home).config, seen.counted.offered, seen.counted.tallies) : [];
+  for (const tool of unsure) warn('writes', askIfRead(tool, cli.suggest));
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
   if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)
