@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { SETTINGS } from '../../../runtime/core/settings.js';
+import { budgetReports } from '../../../tools/ledger/promise.js';
+
+const READS = { agent: 'keeper', kind: 'read', budget: 0.05 } as const;
+const pool = (bestGuess: number, wrongAtMost: number) => ({
+  ...READS,
+  trials: 90,
+  confidence: 0.8,
+  bestGuess,
+  wrongAtMost,
+});
+const audits = (agreed: number, missed: number, agent = 'keeper') => [
+  { ...READS, agent, chain: 'c1', agreed: 1, steps: agreed },
+  { ...READS, agent, chain: 'c2', agreed: 0, steps: missed },
+];
+const statuses = (pools, tallies = []) => budgetReports(pools, tallies, SETTINGS).map(({ status }) => status);
+
+test('the pool that stands worst decides', () => {
+  expect(statuses([pool(0, 0.03)])).toEqual(['shown']);
+  expect(statuses([pool(0.01, 0.03), pool(0, 0.2)])).toEqual(['holding']);
+  expect(statuses([pool(0, 0.03), pool(0.06, 0.2)])).toEqual(['over']);
+});
+
+test('audits that miss too often outweigh a good record, but one miss does not', () => {
+  expect(statuses([pool(0.01, 0.03)], audits(938, 62))).toEqual(['over']);
+  expect(statuses([pool(0.01, 0.03)], audits(3, 1))).toEqual(['shown']);
+});
+
+test("one agent's audits do not dilute another's", () => {
+  expect(statuses([], [...audits(90, 10), ...audits(5000, 0, 'other')])).toEqual(['over', 'holding']);
+});
