@@ -1,10 +1,12 @@
 // The promise, in simulations of a scripted model through the real shim and engine. docs/promise.md gives the method.
 import { SYSTEM } from '../../dist/runtime/shim/system.js';
 import { runsAfterHarmlessEdit, runsBesideNoise, wrongWritesAfterEdit } from '../simulation/waits.mjs';
-import { simulate, WORLDS } from '../simulation/worlds.mjs';
+import { GULLIBLE, simulate, WORLDS } from '../simulation/worlds.mjs';
 
 /** How often each world is lived through, for reads and again for writes. More seeds give a finer figure. */
 const SEEDS = Number(process.env.WELLWORN_BENCH_SEEDS ?? 10);
+/** A part of the name of the only worlds to simulate. */
+const ONLY = process.env.WELLWORN_BENCH_WORLD ?? '';
 const CLEAN_SEEDS = 1;
 const WAIT_SEEDS = 4;
 
@@ -20,6 +22,8 @@ function report(what, figure, limit, holds) {
 
 export async function worlds() {
   for (const [name, world] of Object.entries(WORLDS)) {
+    if (!name.includes(ONLY)) continue;
+    if (world.breaksAssumption) console.log(`The promise does not cover this world: ${name}.`);
     for (const kind of ['read', 'write']) {
       const allowed = Math.round(100 * (1 - SYSTEM.settings.confidenceLevel[kind]));
       const lives = await forSeeds(SEEDS, (seed) => simulate(world, { kind, seed }));
@@ -31,6 +35,9 @@ export async function worlds() {
       const promoted = cleanLives.filter((life) => life.promoted).length;
       report('  promotions with a clean model', `${promoted} of ${CLEAN_SEEDS}`, 'all', promoted === CLEAN_SEEDS);
     }
+    const untested = { ...world, settings: { ...world.settings, ...GULLIBLE } };
+    const { fooled } = await simulate(untested, { kind: 'write', seed: 1 });
+    report('  false promotions without the test', `${Number(fooled)} of 1`, 'all', fooled);
   }
 }
 
