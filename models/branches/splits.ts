@@ -98,11 +98,13 @@ export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synt
   }
   const tests = new Map<Condition, Test>();
   const measures = new Map<Scale, Measure>();
+  const aboutElements = synthesis.factsAboutElements(hypotheses.map(({ action }) => action));
   for (const [index, example] of cases.entries()) {
-    const { conditions, numbers } = synthesis.factsOf(example);
-    for (const condition of conditions) obtain(tests, condition, () => ({ condition, yes: [] })).yes.push(index);
-    for (const { scale, value } of numbers) {
-      obtain(measures, scale, () => ({ values: [], atMost: scale.atMost })).values.push({ value, index });
+    for (const { conditions, numbers } of [synthesis.factsOf(example), ...aboutElements(example)]) {
+      for (const condition of conditions) obtain(tests, condition, () => ({ condition, yes: [] })).yes.push(index);
+      for (const { scale, value } of numbers) {
+        obtain(measures, scale, () => ({ values: [], atMost: scale.atMost })).values.push({ value, index });
+      }
     }
   }
   for (const { values } of measures.values()) values.sort((a, b) => a.value - b.value);

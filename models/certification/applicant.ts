@@ -61,6 +61,13 @@ export function missesTooOften(trials: Trial[], { pool, settings }: JudgedPool):
   return countMisses(trials) >= missesToWithdraw && sumMisses(trials) > ownSlack * pool.budget * trials.length;
 }
 
+/** So far over its own limit that chance had no part in it. Leaving such a rule out flatters no other. */
+export function missesBeyondDoubt(trials: Trial[], { pool, settings }: JudgedPool): boolean {
+  const { ownSlack, deviationsBeyondDoubt } = settings.certification;
+  const allowed = ownSlack * pool.budget * trials.length;
+  return sumMisses(trials) > allowed + deviationsBeyondDoubt * Math.sqrt(allowed) + 1;
+}
+
 /** Whether this version's first trials show that the edit of the prompt has left the rule as it was. */
 function survivedEdit({ trials, before, beforeEdit }: Applicant, { pool, settings }: JudgedPool): boolean {
   const { ownSlack, casesToResume } = settings.certification;

@@ -2,11 +2,11 @@
 
 import { sumBy } from '../../runtime/core/group.js';
 import type { Applicant, JudgedPool } from './applicant.js';
-import { ownThreshold, recordOf, thresholdHeld, tooShort } from './applicant.js';
+import { missesBeyondDoubt, ownThreshold, recordOf, thresholdHeld, tooShort } from './applicant.js';
 import type { Stratum, Terms } from './bound.js';
 import { eValue, missRate } from './bound.js';
 import type { Offer } from './strata.js';
-import { recentFrom, strataOf, trafficOf } from './strata.js';
+import { recentFrom, sortedSeqs, strataOf, trafficOf } from './strata.js';
 import { loosestPassing, thresholdsFor } from './thresholds.js';
 import { countMisses, sureOnes } from './trials.js';
 
@@ -79,7 +79,7 @@ const priorOf = (rank: number): number => 1 / (rank * (rank + 1));
 /** The latest start of the form 16, 32, 64 … that leaves half of the trials, with its prior. */
 function laterStart(offers: Offer[], { settings }: JudgedPool): { since: number; prior: number } | undefined {
   const { firstRestart } = settings.certification;
-  const seqs = Float64Array.from(offers.flatMap(({ trials }) => trials.map(({ seq }) => seq))).sort();
+  const seqs = sortedSeqs(offers, 'seq');
   const rank = Math.floor(Math.log2(seqs.length / firstRestart));
   return rank < 1 ? undefined : { since: seqs[firstRestart * 2 ** (rank - 1)] ?? 0, prior: priorOf(rank) };
 }
@@ -127,10 +127,20 @@ function passes(proposed: Certificate, held: Certificate, share: number, judged:
   return held.size > 0 && !loosens && !dropped && shows(newcomers, pool.budget, prior);
 }
 
+/** The threshold at which a rule is put to the test: the pool's, unless it misses beyond doubt there. */
+function offeredFrom(rule: Applicant, threshold: number, judged: JudgedPool): number | undefined {
+  const isHopeless = missesBeyondDoubt(sureOnes(recordOf(rule, judged), threshold), judged);
+  return isHopeless ? ownThreshold(rule, threshold, judged) : threshold;
+}
+
 /** What is held, together with those of the `waiting` rules whose records are long enough, at one threshold. */
 function proposal(threshold: number, waiting: Applicant[], held: Certificate, judged: JudgedPool): Certificate {
-  const proposed = new Map(Array.from(held, ([rule, own]) => [rule, Math.min(own, threshold)]));
-  for (const rule of waiting) if (!tooShort(rule, threshold, judged)) proposed.set(rule, threshold);
+  const proposed: Certificate = new Map(held);
+  for (const rule of [...held.keys(), ...waiting]) {
+    const own = offeredFrom(rule, threshold, judged);
+    const isOffered = own !== undefined && (held.has(rule) || !tooShort(rule, threshold, judged));
+    if (isOffered) proposed.set(rule, Math.min(own, held.get(rule) ?? 1));
+  }
   return proposed;
 }
 

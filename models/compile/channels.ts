@@ -3,6 +3,7 @@
 // The estimate is leave-one-task-out, as in Good–Turing: a case counts as novel if it has a feature that would be unknown
 // had its own task not been seen.
 import type { Channel } from '../../runtime/core/guard/channel.js';
+import { widerForm } from '../../runtime/core/guard/channel.js';
 import type { Observation } from '../../runtime/core/guard/observe.js';
 import { obtain } from '../../runtime/core/memo.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -47,10 +48,11 @@ function recordOf(channel: Channel, rows: Row[], settings: Settings): ChannelRec
       else if (tasks.length <= needed && !tasks.includes(example.task)) tasks.push(example.task);
     }
   }
+  const isRare = (feature: string): boolean => (tasksOf.get(feature)?.length ?? 0) <= needed;
   const novel = new Map<Case, number>();
   for (const { example, features } of rows) {
     let fresh = 0;
-    for (const feature of features) if ((tasksOf.get(feature)?.length ?? 0) <= needed) fresh += 1;
+    for (const feature of features) if (isRare(feature) && isRare(widerForm(channel, feature) ?? feature)) fresh += 1;
     if (fresh) novel.set(example, fresh / features.size);
   }
   const known = [...tasksOf].flatMap(([feature, tasks]) => (tasks.length >= needed ? [feature] : [])).sort();

@@ -73,12 +73,15 @@ function bySimilarity(forms: Form[], statements: Statements, optional: Set<State
       alike.map(({ form }) => form),
     ),
   );
-  const groups = new Map<Core, Form[]>();
+  // Single linkage: a core joins every group that has one like it. What does not belong together is parted afterwards.
+  let groups: Core[][] = [];
   for (const core of cores.sort((a, b) => b.forms.length - a.forms.length)) {
-    const leader = [...groups.keys()].find((other) => sayTheSame(other, core, settings)) ?? core;
-    groups.set(leader, [...(groups.get(leader) ?? []), ...core.forms]);
+    const isNear = (group: Core[]): boolean =>
+      group.slice(0, settings.replies.mostLinks).some((other) => sayTheSame(other, core, settings));
+    const near = groups.filter(isNear);
+    groups = [...groups.filter((group) => !near.includes(group)), [...near.flat(), core]];
   }
-  return [...groups.values()];
+  return groups.map((group) => group.flatMap((core) => core.forms).sort((a, b) => a.example.seq - b.example.seq));
 }
 
 const wordsIn = ({ clauses }: Form): string[] => [...new Set(clauses.flatMap(({ words }) => words))];
@@ -109,12 +112,21 @@ function predictedWords(forms: Form[], synthesis: Synthesis): [string[], string[
 
   const best = gains.map((ofWord) => ofWord.indexOf(highest)).find((column) => column >= 0) ?? 0;
   const holds = new Set(inputs[best]);
-  const predicted = varying.filter((_, index) => (gains[index]?.[best] ?? 0) >= Math.min(needed, highest / 2));
-  const goesWith = ({ rows }: { rows: number[] }): boolean =>
-    sumBy(rows, (row) => Number(holds.has(row))) / rows.length > holds.size / forms.length;
-  const words = (wanted: boolean): string[] =>
-    predicted.filter((one) => goesWith(one) === wanted).map(({ word }) => word);
-  return [words(true), words(false)];
+  const shareInside = (rows: number[]): number => sumBy(rows, (row) => Number(holds.has(row))) / rows.length;
+  const words = varying.map(({ word, rows }, index) => ({
+    word,
+    gain: gains[index]?.[best] ?? 0,
+    inside: shareInside(rows),
+  }));
+  // Each wording has its own words for the same thing, so all that keep to one side are taken. Common words lean a little.
+  const { leaning, significance } = settings.replies;
+  const oneSided = words.filter(({ gain, inside }) => gain >= significance && Math.min(inside, 1 - inside) <= leaning);
+  const predicted = oneSided.some(({ gain }) => gain >= needed)
+    ? oneSided
+    : words.filter(({ gain }) => gain === highest);
+  const side = (wanted: boolean): string[] =>
+    predicted.filter(({ inside }) => inside > holds.size / forms.length === wanted).map(({ word }) => word);
+  return [side(true), side(false)];
 }
 
 /** Parts a group by its words, and not by the input, so that which group a reply is in never depends on its request. */
@@ -123,7 +135,8 @@ function splitByInput({ forms, telling }: Group, synthesis: Synthesis): Group[] 
   if (!sides) return [{ forms, telling }];
   const sideOf = (form: Form): string =>
     sides.map((words) => wordsIn(form).some((word) => words.includes(word))).join();
-  const parts = [...groupBy(forms, sideOf).values()];
+  const bySide = groupBy(forms, sideOf);
+  const parts = [...bySide.values()];
   if (parts.length < 2) return [{ forms, telling }];
   const more = new Set([...telling, ...sides.flat()]);
   return parts.flatMap((part) => splitByInput({ forms: part, telling: more }, synthesis));

@@ -47,14 +47,22 @@ function expressionFor(slot: string, forms: Form[], synthesis: Synthesis): Expr 
 const fixedTextOf = (pieces: unknown[]): string =>
   pieces.map((piece) => (typeof piece === 'string' ? piece : '{}')).join('');
 
-/** The commonest wording that several people were given. The one that is being served stays. */
+/** The commonest wording of which several people were given every clause. The one that is being served stays. */
 function wordingToServe({ forms }: Group, served: Set<string>, { tasksPerAction }: Settings): Form | undefined {
-  const common = [...groupBy(forms, ({ wording }) => wording).values()].filter(
-    (alike) => countOpenings(alike.map(({ example }) => example)) >= tasksPerAction,
+  const uses = groupBy(
+    forms.flatMap(({ clauses, example }) => clauses.map(({ key }) => ({ key, example }))),
+    ({ key }) => key,
   );
-  const isServed = ([form]: Form[]): boolean =>
-    form !== undefined && served.has(fixedTextOf(piecesOf(form.example.turn.text, form.facts)));
-  return (common.find(isServed) ?? maxBy(common, ({ length }) => length))?.[0];
+  const shared = new Set(
+    [...uses].flatMap(([key, alike]) =>
+      countOpenings(alike.map(({ example }) => example)) >= tasksPerAction ? key : [],
+    ),
+  );
+  const usable = forms.filter(({ clauses }) => clauses.every(({ key }) => shared.has(key)));
+  const isServed = ({ example, facts }: Form): boolean => served.has(fixedTextOf(piecesOf(example.turn.text, facts)));
+  return (
+    usable.find(isServed) ?? maxBy(groupBy(usable, ({ wording }) => wording).values(), ({ length }) => length)?.[0]
+  );
 }
 
 interface Reading {
@@ -144,7 +152,10 @@ export class ReplyLearner {
     const groups = groupReplies(forms, statements, optional, synthesis);
 
     // An optional statement that an input predicts is no style.
-    const telling = new Set(groups.flatMap((group) => this.#tellingStatements(group, statements)));
+    const predicted = groups.flatMap(({ forms: members, telling: words }) =>
+      members.flatMap(({ clauses }) => clauses.filter((clause) => clause.words.some((word) => words.has(word)))),
+    );
+    const telling = new Set(predicted.map((clause) => statements.of(clause)));
     const isStyle = (one: Statement | undefined): boolean =>
       one !== undefined && optional.has(one) && !telling.has(one);
     const styled = forms.flatMap(({ clauses }) => clauses).filter((clause) => isStyle(statements.of(clause)));
@@ -158,15 +169,6 @@ export class ReplyLearner {
     );
     const formOf = new Map(forms.map((form) => [form.example, form]));
     return groups.flatMap((group) => this.#hypothesisFor(group, served, formOf, reading, synthesis) ?? []);
-  }
-
-  /** The statements that bring a predicted word into a group's replies, which their other statements lack. */
-  #tellingStatements({ forms, telling }: Group, statements: Statements): Statement[] {
-    return forms.flatMap(({ clauses }) => {
-      const counts = clauses.map(({ words }) => words.filter((word) => telling.has(word)).length);
-      const most = Math.max(...counts);
-      return clauses.flatMap((clause, index) => (most && counts[index] === most ? (statements.of(clause) ?? []) : []));
-    });
   }
 
   #hypothesisFor(group: Group, served: Set<string>, formOf: Map<Case, Form>, reading: Reading, synthesis: Synthesis) {

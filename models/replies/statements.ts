@@ -81,11 +81,12 @@ function mayBeStyle({ clause: { slots, words, literals } }: Statement, { replies
  * place, as "it has arrived" and "it has not" may, are never among them.
  */
 export function optionalStatements(forms: Form[], statements: Statements, settings: Settings): Set<Statement> {
-  const { tasksPerStyle, leastOmitted } = settings.replies;
+  const { tasksPerStyle, leastOmitted, shortClause } = settings.replies;
   const replies = forms.flatMap((form) => {
     const all = statements.allIn(form);
     return all ? [{ all, task: form.example.task }] : [];
   });
+  const isShort = (one: Statement): boolean => mayBeStyle(one, settings) && one.clause.words.length <= shortClause;
   const optional = new Set<Statement>();
   for (let before = -1; optional.size > before; ) {
     before = optional.size;
@@ -98,9 +99,21 @@ export function optionalStatements(forms: Form[], statements: Statements, settin
     );
     for (const uses of groupBy(beside, ({ one }) => String(one.id)).values()) {
       // What is left must be the larger part of what the reply says, or a reply could lose its very point.
-      const isOmitted = ({ one, rest }: (typeof uses)[number]): boolean =>
+      const standsAlone = (one: Statement, rest: Statement[]): boolean =>
         rest.some((other) => other.clause.slots.length > 0 || sizeOf(rest) >= one.clause.words.length / 2) &&
         spansTasks(byCore.get(keyOf(rest)) ?? [], settings.tasksPerWord);
+      // Two short clauses may come and go together, as "Thanks" and a name do.
+      const isOmitted = ({ one, rest }: (typeof uses)[number]): boolean =>
+        standsAlone(one, rest) ||
+        rest.some(
+          (second) =>
+            isShort(one) &&
+            isShort(second) &&
+            standsAlone(
+              one,
+              rest.filter((other) => other !== second),
+            ),
+        );
       const omitted = uses.filter(isOmitted);
       if (uses[0] && countTasks(omitted) >= tasksPerStyle && omitted.length >= leastOmitted * uses.length)
         optional.add(uses[0].one);

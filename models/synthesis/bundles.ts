@@ -11,6 +11,9 @@ import type { Synthesis } from './synthesis.js';
 
 const callsIn = (action: Action) => (action.kind === 'calls' ? action.calls : []);
 
+const shareTool = (a: Hypothesis, b: Hypothesis): boolean =>
+  toolsIn(a.action).some((tool) => toolsIn(b.action).includes(tool));
+
 /** How many reads an action makes. One for each element of a list counts as two. */
 export function readsIn({ action }: Hypothesis): number {
   return callsIn(action).reduce((sum, { each }) => sum + (each ? 2 : 1), 0);
@@ -41,17 +44,33 @@ export function withBundles(
     return explained.filter(part.explains).length >= settings.reads.sureShare * (explained.length + 1);
   };
 
+  const joined = (members: Hypothesis[]): Hypothesis => {
+    const [first, ...others] = members as [Hypothesis];
+    const calls = members.flatMap(({ action }) => callsIn(action)).sort((a, b) => a.tool.localeCompare(b.tool, 'en'));
+    return others.length ? answers.lifted(synthesis.hypothesisOf({ kind: 'calls', calls }, first.cost)) : first;
+  };
+
   const bundles = new Map<string, Hypothesis>();
   for (const read of reads) {
     const members = [read];
     for (const other of read.trained ? [] : reads.filter(({ trained }) => !trained)) {
-      const isOtherTool = members.every(({ action }) => toolsIn(action).join() !== toolsIn(other.action).join());
-      if (isOtherTool && goesWith(other, read)) members.push(other);
+      if (!members.some((member) => shareTool(member, other)) && goesWith(other, read)) members.push(other);
     }
-    const calls = members.flatMap(({ action }) => callsIn(action)).sort((a, b) => a.tool.localeCompare(b.tool, 'en'));
-    const bundle =
-      members.length > 1 ? answers.lifted(synthesis.hypothesisOf({ kind: 'calls', calls }, read.cost)) : read;
+    const bundle = joined(members);
     bundles.set(bundle.id, bundle);
+  }
+
+  // One path may need two reads that other paths need singly.
+  const singles = [...bundles.values()].filter((one) => !one.trained && readsIn(one) === 1);
+  const common = singles.filter(
+    ({ explains }) => cases.filter(explains).length >= settings.reads.leastPairedShare * cases.length,
+  );
+  for (const [index, first] of common.entries()) {
+    for (const second of common.slice(index + 1).filter((other) => !shareTool(first, other))) {
+      const pair = joined([first, second]);
+      const rarer = Math.min(...[first, second].map(({ explains }) => cases.filter(explains).length));
+      if (cases.filter(pair.explains).length >= settings.reads.pairShare * rarer) bundles.set(pair.id, pair);
+    }
   }
 
   const all = [...bundles.values()];

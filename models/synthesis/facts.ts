@@ -35,6 +35,15 @@ interface Part {
   expr(): Expr;
 }
 
+/** Gathers the facts of one request. */
+interface Collector {
+  conditions: Set<Condition>;
+  numbers: Map<Scale, number>;
+  state(name: string, condition: () => Condition): void;
+  measure(name: string, number: Json | undefined, expr: () => Expr): void;
+  facts(): Facts;
+}
+
 const SIZE_SCALES = (Object.keys(SIZES) as Size[]).map((of) => {
   const scale: Scale = { atMost: (limit) => ({ kind: 'size', of, limit }) };
   return { scale, measure: SIZES[of] };
@@ -47,7 +56,7 @@ const HOUR: Expr = {
 };
 
 /** The scalars and lists that can be named without choosing from a list. */
-function partsOf(input: WholeInput, root: Json): Part[] {
+function partsOf(input: Expr, root: Json, inputName: string): Part[] {
   const parts: Part[] = [];
   const visit = (value: Json, path: Path, name: string): void => {
     if (isScalar(value) || listIn(value)) parts.push({ name, value, expr: () => fieldOf(input, path, value) });
@@ -56,7 +65,7 @@ function partsOf(input: WholeInput, root: Json): Part[] {
       if (!isDataKey(key)) visit(value[key] as Json, [...path, key], `${name}\n${key}`);
     }
   };
-  visit(root, [], `${input.from} ${input.tool}`);
+  visit(root, [], inputName);
   return parts;
 }
 
@@ -83,10 +92,17 @@ export class FactFinder {
     this.#settings = settings;
   }
 
-  factsOf(context: EvaluationContext): Facts {
+  /** The facts in the fields of one list element, which `element` picks. */
+  factsIn(element: Expr, name: string, context: EvaluationContext): Facts {
+    const found = this.#collector();
+    const root = new Evaluator(context).evaluate(element);
+    if (isObject(root)) this.#addParts(partsOf(element, root, name), context, found);
+    return found.facts();
+  }
+
+  #collector(): Collector {
     const conditions = new Set<Condition>();
     const numbers = new Map<Scale, number>();
-    const evaluator = new Evaluator(context);
     const state = (name: string, condition: () => Condition): void => {
       conditions.add(obtain(this.#conditions, name, condition));
     };
@@ -98,12 +114,14 @@ export class FactFinder {
       });
       numbers.set(scale, number);
     };
-
-    if (context.justFailed) state('failed', () => ({ kind: 'failed' }));
-    const parts = structuredInputs(context).flatMap((input) => {
-      const root = evaluator.evaluate(input);
-      return root === undefined || isScalar(root) ? [] : partsOf(input, root);
+    const facts = (): Facts => ({
+      conditions: [...conditions],
+      numbers: Array.from(numbers, ([scale, value]) => ({ scale, value })),
     });
+    return { conditions, numbers, state, measure, facts };
+  }
+
+  #addParts(parts: Part[], context: EvaluationContext, { state, measure }: Collector): void {
     for (const { name, value, expr } of parts) {
       if (!isScalar(value)) {
         measure(`count ${name}`, listIn(value)?.length, () => ({
@@ -123,6 +141,18 @@ export class FactFinder {
     for (const { name, value, expr } of parts.flatMap((part) => this.#listsIn(part))) {
       if (context.wasSaid(value)) state(`said in ${name}`, () => ({ kind: 'said', value: expr() }));
     }
+  }
+
+  factsOf(context: EvaluationContext): Facts {
+    const found = this.#collector();
+    const { conditions, numbers, state, measure } = found;
+    const evaluator = new Evaluator(context);
+    if (context.justFailed) state('failed', () => ({ kind: 'failed' }));
+    const parts = structuredInputs(context).flatMap((input) => {
+      const root = evaluator.evaluate(input);
+      return root === undefined || isScalar(root) ? [] : partsOf(input, root, `${input.from} ${input.tool}`);
+    });
+    this.#addParts(parts, context, found);
 
     if (context.prompt.clock) measure('hour', evaluator.evaluate(HOUR), () => HOUR);
     const shape = context.shapeOfTurn(1);
@@ -140,7 +170,7 @@ export class FactFinder {
       for (const passage of context.passages(source)) this.#addMentions(source, passage, conditions);
     }
     for (const { scale, measure: sizeIn } of SIZE_SCALES) numbers.set(scale, sizeIn(context));
-    return { conditions: [...conditions], numbers: Array.from(numbers, ([scale, value]) => ({ scale, value })) };
+    return found.facts();
   }
 
   #isEnum(text: string): boolean {

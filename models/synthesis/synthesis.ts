@@ -13,7 +13,7 @@ import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
-import { inputsOf, literalsOf } from '../../runtime/core/operators/index.js';
+import { inputsOf, literalsOf, subexpressionsOf } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings, countTasks, spansTasks } from '../case.js';
@@ -65,6 +65,18 @@ export class Synthesis {
 
   factsOf({ context }: Case): Facts {
     return this.#factsIn(context);
+  }
+
+  /** Gives the facts about the list elements that these actions pick, such as the amount of the flagged payment. */
+  factsAboutElements(actions: Action[]): (example: Case) => Facts[] {
+    const picks = (expr: Expr): boolean =>
+      expr.kind === 'match' || (expr.kind === 'aggregate' && ['min', 'max', 'only'].includes(expr.op));
+    const picked = actions.flatMap(expressionsOf).flatMap(subexpressionsOf).filter(picks);
+    const elements = [...new Map(picked.map((expr) => [JSON.stringify(expr), expr]))].slice(
+      0,
+      this.settings.facts.mostElements,
+    );
+    return ({ context }) => elements.map(([name, element]) => this.#facts.factsIn(element, name, context));
   }
 
   propose(example: Case, slot: Slot): Map<string, Candidate> {

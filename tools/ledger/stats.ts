@@ -14,6 +14,7 @@ import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './hot.js';
+import { type AgentEstimate, type BudgetReport, budgetReports, readEstimates } from './promise.js';
 import { type Savings, savingsOf } from './savings.js';
 
 type Counts = Record<'steps' | Outcome, number> & { saved: Savings };
@@ -35,6 +36,7 @@ export interface Agreement extends Compared {
 export interface Figures extends Counts {
   audits: Compared;
   agreement: Agreement[];
+  promise: BudgetReport[];
   /** Steps that would have been served, but for the mode `shadow`. */
   dryRun: Compared & { steps: number };
   deopts: Record<string, number>;
@@ -52,20 +54,22 @@ export interface Counted {
   tallies: Tally[];
   life: Tally[];
   chains: ChainSummary[];
+  estimates: AgentEstimate[];
   /** By agent. */
   offered: Map<string, Tool[]>;
 }
 
-export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], offered: new Map() };
+export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], estimates: [], offered: new Map() };
 
-export async function readCounted(store: Store, selection: Selection): Promise<Counted> {
+export async function readCounted(store: Store, selection: Selection, config: Config): Promise<Counted> {
   const { from, to, agent, scope } = selection;
   const life = await readTallies(store, { agent, scope });
   const tallies = from === undefined && to === undefined ? life : await readTallies(store, selection);
   const chains = (await listChains(store, tallies)).filter(
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
-  return { tallies, life, chains, offered: await offeredTools(store) };
+  const estimates = await readEstimates(store, chains, config);
+  return { tallies, life, chains, estimates, offered: await offeredTools(store) };
 }
 
 const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
@@ -94,7 +98,8 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
   });
 }
 
-export function figuresOf({ tallies, life, chains, offered }: Counted, config: Config, settings: Settings): Figures {
+export function figuresOf(counted: Counted, config: Config, settings: Settings): Figures {
+  const { tallies, life, chains, estimates, offered } = counted;
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
   const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
@@ -117,6 +122,7 @@ export function figuresOf({ tallies, life, chains, offered }: Counted, config: C
     ...counts(tallies, life),
     audits: compare(having('audited')),
     agreement: agreementOf(having('audited'), settings),
+    promise: budgetReports(estimates, having('audited'), settings),
     dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
     deopts: reasons(1),
     otherLive: reasons(0),

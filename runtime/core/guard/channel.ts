@@ -57,3 +57,13 @@ export const MESSAGE_WORDS = textChannel(MESSAGE, 'words').name;
 
 /** Whether a stored support's entry is about a tool's result. */
 export const namesResult = (channelName: string): boolean => channelName.startsWith('result(');
+
+/**
+ * A wider form that covers a value's feature, if there is one. A whole amount is an amount like any other, and a random id
+ * now and then has only digits. Zero stays apart, since it often means that there is none.
+ */
+export function widerForm({ aspect }: Channel, feature: string): string | undefined {
+  if (aspect !== 'value') return undefined;
+  if (/^[1-9]\d*$/.test(feature)) return '<number>';
+  return /^<[aA9\W_]+>$/.test(feature) ? '<id>' : undefined;
+}

@@ -8,7 +8,7 @@ import { oppositesOf } from '../languages/english.js';
 import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
 import type { Channel, Place, RunAspect } from './channel.js';
-import { isTextOf, MESSAGE_WORDS, numbersIn, TEXT_ASPECTS, textChannel } from './channel.js';
+import { isTextOf, MESSAGE_WORDS, numbersIn, TEXT_ASPECTS, textChannel, widerForm } from './channel.js';
 import type { Exit } from './check.js';
 import { deopt, isExit } from './check.js';
 import type { Observation } from './observe.js';
@@ -67,7 +67,9 @@ function checkChannels(support: Support, seen: Observation): Objection | { novel
     const learned = own(support.channels, channel.name);
     if (!learned) continue;
     const known = positions(learned.known);
-    const unknown = [...features].filter((feature) => !known.has(feature));
+    const unknown = [...features].filter(
+      (feature) => !known.has(feature) && !known.has(widerForm(channel, feature) ?? feature),
+    );
     if (!unknown.length) continue;
     const share = unknown.length / features.size;
     const isMessage = channel.name === MESSAGE_WORDS;

@@ -100,6 +100,9 @@ export const LEARNING = {
     strayShare: 0.15,
     /** A read goes with another if it is right in this share of that one's cases. */
     sureShare: 0.96,
+    /** Two reads are also tried together if they meet in this share of the rarer one's cases, and that has this share of all. */
+    pairShare: 0.3,
+    leastPairedShare: 0.06,
     /** If more than this share of a read's cases make it only after a reply, an audit of it waits beyond replies. */
     lateShare: 0.01,
     /** Actions are sought for so many of the tools that a run reads next, among so many of its later turns. */
@@ -122,6 +125,8 @@ export const LEARNING = {
     sameStatement: 0.82,
     sameWithFacts: 0.6,
     sameWithoutFacts: 0.8,
+    /** A reply is compared with so many of a group's commonest wordings. */
+    mostLinks: 12,
     /** Each clause of one must be this similar to a clause of the other, unless it has no more words than this. */
     echo: 0.4,
     shortClause: 3,
@@ -132,6 +137,8 @@ export const LEARNING = {
     longestStyle: 12,
     /** In nats: how much better than the best of chance an input must predict a word. So many replies and limits are tried. */
     significance: 2,
+    /** A word keeps to one side of an input if at most this share of its uses are on the other. */
+    leaning: 0.03,
     casesForSplit: 300,
     limits: 10,
     /** So many of a group's newest replies propose the expression for a slot. */
@@ -146,6 +153,8 @@ export const LEARNING = {
     /** Of each text, so many of the first words and numbers are offered. The rest is seldom what decides. */
     mostWords: 300,
     mostQuantities: 20,
+    /** The fields of so many of the list elements that a chain's actions pick are offered too. */
+    mostElements: 6,
   },
 
   branches: {
@@ -162,13 +171,13 @@ export const LEARNING = {
     hopelessDisorder: 0.15,
     casesForTrial: 400,
     /** In a tree that is not enough, a leaf stands if it has this many cases and at most this share of misses. */
-    casesForLeaf: 200,
+    casesForLeaf: 50,
     leafDisorder: 0.02,
     /** A leaf whose commonest rule has less than this share is left to the model. */
     leastShare: 0.25,
     /** A classifier is for a place with this many cases, where this share of the messages leads to some rule. */
     casesForClassifier: 150,
-    explainedForClassifier: 0.7,
+    explainedForClassifier: 0.2,
   },
 
   forest: {

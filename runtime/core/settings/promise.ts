@@ -55,6 +55,8 @@ export const PROMISE = {
     otherStarts: [0.2, 3],
     /** A rule may miss this many times its budget, as long as its pool does not miss more than the budget. */
     ownSlack: 3,
+    /** A rule that is over that by so many standard deviations is left out before its pool is tested. */
+    deviationsBeyondDoubt: 2.5,
     /** The share of a rule's own cases that may come from the same action in another chain. */
     borrowedShare: 0.5,
     /** Each demotion doubles the cases that a rule needs, up to so many times. */

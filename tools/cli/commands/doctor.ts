@@ -32,7 +32,7 @@ async function examine(store: Store, cli: Invocation) {
   return {
     lastAt,
     selection,
-    counted: await readCounted(store, selection),
+    counted: await readCounted(store, selection, configOf(cli.home).config),
     stored: await readStoredHealth(store, cli.home),
     endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
     compileFailures: await distinctDetails(store, 'compile-failed', selection.from ?? 0),
