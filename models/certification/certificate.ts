@@ -7,8 +7,8 @@ import type { Stratum, Terms } from './bound.js';
 import { eValue, missRate } from './bound.js';
 import type { Offer } from './strata.js';
 import { recentFrom, sortedSeqs, strataOf, trafficOf } from './strata.js';
-import { loosestPassing, thresholdsFor } from './thresholds.js';
-import { countMisses, sureOnes } from './trials.js';
+import { loosestPassing, mainThreshold, thresholdsFor } from './thresholds.js';
+import { countMisses, sumMisses, sureOnes } from './trials.js';
 
 /** The rules that may be served, each with the least confidence that it needs. */
 export type Certificate = Map<Applicant, number>;
@@ -86,45 +86,39 @@ function laterStart(offers: Offer[], { settings }: JudgedPool): { since: number;
 
 /**
  * Whether the evidence shows that what is left of `proposed` once it is trimmed is within the budget. `share` is this
- * test's share of the chance of a false pass. Trimming looks at the misses, so it is paid for in one of two ways.
+ * test's share of the chance of a false pass.
  */
-function passes(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
+function shown(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
   const { pool, settings } = judged;
   const terms = termsOf(judged);
   const { fallbackShare } = settings.certification;
   const all = offersOf(proposed, held, judged);
   const kept = trimmed(proposed, judged);
   const from = recentFrom(all, settings);
-  const shows = (offers: Offer[], rate: number, prior: number, since?: number): boolean =>
-    eValue(strataOf(offers, from, pool.budget, settings, since), rate, terms, settings) *
-      prior *
-      share *
-      (1 - terms.level) >=
-    1;
+  const shows = (offers: Offer[], rate: number, prior: number, since?: number): boolean => {
+    const evidence = eValue(strataOf(offers, from, pool.budget, settings, since), rate, terms, settings);
+    return evidence * prior * share * (1 - terms.level) >= 1;
+  };
 
-  // The first way charges the misses of all to the traffic that is kept.
+  // Trimming looks at the misses. That is paid for by charging the misses of all to the traffic that is kept.
   const served = offersOf(kept, held, judged);
   const traffic = (offers: Offer[]): number =>
     sumBy(offers, ({ trials, threshold }) => trafficOf(sureOnes(trials, threshold), from));
   const rate = (pool.budget * traffic(served)) / traffic(all);
   if (shows(all, rate, 1 - fallbackShare)) return true;
 
-  // Three fallbacks share the rest. One forgives the misses of a chain's first programs.
-  const prior = fallbackShare / 3;
+  // Half of what is left forgives the misses of a chain's first programs.
   const later = laterStart(all, judged);
-  if (later && shows(all, rate, prior * later.prior, later.since)) return true;
+  return later !== undefined && shows(all, rate, (fallbackShare / 2) * later.prior, later.since);
+}
 
-  // The second way leaves out the rules that were trimmed, and pays for every set that it might have chosen.
-  const whole = new Map([...proposed].filter(([rule, threshold]) => kept.get(rule) === threshold));
-  const dropped = proposed.size - whole.size;
-  if (dropped && whole.size === kept.size) {
-    if (shows(served, pool.budget, (prior * priorOf(dropped)) / choices(proposed.size, dropped))) return true;
-  }
-
-  // Newcomers that are within the budget by themselves need nothing of what the others leave of it.
-  const newcomers = all.filter((offer) => offer.held === undefined);
-  const loosens = all.some((offer) => offer.held !== undefined && offer.threshold < offer.held);
-  return held.size > 0 && !loosens && !dropped && shows(newcomers, pool.budget, prior);
+/** Newcomers that are within the budget by themselves need nothing of what the others leave of it. */
+function passes(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
+  const newcomers: Certificate = new Map([...proposed].filter(([rule]) => !held.has(rule)));
+  const loosens = [...held].some(([rule, threshold]) => (proposed.get(rule) ?? 1) < threshold);
+  if (!held.size || loosens) return shown(proposed, held, share, judged);
+  if (!newcomers.size) return true;
+  return shown(proposed, held, share / 2, judged) || shown(newcomers, held, share / 2, judged);
 }
 
 /** The threshold at which a rule is put to the test: the pool's, unless it misses beyond doubt there. */
@@ -144,21 +138,57 @@ function proposal(threshold: number, waiting: Applicant[], held: Certificate, ju
   return proposed;
 }
 
+/** Some of the waiting rules, and the share of the chance of a false pass with which they are tested. */
+interface Admission {
+  rules: Applicant[];
+  share: number;
+}
+
+/** The newest rules must not hold back the others. Leaving them out is the test as it was before they came. */
+function byAge(waiting: Applicant[], judged: JudgedPool): Admission[] {
+  const birthOf = (rule: Applicant): number => recordOf(rule, judged)[0]?.seq ?? 0;
+  const oldestFirst = waiting.toSorted((a, b) => birthOf(a) - birthOf(b));
+  const admissions: Admission[] = [];
+  for (let newest = 0; newest < waiting.length; newest = 2 * newest || 1) {
+    admissions.push({ rules: oldestFirst.slice(0, waiting.length - newest), share: 1 });
+  }
+  return admissions;
+}
+
+/**
+ * Nor must rules that miss. Of the few with the most trials, those within the budget are tested by themselves. That choice
+ * looks at the misses, so it gets the other half of the fallback's share, spread over every set that it might have made.
+ */
+function steadyOnes(waiting: Applicant[], judged: JudgedPool): Admission[] {
+  const { pool, settings } = judged;
+  const { fallbackShare, mostChosenFrom } = settings.certification;
+  const main = mainThreshold(pool.budget, settings);
+  const busiest = waiting
+    .map((rule) => ({ rule, trials: sureOnes(recordOf(rule, judged), main) }))
+    .filter(({ rule }) => !tooShort(rule, main, judged))
+    .sort((a, b) => b.trials.length - a.trials.length)
+    .slice(0, mostChosenFrom);
+  const steady = busiest.filter(({ trials }) => sumMisses(trials) <= pool.budget * trials.length);
+  if (!steady.length || steady.length === waiting.length) return [];
+  const share = fallbackShare / 2 / busiest.length / choices(busiest.length, steady.length);
+  return [{ rules: steady.map(({ rule }) => rule), share }];
+}
+
 export function certificateOf(judged: JudgedPool): Certificate {
   const { pool, members, settings } = judged;
   const held = stillStanding(judged);
-  const birthOf = (rule: Applicant): number => recordOf(rule, judged)[0]?.seq ?? 0;
-  const waiting = members
-    .filter((rule) => !held.has(rule) && !tooShort(rule, 0, judged))
-    .sort((a, b) => birthOf(a) - birthOf(b));
-
-  // The newest rules must not hold back the others. Leaving them out is the test as it was before they came.
-  for (let newest = 0; ; newest = Math.min(waiting.length, 2 * newest || 1)) {
-    const admitted = waiting.slice(0, waiting.length - newest);
-    const isShown = (threshold: number, share: number): boolean =>
-      passes(proposal(threshold, admitted, held, judged), held, share, judged);
+  const waiting = members.filter((rule) => !held.has(rule) && !tooShort(rule, 0, judged));
+  const certified = ({ rules, share }: Admission): Certificate => {
+    const isShown = (threshold: number, ofThreshold: number): boolean =>
+      passes(proposal(threshold, rules, held, judged), held, share * ofThreshold, judged);
     const threshold = loosestPassing(pool.budget, isShown, settings);
-    if (threshold !== undefined) return trimmed(proposal(threshold, admitted, held, judged), judged);
-    if (!admitted.length) return held;
+    return threshold === undefined ? held : trimmed(proposal(threshold, rules, held, judged), judged);
+  };
+
+  for (const admission of [...byAge(waiting, judged), ...steadyOnes(waiting, judged)]) {
+    const certificate = certified(admission);
+    if (admission.rules.some((rule) => certificate.has(rule))) return certificate;
   }
+  // With no newcomer, the thresholds of those that are served may still be lowered.
+  return certified({ rules: [], share: 1 });
 }

@@ -10,6 +10,8 @@ export interface Point {
   step: string;
   tools: string[];
   confidence: number;
+  /** The rule's correction that `confidence` includes, if any. */
+  correction?: number;
   agreed: boolean;
 }
 

@@ -58,14 +58,15 @@ function stratumOf({ share, trials, misses, steps, missedSteps }: Band): Stratum
 
 /**
  * A rule grows surer as its cases grow, so its older trials lie in bands that have little traffic now. Such a band joins
- * the surer one beside it, which errs on the safe side. Served bands differ in their audit rates, and join only if idle.
+ * the surer one beside it, which errs on the safe side. So does a thin one. Served bands differ in their audit rates, and join only if idle.
  */
-function joined(bands: Stratum[], areServed: boolean): Stratum[] {
+function joined(bands: Stratum[], areServed: boolean, { certification }: Settings): Stratum[] {
   const strata: Stratum[] = [];
   for (const band of bands) {
     const surer = strata.at(-1);
     const hasSurplus = surer?.share && band.trials * surer.share > surer.trials * band.share;
-    if (hasSurplus && !(areServed && band.share)) {
+    const isThin = surer && !areServed && Math.min(surer.trials, band.trials) < certification.thinStratum;
+    if (surer && ((hasSurplus && !(areServed && band.share)) || (isThin && band.share))) {
       surer.share += band.share;
       surer.trials += band.trials;
       surer.misses += band.misses;
@@ -100,7 +101,7 @@ export function strataOf(offers: Offer[], from: number, budget: number, settings
     for (const trial of sureOnes(logged, threshold)) add(trial, 0);
   }
   return [...groups.values()].flatMap(({ servedNow, liveNow }) => [
-    ...joined(servedNow.map(stratumOf), true),
-    ...joined(liveNow.map(stratumOf), false),
+    ...joined(servedNow.map(stratumOf), true, settings),
+    ...joined(liveNow.map(stratumOf), false, settings),
   ]);
 }

@@ -18,8 +18,7 @@ export function thresholdsFor(budget: number, settings: Settings): number[] {
 
 /** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
 export function mainThreshold(budget: number, settings: Settings): number {
-  const { mainDoubtPerBudget, mainDoubt } = settings.certification;
-  return thresholdFor(Math.min(mainDoubtPerBudget * budget, Math.max(budget, mainDoubt)), settings);
+  return thresholdFor(settings.certification.mainDoubtPerBudget * budget, settings);
 }
 
 /**

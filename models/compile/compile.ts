@@ -17,6 +17,7 @@ import { lastTested, NO_EVIDENCE } from '../certification/evidence.js';
 import { ReplyLearner } from '../replies/hypotheses.js';
 import { Synthesis } from '../synthesis/synthesis.js';
 import { sharedFeatures } from '../training/descent.js';
+import { correct } from './corrections.js';
 import { carriedOver, withDoubtsNoted, withPredictions } from './evidence.js';
 import type { Learners } from './program.js';
 import { fitProgram } from './program.js';
@@ -77,7 +78,7 @@ function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet
     program.habits.byKnowledge = true;
   const members = hypotheses.map(({ id, explains }) => [id, learnable.filter(explains).map(({ seq }) => seq)]);
   const evidence: Evidence = {
-    points: last ? carriedOver(before.points, cases, last.program, program, settings) : [],
+    points: last ? correct(program, carriedOver(before.points, cases, last.program, program, settings), settings) : [],
     undecided: before.undecided?.filter(({ point }) => own(program.rules, point.step)),
     members: Object.fromEntries(members),
     through: Math.max(cases.at(-1)?.seq ?? 0, lastTested(before)),

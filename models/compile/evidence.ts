@@ -58,6 +58,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
       step: rule,
       tools: toolsOf(turn),
       confidence,
+      correction: own(program.rules, rule)?.correction,
       agreed: agreement === 'agree',
     };
     const awaitsReads = agreement === 'unknown' && terms.kindOf(point.tools) === 'read';

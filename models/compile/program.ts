@@ -105,9 +105,10 @@ export function fitProgram(cases: Case[], { synthesis, replies, poolOf }: Learne
   const { settings } = synthesis;
   const { match } = synthesis.terms;
   const models: Models = { classifiers: {}, taggers: {} };
-  const answers = new Answers(cases, synthesis.terms, settings);
-  const wanted = cases.flatMap(answers.of);
+  const possible = new Answers(cases, synthesis.terms, settings);
+  const wanted = cases.flatMap(possible.of);
   const chosen = chooseActions(wanted, replies?.hypotheses(wanted, synthesis) ?? [], synthesis, models);
+  const answers = new Answers(cases, synthesis.terms, settings, possible.neededAmong(chosen, cases));
   const actions = withBundles(
     chosen.map((one) => answers.lifted(one)),
     cases,

@@ -30,7 +30,8 @@ export class Answers {
   readonly #terms: Terms;
   readonly #settings: Settings;
 
-  constructor(cases: Case[], terms: Terms, settings: Settings) {
+  /** The tools that are `needed` are no strays, however seldom they are called. */
+  constructor(cases: Case[], terms: Terms, settings: Settings, needed: string[] = []) {
     this.#terms = terms;
     this.#settings = settings;
     const direct = totalWeight(cases.filter(({ turn }) => !this.#isRead(turn)));
@@ -40,7 +41,7 @@ export class Answers {
     const rare = [...groupBy(detours, ({ turn }) => toolsOf(turn).join())].filter(
       ([, made]) => totalWeight(made) <= settings.reads.strayShare * direct,
     );
-    this.strays = this.#byEffect ? rare.map(([tool]) => tool).sort() : [];
+    this.strays = this.#byEffect ? rare.flatMap(([tool]) => (needed.includes(tool) ? [] : tool)).sort() : [];
   }
 
   get #byEffect(): boolean {
@@ -72,12 +73,31 @@ export class Answers {
   /** The answers for which actions are sought: the goal, and for each tool that is read next its first call and all its calls. */
   readonly of: (example: Case) => Case[] = memoize((example: Case) => {
     if (!this.#byEffect) return [example];
-    const reads = this.#readsUntil(example, (turn) => !this.#isRead(turn));
+    const all = this.#readsUntil(example, (turn) => !this.#isRead(turn));
+    const reads = [...new Map(all.map((call) => [callKey(call), call])).values()];
     const byTool = [...groupBy(reads, ({ name }) => name).values()].slice(0, this.#settings.reads.mostTools);
     const turns = byTool.flatMap((calls) => (calls.length > 1 ? [calls.slice(0, 1), calls] : [calls])).map(callTurn);
     const goal = this.goalOf(example);
     return [...turns.map((turn) => answering(example, turn)), ...(goal ? [goal] : [])];
   });
+
+  /**
+   * The strays that turn out to be needed. If the model seldom comes to some write or reply without one, its result is
+   * what that says, even where it is always the same. One that leads to nothing known cannot be told from such a one.
+   */
+  neededAmong(hypotheses: Hypothesis[], cases: Case[]): string[] {
+    const goals = hypotheses.filter(({ action }) => this.#terms.kindOf(toolsIn(action)) !== 'read');
+    const explained = goals.map((goal) => cases.filter(this.lifted(goal).explains));
+    return this.strays.filter((tool) => {
+      const tallies = explained.map((ofGoal) => ({
+        detours: ofGoal.filter(({ turn }) => toolsOf(turn).includes(tool)).length,
+        direct: ofGoal.filter(({ turn }) => !this.#isRead(turn)).length,
+      }));
+      const isUsual = ({ detours, direct }: (typeof tallies)[number]): boolean =>
+        detours >= this.#settings.tasksPerAction && detours > this.#settings.reads.usualDetours * direct;
+      return tallies.some(isUsual) || tallies.every(({ detours }) => !detours);
+    });
+  }
 
   /** Whether a read's cases often show it only after a reply. */
   comesLate({ explains, turnOn }: Hypothesis, cases: Case[]): boolean {

@@ -121,7 +121,18 @@ class FieldLearner {
     return way;
   }
 
+  /** An id that no schema names is to be copied. Guessing it from the message would be learning people by heart. */
+  #isId(example: Case, path: Path): boolean {
+    const value = valueAt(example, path);
+    return (
+      typeof value === 'string' &&
+      /\d{3}|@/.test(value) &&
+      this.#synthesis.hasLiteral({ kind: 'json', value: { kind: 'const', value } })
+    );
+  }
+
   #classified(path: Path): Way | undefined {
+    if (this.#cases.filter((example) => this.#isId(example, path)).length > this.#cases.length / 2) return undefined;
     const groups = groupBy(this.#cases, (example) => textAt(example, path));
     const labels = new Set(
       [...groups.keys()].filter((label) => countOpenings(groups.get(label) ?? []) >= this.#settings.tasksPerAction),

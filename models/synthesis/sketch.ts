@@ -3,10 +3,11 @@
 import type { Action } from '../../runtime/core/chain/action.js';
 import { at, canonical, isObject, isScalar, type Json, type Path, walk } from '../../runtime/core/json.js';
 import { NAME } from '../../runtime/core/meaning/reply-form.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
+import { toolsOf } from '../../runtime/core/messages/identity.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
-import type { Kind } from '../../runtime/core/policy.js';
 import { isValue, occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
 import { type ArgumentPlace, ITEM } from './propose/candidate.js';
 import type { RequestIndex, Valued } from './propose/request-index.js';
@@ -54,7 +55,8 @@ function mapSketches([first, ...others]: Call[]): Sketch[] {
 }
 
 /** The order of a call's arguments means nothing, nor does that of reads. A turn with a write keeps the model's. */
-function callSketches(given: Call[], kind: Kind): Sketch[] {
+function callSketches(given: Call[], { kindOf, match }: Terms): Sketch[] {
+  const kind = kindOf(toolsOf({ calls: given }));
   if (!given.every(({ args }) => isObject(args))) return [];
   const calls = given.map((call): Call => ({ ...call, args: JSON.parse(canonical(call.args)) }));
   const ordered = kind === 'write' ? calls : calls.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
@@ -67,7 +69,9 @@ function callSketches(given: Call[], kind: Kind): Sketch[] {
         args: shapeValue(args, [], (value, path) => fill({ value, place: { tool, path } }), wholeLists),
       })),
     });
-  return [...mapSketches(calls), sketch(true), sketch(false)];
+  // By their effect, several reads are each an answer by itself, and only a map over a list needs them together.
+  const areSeparate = calls.length > 1 && kind === 'read' && match.reads === 'effect';
+  return [...mapSketches(calls), ...(areSeparate ? [] : [sketch(true), sketch(false)])];
 }
 
 /** A reply is cut at its ids and numbers, and at the `known` texts in it, the longest first. */
@@ -106,8 +110,8 @@ function replySketches(turn: Turn, request: RequestIndex): Sketch[] {
   return [[...lists, ...values], [...values, ...names], values, []].map((known) => replySketch(turn, known));
 }
 
-export function sketchesOf(turn: Turn, request: RequestIndex, kind: Kind): Sketch[] {
-  if (turn.calls.length) return callSketches(turn.calls, kind);
+export function sketchesOf(turn: Turn, request: RequestIndex, terms: Terms): Sketch[] {
+  if (turn.calls.length) return callSketches(turn.calls, terms);
   const json = jsonReply(turn.text);
   if (!json) return replySketches(turn, request);
   return [true, false].map((wholeLists) => (fill) => ({

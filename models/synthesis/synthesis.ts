@@ -11,7 +11,6 @@ import { memoize, obtain } from '../../runtime/core/memo.js';
 import type { Terms } from '../../runtime/core/messages/agreement.js';
 import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
-import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { inputsOf, literalsOf, subexpressionsOf } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -24,6 +23,7 @@ import { plainHypothesis, toolsCalledIn } from './hypothesis.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { RequestIndex } from './propose/request-index.js';
+import { mayRecur } from './recurring.js';
 import type { Sketch, Slot } from './sketch.js';
 import { sketchesOf } from './sketch.js';
 
@@ -96,7 +96,12 @@ export class Synthesis {
 
   /** `given` are taken as they are. No action is sought for the cases that they explain. */
   hypotheses(cases: Case[], given: Hypothesis[] = []): Hypothesis[] {
-    return [...groupBy(cases, toolsCalledIn)].flatMap(([tools, group]) => this.#hypothesesFor(tools, group, given));
+    const worthwhile = [...groupBy(cases, toolsCalledIn)].map(
+      ([tools, group]) => [tools, tools ? group : mayRecur(group, this.settings)] as const,
+    );
+    return [
+      ...new Set([...given, ...worthwhile.flatMap(([tools, group]) => this.#hypothesesFor(tools, group, given))]),
+    ];
   }
 
   /** Proposing is slow and running an action is fast. So it proposes in rounds, each for cases that nothing explains yet. */
@@ -146,7 +151,7 @@ export class Synthesis {
 
   readonly #draftsOf = memoize((example: Case): Draft[] => {
     const drafts = new Map<string, Draft>();
-    for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.terms.kindOf(toolsOf(example.turn)))) {
+    for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.terms)) {
       const slots: Slot[] = [];
       const blank = sketch((slot) => {
         slots.push(slot);

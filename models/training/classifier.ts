@@ -1,8 +1,8 @@
 // Trains a softmax classifier on the words of the user's messages, and on their embedding where that helps.
 
-import { sumBy } from '../../runtime/core/group.js';
+import { maxBy, sumBy } from '../../runtime/core/group.js';
 import { type Classifier, clueFeature, featuresOf, softmax } from '../../runtime/core/inference/classifier.js';
-import { dot, pack, positions } from '../../runtime/core/inference/packed.js';
+import { addRow, dot, pack, positions } from '../../runtime/core/inference/packed.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
@@ -27,12 +27,44 @@ interface Row {
 
 const SIZE = READING.embeddingSize;
 
-/** The weights, and the loss that each row had just before it was learned from. */
-function train(rows: Row[], labels: number, features: number, embedded: boolean, epochs: number, settings: Settings) {
+interface Model {
+  labels: number;
+  weights: Float32Array;
+  embedding: Float32Array | undefined;
+}
+
+function newModel(labels: number, features: number, embedded: boolean): Model {
+  return {
+    labels,
+    weights: new Float32Array(features * labels),
+    embedding: embedded ? new Float32Array(labels * SIZE) : undefined,
+  };
+}
+
+function scoresOf({ labels, weights, embedding }: Model, { features, values, vector }: Row): Float64Array {
+  const scores = Float64Array.from({ length: labels }, (_, label) =>
+    embedding && vector ? dot(embedding, label, vector) : 0,
+  );
+  for (const [index, feature] of features.entries()) addRow(scores, weights, feature, values[index] as number);
+  return scores;
+}
+
+/** Temperature scaling: the factor on all scores under which the model's probabilities fit unseen rows best. */
+function bestSharpness(model: Model, rows: Row[], { classifier }: Settings): number {
+  const scored = rows.map((row) => ({ label: row.label, scores: scoresOf(model, row) }));
+  const likelihood = (factor: number): number =>
+    sumBy(scored, ({ label, scores }) => {
+      const probability = softmax(scores.map((score) => score * factor))[label] as number;
+      return Math.log(Math.max(probability, classifier.smallestProbability));
+    });
+  return maxBy(classifier.sharpnesses, likelihood) ?? 1;
+}
+
+/** Gives the loss that each row had just before it was learned from. `firstPace` is the share of the rates that it starts at. */
+function train(model: Model, rows: Row[], epochs: number, firstPace: number, settings: Settings): number {
   const { wordRate, embeddingRate, dropout, smallestGradient, smallestProbability, rivalProbability, wholeEvery } =
     settings.classifier;
-  const weights = new Float32Array(features * labels);
-  const embedding = embedded ? new Float32Array(labels * SIZE) : undefined;
+  const { labels, weights, embedding } = model;
   const everyLabel = [...Array(labels).keys()];
   // Most labels are soon far from most rows. A row is scored against all of them only now and then, and else against its rivals.
   const rivalsOf = new Map<Row, number[]>();
@@ -70,14 +102,14 @@ function train(rows: Row[], labels: number, features: number, embedded: boolean,
       if (l === label) loss -= Math.log(Math.max(scores[s] as number, smallestProbability));
       const gradient = Number(l === label) - (scores[s] as number);
       if (Math.abs(gradient) < smallestGradient) continue;
-      const step = gradient * pace;
+      const step = gradient * pace * firstPace;
       for (let i = 0; i < kept.length; i += 1)
         add(weights, (kept[i] as number) + l, step * wordRate * (values[i] as number));
       if (!embedding || !vector) continue;
       for (let i = 0; i < SIZE; i += 1) add(embedding, l * SIZE + i, step * embeddingRate * (vector[i] as number));
     }
   });
-  return { weights, embedding, loss };
+  return loss;
 }
 
 /** Gives nothing if the messages say too little about the labels. */
@@ -116,7 +148,7 @@ export function trainClassifier(examples: Labelled[], settings: Settings): Class
   const { leastGain, embeddingMustLeave, updates, leastEpochs, mostEpochs } = settings.classifier;
   const trial = rows.slice(-settings.classifier.casesForTrial);
   const lossOf = (embedded: boolean): number =>
-    train(trial, labels.length, features.length, embedded, 1, settings).loss;
+    train(newModel(labels.length, features.length, embedded), trial, 1, 1, settings);
   const byWords = lossOf(false);
   const byBoth = rows.every(({ vector }) => vector) ? lossOf(true) : Infinity;
   const byFrequency =
@@ -124,13 +156,29 @@ export function trainClassifier(examples: Labelled[], settings: Settings): Class
   if (Math.min(byWords, byBoth) > byFrequency - leastGain) return undefined;
 
   const epochs = Math.min(mostEpochs, Math.max(leastEpochs, Math.ceil(updates / rows.length)));
-  const { weights, embedding } = train(
-    rows,
-    labels.length,
-    features.length,
-    byBoth < byWords * embeddingMustLeave,
+  const isEmbedded = byBoth < byWords * embeddingMustLeave;
+  const heldOut = new Set(
+    examples.map(({ task }) => task).filter((_, index) => index % settings.classifier.heldOutEvery === 0),
+  );
+  const isHeldOut = (_: Row, index: number): boolean => heldOut.has(examples[index]?.task ?? '');
+  const model = newModel(labels.length, features.length, isEmbedded);
+  train(
+    model,
+    rows.filter((row, index) => !isHeldOut(row, index)),
     epochs,
+    1,
     settings,
   );
-  return { labels, counts, features, weights: pack(weights), ...(embedding && { embedding: pack(embedding) }) };
+  const sharpness = bestSharpness(model, rows.filter(isHeldOut), settings);
+  // One gentle pass over all the rows brings in those that were held out.
+  train(model, rows, 1, settings.classifier.lastPace, settings);
+
+  const packed = (values: Float32Array) => pack(values.map((value) => value * sharpness));
+  return {
+    labels,
+    counts,
+    features,
+    weights: packed(model.weights),
+    ...(model.embedding && { embedding: packed(model.embedding) }),
+  };
 }

@@ -54,6 +54,7 @@ const ruleSchema = z.codec(
     layout: layoutSchema.optional(),
     safetyCheck: z.literal(true).optional(),
     jury: forestSchema.optional(),
+    correction: z.number().gt(0).optional(),
     parts: z.array(z.string()).optional(),
     meaning: meaningSchema.optional(),
     support: supportSchema,

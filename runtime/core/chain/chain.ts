@@ -31,6 +31,8 @@ export interface Rule {
   /** Set if its answer is a fixed verdict that nearly all open text gets. */
   safetyCheck?: true;
   forest?: Forest;
+  /** How many times as often it has missed as its confidence said. The confidence is raised to this power. */
+  correction?: number;
   /** For a rule of several reads: the rules that make only some of them, and so are right whenever it is. */
   parts?: string[];
   /** For a reply: the other wordings that say the same. */

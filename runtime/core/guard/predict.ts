@@ -144,6 +144,6 @@ export const SUPPORT = {
     if (isExit(verdict)) return { ...verdict, rule };
     // New words make the doubt larger: twice as large if all of them are new.
     const doubt = (1 - confidence) * (1 + verdict.novelty);
-    return { rule, turn, confidence: Math.max(0, 1 - doubt) };
+    return { rule, turn, confidence: Math.max(0, 1 - doubt) ** (chosen.correction ?? 1) };
   },
 };

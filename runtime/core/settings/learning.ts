@@ -97,7 +97,9 @@ export const LEARNING = {
   /** Reads that count by their effect. */
   reads: {
     /** A read is a stray if the model makes it at most this often for each time that it goes straight on. */
-    strayShare: 0.15,
+    strayShare: 0.12,
+    /** It is needed after all if one write or reply follows it this often for each time that it comes without. */
+    usualDetours: 0.25,
     /** A read goes with another if it is right in this share of that one's cases. */
     sureShare: 0.96,
     /** Two reads are also tried together if they meet in this share of the rarer one's cases, and that has this share of all. */
@@ -219,6 +221,10 @@ export const LEARNING = {
     /** Between passes that score every label, only those with this probability are scored. Every so many passes score all. */
     rivalProbability: 0.001,
     wholeEvery: 3,
+    /** Every so many cases is held out to choose one of these factors on the scores, and then learned at this share of the rates. */
+    heldOutEvery: 6,
+    sharpnesses: [1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 1.2],
+    lastPace: 0.35,
     /** What the features are worth shows on so many of the newest cases. */
     casesForTrial: 1000,
     /** So many conditions are read beside the messages, each of which must say this many nats about the label. */
@@ -307,6 +313,19 @@ export const LEARNING = {
     /** A tool that this share of the cases calls, in so many ways, only sorts messages. A negation changes nothing there. */
     routedShare: 0.9,
     leastRoutes: 5,
+  },
+
+  /** How a rule's confidence is corrected by its record. */
+  corrections: {
+    /** So many of its newest predictions count, of those that might be served. */
+    newestPoints: 200,
+    leastConfidence: 0.7,
+    /** It starts as if it had made so many misses, all of them expected. */
+    priorMisses: 3,
+    /** However clean its record, its doubt shrinks only to this share. */
+    least: 0.3,
+    /** Its earlier points are rated anew only if it misses this many times as often as expected, which is seldom chance. */
+    leastRerating: 1.75,
   },
 
   /** When a program is fitted, and on what. */

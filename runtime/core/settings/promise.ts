@@ -36,7 +36,9 @@ export const PROMISE = {
     leastRecentTrials: 200,
     /** This share of the chance of a false pass goes to tests that leave out some of the evidence. */
     fallbackShare: 0.12,
-    /** One of those starts after this many trials, or after twice, four times, eight times … as many. */
+    /** One of those chooses among so many of the waiting rules. Each more makes the choice dearer. */
+    mostChosenFrom: 6,
+    /** The other starts after this many trials, or after twice, four times, eight times … as many. */
     firstRestart: 16,
     /** After an edit of the prompt, a rule resumes once it has agreed this often. Heavier audits catch what those miss. */
     casesToResume: { read: 1, write: 2, reply: 1 },
@@ -47,12 +49,11 @@ export const PROMISE = {
     ],
     /** However clean its pool, no answer is served whose own doubt is more than this many times the budget. */
     mostDoubtPerBudget: 10,
-    /** The main threshold allows a doubt of this many budgets, but only of one budget where that is over this doubt. */
+    /** The main threshold allows a doubt of this many budgets. Most answers above it are far surer than that. */
     mainDoubtPerBudget: 2,
-    mainDoubt: 0.02,
     /** The main threshold gets this share of the chance of a false pass. The rest goes to these multiples of its doubt. */
     mainShare: 0.84,
-    otherStarts: [0.2, 3],
+    otherStarts: [0.2, 2.5],
     /** A rule may miss this many times its budget, as long as its pool does not miss more than the budget. */
     ownSlack: 3,
     /** A rule that is over that by so many standard deviations is left out before its pool is tested. */
