@@ -1,7 +1,7 @@
 import { forgetTemplate } from './forget-templates.js';
 import { announce } from './publish/catalog.js';
 import { applyEvent } from './store/apply.js';
-import { eraseScope, type Subject, stepsOfSubject, withBorrowers } from './store/erase.js';
+import { eraseClauseEmbeddings, eraseScope, type Subject, stepsOfSubject, withBorrowers } from './store/erase.js';
 import { addEvent, removeReports } from './store/events.js';
 import { distinct, dropVersions, type Removed, removeSteps } from './store/remove.js';
 import type { Store } from './store/store.js';
@@ -52,5 +52,6 @@ export async function forget(store: Store, subject: Subject, actor: string): Pro
       return batch.length > 0;
     });
   }
+  await eraseClauseEmbeddings(store);
   return { steps, chains: [...chains] };
 }

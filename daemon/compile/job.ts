@@ -6,7 +6,7 @@ import type { Compiled } from '../../models/compile/compile.js';
 import { clausesToEmbed, compile, needsEmbeddings } from '../../models/compile/compile.js';
 import { withLaterTurns, withPredictions } from '../../models/compile/evidence.js';
 import { fitIsDue } from '../../models/compile/schedule.js';
-import { usesEmbedding } from '../../runtime/core/chain/chain.js';
+import { embedsClauses, usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
 import { termsOf } from '../../runtime/core/policy.js';
@@ -57,7 +57,8 @@ async function embed(store: Store, cases: Case[], { embeddings, embeddingModel }
 }
 
 function needsOtherModel({ program }: Compiled, job: CompileJob): boolean {
-  return job.embeddings !== 'off' && usesEmbedding(program) && program.embeddingModel !== job.embeddingModel;
+  const hasVectors = usesEmbedding(program) || embedsClauses(program);
+  return job.embeddings !== 'off' && hasVectors && program.embeddingModel !== job.embeddingModel;
 }
 
 /** Gives the embeddings of the clauses of some replies. */
@@ -89,7 +90,9 @@ async function tested(store: Store, placed: PlacedChain, last: Compiled, job: Co
   // Only a clause that the program has not seen needs an embedding, and judging once shows which those are.
   const unseen: string[] = [];
   const byWords = judged((text) => void unseen.push(text));
-  const predicted = unseen.length ? judged(await clauseVectors(store, unseen, job)) : byWords;
+  // A pinned program may hold another model's vectors. Its clauses then match only word for word.
+  const canEmbed = unseen.length > 0 && !needsOtherModel(last, job);
+  const predicted = canEmbed ? judged(await clauseVectors(store, unseen, job)) : byWords;
   return withUnlearnedMisses(store, placed, { program, evidence: predicted }, lastTested(evidence));
 }
 
@@ -99,7 +102,8 @@ async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefi
   const all = [...(training.inherited ?? []), ...training.cases];
   const isOpenText = needsEmbeddings(all, settings) || (last !== undefined && usesEmbedding(last.program));
   if (isOpenText) await embed(store, all, job);
-  const clauses = placed.policy.match.replies === 'meaning' ? clausesToEmbed(all, settings) : [];
+  const { listed, isProse = () => false } = training;
+  const clauses = placed.policy.match.replies === 'meaning' ? clausesToEmbed(all, settings, { listed, isProse }) : [];
   const vectorOf = await clauseVectors(store, clauses, job);
   const { program, evidence } = compile({ ...training, last, vectorOf }, settings);
   if (job.embeddingModel && (usesEmbedding(program) || clauses.length)) program.embeddingModel = job.embeddingModel;

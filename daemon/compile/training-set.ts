@@ -12,7 +12,7 @@ import { type Json, same, walk } from '../../runtime/core/json.js';
 import { EXACT } from '../../runtime/core/messages/agreement.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
 import type { Policy } from '../../runtime/core/policy.js';
-import { policyFor, poolOf, termsOf } from '../../runtime/core/policy.js';
+import { policyFor, poolOf, proseIn, termsOf } from '../../runtime/core/policy.js';
 import { loadCases, loadLaterTurns } from '../store/cases.js';
 import { chainAtAnchor, loadChain } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
@@ -107,6 +107,7 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain): Promis
     listed: await listedValues(store, placed.version.setup),
     poolOf: (tools) => poolOf(placed.policy, tools),
     match: placed.policy.match,
+    isProse: (tool, field) => proseIn(placed.policy, tool, field),
     known: placed.chain.program ? parseProgram(placed.chain.program) : undefined,
     now: now(),
   };

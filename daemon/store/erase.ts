@@ -1,11 +1,15 @@
 // The queries with which `forget` finds and erases what belongs to a run or a scope.
+
 import { sql } from 'kysely';
+import type { StoredMessage } from '../../runtime/core/messages/stored.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import { applyEvent } from './apply.js';
 import { db } from './builder.js';
 import { inBatches } from './limits.js';
 import { isPostgres } from './postgres.js';
 import { dropVersions, type Removed, removable } from './remove.js';
 import type { Store } from './store.js';
+import { writing } from './transaction.js';
 
 /** At least one is set. With both, it is that run in that scope. */
 export interface Subject {
@@ -57,4 +61,33 @@ export async function scrub(store: Store): Promise<boolean> {
   await sql`vacuum`.execute(db(store));
   const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db(store));
   return rows[0]?.busy === 0;
+}
+
+/** So many messages are read at once, which keeps memory flat in a large store. */
+const MESSAGES_AT_ONCE = 5000;
+
+/**
+ * Removes every embedding that is not of a stored message. Those are the clauses of replies, which are stored by their
+ * blanked text and cannot be traced to a run. A compile embeds again those that it still needs.
+ */
+export async function eraseClauseEmbeddings(store: Store): Promise<void> {
+  const embedded = await db(store).selectFrom('embeddings').select('hash').execute();
+  const unclaimed = new Set(embedded.map(({ hash }) => hash));
+  for (let after: string | undefined = ''; after !== undefined && unclaimed.size; ) {
+    const rows: { hash: string; message: string }[] = await db(store)
+      .selectFrom('messages')
+      .select(['hash', 'message'])
+      .where('hash', '>', after)
+      .orderBy('hash')
+      .limit(MESSAGES_AT_ONCE)
+      .execute();
+    for (const { message } of rows) {
+      const { role, text }: StoredMessage = JSON.parse(message);
+      if (role === 'user') unclaimed.delete(nativeDigest(text));
+    }
+    after = rows.at(-1)?.hash;
+  }
+  for (const batch of inBatches([...unclaimed])) {
+    await writing(store, (inside) => db(inside).deleteFrom('embeddings').where('hash', 'in', batch).execute());
+  }
 }

@@ -14,6 +14,8 @@ import { wordsOf } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
 import type { Evidence } from '../certification/evidence.js';
 import { lastTested, NO_EVIDENCE } from '../certification/evidence.js';
+import type { ProseTerms } from '../replies/fields.js';
+import { FieldLearner } from '../replies/fields.js';
 import { ReplyLearner } from '../replies/hypotheses.js';
 import { Synthesis } from '../synthesis/synthesis.js';
 import { sharedFeatures } from '../training/descent.js';
@@ -40,6 +42,8 @@ export interface TrainingSet {
   poolOf(tools: string[]): Pool;
   /** By default, only the very same turn is right. */
   match?: Match;
+  /** By default, no argument of a call is prose. */
+  isProse?: ProseTerms['isProse'];
   /** Gives the embedding of a reply's clause, for the texts that `clausesToEmbed` names. */
   vectorOf?: VectorOf;
   /** The program in force, or else the neighbouring version's. */
@@ -58,8 +62,9 @@ export function needsEmbeddings(cases: Case[], settings: Settings): boolean {
 }
 
 /** The clauses of replies whose embeddings a fit will ask for. */
-export function clausesToEmbed(cases: Case[], settings: Settings): string[] {
-  return new ReplyLearner(cases, () => undefined, settings).textsToEmbed(cases);
+export function clausesToEmbed(cases: Case[], settings: Settings, prose?: ProseTerms): string[] {
+  const inFields = prose ? new FieldLearner(cases, prose, () => undefined, settings).textsToEmbed(cases) : [];
+  return [...new ReplyLearner(cases, () => undefined, settings).textsToEmbed(cases), ...inFields];
 }
 
 /** `cases` have all been predicted by the last program, if there is one. */
@@ -96,7 +101,9 @@ export function compile(training: TrainingSet, settings: Settings): Compiled {
   const terms: Terms = { match, kindOf: (tools) => poolOf(tools).kind };
   const replies =
     match.replies === 'meaning' ? new ReplyLearner([...inherited, ...cases], vectorOf, settings) : undefined;
-  const learners = { synthesis: new Synthesis(anchor, listed, settings, terms), replies, poolOf };
+  const { isProse = () => false } = training;
+  const fields = replies && new FieldLearner([...inherited, ...cases], { listed, isProse }, vectorOf, settings);
+  const learners = { synthesis: new Synthesis(anchor, listed, settings, terms), replies, fields, poolOf };
   let { last } = training;
   const tested = last ? lastTested(last.evidence) : 0;
   let taken = cases.filter(({ seq }) => seq <= tested).length;

@@ -17,6 +17,7 @@ import type { Settings } from '../../runtime/core/settings.js';
 import { fitBranches } from '../branches/branches.js';
 import type { Case } from '../case.js';
 import { spansTasks, totalWeight } from '../case.js';
+import type { FieldLearner } from '../replies/fields.js';
 import type { ReplyLearner } from '../replies/hypotheses.js';
 import { Answers } from '../synthesis/answers.js';
 import { withBundles } from '../synthesis/bundles.js';
@@ -98,16 +99,18 @@ export interface Learners {
   synthesis: Synthesis;
   /** Missing if replies must match exactly. */
   replies?: ReplyLearner;
+  fields?: FieldLearner;
   poolOf(tools: string[]): Pool;
 }
 
-export function fitProgram(cases: Case[], { synthesis, replies, poolOf }: Learners): Fitted {
+export function fitProgram(cases: Case[], { synthesis, replies, fields, poolOf }: Learners): Fitted {
   const { settings } = synthesis;
   const { match } = synthesis.terms;
   const models: Models = { classifiers: {}, taggers: {} };
   const answers = new Answers(cases, synthesis.terms, settings);
   const wanted = cases.flatMap(answers.of);
-  const chosen = chooseActions(wanted, replies?.hypotheses(wanted, synthesis) ?? [], synthesis, models);
+  const byMeaning = [replies, fields].flatMap((learner) => learner?.hypotheses(wanted, synthesis) ?? []);
+  const chosen = chooseActions(wanted, byMeaning, synthesis, models);
   const actions = withBundles(
     chosen.map((one) => answers.lifted(one)),
     cases,
@@ -141,6 +144,7 @@ export function fitProgram(cases: Case[], { synthesis, replies, poolOf }: Learne
     const parts = hypothesis.parts?.filter((part) => needed.has(part));
     if (parts?.length) rule.parts = parts;
     if (meaning) rule.meaning = meaning;
+    if (hypothesis.prose) rule.prose = hypothesis.prose;
     if (forests.has(id)) rule.forest = forests.get(id);
     rules[id] = rule;
     for (const [leaf, reaching] of leaves) {

@@ -28,7 +28,8 @@ export function withBundles(
 ): Hypothesis[] {
   const { settings, terms } = synthesis;
   if (terms.match.reads !== 'effect') return hypotheses;
-  const isRead = ({ action }: Hypothesis): boolean => terms.kindOf(toolsIn(action)) === 'read';
+  // A read with a prose field stays by itself, since only a turn's one call is compared by meaning.
+  const isRead = ({ action, prose }: Hypothesis): boolean => !prose && terms.kindOf(toolsIn(action)) === 'read';
   // A fixed value in a read that the model never makes at once comes from a result that the run does not have yet.
   const isMadeAtOnce = ({ action, explains }: Hypothesis): boolean =>
     spansTasks(

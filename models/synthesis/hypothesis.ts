@@ -3,6 +3,7 @@
 import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
+import type { ProseFields } from '../../runtime/core/meaning/prose-fields.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
 import { agreeInOrder } from '../../runtime/core/messages/agreement.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
@@ -30,6 +31,7 @@ export interface Hypothesis {
   /** See `Rule`. */
   parts?: string[];
   meaning?: Meaning;
+  prose?: ProseFields;
 }
 
 export interface PlainHypothesis extends Hypothesis {

@@ -1,5 +1,6 @@
 // config.json: the settings that are the user's.
 import * as z from 'zod';
+import { parseSlots } from './text/slots.js';
 
 const share = z.number().min(0).max(1);
 const budget = z.number().gt(0).lt(1);
@@ -16,6 +17,8 @@ const toolSchema = z
     budget,
     /** By argument; `a.b` names a nested one. */
     limits: z.record(z.string(), limitSchema),
+    /** The arguments that compare by meaning. */
+    prose: z.array(z.string()),
   })
   .partial();
 
@@ -24,6 +27,11 @@ export const matchSchema = z.strictObject({
   reads: z.enum(['effect', 'exact']),
   replies: z.enum(['meaning', 'exact']),
 });
+
+const wordingSchema = z
+  .string()
+  .refine((text) => text.trim() !== '', 'a wording cannot be empty')
+  .refine((text) => parseSlots(text) !== undefined, 'write a slot as {name}, and a brace as {{ or }}');
 
 const policySchema = z
   .strictObject({
@@ -35,6 +43,8 @@ const policySchema = z
     serveSafetyChecks: z.boolean(),
     maxServedInARow: z.int().min(1),
     tools: z.record(z.string(), toolSchema),
+    /** By the id of a rule: the text that is served in place of the model's. */
+    wordings: z.record(z.string(), wordingSchema),
   })
   .partial();
 

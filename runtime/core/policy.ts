@@ -19,6 +19,8 @@ export interface Policy {
   maxServedInARow: number;
   tool(name: string): ToolPolicy;
   effect(name: string): Effect;
+  /** The user's own wording for a rule's reply. */
+  wording(rule: string): string | undefined;
 }
 
 /** The rules whose evidence is counted together, and the share of them that may be wrong. */
@@ -48,6 +50,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
       const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
       return { ...general, ...particular, ...limits };
     },
+    wording: (rule) => own(special.wordings, rule) ?? own(config.wordings, rule),
     effect(name) {
       const kind = own(special.tools, name)?.effect ?? own(config.tools, name)?.effect;
       if (kind) return { kind, from: 'config' };
@@ -63,6 +66,13 @@ export function effectOf(policy: Policy, tool: string): Kind {
 
 export function mayServe(policy: Policy, tool: string): boolean {
   return policy.tool(tool).serve ?? (effectOf(policy, tool) !== 'write' || policy.serveWrites);
+}
+
+/** Whether an argument compares by meaning. For a tool that does not write and has no `prose`, its values decide. */
+export function proseIn(policy: Policy, tool: string, field: string): boolean | undefined {
+  const marked = policy.tool(tool).prose;
+  if (marked) return marked.includes(field);
+  return effectOf(policy, tool) === 'write' ? false : undefined;
 }
 
 export function kindOf(policy: Policy, tools: string[]): Kind {

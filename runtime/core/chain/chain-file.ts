@@ -1,6 +1,7 @@
 // How a chain is written down, in its file and in the store. There a rule is a `step`, and a forest a `jury`.
 //
 // The schemas work both ways: `parse` reads the written form, and `encode` gives it.
+
 import * as z from 'zod';
 import { matchSchema } from '../config.js';
 import { digest } from '../digest.js';
@@ -8,6 +9,7 @@ import { classifierSchema } from '../inference/classifier.js';
 import { taggerSchema } from '../inference/tagger.js';
 import { canonical } from '../json.js';
 import { meaningSchema } from '../meaning/meaning.js';
+import { proseFieldsSchema } from '../meaning/prose-fields.js';
 import type { Anchor } from '../messages/anchor.js';
 import { anchorName, parseAnchor } from '../messages/anchor.js';
 import { layoutSchema } from '../messages/json-reply.js';
@@ -56,6 +58,7 @@ const ruleSchema = z.codec(
     jury: forestSchema.optional(),
     parts: z.array(z.string()).optional(),
     meaning: meaningSchema.optional(),
+    prose: proseFieldsSchema.optional(),
     support: supportSchema,
   }),
   z.custom<Rule>(),

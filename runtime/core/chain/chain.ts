@@ -2,6 +2,7 @@
 
 import type { Match } from '../config.js';
 import type { Meaning } from '../meaning/meaning.js';
+import type { ProseFields } from '../meaning/prose-fields.js';
 import type { Anchor } from '../messages/anchor.js';
 import type { Layout } from '../messages/json-reply.js';
 import type { Models } from '../operators/operator.js';
@@ -35,6 +36,8 @@ export interface Rule {
   parts?: string[];
   /** For a reply: the other wordings that say the same. */
   meaning?: Meaning;
+  /** For a JSON reply or a single call: the fields that compare as a reply does. */
+  prose?: ProseFields;
   support: Support;
 }
 
@@ -82,4 +85,13 @@ export function conditionsOf(root: Node, forests: Iterable<Forest>): Condition[]
 export function usesEmbedding({ rules, models }: Program, rule?: string): boolean {
   const clustered = Object.entries(rules).some(([id, { support }]) => support.cluster && (rule ?? id) === id);
   return clustered || Object.values(models.classifiers).some(({ embedding }) => embedding);
+}
+
+/** Whether a rule's meaning holds vectors, which only those of the program's own embedding model can be compared with. */
+export function embedsClauses({ rules }: Program): boolean {
+  const meanings = Object.values(rules).flatMap(({ meaning, prose = {} }) => [
+    meaning,
+    ...Object.values(prose).map((field) => field.meaning),
+  ]);
+  return meanings.some((meaning) => meaning?.clauses.some(({ vector }) => vector));
 }

@@ -18,7 +18,7 @@ import { requestKey } from './memory.js';
 import { readAhead } from './observe.js';
 import { obstacleToEveryRule, obstacleToRule } from './obstacle.js';
 import type { Answered } from './permit.js';
-import { AUDIT, auditRate, isAudited, ruleKey } from './permit.js';
+import { AUDIT, auditRate, isAudited, ruleKey, turnToServe } from './permit.js';
 import type { Prediction } from './predict.js';
 import { checksTextAt } from './support.js';
 import type { Reason } from './table.js';
@@ -155,7 +155,11 @@ function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason
 
   const answered = { ...located, prediction: prediction ?? predicted, standing };
   const exit = firstExit((permit) => (obstacle && permit === AUDIT ? obstacle : permit.onAnswer?.(answered)));
-  if (!exit) return { ...reached, ...serve(answered) };
+  if (!exit) {
+    // The test keeps the rule's own turn, so that the model is never held to a wording of the user's.
+    const turn = turnToServe(answered);
+    return { ...reached, ...serve(answered), ...('calls' in turn && { prediction: { ...answered.prediction, turn } }) };
+  }
   return { ...reached, ...(exit.reason === 'audit' ? audit(answered) : live(exit)) };
 }
 

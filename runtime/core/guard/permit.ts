@@ -1,15 +1,19 @@
 // The checks that say whether a chain's answer may be served.
 
-import { perform } from '../chain/action.js';
+import { perform, toolsIn } from '../chain/action.js';
 import type { Standing } from '../chain/catalog.js';
+import type { Rule } from '../chain/chain.js';
+import { inWording } from '../chain/user-wording.js';
 import type { Match } from '../config.js';
 import { own } from '../json.js';
 import { EXACT } from '../messages/agreement.js';
 import { isServedCallId } from '../messages/call-ids.js';
 import { EvaluationContext, promptInput } from '../messages/context.js';
 import { toolsOf, turnKey } from '../messages/identity.js';
+import type { Turn } from '../messages/message.js';
 import { Evaluator } from '../operators/index.js';
-import { mayServe, poolOf } from '../policy.js';
+import type { Policy } from '../policy.js';
+import { mayServe, poolOf, proseIn } from '../policy.js';
 import { findClock } from '../text/clock.js';
 import type { Check, Exit, ReasonInfo } from './check.js';
 import { deopt, noDeopt } from './check.js';
@@ -60,6 +64,13 @@ function isLooser(learned: Match, wanted: Match): boolean {
   return (['reads', 'replies'] as const).some((kind) => wanted[kind] === 'exact' && learned[kind] !== 'exact');
 }
 
+/** Whether a rule was judged by meaning in an argument that the config does not, or no longer, let count as prose. */
+function hasUnmarkedProse(rule: Rule | undefined, policy: Policy): boolean {
+  if (!rule?.prose) return false;
+  const fields = Object.keys(rule.prose);
+  return toolsIn(rule.action).some((tool) => fields.some((field) => proseIn(policy, tool, field) === false));
+}
+
 export const EVIDENCE = permit({
   name: 'evidence',
   passes: 'the step is promoted',
@@ -75,6 +86,7 @@ export const EVIDENCE = permit({
   onAnswer({ standing, policy, prediction, program }) {
     if (standing.state === 'demoted') return { reason: 'demoted' };
     if (isLooser(program.habits?.match ?? EXACT, policy.match)) return { reason: 'young-step' };
+    if (hasUnmarkedProse(own(program.rules, prediction.rule), policy)) return { reason: 'young-step' };
     // The config may have changed since the rule was certified. A certificate for a larger budget does not do.
     const { kind, budget } = poolOf(policy, toolsOf(prediction.turn));
     // A write passes the strictest tests, so its certificate holds if its tool turns out to be harmless.
@@ -94,6 +106,15 @@ export const CONFIDENCE = permit({
   },
 });
 
+/** The turn that the agent would get: the chain's own, or its reply in the user's wording. */
+export function turnToServe({ program, policy, context, prediction }: Answered): Turn | { fault: string } {
+  const wording = policy.wording(prediction.rule);
+  const rule = own(program.rules, prediction.rule);
+  return wording === undefined || !rule
+    ? prediction.turn
+    : inWording(wording, rule, new Evaluator(context, program.models));
+}
+
 export const FIT = permit({
   name: 'fit',
   passes: 'the answer fits the schema and the request',
@@ -101,7 +122,11 @@ export const FIT = permit({
     'does-not-fit': deopt('request', "The answer breaks a schema, or the request's tool choice, stops or token limit"),
   },
   borrows: 'declined',
-  onAnswer({ step: { trace, settings }, prediction: { turn } }) {
+  onAnswer(answered) {
+    const { trace, settings } = answered.step;
+    const turn = turnToServe(answered);
+    if ('fault' in turn)
+      return { reason: 'does-not-fit', detail: `wordings.${answered.prediction.rule}: ${turn.fault}` };
     const { noCalls, noReply } = trace.request.demands;
     const refused = turn.calls.length ? noCalls : noReply;
     if (refused) return { reason: 'declined', detail: refused };

@@ -2,7 +2,8 @@
 import type { Match } from '../config.js';
 import { guessEffect, type Kind } from '../effect.js';
 import { callKey, toolsOf, turnKey } from './identity.js';
-import type { Turn } from './message.js';
+import type { Call, Turn } from './message.js';
+import { callTurn } from './message.js';
 
 /** `unknown` means that the run has not yet shown what the model does. */
 export type TurnAgreement = 'agree' | 'differ' | 'unknown';
@@ -46,7 +47,12 @@ export interface Taken {
 export type Agreement = TurnAgreement | 'moot';
 
 /** Reads are right if the model makes each of them before its next write. */
-export function readsAgree(calls: string[], taken: Taken[], { kindOf }: Terms, keyOf = callKey): Agreement {
+export function readsAgree(
+  calls: string[],
+  taken: Taken[],
+  { kindOf }: Terms,
+  keyOf: (call: Call) => string = callKey,
+): Agreement {
   const awaited = new Set(calls);
   for (const { turn, served } of taken) {
     if (kindOf(toolsOf(turn)) === 'write') return 'differ';
@@ -66,7 +72,13 @@ export function agreementOf(claim: Claim, taken: Taken[], terms: Terms): Agreeme
   const { match, kindOf } = terms;
   const kind = kindOf(toolsOf(claim.turn));
   const byEffect = match.reads === 'effect';
-  if (kind === 'read' && byEffect) return readsAgree(claim.turn.calls.map(callKey), taken, terms);
+  if (kind === 'read' && byEffect) {
+    const calls = claim.turn.calls.map(callKey);
+    // A read with a prose field is the only call of its claim, and a paraphrase counts as that call.
+    const isReworded = (call: Call): boolean =>
+      match.replies === 'meaning' && claim.isParaphrase?.(callTurn([call])) === true;
+    return readsAgree(calls, taken, terms, (call) => (isReworded(call) ? calls.join() : callKey(call)));
+  }
 
   // A result that the claim was made without is one that the turn did not need, if the turn is the same.
   const next = taken.find(({ turn }) => !(byEffect && isStray(turn, claim.strays)));
@@ -74,4 +86,9 @@ export function agreementOf(claim: Claim, taken: Taken[], terms: Terms): Agreeme
   if (next.served) return 'moot';
   if (compareTurns(claim.turn, next.turn, kind) === 'agree') return 'agree';
   return match.replies === 'meaning' && claim.isParaphrase?.(next.turn) ? 'agree' : 'differ';
+}
+
+/** For a run that will not go on. One that ended in a reply never made the read; one that broke off at a call shows nothing. */
+export function finalAgreement(agreement: Agreement, taken: Taken[]): Agreement {
+  return agreement === 'unknown' && taken.at(-1)?.turn.calls.length === 0 ? 'differ' : agreement;
 }

@@ -41,3 +41,10 @@ export function parseAnchor(name: string): Anchor {
   const shape = name.slice(AFTER.length);
   return { kind: 'after', tools: shape === REPLY_SHAPE ? [] : shape.split('+') };
 }
+
+/** Where a run that stands at `from` comes to by calling these tools. */
+export function anchorAfter(from: Anchor, tools: string[], { match, kindOf }: Terms): Anchor {
+  const goesOnReading =
+    match.reads === 'effect' && from.kind === 'after' && kindOf(from.tools) === 'read' && kindOf(tools) === 'read';
+  return { kind: 'after', tools: goesOnReading ? [...new Set([...from.tools, ...tools])].sort() : tools };
+}

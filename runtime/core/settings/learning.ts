@@ -337,4 +337,11 @@ export const LEARNING = {
     missesToDisown: 2,
     shareToDisown: 0.25,
   },
+
+  proseFields: {
+    /** A shorter text in a field is a name or a label, which compares by value. */
+    leastWords: 4,
+    /** A field that holds a sentence less often than this is not taken for prose, unless the user marks it. */
+    leastShare: 0.5,
+  },
 };
