@@ -11,6 +11,8 @@ import type { Embed } from './core/guard/guarded-step.js';
 import { Trace } from './core/guard/trace.js';
 import { jsonSchema } from './core/json.js';
 import { memoize } from './core/memo.js';
+import type { Terms } from './core/messages/agreement.js';
+import { agreementOf } from './core/messages/agreement.js';
 import { CallIds } from './core/messages/call-ids.js';
 import { turnKey } from './core/messages/identity.js';
 import type { Call, Message, Result, Turn } from './core/messages/message.js';
@@ -68,6 +70,12 @@ function unfinished(messages: Message[]): { before: Message[]; turn: Turn; open:
   return open.length ? { before: messages.slice(0, index), turn, open } : undefined;
 }
 
+/** Whether a chain's answer covers a turn that has been begun. Where reads count by their effect, some of them will do. */
+function wouldMake(answer: Turn, begun: Turn, terms: Terms | undefined): boolean {
+  if (turnKey(answer) === turnKey(begun)) return true;
+  return terms !== undefined && agreementOf({ turn: begun }, [{ turn: answer, served: false }], terms) === 'agree';
+}
+
 async function resultOf(tools: object, { id, name, args }: Call): Promise<Result> {
   try {
     const value = await Reflect.get(tools, name).call(tools, args);
@@ -101,9 +109,15 @@ export async function runPath<Answer>(
     const request = { ...read, prompt, tools: offered, messages: begun?.before ?? read.messages };
     const trace = new Trace({ scope: version.scope }, '', request);
     const source = sourceFor({ version, programs, config }, trace);
-    const { outcome, prediction, reason = 'no-chain', detail } = await decideFrozen(trace, source, tryEmbed, SETTINGS);
+    const {
+      outcome,
+      prediction,
+      test,
+      reason = 'no-chain',
+      detail,
+    } = await decideFrozen(trace, source, tryEmbed, SETTINGS);
     if (outcome !== 'served' || !prediction) return { reason, detail };
-    if (begun && turnKey(begun.turn) !== turnKey(prediction.turn))
+    if (begun && !wouldMake(prediction.turn, begun.turn, test?.terms))
       return { reason: 'new-path', detail: 'the history ends in a call that the chain would not make' };
     const turn = callIds.assign(prediction.turn, trace.asked.history);
     const calls = begun?.open ?? turn.calls;

@@ -43,6 +43,7 @@ interface RecorderParts {
   redact: Redact | undefined;
   embed: TryEmbed;
   environment: Environment;
+  onStep?(step: OpenStep): void;
 }
 
 const MOST_ENDPOINTS = 10;
@@ -82,9 +83,11 @@ export class Recorder {
   readonly #environment: Environment;
   readonly #embed: TryEmbed;
   readonly #verdicts: Verdicts;
+  readonly #onStep: RecorderParts['onStep'];
   readonly #endpoints = new Set<string>();
 
-  constructor({ spool, memory, audits, tally, redact, embed, environment }: RecorderParts) {
+  constructor({ spool, memory, audits, tally, redact, embed, environment, onStep }: RecorderParts) {
+    this.#onStep = onStep;
     this.#embed = embed;
     this.#verdicts = new Verdicts(environment);
     spool.beforeClosing = () => this.endRuns();
@@ -109,6 +112,7 @@ export class Recorder {
   }
 
   finish(step: OpenStep, answer: Answer): void {
+    this.#onStep?.(step);
     const { trace } = step;
     const answered = trace && !tooDeep(answer.turn?.calls) ? answer.turn : undefined;
     const kept = answered && this.#redact ? redactTurn(answered, this.#redact) : answered;

@@ -14,6 +14,7 @@ import { intercept } from './intercept.js';
 import { Library } from './library.js';
 import { ask, askForEmbedding, NoDaemon, spawnDaemon } from './link.js';
 import type { ShimParts } from './model-call.js';
+import type { OpenStep } from './recorder.js';
 import { Recorder } from './recorder.js';
 import type { CallOptions } from './request.js';
 import { Spool } from './spool.js';
@@ -62,8 +63,8 @@ export function createShim(options: ShimOptions = {}): Shim {
   return createShimIn(SYSTEM, options);
 }
 
-/** Tests and simulations give the shim their own clock, randomness and settings. */
-export function createShimIn(environment: Environment, options: ShimOptions): Shim {
+/** Tests and simulations give the shim their own clock, randomness and settings. `onStep` is shown each finished step. */
+export function createShimIn(environment: Environment, options: ShimOptions, onStep?: (step: OpenStep) => void): Shim {
   const { settings } = environment;
   const { autostart = true, redact, fetch: next = globalThis.fetch } = options;
   // A second shim behind this one would count every step again, and answer its audits.
@@ -113,7 +114,7 @@ export function createShimIn(environment: Environment, options: ShimOptions): Sh
     environment,
     redact,
     warn,
-    recorder: new Recorder({ spool, memory, audits, tally, redact, embed, environment }),
+    recorder: new Recorder({ spool, memory, audits, tally, redact, embed, environment, onStep }),
     embed,
     frozenEmbed: frozenEmbedder(options.embed, settings),
     upstream: async (...args) => upstream(...args),

@@ -1,9 +1,15 @@
 // Gives each step that was not served one cause, and sums them up. A reason says which check stopped a step; a cause
 // says what would have to change for it to be served. It goes by what the shim recorded, and looks inside no chain.
-import type { Comparison } from '../../daemon/store/reports/steps.js';
 
+import type { Comparison } from '../../daemon/store/reports/steps.js';
+import type { Config } from '../../runtime/core/config.js';
 import { REASONS, type Reason } from '../../runtime/core/guard/table.js';
-import { shapeOf } from '../../runtime/core/messages/identity.js';
+import { canonical } from '../../runtime/core/json.js';
+import { obtain } from '../../runtime/core/memo.js';
+import { EXACT } from '../../runtime/core/messages/agreement.js';
+import { callKey, shapeOf, toolsOf } from '../../runtime/core/messages/identity.js';
+import { policyFor, termsOf } from '../../runtime/core/policy.js';
+import type { LoggedRun } from '../logs/run.js';
 import { excerptOf, hasProse } from '../text/prose.js';
 import { groups } from './groups.js';
 import { type Played, responseId } from './replay.js';
@@ -80,10 +86,38 @@ function causeOf({ reason, agreed, prose, dissents, erratic, learned, mastered, 
   return agreed || learned || rare ? 'little-evidence' : 'no-operator';
 }
 
-function dissenters(played: Played[]): Set<Played> {
+/** The same for answers that do not differ in a way that counts. Whether two texts mean the same is a rule's to say. */
+function decisionsOf(played: Played[], config: Config): Map<Played, string> {
+  const decisions = new Map<Played, string>();
+  const runs = new Map<LoggedRun, Played[]>();
+  for (const step of played) obtain(runs, step.run, () => []).push(step);
+  for (const [{ agent = '', tools }, run] of runs) {
+    const { match, kindOf } = termsOf(policyFor(config, agent, tools));
+    // Going backwards, these are the reads from a step up to the next write or reply.
+    let reads: string[] = [];
+    for (const step of run.toReversed()) {
+      const isRead = kindOf(toolsOf(step.turn)) === 'read';
+      reads = isRead ? [...new Set([...reads, ...step.turn.calls.map(callKey)])].sort() : [];
+      if (isRead && match.reads === 'effect') decisions.set(step, reads.join('\n'));
+      else if (!step.turn.calls.length && hasProse(step.turn) && match.replies === 'meaning')
+        decisions.set(step, 'prose');
+      else decisions.set(step, step.answer);
+    }
+  }
+  return decisions;
+}
+
+function dissenters(played: Played[], config: Config): Set<Played> {
+  const decisions = decisionsOf(played, config);
+  const isExact = ({ run }: Played): boolean =>
+    canonical(policyFor(config, run.agent ?? '').match) === canonical(EXACT);
   const dissent = (alike: Played[]): Played[] =>
-    [...groups(alike, ({ answer }) => answer).values()].filter(({ length }) => 2 * length <= alike.length).flat();
-  return new Set([...groups(played, ({ request }) => request).values()].flatMap(dissent));
+    [...groups(alike, (step) => decisions.get(step) ?? '').values()]
+      .filter(({ length }) => 2 * length <= alike.length)
+      .flat();
+  const found = [...groups(played, ({ request }) => request).values()].flatMap(dissent);
+  // An answer that bore out the chain's varied only in what does not count, such as a stray read.
+  return new Set(found.filter((step) => isExact(step) || !step.compared?.agreed));
 }
 
 function erraticRules(comparisons: Comparison[]): Set<string | undefined> {
@@ -100,17 +134,18 @@ function hadChain({ served, reason }: Played): boolean {
   return reason ? reason !== 'no-chain' && REASONS[reason].group !== 'agent changed' : served !== undefined;
 }
 
-function causesOf(played: Played[], comparisons: Map<string, Comparison>): Map<Played, Cause> {
-  const dissenting = dissenters(played);
-  const erratic = erraticRules([...comparisons.values()]);
-  const compared = (step: Played): Comparison | undefined => comparisons.get(responseId(step));
+function causesOf(played: Played[], comparisons: Map<string, Comparison>, config: Config): Map<Played, Cause> {
+  const dissenting = dissenters(played, config);
+  // The shim records no verdict on a read that the model makes later, unless the read's rule is being served.
+  const compared = (step: Played): Comparison | undefined => step.compared ?? comparisons.get(responseId(step));
+  const erratic = erraticRules(played.flatMap((step) => compared(step) ?? []));
   const causes = new Map<Played, Cause>();
   for (const place of groups(played, (step) => JSON.stringify([step.run.agent, placeOf(step)])).values()) {
     const tries = place.filter(hadChain);
     const late = tries.slice(Math.floor(tries.length / 2));
     const answers = late.flatMap((step) => (step.served ? !step.served.wrong : compared(step)?.agreed) ?? []);
     const right = answers.filter(Boolean).length;
-    for (const step of place.filter(({ served }) => !served)) {
+    for (const step of place.filter(({ served, spared }) => !served && !spared)) {
       const facts: Facts = {
         reason: step.reason,
         agreed: compared(step)?.agreed,
@@ -134,8 +169,12 @@ export function topPlaces(steps: Played[]): Place[] {
   });
 }
 
-export function breakDown(played: Played[], comparisons: Map<string, Comparison>): Record<Cause, Missed> {
-  const causes = causesOf(played, comparisons);
+export function breakDown(
+  played: Played[],
+  comparisons: Map<string, Comparison>,
+  config: Config = {},
+): Record<Cause, Missed> {
+  const causes = causesOf(played, comparisons, config);
   const summarise = (cause: string): Missed => {
     const steps = played.filter((step) => causes.get(step) === cause);
     const reasons = groups(

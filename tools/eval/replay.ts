@@ -1,26 +1,39 @@
 // Plays a log's runs through a shim, whose "model" answers each request with the turn that the log has for it.
 
 import { setImmediate as breathe } from 'node:timers/promises';
+import type { Comparison } from '../../daemon/store/reports/steps.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { Environment } from '../../runtime/core/environment.js';
+import { agreementWithEmbeddings } from '../../runtime/core/guard/claim.js';
+import type { Test } from '../../runtime/core/guard/decide.js';
+import { embedWithin } from '../../runtime/core/guard/embedding.js';
+import type { TryEmbed } from '../../runtime/core/guard/guarded-step.js';
 import type { Reason } from '../../runtime/core/guard/table.js';
-import { callKey } from '../../runtime/core/messages/identity.js';
+import type { Agreement, Claim, Taken, Terms } from '../../runtime/core/messages/agreement.js';
+import { compareTurns, finalAgreement, isStray } from '../../runtime/core/messages/agreement.js';
+import { anchorName } from '../../runtime/core/messages/anchor.js';
+import { callKey, toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
+import { callTurn } from '../../runtime/core/messages/message.js';
 import type { Tool } from '../../runtime/core/messages/request.js';
 import { UNHURRIED } from '../../runtime/core/settings/serving.js';
 import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Home } from '../../runtime/shim/home.js';
 import type { Shim } from '../../runtime/shim/index.js';
+import { askForEmbedding } from '../../runtime/shim/link.js';
+import type { OpenStep } from '../../runtime/shim/recorder.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import type { LoggedMessage } from '../logs/run.js';
-import { withCallId } from '../logs/run.js';
 import type { LoggedStep } from '../logs/steps.js';
-import { judge, type Scored } from './score.js';
+import type { Scored } from './score.js';
+import { type Progress, Script } from './script.js';
 import { requestBody, responseWith, turnInResponse } from './wire.js';
 
 export interface Played extends Scored {
   /** Why the shim left it to the model. Missing if it was served, or its run had already gone wrong. */
   reason?: Reason;
+  /** For a step that the model answered: whether the rest of the run bore out the chain's answer. */
+  compared?: Comparison;
 }
 
 export interface Replay {
@@ -41,63 +54,116 @@ export function responseId({ run, index, span }: LoggedStep): string {
   return span ?? `${run.line}.${index}`;
 }
 
-/** For each logged call, the id that the same call has in the turn that the agent got. */
-function callIds(logged: Turn, got: Turn): Map<string, string> {
-  const left = [...got.calls];
-  const twin = (key: string): number => left.findIndex((call) => callKey(call) === key);
-  return new Map(logged.calls.map((call) => [call.id, left.splice(twin(callKey(call)), 1)[0]?.id ?? call.id]));
-}
-
 class Player {
   readonly shim: Shim;
   readonly #replay: Replay;
-  /** The step that is being asked, whose logged turn is what the "model" answers. */
-  #asking: LoggedStep | undefined;
+  readonly #embed: TryEmbed;
+  /** The step that is being asked, and what the "model" answers. */
+  #asking: Script['next'];
+  /** How the shim came to its last answer. */
+  #finished: OpenStep | undefined;
 
   constructor(replay: Replay) {
     this.#replay = replay;
     const fetch = async (): Promise<Response> => {
-      const step = this.#asking as LoggedStep;
-      return responseWith(responseId(step), step.turn);
+      const { step, turn } = this.#asking as NonNullable<Script['next']>;
+      return responseWith(responseId(step), turn);
     };
-    const environment = { ...replay.environment, settings: { ...replay.environment.settings, ...UNHURRIED } };
-    this.shim = createShimIn(environment, { home: replay.home.root, scope: 'eval', autostart: false, fetch });
+    const settings = { ...replay.environment.settings, ...UNHURRIED };
+    const options = { home: replay.home.root, scope: 'eval', autostart: false, fetch };
+    this.shim = createShimIn({ ...replay.environment, settings }, options, (step) => {
+      this.#finished = step;
+    });
+    this.#embed = embedWithin(settings.embedDeadlineMs, (text, withinMs, model) =>
+      askForEmbedding(replay.home, text, withinMs, model),
+    );
   }
 
-  #ask(run: string, step: LoggedStep, messages: LoggedMessage[]): Promise<Response> {
-    const { agent, model = 'unnamed', tools = this.#replay.assumedTools } = step.run;
-    this.#asking = step;
+  async #ask(run: string, asking: NonNullable<Script['next']>, messages: LoggedMessage[]) {
+    const { agent, model = 'unnamed', tools = this.#replay.assumedTools } = asking.step.run;
+    this.#asking = asking;
     const body = requestBody(model, tools, messages);
-    return this.shim.with({ run, agent }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
+    const response = await this.shim.with({ run, agent }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
+    const turn = await turnInResponse(response);
+    // Nothing else here lets timers and signals in.
+    await breathe(undefined, { signal: this.#replay.signal });
+    const finished = this.#finished;
+    this.#finished = undefined;
+    await finished?.comparing;
+    const isServed = response.headers.get('x-wellworn') === 'served';
+    const reason = isServed ? undefined : (response.headers.get('x-wellworn-reason') as Reason);
+    return { turn, reason, decision: finished?.decision, at: finished?.trace && anchorName(finished.trace.anchor) };
+  }
+
+  /** Judges a chain's answer as an audit would, but with all the rest of the run in view. */
+  async #judge(test: Test, ahead: Taken[]): Promise<{ agreement: Agreement; claim: Claim }> {
+    const vectors = new Map<string, Float32Array | undefined>();
+    const agreement = await agreementWithEmbeddings(test, ahead, async (text) => {
+      vectors.set(text, await this.#embed(text, undefined, test.program.embeddingModel));
+      return vectors.get(text);
+    });
+    return { agreement, claim: test.claimWith((text) => vectors.get(text)) };
   }
 
   /** A wrong step ends the run, since the log cannot tell what would have followed it. */
   async play(steps: LoggedStep[]): Promise<Played[]> {
-    const played: Played[] = [];
+    const played = new Map(steps.map((step): [LoggedStep, Played] => [step, { ...step }]));
+    const note = (step: LoggedStep, facts: Partial<Played>): void => void Object.assign(played.get(step) ?? {}, facts);
+    const script = new Script(steps);
     const history: LoggedMessage[] = [];
-    let ids = new Map<string, string>();
-    for (const step of steps) {
-      // Nothing else here lets timers and signals in.
-      await breathe(undefined, { signal: this.#replay.signal });
-      for (const message of step.run.messages.slice(history.length, step.index)) {
-        if (message.role === 'assistant') ids.clear();
-        const servedId = message.role === 'result' && message.id && ids.get(message.id);
-        history.push(servedId ? withCallId(message, servedId) : message);
+    for (let next = script.next; next; next = script.next) {
+      const { step } = next;
+      history.push(...script.takeInputs());
+      const { turn, reason, decision, at = step.at } = await this.#ask(responseId(steps[0] ?? step), next, history);
+      const test = decision?.test;
+      const judged = test && (await this.#judge(test, script.ahead));
+      note(step, { at });
+      if (reason) {
+        const agreement = judged && finalAgreement(judged.agreement, script.ahead);
+        const rule = `${decision?.chain?.id} ${decision?.rule}`;
+        const isKnown = agreement === 'agree' || agreement === 'differ';
+        note(step, { reason, compared: isKnown ? { rule, agreed: agreement === 'agree' } : undefined });
+        history.push(turn, ...script.playTurn(turn).results);
+        continue;
       }
-      const response = await this.#ask(responseId(steps[0] ?? step), step, history);
-      const turn = await turnInResponse(response);
-      history.push(turn);
-      if (response.headers.get('x-wellworn') === 'served') {
-        const served = judge(turn, step, this.#replay.config);
-        played.push({ ...step, served });
-        if (served.wrong) break;
-      } else {
-        played.push({ ...step, reason: response.headers.get('x-wellworn-reason') as Reason });
+      if (!test || !judged) throw new Error('The shim served a step, and did not say by which rule.');
+
+      const served = { kind: test.terms.kindOf(toolsOf(turn)), wrong: judged.agreement !== 'agree' };
+      const progress = served.wrong ? undefined : playServed(script, turn, judged.claim, test.terms);
+      if (!progress) {
+        note(step, { served });
+        // The answer was right, and the log lacks a result that the run needs to go on.
+        const unreached = served.wrong ? [] : [...played.values()].filter((one) => !isPlayed(one));
+        for (const one of unreached) one.reason = 'unreadable';
+        break;
       }
-      ids = callIds(step.turn, turn);
+      const [first, ...others] = progress.done;
+      if (first) note(first, { served, at });
+      else note(step, { servedInPart: [...(played.get(step)?.servedInPart ?? []), served] });
+      for (const other of others) note(other, { spared: true });
+      history.push(turn, ...progress.results);
     }
-    return [...played, ...steps.slice(played.length)];
+    return [...played.values()];
   }
+}
+
+const isPlayed = ({ served, spared, reason }: Played): boolean => Boolean(served || spared || reason);
+
+/** Takes a right answer out of the script. */
+function playServed(script: Script, turn: Turn, claim: Claim, { match, kindOf }: Terms): Progress | undefined {
+  const { ahead } = script;
+  const isNextTurn = compareTurns(turn, ahead[0]?.turn, kindOf(toolsOf(turn))) === 'agree';
+  if (isNextTurn || match.reads === 'exact') return script.playTurn(turn);
+  if (kindOf(toolsOf(turn)) !== 'read') {
+    return script.playTurn(
+      turn,
+      ahead.findIndex((taken) => !isStray(taken.turn, claim.strays)),
+    );
+  }
+  return script.playReads(
+    turn,
+    (made, logged) => callKey(made) === callKey(logged) || claim.isParaphrase?.(callTurn([logged])) === true,
+  );
 }
 
 export async function replay(runs: LoggedStep[][], options: Replay): Promise<Played[][]> {

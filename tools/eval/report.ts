@@ -27,7 +27,7 @@ const COUNT_ONLY: Cause[] = ['audit', 'after-wrong'];
 
 const HINTS: Partial<Record<Cause, string>> = {
   'model-varies': 'It answers the same or a like request in several ways. A firmer prompt may help.',
-  'free-text': 'A reply or an argument is prose that no chain gives. Fixed wording or a label can be served.',
+  'free-text': 'A reply or an argument is prose that no chain gives. Wording that recurs, or a label, can be served.',
   'no-operator': 'No chain derives this choice, or its arguments, from the history.',
   'little-evidence': 'The step was too rare, or not yet certified. More runs or a larger budget may serve it.',
 };
@@ -108,7 +108,7 @@ export function describeEval(report: EvalReport): string[] {
     ...(overall.wrong ? ['', `Wrong: ${count(overall.wrong, 'step')}, where the model did this`] : []),
     ...describePlaces(wrongAt),
     '',
-    `Not served: ${count(overall.steps - overall.served, 'step')}, by cause (point of the run → what the model did)`,
+    `Not served: ${count(overall.steps - overall.saved - overall.wrong, 'step')}, by cause (point of the run → what the model did)`,
     ...causes
       .sort(([, a], [, b]) => b.steps - a.steps)
       .flatMap(([cause, found]) => describeCause(cause, found, overall.steps)),

@@ -1,4 +1,4 @@
-// Counts what was saved and what was wrong. Chains and the exact-match cache are scored alike.
+// Counts what was saved and what was wrong. Chains and the exact-match cache are counted alike.
 
 import type { Config } from '../../runtime/core/config.js';
 import { compareTurns } from '../../runtime/core/messages/agreement.js';
@@ -8,14 +8,23 @@ import type { Kind } from '../../runtime/core/policy.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
 import type { LoggedStep } from '../logs/steps.js';
 
+interface Served {
+  kind: Kind;
+  wrong: boolean;
+}
+
 export interface Scored extends LoggedStep {
   /** Set if the step was answered without the model. */
-  served?: { kind: Kind; wrong: boolean };
+  served?: Served;
+  /** Set if the answer to another step made this one needless: it made its reads too, or did without them. */
+  spared?: boolean;
+  /** The answers that came at this step and made only some of a turn's reads. They save no call. */
+  servedInPart?: Served[];
 }
 
 export interface Tally {
   steps: number;
-  /** Served and right. */
+  /** The steps that were served and right, or spared. */
   saved: number;
   served: number;
   wrong: number;
@@ -27,7 +36,8 @@ export interface Score {
   lastQuarter: Tally;
 }
 
-export function judge(served: Turn, { run, turn }: LoggedStep, config: Config): NonNullable<Scored['served']> {
+/** A cache knows nothing of effects or meanings, so only the very same turn is right. */
+function judge(served: Turn, { run, turn }: LoggedStep, config: Config): Served {
   const kind = kindOf(policyFor(config, run.agent ?? '', run.tools), toolsOf(served));
   return { kind, wrong: compareTurns(served, turn, kind) === 'differ' };
 }
@@ -48,15 +58,17 @@ export function playCache(runs: LoggedStep[][], config: Config): Scored[][] {
   });
 }
 
+export const isSaved = ({ served, spared }: Scored): boolean => spared === true || served?.wrong === false;
+
 function tally(steps: Scored[]): Tally {
-  const answers = steps.flatMap(({ served }) => served ?? []);
+  const answers = steps.flatMap(({ served, servedInPart = [] }) => (served ? [...servedInPart, served] : servedInPart));
   const count = (kind?: Kind): { served: number; wrong: number } => {
     const ofKind = answers.filter((answer) => !kind || answer.kind === kind);
     return { served: ofKind.length, wrong: ofKind.filter(({ wrong }) => wrong).length };
   };
   const { served, wrong } = count();
   const kinds = { read: count('read'), write: count('write'), reply: count('reply') };
-  return { steps: steps.length, saved: served - wrong, served, wrong, kinds };
+  return { steps: steps.length, saved: steps.filter(isSaved).length, served, wrong, kinds };
 }
 
 export function score(runs: Scored[][]): Score {

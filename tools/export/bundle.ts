@@ -7,6 +7,7 @@ import type { Store } from '../../daemon/store/store.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
 import type { Chain, Program } from '../../runtime/core/chain/chain.js';
 import { programDigest } from '../../runtime/core/chain/chain-file.js';
+import type { Config } from '../../runtime/core/config.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { slug } from '../text/names.js';
@@ -27,6 +28,7 @@ function atRest({ state, drift, ...standing }: Standing, { suspendAt }: Settings
 
 export async function readBundles(
   store: Store,
+  config: Config,
   wanted: (version: { id: string; agent: string; scope: string }) => boolean = () => true,
 ): Promise<Bundle[]> {
   const catalog = await readCatalog(store);
@@ -38,7 +40,7 @@ export async function readBundles(
     const entries = new Map<string, ChainEntry>();
     for (const chain of list.filter((listed) => listed.version === version.id)) {
       const { id, anchor } = chain;
-      const { program, rules } = await readChain(store, chain, list);
+      const { program, rules } = await readChain(store, chain, list, config);
       const entry = version.chains[anchor] as ChainEntry;
       const standings = Object.entries(entry.steps).filter(([rule]) => Object.hasOwn(program.rules, rule));
       chains.push({ id, anchor, program, rules });

@@ -1,9 +1,12 @@
 // Turns logged steps into spool records.
 
+import type { Config } from '../../runtime/core/config.js';
 import type { Trace } from '../../runtime/core/guard/trace.js';
 import { canonical } from '../../runtime/core/json.js';
+import { anchorName, anchorOf } from '../../runtime/core/messages/anchor.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { storedTurn } from '../../runtime/core/messages/stored.js';
+import { policyFor, termsOf } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import type { Content, StepRecord } from '../../runtime/shim/records.js';
 import { contentOf } from '../../runtime/shim/records.js';
@@ -45,11 +48,17 @@ function placesIn({ messages }: LoggedRun): { length: number; stretch: string }[
 }
 
 /** Leaves out the steps that a shim would not learn from. The same file gives the same ids, also once it has grown. */
-export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target, at: number): Imported[] {
+export function recordsOf(
+  runs: LoggedStep[][],
+  { scope, agent: named }: Target,
+  at: number,
+  config: Config = {},
+): Imported[] {
   const repeats = new Map<string, number>();
   return runs.flatMap((steps) => {
     const { run } = steps[0] as LoggedStep;
     const agent = named ?? run.agent;
+    const terms = termsOf(policyFor(config, agent ?? '', run.tools));
     const places = placesIn(run);
     const lasts = new Map(steps.map(({ index }) => [places[index]?.stretch, index]));
     const traceAt = (index: number): Trace | undefined => {
@@ -61,10 +70,11 @@ export function recordsOf(runs: LoggedStep[][], { scope, agent: named }: Target,
       [...traces.values()].flatMap((trace) => (trace ? [[trace, contentOf(trace)] as const] : [])),
     );
     let first: string | undefined;
-    return steps.flatMap(({ index, turn, span, at: anchor }): Imported[] => {
+    return steps.flatMap(({ index, turn, span }): Imported[] => {
       const { length = 0, stretch } = places[index] ?? {};
       const trace = traces.get(stretch);
       if (!trace) return [];
+      const anchor = anchorName(anchorOf(trace.request.messages.slice(0, length), terms));
       const asked = { ...trace.asked, history: trace.hashes[length - 1] ?? '', anchor, previous: undefined };
       // Steps that earlier releases imported have ids made of just these fields, and must be recognised.
       const answer = { role: turn.role, text: turn.text, calls: turn.calls };

@@ -2,6 +2,7 @@
 
 import { loadVectors } from '../../daemon/store/cases.js';
 import { loadHistories, loadTexts } from '../../daemon/store/content.js';
+import { anchorOfChain } from '../../daemon/store/reports/chains.js';
 import { type StepEntry, stepEntry } from '../../daemon/store/reports/entries.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../daemon/store/revisions.js';
@@ -63,7 +64,7 @@ export async function explainStep(store: Store, row: StepRow): Promise<Explanati
     revision,
     step,
     confidence,
-    anchor: context ? anchorName(context.anchor) : null,
+    anchor: (await anchorOfChain(store, chain ?? '')) ?? (context ? anchorName(context.anchor) : null),
     message: context?.message.text ?? null,
     guards: row.outcome === 'imported' ? [] : verdictsOf(row, stops),
     arguments: action && program && context ? originsOf(action, new Evaluator(context, program.models)) : [],

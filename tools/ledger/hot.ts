@@ -1,7 +1,7 @@
 // The paths on which the model costs most, and what keeps each from being served.
 
 import { loadCases } from '../../daemon/store/cases.js';
-import { type ChainSummary, listChains, readChain } from '../../daemon/store/reports/chains.js';
+import { type ChainSummary, listChains, type RuleReport, readChain } from '../../daemon/store/reports/chains.js';
 import { readVersion } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
@@ -95,8 +95,13 @@ async function lacksOf(store: Store, path: HotPath, here: Tally[], chains: Chain
   const held = heldBack(taken);
   const chain = chains.find(({ id }) => id === path.chain);
   const { settings } = store.environment;
-  const rules = chain ? (await readChain(store, chain, [])).rules : [];
-  const candidates = rules.filter(({ tools }) => (tools.join('+') || '(reply)') === path.did);
+  const { program, rules = [] } = chain ? await readChain(store, chain, []) : {};
+  // Where reads count by their effect, a rule may make this path's reads together with others.
+  const bundles = ({ kind, tools }: RuleReport): boolean =>
+    program?.habits?.match.reads === 'effect' &&
+    kind === 'read' &&
+    path.did.split('+').every((tool) => tools.includes(tool));
+  const candidates = rules.filter((rule) => (rule.tools.join('+') || '(reply)') === path.did || bundles(rule));
   const waiting = maxBy(
     candidates.filter(({ lacks }) => lacks),
     ({ cases }) => cases,
@@ -107,7 +112,9 @@ async function lacksOf(store: Store, path: HotPath, here: Tally[], chains: Chain
   const all = await loadCases(store, path.chain ?? '', template, 0, CASES_READ);
   const cases = all.filter(({ turn }) => shapeOf(turn) === path.did);
   const promoted = candidates.some(({ state }) => state === 'promoted');
-  const free = cases.length >= settings.hotCount && !promoted ? underived(cases, settings) : [];
+  const waitingRule = own(program?.rules, waiting?.id ?? '');
+  const isLearned = promoted || Boolean(waitingRule?.meaning ?? waitingRule?.prose);
+  const free = cases.length >= settings.hotCount && !isLearned ? underived(cases, settings) : [];
   if (free.length) return free;
   if (waiting?.lacks) return [waiting.lacks, ...held];
   if (!all.length && held.length) return held;

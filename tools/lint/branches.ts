@@ -34,6 +34,15 @@ export function reachableRules(program: Program, surroundings: Surroundings, not
     if (!found) note('error', 'unbound', `there is no step ${rule}`);
     return found;
   };
+  const checkCondition = (condition: Condition): void => {
+    if ('rule' in condition) exists(condition.rule);
+    if ('value' in condition) {
+      const wanted =
+        condition.kind === 'atMost' ? 'number' : condition.kind === 'equals' ? typeOf(condition.to) : 'any';
+      checkExpr(condition.value, [wanted], surroundings, note);
+    }
+  };
+  for (const clue of program.clues ?? []) checkCondition(clue);
   const visit = (node: Node, facts: Fact[]): void => {
     if (node.kind === 'rule' && exists(node.rule)) reached.set(node.rule, !facts.length);
     if (node.kind === 'vote')
@@ -42,15 +51,13 @@ export function reachableRules(program: Program, surroundings: Surroundings, not
       const labels = own(program.models.classifiers, node.model)?.labels;
       if (!labels) note('error', 'unbound', `there is no classifier "${node.model}"`);
       for (const label of labels ?? []) if (label && exists(label)) reached.set(label, false);
+      // Where the classifier is unsure of several reads, it may come to one of their parts.
+      for (const part of (labels ?? []).flatMap((label) => own(program.rules, label)?.parts ?? []))
+        if (own(program.rules, part)) reached.set(part, false);
     }
     if (node.kind !== 'if') return;
     const { condition } = node;
-    if ('rule' in condition) exists(condition.rule);
-    if ('value' in condition) {
-      const wanted =
-        condition.kind === 'atMost' ? 'number' : condition.kind === 'equals' ? typeOf(condition.to) : 'any';
-      checkExpr(condition.value, [wanted], surroundings, note);
-    }
+    checkCondition(condition);
     const outcome = foregone(condition, facts, surroundings.anchor);
     if (outcome !== undefined)
       note(

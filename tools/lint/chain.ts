@@ -1,12 +1,16 @@
 // Checks a chain without running it.
 
+import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { Chain, Rule } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
-import { policyFor } from '../../runtime/core/policy.js';
+import { EXACT } from '../../runtime/core/messages/agreement.js';
+import { anchorAfter } from '../../runtime/core/messages/anchor.js';
+import { policyFor, termsOf } from '../../runtime/core/policy.js';
 import type { ExportedVersion } from '../export/files.js';
 import { reachableRules } from './branches.js';
 import type { Surroundings } from './expression.js';
 import { checkLoop, type Edge } from './loops.js';
+import { checkMeaning, checkParts, checkStrays } from './meaning.js';
 import type { Note, Problem } from './problem.js';
 import { checkRuleAction } from './rule.js';
 
@@ -35,8 +39,12 @@ export function lintChain(
   });
   const edgesOf = (linted: Linted, note: Note): Map<string, Edge> => {
     const edges = new Map<string, Edge>();
-    for (const [id, always] of reachableRules(linted.program, surroundingsOf(linted), note))
-      edges.set(id, { from: linted.anchor, action: (linted.program.rules[id] as Rule).action, always });
+    const terms = { ...termsOf(policy), ...(!linted.program.habits?.byKnowledge && { match: EXACT }) };
+    for (const [id, always] of reachableRules(linted.program, surroundingsOf(linted), note)) {
+      const { action } = linted.program.rules[id] as Rule;
+      const to = anchorAfter(linted.anchor, toolsIn(action), terms);
+      edges.set(id, { from: linted.anchor, to, action, always });
+    }
     return edges;
   };
   const reached = edgesOf(chain, noteOn('a branch'));
@@ -45,8 +53,11 @@ export function lintChain(
     const note = noteOn(`step ${id}`);
     const edge = reached.get(id);
     checkRuleAction(rule, surroundingsOf(chain), policy, note);
+    checkMeaning(id, rule, policy, note);
+    checkParts(rule, chain.program, note);
     if (edge) checkLoop(edge, edges, policy, note);
     else note('warning', 'dead-branch', 'no branch leads to it');
   }
+  checkStrays(chain.program, policy, noteOn('the chain'));
   return [...problems.values()];
 }

@@ -12,6 +12,8 @@ import type { Note } from './problem.js';
 /** A rule that the branches of a chain can come to. */
 export interface Edge {
   from: Anchor;
+  /** Where a run stands after its calls. */
+  to: Anchor;
   action: Action;
   /** Whether they come to it whatever the input. */
   always: boolean;
@@ -26,9 +28,8 @@ function edgesFrom(start: Edge, allowed: Edge[]): Set<Edge> {
   return taken;
 }
 
-function leadsTo({ action }: Edge, { from }: Edge): boolean {
-  const tools = toolsIn(action);
-  return tools.length > 0 && anchorName({ kind: 'after', tools }) === anchorName(from);
+function leadsTo({ action, to }: Edge, { from }: Edge): boolean {
+  return toolsIn(action).length > 0 && anchorName(to) === anchorName(from);
 }
 
 function returns(start: Edge, allowed: Edge[]): boolean {

@@ -41,14 +41,17 @@ export function drawProgram(anchor: string, program: Program, rules: RuleReport[
   };
   const root = draw(program.root);
   lines.push(`start --> ${root}`);
-  for (const { id, state, cases, misses, next, tools } of rules) {
+  for (const { id, state, cases, misses, next, nextAnchor, tools } of rules) {
     const name = nameOf(id);
     const action = own(program.rules, id)?.action;
     lines.push(
       `${name}[${label(action ? printAction(action) : id, `${state}, ${cases - misses} of ${cases} cases agree`)}]`,
     );
     lines.push(`${name} -.->|a guard fails| model`);
-    if (next) lines.push(`${name} --> chain${next}([${label(`after ${tools.join('+')}`, `chain ${shortId(next)}`)}])`);
+    if (next)
+      lines.push(
+        `${name} --> chain${next}([${label(nextAnchor ?? `after ${tools.join('+')}`, `chain ${shortId(next)}`)}])`,
+      );
   }
   return lines.map((line, index) => (index ? `  ${line}` : line));
 }

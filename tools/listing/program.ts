@@ -7,12 +7,16 @@ import { expressionsOf, printAction } from '../../runtime/core/chain/action.js';
 import type { Node, Program, Rule } from '../../runtime/core/chain/chain.js';
 import { printCondition } from '../../runtime/core/chain/condition.js';
 import type { Forest } from '../../runtime/core/chain/forest.js';
-import type { Support } from '../../runtime/core/chain/support.js';
+import type { Support, Wording } from '../../runtime/core/chain/support.js';
+import { faultInWording } from '../../runtime/core/chain/user-wording.js';
 import { groupBy } from '../../runtime/core/group.js';
 import { MESSAGE_WORDS, namesResult } from '../../runtime/core/guard/channel.js';
 import type { Classifier } from '../../runtime/core/inference/classifier.js';
 import { own } from '../../runtime/core/json.js';
+import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import { type Expr, inputsOf, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
+import type { TextTemplate } from '../../runtime/core/operators/text.js';
+import { printSlots } from '../../runtime/core/text/slots.js';
 import { table } from '../text/layout.js';
 import { shortId } from '../text/names.js';
 import { count, figure, percent } from '../text/numbers.js';
@@ -70,19 +74,45 @@ function bind(name: string, expr: Expr): Instruction {
   return { ...binding, guard: expr.kind !== 'const' };
 }
 
-function bindFields(name: string, expr: Expr): Instruction[] {
-  if (expr.kind !== 'object') return [bind(name, expr)];
-  return expr.fields.map((field) =>
-    field.optional ? { ...bind(`${field.name}?`, field.value), guard: false } : bind(field.name, field.value),
+/** A template with each slot under its name, as a user writes their own wording. */
+function printTemplate({ parts }: TextTemplate, { slots }: Meaning): string {
+  const names = slots.values();
+  return JSON.stringify(
+    printSlots(parts.map((part) => (typeof part === 'string' ? part : { slot: names.next().value ?? '?' }))),
   );
 }
 
-function bindings(action: Action): Instruction[] {
-  if (action.kind === 'reply') return [bind('text', action.text)];
-  if (action.kind === 'json') return bindFields('value', action.value);
+/** A text that compares by meaning is printed as its slots, and then its template. */
+function bindText(name: string, expr: Expr, meaning: Meaning | undefined): Instruction[] {
+  if (!meaning || expr.kind !== 'template') return [bind(name, expr)];
+  const filled = expr.parts.filter((part) => typeof part !== 'string');
+  const slots = new Map(filled.map((part, index) => [meaning.slots[index] ?? '?', part]));
+  const style = meaning.clauses.filter(({ statement }) => statement === undefined).length;
+  return [
+    ...Array.from(slots, ([slot, part]) => bind(`{${slot}}`, part)),
+    { op: 'SAY', type: 'string', text: `${name} = ${printTemplate(expr, meaning)}` },
+    {
+      op: 'MEANS',
+      text: `the same in ${count(meaning.clauses.length - style, 'clause')}, and ${figure(style)} more of style`,
+    },
+  ];
+}
+
+function bindFields(name: string, expr: Expr, prose: Rule['prose']): Instruction[] {
+  if (expr.kind !== 'object') return [bind(name, expr)];
+  return expr.fields.flatMap((field) =>
+    field.optional
+      ? { ...bind(`${field.name}?`, field.value), guard: false }
+      : bindText(field.name, field.value, own(prose, field.name)?.meaning),
+  );
+}
+
+function bindings({ action, meaning, prose }: Rule): Instruction[] {
+  if (action.kind === 'reply') return bindText('text', action.text, meaning);
+  if (action.kind === 'json') return bindFields('value', action.value, prose);
   return action.calls.flatMap(({ args, each }) => [
     ...(each ? [guard('EACH', `item in ${printExpr(each)}`, 'list')] : []),
-    ...bindFields('arguments', args),
+    ...bindFields('arguments', args, prose),
   ]);
 }
 
@@ -108,7 +138,36 @@ function printForest({ conditions, trees }: Forest, all: boolean): Instruction {
   };
 }
 
-function supportGuards({ channels, ranges, after, cluster }: Support, all: boolean): Instruction[] {
+function userWording(rule: Rule, { wording }: RuleReport): Instruction[] {
+  if (wording === undefined) return [];
+  const fault = faultInWording(wording, rule);
+  return [{ op: 'YOURS', text: JSON.stringify(wording) + (fault ? `, which is not served: ${fault}` : '') }];
+}
+
+function wordingGuard(place: string, { known, required, limit }: Wording, all: boolean): Instruction {
+  const needs = required.length ? `, and has ${abridged(required, all)}` : '';
+  return guard(
+    'WORDS',
+    `the ${place} is put like ${count(known.length, 'known phrase')}: strangeness ≤ ${limit.toFixed(2)}${needs}`,
+  );
+}
+
+/** What a program knows beside its branches and rules. These lines are no instructions, and have no address. */
+function notes({ clues = [], habits }: Program, all: boolean): string[] {
+  const { strays = [], readsLate } = habits ?? {};
+  return [
+    ...(clues.length ? [`---- clues for the classifier: ${abridged(clues.map(printCondition), all)}`] : []),
+    ...(strays.length ? [`---- strays, which the model calls and does without: ${abridged(strays, all)}`] : []),
+    ...(readsLate ? ['---- the model often makes a read only after it has replied'] : []),
+  ];
+}
+
+function summary({ action, meaning }: Rule): string {
+  const hasSlots = meaning && action.kind === 'reply' && action.text.kind === 'template';
+  return hasSlots ? `REPLY ${printTemplate(action.text as TextTemplate, meaning)}` : printAction(action);
+}
+
+function supportGuards({ channels, ranges, after, cluster, wording = {} }: Support, all: boolean): Instruction[] {
   const checked = Object.entries(channels).filter(([, { tolerance }]) => tolerance < 1);
   // The wording, and the fields of results that hold an enum, say most about where a rule applies.
   const telling = ([name, { known }]: (typeof checked)[number]): boolean =>
@@ -123,6 +182,7 @@ function supportGuards({ channels, ranges, after, cluster }: Support, all: boole
     ...Object.entries(ranges).map(([name, range]) =>
       guard('RANGE', `${name} in ${range.map((end) => Number(end.toPrecision(10))).join(' … ')}`),
     ),
+    ...Object.entries(wording).map(([place, known]) => wordingGuard(place, known, all)),
     ...(after.length ? [guard('AFTER', after.join(', '))] : []),
     ...(cluster
       ? [guard('NEAR', `embedding to ${count(cluster.centres.length, 'centre')}: ≥ ${cluster.similarity.toFixed(2)}`)]
@@ -142,7 +202,11 @@ function instructions(rule: Rule, standing: RuleReport, program: Program, all: b
   return [
     ...(forest ? [printForest(forest, all)] : []),
     ...classifiersIn(action, program, all),
-    ...bindings(action),
+    ...bindings(rule),
+    ...userWording(rule, standing),
+    ...(rule.parts?.length
+      ? [{ op: 'PARTS', text: `steps that make some of these reads: ${rule.parts.join(', ')}` }]
+      : []),
     ...supportGuards(support, all),
     ...(standing.state === 'promoted' ? [guard('SURE', `confidence ≥ ${standing.threshold}`)] : []),
     ...(safetyCheck ? [guard('POLICY', 'serveSafetyChecks, since this answer hardly ever varies')] : []),
@@ -162,7 +226,7 @@ export function listProgram(program: Program, standings: RuleReport[], all: bool
   let next = 0;
   const print = ({ op, text, type = '', guard }: Instruction): string =>
     `${address(next++)} ${guard ? '>' : ' '} ${op.padEnd(6)} ${type.padEnd(7)} ${text}`;
-  const tree = branches(program.root, program, all).map(print);
+  const tree = [...branches(program.root, program, all).map(print), ...notes(program, all)];
   const rules = standings.flatMap((standing) => {
     const rule = own(program.rules, standing.id);
     return rule ? [{ rule, standing }] : [];
@@ -179,7 +243,7 @@ export function listProgram(program: Program, standings: RuleReport[], all: bool
     standing.state,
     standing.cases,
     standing.misses,
-    `${printAction(rule.action)}${follows(standing)}${standing.lacks ? `  (lacks: ${standing.lacks})` : ''}`,
+    `${summary(rule)}${follows(standing)}${standing.lacks ? `  (lacks: ${standing.lacks})` : ''}`,
   ]);
   return [
     ...tree,

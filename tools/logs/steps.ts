@@ -16,7 +16,7 @@ export interface LoggedStep {
   turn: Turn;
   /** `TRACE/SPAN`, if a span recorded it. */
   span?: string;
-  /** The point of the run, as in `wellworn chains`. */
+  /** The point of the run, by its last turn. A replay puts in its place the anchor that the shim came to. */
   at: string;
   /** Equal for steps with the same agent, model, tools and history, call ids aside. */
   request: string;

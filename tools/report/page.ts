@@ -3,6 +3,7 @@
 import type { ChainSummary } from '../../daemon/store/reports/chains.js';
 import type { Entry, EventEntry } from '../../daemon/store/reports/entries.js';
 import type { Tally } from '../../daemon/store/tables.js';
+import type { Config } from '../../runtime/core/config.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
 import type { Finding } from '../health/findings.js';
@@ -17,6 +18,7 @@ import { STYLE } from './style.js';
 import { drawTimeline, type Timeline } from './timeline.js';
 
 export interface Page {
+  config: Config;
   /** Which steps it is about, in words. */
   about: string;
   madeAt: number;
@@ -95,7 +97,7 @@ ${findings.map(({ status, message }) => html`<p class="notice ${status}">${messa
 ${describeDryRun(figures).map((line) => html`<p class="notice">${line}</p>`)}
 ${tiles(figures)}
 ${section('Served share over time', figures.steps ? [legend, drawTimeline(timeline, drifts)] : NONE)}
-${section('Paths', figures.steps ? drawPaths(page.tallies, page.hot) : NONE)}
+${section('Paths', figures.steps ? drawPaths(page.tallies, page.hot, page.config) : NONE)}
 ${section('Deopts by reason', deoptTable(page))}
 ${section('Drift', driftTable(page))}
 ${section('Audits', budgets.length ? tableOf(BUDGET_COLUMNS, budgets) : NONE)}

@@ -2,7 +2,11 @@
 
 import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
+import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
+import { anchorAfter, anchorName, parseAnchor } from '../../runtime/core/messages/anchor.js';
+import { policyFor } from '../../runtime/core/policy.js';
 import { type HotPath, WARMING_UP } from '../ledger/hot.js';
 import { shortId } from '../text/names.js';
 import { count, figure } from '../text/numbers.js';
@@ -35,13 +39,19 @@ ${parts.deopt >= DEOPTING * steps && html`<b class="tag deopt">${count(parts.deo
 ${hot && !served && html`<b class="tag hot">hot</b><span class="quiet">lacks: ${hot.lacks.join('; ')}</span>`}</div>`;
 }
 
-function drawVersion(tallies: Tally[], hot: HotPath[]): Html[] {
+function drawVersion(tallies: Tally[], hot: HotPath[], config: Config): Html[] {
+  // The ledger does not say which tools only read, but runs have stood at the joined anchor only if these do.
+  const terms: Terms = { match: policyFor(config, tallies[0]?.agent ?? '').match, kindOf: () => 'read' };
+  const anchorFollowing = (anchor: string, shape: string): string => {
+    const joined = anchorName(anchorAfter(parseAnchor(anchor), shape.split('+'), terms));
+    return tallies.some((tally) => tally.anchor === joined) ? joined : `after ${shape}`;
+  };
   const unseen = groupBy(tallies, ({ anchor }) => anchor ?? '');
   const draw = (anchor: string): Html => {
     const edges = largestFirst(groupBy(unseen.get(anchor) ?? [], ({ shape }) => shape ?? ''));
     unseen.delete(anchor);
     const items = edges.slice(0, MOST_EDGES).map(([shape, group]) => {
-      const next = `after ${shape}`;
+      const next = anchorFollowing(anchor, shape);
       const known = tallies.some((tally) => tally.anchor === next);
       const onward = unseen.has(next) ? draw(next) : known && html`<div class="quiet">↺ goes on as shown above</div>`;
       const path = hot.find(({ chain, did }) => chain === group[0]?.chain && did === shape);
@@ -56,12 +66,12 @@ function drawVersion(tallies: Tally[], hot: HotPath[]): Html[] {
   );
 }
 
-export function drawPaths(tallies: Tally[], hot: HotPath[]): Html {
+export function drawPaths(tallies: Tally[], hot: HotPath[], config: Config): Html {
   const answered = tallies.filter(({ version, shape }) => version && shape);
   const versions = largestFirst(groupBy(answered, ({ version }) => version ?? ''));
   const shown = versions.slice(0, MOST_VERSIONS).map(([version, group]) => {
     const about = `version ${shortId(version)}, ${group[0]?.model}, ${count(total(group).steps, 'step')}`;
-    return html`<h3>${group[0]?.agent} <span class="quiet">${about}</span></h3>${drawVersion(group, hot)}`;
+    return html`<h3>${group[0]?.agent} <span class="quiet">${about}</span></h3>${drawVersion(group, hot, config)}`;
   });
   const more = versions.length - shown.length;
   return html`${shown}${more > 0 && html`<p class="quiet">And ${count(more, 'smaller version')}: choose with --agent.</p>`}`;

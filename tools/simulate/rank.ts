@@ -2,20 +2,23 @@
 
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Case } from '../../models/case.js';
+import { takenFrom } from '../../models/case.js';
 import { mainThreshold } from '../../models/certification/thresholds.js';
 import { expressionsOf } from '../../runtime/core/chain/action.js';
 import type { Node, Program } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { digest } from '../../runtime/core/digest.js';
+import { claimOf } from '../../runtime/core/guard/claim.js';
 import type { Prediction } from '../../runtime/core/guard/predict.js';
 import { predict } from '../../runtime/core/guard/table.js';
-import { compareTurns } from '../../runtime/core/messages/agreement.js';
+import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
+import { agreementOf, finalAgreement } from '../../runtime/core/messages/agreement.js';
 import { EvaluationContext } from '../../runtime/core/messages/context.js';
 import { toolsOf } from '../../runtime/core/messages/identity.js';
 import type { Message } from '../../runtime/core/messages/message.js';
 import { toolResult } from '../../runtime/core/messages/message.js';
 import { subexpressionsOf } from '../../runtime/core/operators/index.js';
-import { type Policy, poolOf } from '../../runtime/core/policy.js';
+import { type Policy, poolOf, termsOf } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 
 export interface Rival {
@@ -23,6 +26,8 @@ export interface Rival {
   program: Program;
   /** The newest case that it can have been made from. */
   through: number;
+  /** Gives the embedding of a reply's clause, by the program's own embedding model. */
+  vectorOf?: VectorOf;
 }
 
 export interface Result {
@@ -68,7 +73,7 @@ function sizeOf({ root, rules }: Program): number {
 }
 
 function tryOut(
-  { name, program, through }: Rival,
+  { name, program, through, vectorOf = () => undefined }: Rival,
   cases: Case[],
   failing: EvaluationContext[],
   standings: RuleReport[],
@@ -86,11 +91,16 @@ function tryOut(
       ? { ...predicted, ...pool }
       : undefined;
   };
-  const answered = cases.flatMap(({ context, turn, weight }) => {
+  const answered = cases.flatMap((example) => {
+    const { context, weight } = example;
     const answer = answerTo(context);
-    return answer
-      ? [{ weight, budget: answer.budget, agreed: compareTurns(answer.turn, turn, answer.kind) === 'agree' }]
-      : [];
+    if (!answer) return [];
+    const taken = takenFrom(example);
+    const claim = claimOf(program, answer, context, vectorOf);
+    const agreement = finalAgreement(agreementOf(claim, taken, termsOf(policy)), taken);
+    // A run that does not show what the model would have done counts neither way.
+    if (agreement === 'moot' || agreement === 'unknown') return [];
+    return [{ weight, budget: answer.budget, agreed: agreement === 'agree' }];
   });
   const agreed = answered.filter((answer) => answer.agreed);
   const weigh = (weighted: { weight: number }[]): number => weighted.reduce((sum, { weight }) => sum + weight, 0);

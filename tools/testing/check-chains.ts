@@ -3,10 +3,11 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { embed as localEmbed } from '../../models/embedder/embed.js';
+import { agreementWithEmbeddings } from '../../runtime/core/guard/claim.js';
 import { frozenEmbedder } from '../../runtime/core/guard/embedding.js';
 import { decideFrozen } from '../../runtime/core/guard/frozen.js';
 import type { Embed } from '../../runtime/core/guard/guarded-step.js';
-import { compareTurns } from '../../runtime/core/messages/agreement.js';
+import { compareTurns, finalAgreement } from '../../runtime/core/messages/agreement.js';
 import { homeAt } from '../../runtime/shim/home.js';
 import { Library } from '../../runtime/shim/library.js';
 import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
@@ -14,7 +15,7 @@ import { divergence, messageLines } from './difference.js';
 import { readRecording } from './recording.js';
 
 /**
- * Each step must be left to the model or be answered as recorded, and of those marked `bad`, not all may be answered so
+ * Each step must be left to the model or agree with the recording by the home's `match`, and of those marked `bad`, not all may be answered so
  * again. Gives for each step `served`, or else the reason why not.
  */
 export async function checkChains(
@@ -27,23 +28,26 @@ export async function checkChains(
     throw new Error(`${home.root} holds no chains. Name a home, or what \`wellworn export\` wrote.`);
   const library = new Library(home, SYSTEM);
   library.refresh();
+  const tryEmbed = frozenEmbedder(embed, SYSTEM.settings);
   const verdicts: string[] = [];
   let repeated = 0;
   for (const { number, version, request, turn, bad } of takes) {
     const trace = traceOf({ scope }, version.host, request);
     trace.signature = version.signature;
-    const { reason, detail, prediction } = await decideFrozen(
-      trace,
-      library,
-      frozenEmbedder(embed, SYSTEM.settings),
-      SYSTEM.settings,
-    );
+    const { reason, detail, prediction, test } = await decideFrozen(trace, library, tryEmbed, SYSTEM.settings);
     // These would let every step pass.
     if (['bad-config', 'bad-chain', 'no-embedding', 'panic'].includes(reason ?? ''))
       throw new Error(`Step ${number} cannot be checked: ${reason}${detail ? ` (${detail})` : ''}.`);
     verdicts.push(reason ?? 'served');
-    if (reason || !prediction) continue;
-    const same = compareTurns(prediction.turn, turn) === 'agree';
+    if (reason || !prediction || !test) continue;
+    // The recording is what the run should do, whoever gave its turns.
+    const taken = takes.slice(number - 1).map((take) => ({ turn: take.turn, served: false }));
+    const agreement = await agreementWithEmbeddings(test, taken, (text) =>
+      tryEmbed(text, undefined, test.program.embeddingModel),
+    );
+    // A reply that was served in the user's own wording is the same turn, and no paraphrase of the rule's.
+    const same = agreement === 'agree' || compareTurns(prediction.turn, turn) === 'agree';
+    if (!same && finalAgreement(agreement, taken) === 'unknown') continue;
     if (bad) repeated += Number(same);
     else if (!same)
       throw divergence(

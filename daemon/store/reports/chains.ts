@@ -3,15 +3,20 @@
 import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
 import { parseProgram } from '../../../runtime/core/chain/chain-file.js';
+import type { Config } from '../../../runtime/core/config.js';
 import { groupBy } from '../../../runtime/core/group.js';
-import { anchorName } from '../../../runtime/core/messages/anchor.js';
+import type { Terms } from '../../../runtime/core/messages/agreement.js';
+import type { Anchor } from '../../../runtime/core/messages/anchor.js';
+import { anchorAfter, anchorName, parseAnchor } from '../../../runtime/core/messages/anchor.js';
 import type { Kind } from '../../../runtime/core/policy.js';
+import { policyFor, termsOf } from '../../../runtime/core/policy.js';
 import type { State } from '../../lifecycle/state.js';
 import { db } from '../builder.js';
 import { revisionsOf } from '../revisions.js';
 import type { Store } from '../store.js';
 import type { RevisionRow, Tally } from '../tables.js';
 import { readTallies, total } from '../tallies.js';
+import { readVersion } from './versions.js';
 
 export interface ChainSummary {
   id: string;
@@ -44,6 +49,10 @@ export interface RuleReport {
   lacks: string | null;
   /** The chain that a run comes to after this rule's calls. */
   next: string | null;
+  /** That chain's anchor. */
+  nextAnchor?: string;
+  /** The user's own wording for its reply. */
+  wording?: string;
 }
 
 export interface ChainDetails {
@@ -81,24 +90,59 @@ export async function listChains(store: Store, tallies?: Tally[]): Promise<Chain
   });
 }
 
+async function programOf(store: Store, id: string): Promise<Program> {
+  const row = await db(store).selectFrom('chains').where('id', '=', id).select('program').executeTakeFirstOrThrow();
+  return parseProgram(row.program ?? '');
+}
+
+/** The anchor of a chain, also of one that has no program yet. */
+export async function anchorOfChain(store: Store, id: string): Promise<string | undefined> {
+  return (await db(store).selectFrom('chains').where('id', '=', id).select('anchor').executeTakeFirst())?.anchor;
+}
+
+/** The chain that a run comes to by calling these tools. As in the guard, one that was learned by the last call comes first. */
+async function chainAfter(store: Store, from: ChainSummary, tools: string[], list: ChainSummary[], terms: Terms) {
+  const chainAt = (anchor: Anchor): ChainSummary | undefined =>
+    list.find((chain) => chain.version === from.version && chain.anchor === anchorName(anchor));
+  const byLastCall = chainAt({ kind: 'after', tools });
+  const byKnowledge = chainAt(anchorAfter(parseAnchor(from.anchor), tools, terms));
+  if (!byLastCall || byLastCall === byKnowledge) return byKnowledge;
+  return (await programOf(store, byLastCall.id)).habits?.byKnowledge ? byKnowledge : byLastCall;
+}
+
 /** `list` holds the chains that this one may lead on to. */
-export async function readChain(store: Store, chain: ChainSummary, list: ChainSummary[]): Promise<ChainDetails> {
-  const row = await db(store)
-    .selectFrom('chains')
-    .where('id', '=', chain.id)
-    .select('program')
-    .executeTakeFirstOrThrow();
+export async function readChain(
+  store: Store,
+  chain: ChainSummary,
+  list: ChainSummary[],
+  config: Config = {},
+): Promise<ChainDetails> {
+  const program = await programOf(store, chain.id);
   const standings = await db(store).selectFrom('standings').where('chain', '=', chain.id).selectAll().execute();
-  const program = parseProgram(row.program ?? '');
-  const rules = Object.entries(program.rules).map(([id, { action }]): RuleReport => {
+  const policy = policyFor(config, chain.agent, (await readVersion(store, chain.version))?.tools);
+  const rules: RuleReport[] = [];
+  for (const [id, { action }] of Object.entries(program.rules)) {
     const standing = standings.find(({ step }) => step === id);
     const { state = 'shadow', kind = null, budget = null, threshold = 1, lacks = null } = standing ?? {};
     const { cases = 0, tasks = 0, misses = 0 } = standing ?? {};
     const tools = toolsIn(action);
-    const after = tools.length ? anchorName({ kind: 'after', tools }) : undefined;
-    const next = list.find(({ version, anchor }) => version === chain.version && anchor === after);
-    return { id, state, kind, tools, budget, threshold, cases, tasks, misses, lacks, next: next?.id ?? null };
-  });
+    const next = tools.length ? await chainAfter(store, chain, tools, list, termsOf(policy)) : undefined;
+    const links = { next: next?.id ?? null, nextAnchor: next?.anchor };
+    rules.push({
+      id,
+      state,
+      kind,
+      tools,
+      budget,
+      threshold,
+      cases,
+      tasks,
+      misses,
+      lacks,
+      ...links,
+      wording: policy.wording(id),
+    });
+  }
   return {
     program,
     rules: rules.sort((a, b) => b.cases - a.cases),

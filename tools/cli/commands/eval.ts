@@ -11,7 +11,7 @@ import { readConfig } from '../../../runtime/shim/config-file.js';
 import { breakDown, topPlaces } from '../../eval/causes.js';
 import { type Played, type Replay, replay } from '../../eval/replay.js';
 import { describeEval, type EvalReport } from '../../eval/report.js';
-import { playCache, score } from '../../eval/score.js';
+import { isSaved, playCache, score } from '../../eval/score.js';
 import { LOG_HELP } from '../../logs/help.js';
 import { Skips } from '../../logs/skips.js';
 import type { LoggedStep } from '../../logs/steps.js';
@@ -50,7 +50,7 @@ async function replayWithProgress(
   let saved = 0;
   const onRun = (steps: Played[]): void => {
     done += 1;
-    saved += steps.filter(({ served }) => served && !served.wrong).length;
+    saved += steps.filter(isSaved).length;
   };
   // On a timer, so that a long compile is not taken for a hang.
   const timer = setInterval(
@@ -97,7 +97,7 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
       ...score(played),
       exactCache: score(playCache(runs, config)),
       wrongAt: topPlaces(played.flat().filter(({ served }) => served?.wrong)),
-      missed: breakDown(played.flat(), comparisons),
+      missed: breakDown(played.flat(), comparisons, config),
     } satisfies EvalReport;
   });
   cli.report(result, options, describeEval);

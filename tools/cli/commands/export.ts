@@ -6,6 +6,7 @@ import { type Command, Option } from 'commander';
 import { getMeta } from '../../../daemon/store/meta.js';
 import { chainFileName } from '../../../runtime/core/chain/catalog.js';
 import { programDigest } from '../../../runtime/core/chain/chain-file.js';
+import { policyFor } from '../../../runtime/core/policy.js';
 import { homeAt, prepareHome } from '../../../runtime/shim/home.js';
 import { type Bundle, readBundles } from '../../export/bundle.js';
 import { isEdited, readChainFile, readIndex } from '../../export/files.js';
@@ -67,11 +68,14 @@ function describeLeft(left: Left[], to: ExportOptions['to']): string[] {
 
 async function exportChains(cli: Invocation, given: string | undefined, options: ExportOptions): Promise<void> {
   const { to, agent, scope, chain, force } = options;
-  const config = validConfig(cli, 'export');
+  const written = validConfig(cli, 'export');
+  // An export goes on matching as it did when it was made, whatever the defaults of the release that serves it.
+  const config = { ...written, match: policyFor({ ...written, agents: {} }, '').match };
   const folder = cli.resolve(given ?? (to === 'json' ? 'wellworn-chains' : 'wellworn-paths'));
   const made = await readStore(cli, async (store) => {
     const all = await readBundles(
       store,
+      config,
       (version) => version.agent === (agent ?? version.agent) && version.scope === (scope ?? version.scope),
     );
     const chosen = all.filter(({ chains }) => chains.some(({ id }) => id.startsWith(chain ?? '')));

@@ -3,6 +3,7 @@
 import type { Command } from 'commander';
 import { agentsOfSteps } from '../../../daemon/store/reports/steps.js';
 import { liveAgents } from '../../../daemon/store/reports/versions.js';
+import { configOf } from '../../health/config.js';
 import { deliver } from '../../import/deliver.js';
 import { reasonsToSkip } from '../../import/known.js';
 import { recordsOf, type Target } from '../../import/records.js';
@@ -34,7 +35,7 @@ const AGENTS_SHOWN = 5;
 async function importFile(cli: Invocation, file: string, target: Target, skips: Skips) {
   const runs = await readLog(file, skips, cli.io.cwd);
   warnOfContinuations(cli, runs);
-  const steps = recordsOf(runs, target, cli.now());
+  const steps = recordsOf(runs, target, cli.now(), configOf(cli.home).config);
   skips.add('declined', runs.flat().length - steps.length);
   if (!steps.length) throw new LogError(`${file} holds no step to import.`);
   const reasons = (await readStore(cli, (store) => reasonsToSkip(store, steps))) ?? [];

@@ -16,7 +16,7 @@ import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 async function lint(cli: Invocation, paths: string[], options: ReportOptions & { strict?: boolean }): Promise<void> {
   const given = paths.flatMap((path) => chainFilesAt(cli, path));
   const config = validConfig(cli, 'lint');
-  const bundles = (await readStore(cli, (store) => readBundles(store))) ?? [];
+  const bundles = (await readStore(cli, (store) => readBundles(store, config))) ?? [];
   const stored = bundles.flatMap(chainsIn).map((chain) => ({ file: shortId(chain.id), chain, problems: [] }));
   const files = paths.length ? given : stored;
   if (!files.length) throw noChains(cli);

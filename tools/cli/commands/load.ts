@@ -24,7 +24,7 @@ async function load(cli: Invocation, paths: string[], options: ReportOptions): P
     wellFormedFilesAt(cli, path).filter((file) => isEdited(file) || statSync(cli.resolve(path)).isFile()),
   );
   const loaded = await changeStore(cli, async (store) => {
-    const bundles = await readBundles(store);
+    const bundles = await readBundles(store, config);
     const errors = lintFiles(
       files.map((file) => ({ ...file, config })),
       bundles,

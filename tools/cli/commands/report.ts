@@ -23,18 +23,26 @@ import { describeSelection, roundedSelectionOf, type SelectOptions } from '../in
 const HOT_PATHS = 10;
 const LATEST = 100;
 
-const NOTHING = { timeline: { from: 0, width: 1, bars: [] }, hot: [], deopts: [], drifts: [], listings: new Map() };
+const NOTHING = {
+  config: {},
+  timeline: { from: 0, width: 1, bars: [] },
+  hot: [],
+  deopts: [],
+  drifts: [],
+  listings: new Map(),
+};
 
 async function read(store: Store, cli: Invocation, selection: Selection) {
   const counted = await readCounted(store, selection, configOf(cli.home).config);
   const listings = new Map<string, string[]>();
   for (const chain of counted.chains) {
-    const { program, rules } = await readChain(store, chain, counted.chains);
+    const { program, rules } = await readChain(store, chain, counted.chains, configOf(cli.home).config);
     listings.set(chain.id, listProgram(program, rules, false));
   }
   const latest = { ...selection, limit: LATEST };
   const parts = {
     listings,
+    config: configOf(cli.home).config,
     timeline: await readTimeline(store, selection, total(counted.tallies).steps, cli.now()),
     hot: await hotPaths(store, counted.tallies, configOf(cli.home).config, HOT_PATHS),
     deopts: await readEntries(store, { ...latest, deopts: true }),

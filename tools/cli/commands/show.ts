@@ -9,6 +9,7 @@ import {
   readChain,
 } from '../../../daemon/store/reports/chains.js';
 import { readVersion } from '../../../daemon/store/reports/versions.js';
+import { configOf } from '../../health/config.js';
 import { describeInForce, type InForce, inForce } from '../../ledger/versions.js';
 import { drawProgram } from '../../listing/mermaid.js';
 import { listProgram } from '../../listing/program.js';
@@ -61,7 +62,7 @@ async function show(
   const found = await readStore(cli, async (store): Promise<ChainReport> => {
     const list = await listChains(store);
     const chain = findChain(cli, list, prefix, 'show');
-    const { program, rules, ...details } = await readChain(store, chain, list);
+    const { program, rules, ...details } = await readChain(store, chain, list, configOf(cli.home).config);
     const version = await readVersion(store, chain.version);
     return {
       ...chain,

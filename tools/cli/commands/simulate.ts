@@ -2,13 +2,14 @@
 
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
+import { loadCases, loadLaterTurns, loadVectors } from '../../../daemon/store/cases.js';
+import { loadEmbeddings } from '../../../daemon/store/content.js';
 import { type ChainSummary, listChains, readChain } from '../../../daemon/store/reports/chains.js';
 import { readVersion } from '../../../daemon/store/reports/versions.js';
 import { programAt, revisionsOf } from '../../../daemon/store/revisions.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { usesEmbedding } from '../../../runtime/core/chain/chain.js';
-import { policyFor } from '../../../runtime/core/policy.js';
+import { policyFor, termsOf } from '../../../runtime/core/policy.js';
 import { type Result, type Rival, rankRivals } from '../../simulate/rank.js';
 import { paragraphs, table } from '../../text/layout.js';
 import { shortId } from '../../text/names.js';
@@ -51,6 +52,23 @@ async function rivalsNamed(store: Store, cli: Invocation, list: ChainSummary[], 
     );
   }
   return rivals;
+}
+
+/** Only a clause that a program has not seen needs its stored embedding, and ranking once shows which those are. */
+async function withClauseVectors(
+  store: Store,
+  rivals: Rival[],
+  rank: (rivals: Rival[]) => Result[],
+): Promise<Result[]> {
+  const asking = rivals.map((rival) => ({ rival, wanted: new Set<string>() }));
+  const byWords = rank(asking.map(({ rival, wanted }) => ({ ...rival, vectorOf: (text) => void wanted.add(text) })));
+  if (asking.every(({ wanted }) => !wanted.size)) return byWords;
+  const supplied: Rival[] = [];
+  for (const { rival, wanted } of asking) {
+    const vectors = await loadEmbeddings(store, [...wanted], rival.program.embeddingModel);
+    supplied.push({ ...rival, vectorOf: (text) => vectors.get(text) });
+  }
+  return rank(supplied);
 }
 
 function describe(
@@ -102,13 +120,11 @@ async function simulate(
       const models = [...new Set(embedding.map(({ program }) => program.embeddingModel))];
       // A case holds one vector, so programs of different embedding models all have to do without.
       if (models.length <= 1) await loadVectors(store, cases, models[0]);
-      const results = rankRivals(
-        entered,
-        cases,
-        (await readChain(store, chain, [])).rules,
-        policyFor(config, chain.agent, version?.tools),
-        errors,
-        cli.io.environment.settings,
+      const policy = policyFor(config, chain.agent, version?.tools);
+      await loadLaterTurns(store, cases, termsOf(policy));
+      const { rules } = await readChain(store, chain, []);
+      const results = await withClauseVectors(store, entered, (rivals) =>
+        rankRivals(rivals, cases, rules, policy, errors, cli.io.environment.settings),
       );
       ranked.push({ chain: chain.id, anchor: chain.anchor, cases: cases.length, results });
     }

@@ -1,13 +1,15 @@
 // Unit tests for an exported path, made from the model's own steps.
 
-import { loadCases, loadVectors } from '../../../daemon/store/cases.js';
+import { loadCases, loadLaterTurns, loadVectors } from '../../../daemon/store/cases.js';
 import { promptOfStep } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
+import { takenFrom } from '../../../models/case.js';
 import { programSchema } from '../../../runtime/core/chain/chain-file.js';
 import { frozenEmbedder } from '../../../runtime/core/guard/embedding.js';
 import { decideFrozen, sourceFor } from '../../../runtime/core/guard/frozen.js';
-import { compareTurns } from '../../../runtime/core/messages/agreement.js';
+import { agreementOf } from '../../../runtime/core/messages/agreement.js';
 import { shapeOf } from '../../../runtime/core/messages/identity.js';
+import { policyFor, termsOf } from '../../../runtime/core/policy.js';
 import type { PathData } from '../../../runtime/path.js';
 import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
 import { traceOf } from '../../../runtime/shim/system.js';
@@ -17,7 +19,7 @@ import { literal } from './source.js';
 export interface Example {
   name: string;
   history: ChatMessage[];
-  /** What the model did, if the chains answer; otherwise why they do not. */
+  /** The chains' answer, which the model's run bore out; otherwise why they give none. */
   expected: { calls: [string, unknown][] } | { reply: string } | { reason: string };
   embeds: boolean;
 }
@@ -36,6 +38,7 @@ export async function examplesFor(
   const examples = new Map<string, Example>();
   for (const [anchor, { id }] of Object.entries(version.chains)) {
     const cases = await loadCases(store, id, version.template, 0, CASES_READ);
+    await loadLaterTurns(store, cases, termsOf(policyFor(config, version.agent, tools)));
     await loadVectors(store, cases, chains.programs[id]?.embeddingModel);
     for (const stored of cases.reverse()) {
       const { messages, vector } = stored.context;
@@ -47,19 +50,25 @@ export async function examplesFor(
       };
       const request = { model: '', settings: {}, demands: {}, tools, prompt, messages };
       const trace = traceOf({ scope: version.scope }, '', request);
-      const { reason, rule, prediction } = await decideFrozen(
+      const { reason, rule, prediction, test } = await decideFrozen(
         trace,
         sourceFor(chains, trace),
         frozenEmbedder(embed, settings),
         settings,
       );
-      const wrong = !reason && prediction && compareTurns(prediction.turn, stored.turn) === 'differ';
-      if (reason === 'no-embedding' || wrong) continue;
+      const isRight =
+        test &&
+        agreementOf(
+          test.claimWith(() => undefined),
+          takenFrom(stored),
+          test.terms,
+        ) === 'agree';
+      if (reason === 'no-embedding' || !(reason || isRight)) continue;
       const names = reason
         ? [`${anchor}: ${reason} is left to the fallback`]
         : Array.from(
             { length: EXAMPLES_EACH },
-            (_, index) => `${anchor} → ${shapeOf(stored.turn)}, step ${rule}, case ${index + 1}`,
+            (_, index) => `${anchor} → ${shapeOf(prediction?.turn ?? stored.turn)}, step ${rule}, case ${index + 1}`,
           );
       const name = names.find((free) => !examples.has(free));
       if (!name) continue;

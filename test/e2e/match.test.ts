@@ -1,0 +1,147 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { Config } from '../../runtime/core/config.js';
+import { budgets, dice, type Rig, rigForTest, trainedRigs } from './kit.js';
+import { type Answered, logged, type Parcel, parcel, runParcel, WARNING } from './parcels.js';
+
+const CONFIG: Config = { ...budgets(0.1), embeddings: true };
+const EXACT: Config = { ...budgets(0.1), match: { reads: 'exact', replies: 'exact' } };
+const SAFE = { arrived: true, damaged: false };
+
+async function train(rig: Rig, rounds: number, body?: object): Promise<void> {
+  const random = dice(1);
+  for (let round = 0; round < rounds; round += 1) {
+    for (let run = 0; run < 40; run += 1) await runParcel(rig, parcel(random), body);
+    await rig.sync();
+  }
+}
+
+const trained = trainedRigs(CONFIG, (rig) => train(rig, 10));
+const replyTo = async (rig: Rig, asked: Parcel) => (await runParcel(rig, asked)).at(-1) as Answered;
+
+async function replyChain(rig: Rig) {
+  const { chains } = await rig.report('chains');
+  return rig.report(
+    'show',
+    chains.find(({ anchor }: { anchor: string }) => anchor === 'after get_parcel+get_scans').id,
+  );
+}
+
+test('reads that the model makes in any order are served in one turn', async () => {
+  const rig = await trained();
+  const [first, second] = await runParcel(rig, parcel(dice(2)));
+  expect(first).toMatchObject({ how: 'served', tools: ['get_parcel', 'get_scans'] });
+  expect(second).toMatchObject({ how: 'served', tools: [] });
+});
+
+test('one read is served at a time where parallel calls are off', async () => {
+  const rig = await rigForTest(budgets(0.1));
+  const body = { parallel_tool_calls: false };
+  await train(rig, 4, body);
+  const answers = await runParcel(rig, parcel(dice(2)), body);
+  expect(answers.slice(0, 2)).toMatchObject([
+    { how: 'served', tools: ['get_parcel'] },
+    { how: 'served', tools: ['get_scans'] },
+  ]);
+});
+
+test('"has arrived" is never served for "has not arrived", nor a reply without its warning', async () => {
+  const rig = await trained();
+  const random = dice(3);
+  for (let run = 0; run < 30; run += 1) {
+    const asked = parcel(random);
+    const { how, text } = await replyTo(rig, asked);
+    expect(how).toBe('served');
+    expect(text).toContain(`${asked.id} ${asked.arrived ? 'has arrived' : 'has not arrived'}`);
+    expect(text.includes(WARNING)).toBe(asked.damaged);
+  }
+});
+
+test('audits pass a paraphrase, and catch a drift in what a reply means', async () => {
+  const rig = await trained();
+  await rig.configure({ ...CONFIG, audit: { read: 0, reply: 0.5 } });
+  const random = dice(4);
+  const play = async (reword: (reply: string) => string): Promise<string[]> => {
+    const hows: string[] = [];
+    for (let run = 0; run < 40; run += 1) {
+      const asked = parcel(random, SAFE);
+      hows.push((await replyTo(rig, { ...asked, reply: reword(asked.reply) })).how);
+    }
+    await rig.sync();
+    return hows;
+  };
+  expect(new Set(await play((reply) => reply))).toEqual(new Set(['served', 'audited']));
+  expect((await replyChain(rig)).demotions).toBe(0);
+
+  const drifted = await play((reply) => `${reply} You must collect it today or we will send it back.`);
+  expect(drifted.slice(-20)).not.toContain('served');
+  expect((await replyChain(rig)).demotions).toBeGreaterThan(0);
+});
+
+test('show names the slots, and a wording of the user is served only if it keeps to them', async () => {
+  const rig = await trained();
+  const { listing, program } = await replyChain(rig);
+  const text: string = listing.join('\n');
+  const block = text.split('---- step ').find((step) => /SAY .* has arrived\."/.test(step)) ?? '';
+  const [, rule = '', slot] = /^(\w+)[\s\S]*SAY .*(\{.+\}) has/.exec(block) ?? [];
+  expect(program.map(({ id }: { id: string }) => id)).toContain(rule);
+  const asked = parcel(dice(5), SAFE);
+
+  await rig.configure({ ...CONFIG, wordings: { [rule]: `Good news: {{${slot}}} is here, $& all.` } });
+  expect(await replyTo(rig, asked)).toMatchObject({ how: 'served', text: `Good news: {${asked.id}} is here, $& all.` });
+
+  const wordings = { [rule]: `${slot} is here.` };
+  await rig.configure({ ...CONFIG, wordings, audit: { read: 0, reply: 1 } });
+  const random = dice(6);
+  for (let run = 0; run < 20; run += 1) expect((await replyTo(rig, parcel(random, SAFE))).how).toBe('audited');
+  await rig.sync();
+  expect((await replyChain(rig)).demotions).toBe(0);
+
+  await rig.configure({ ...CONFIG, wordings: { [rule]: 'It came on {day}.' } });
+  const other = parcel(dice(7), SAFE);
+  expect(await replyTo(rig, other)).toMatchObject({ how: 'live', reason: 'does-not-fit', text: other.reply });
+  expect((await rig.report('lint')).problems).toContainEqual(
+    expect.objectContaining({ level: 'error', message: expect.stringContaining(`no slot {day}; it has ${slot}`) }),
+  );
+});
+
+test('show, simulate, lint and export follow the same anchors and agreement', async () => {
+  const rig = await trained();
+  const { chains } = await rig.report('chains');
+  const opening = await rig.report('show', chains.find(({ anchor }: { anchor: string }) => anchor === 'opening').id);
+  const replying = await replyChain(rig);
+  expect(opening.program).toContainEqual(expect.objectContaining({ next: replying.id }));
+  for (const { id, revision } of [opening, replying]) {
+    const [{ results }] = (await rig.report('simulate', `${id}@${revision}`)).chains;
+    expect(results[0].agreement).toBeGreaterThan(0.95);
+  }
+  expect((await rig.report('lint')).errors).toBe(0);
+  await rig.cli('export', 'out');
+  const exported = JSON.parse(readFileSync(join(rig.home, 'out', 'config.json'), 'utf8'));
+  expect(exported.match).toEqual({ reads: 'effect', replies: 'meaning' });
+});
+
+test('with "exact", a model that reorders and rewords is not served', async () => {
+  const rig = await rigForTest(EXACT);
+  await train(rig, 5);
+  const random = dice(8);
+  for (let run = 0; run < 10; run += 1) {
+    const answers = await runParcel(rig, parcel(random));
+    expect([answers[0]?.how, answers.at(-1)?.how]).toEqual(['live', 'live']);
+  }
+});
+
+test('eval goes on after a bundle, a stray and a paraphrase', async () => {
+  const rig = await rigForTest(CONFIG, { started: false });
+  const random = dice(9);
+  const lines = Array.from({ length: 400 }, () => JSON.stringify(logged(parcel(random))));
+  writeFileSync(join(rig.home, 'runs.jsonl'), lines.join('\n'));
+  const { overall, lastQuarter, missed } = await rig.report('eval', 'runs.jsonl');
+  expect(overall.wrong).toBe(0);
+  expect(lastQuarter.saved).toBeGreaterThan(0.9 * lastQuarter.steps);
+  expect(lastQuarter.served).toBeLessThan(lastQuarter.saved);
+  const causes = Object.entries<{ steps: number }>(missed).sort(([, a], [, b]) => b.steps - a.steps);
+  expect(causes[0]?.[0]).toBe('little-evidence');
+  expect(causes.reduce((sum, [, { steps }]) => sum + steps, 0)).toBe(overall.steps - overall.saved);
+});
