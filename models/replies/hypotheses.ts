@@ -1,7 +1,7 @@
 // Makes one action of each group of replies that say the same: one of the model's own wordings, with its slots filled.
 
 import type { Action } from '../../runtime/core/chain/action.js';
-import { slotValues } from '../../runtime/core/chain/action.js';
+import { expressionsOf, slotValues } from '../../runtime/core/chain/action.js';
 import { fingerprint } from '../../runtime/core/digest.js';
 import { groupBy, maxBy } from '../../runtime/core/group.js';
 import { pack } from '../../runtime/core/inference/packed.js';
@@ -11,7 +11,7 @@ import type { NamedClause } from '../../runtime/core/meaning/reply-form.js';
 import { clausesOf, marksOf } from '../../runtime/core/meaning/reply-form.js';
 import { memoize } from '../../runtime/core/memo.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
-import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
+import { Evaluator, inputsOf, subexpressionsOf } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings } from '../case.js';
@@ -163,9 +163,9 @@ export class ReplyLearner {
     const reading = { statements, style, vectorOf: this.#vectorOf, settings };
 
     const served = new Set(
-      synthesis.known.flatMap(({ action }) =>
-        action.kind === 'reply' && action.text.kind === 'template' ? fixedTextOf(action.text.parts) : [],
-      ),
+      synthesis.known
+        .flatMap(({ action }) => expressionsOf(action).flatMap(subexpressionsOf))
+        .flatMap((expr) => (expr.kind === 'template' ? fixedTextOf(expr.parts) : [])),
     );
     const formOf = new Map(forms.map((form) => [form.example, form]));
     return groups.flatMap((group) => this.#hypothesisFor(group, served, formOf, reading, synthesis) ?? []);

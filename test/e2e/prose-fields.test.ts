@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { db } from '../../daemon/store/builder.js';
 import type { Config } from '../../runtime/core/config.js';
 import { budgets, call, type Dice, dice, type Move, type Rig, rigForTest, say, tool } from './kit.js';
+import { inStore } from './stored.js';
 
 const CONFIG: Config = { ...budgets(0.1), embeddings: true };
 const MARKED: Config = { ...CONFIG, tools: { close_ticket: { prose: ['note'] } } };
@@ -58,7 +58,7 @@ test('a write is served with a reworded field only while the config marks it as 
 
 test('forget removes the embeddings of clauses', async () => {
   const rig = await trainedOn(CONFIG, inJson);
-  const stored = () => db(rig.engine().store).selectFrom('embeddings').select('hash').execute();
+  const stored = () => inStore(rig, (store) => store.selectFrom('embeddings').select('hash').execute());
   expect(await stored()).not.toEqual([]);
   await rig.cli('forget', '--scope', (await rig.report('chains')).chains[0].scope);
   expect(await stored()).toEqual([]);

@@ -25,7 +25,9 @@ test('--json is the stats of its own run, and --home keeps the chains', async ()
     stats.chains.find((found: { anchor: string }) => found.anchor === anchor).id;
   const shown = await box.json('show', chain('after get_bed'));
   expect(shown.demotions).toBeGreaterThan(0);
-  expect(shown.program).toMatchObject([{ state: 'promoted', tools: ['read_probe'], next: chain('after read_probe') }]);
+  expect(shown.program).toMatchObject([
+    { state: 'promoted', tools: ['read_probe'], next: chain('after get_bed+read_probe') },
+  ]);
   expect(shown.listing.join('\n')).toMatch(/> BIND +string +probe = result\(get_bed\)\.probe/);
 });
 
