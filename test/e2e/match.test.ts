@@ -100,10 +100,12 @@ test('show names the slots, and a wording of the user is served only if it keeps
   await rig.sync();
   expect((await replyChain(rig)).demotions).toBe(0);
 
-  await rig.configure({ ...CONFIG, wordings: { [rule]: 'It came on {day}.' } });
+  await rig.configure({ ...CONFIG, wordings: { [rule]: 'It came on {day}.', gone: 'Hello.' } });
   const other = parcel(dice(7), SAFE);
   expect(await replyTo(rig, other)).toMatchObject({ how: 'live', reason: 'does-not-fit', text: other.reply });
-  expect((await rig.report('lint')).problems).toContainEqual(
+  const { problems } = await rig.report('lint');
+  expect(problems).toContainEqual(expect.objectContaining({ message: 'wordings: there is no step gone' }));
+  expect(problems).toContainEqual(
     expect.objectContaining({ level: 'error', message: expect.stringContaining(`no slot {day}; it has ${slot}`) }),
   );
 });

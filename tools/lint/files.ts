@@ -40,3 +40,17 @@ export function lintFiles(files: ChainFile[], bundles: Bundle[], config: Config)
     return (version ? found : [UNKNOWN_TOOLS, ...found]).map((problem) => ({ source, ...problem }));
   });
 }
+
+/** A rule gets a new id when its template changes, and the user's wording for it is then left behind. */
+export function unusedWordings(bundles: Bundle[], config: Config): FileProblem[] {
+  const known = new Set(bundles.flatMap(chainsIn).flatMap(({ program }) => Object.keys(program.rules)));
+  const named = [config, ...Object.values(config.agents ?? {})].flatMap(({ wordings = {} }) => Object.keys(wordings));
+  return [...new Set(named)]
+    .filter((id) => !known.has(id))
+    .map((id) => ({
+      source: 'config.json',
+      level: 'warning',
+      rule: 'policy',
+      message: `wordings: there is no step ${id}`,
+    }));
+}

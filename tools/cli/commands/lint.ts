@@ -3,7 +3,7 @@
 import type { Command } from 'commander';
 import { chainsIn, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
-import { describeFileProblem, lintFiles } from '../../lint/files.js';
+import { describeFileProblem, lintFiles, unusedWordings } from '../../lint/files.js';
 import { shortId } from '../../text/names.js';
 import { count } from '../../text/numbers.js';
 import { chainFilesAt } from '../access/chain-files.js';
@@ -20,7 +20,7 @@ async function lint(cli: Invocation, paths: string[], options: ReportOptions & {
   const stored = bundles.flatMap(chainsIn).map((chain) => ({ file: shortId(chain.id), chain, problems: [] }));
   const files = paths.length ? given : stored;
   if (!files.length) throw noChains(cli);
-  const problems = lintFiles(files, bundles, config);
+  const problems = [...lintFiles(files, bundles, config), ...(paths.length ? [] : unusedWordings(bundles, config))];
   const errors = problems.filter(({ level }) => level === 'error').length;
   const edited = given.filter((file) => file.chain && file.entry?.digest && isEdited(file)).map(({ file }) => file);
   cli.report(
