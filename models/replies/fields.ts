@@ -1,12 +1,13 @@
 // Learns the prose fields of JSON replies and of calls. Each field is learned as if it were a reply, and the rest by value.
 
 import type { Action } from '../../runtime/core/chain/action.js';
+import { fieldsExprOf } from '../../runtime/core/chain/action.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { isObject, own } from '../../runtime/core/json.js';
 import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
 import type { ProseFields } from '../../runtime/core/meaning/prose-fields.js';
-import { fieldsExprOf, fieldsOf, withoutFields } from '../../runtime/core/meaning/prose-fields.js';
+import { fieldsOf, withoutFields } from '../../runtime/core/meaning/prose-fields.js';
 import { memoize } from '../../runtime/core/memo.js';
 import { turnKey } from '../../runtime/core/messages/identity.js';
 import type { Turn } from '../../runtime/core/messages/message.js';

@@ -1,6 +1,6 @@
 // config.json: the settings that are the user's.
 import * as z from 'zod';
-import { parseSlots } from './text/slots.js';
+import { parseSlots } from './slots.js';
 
 const share = z.number().min(0).max(1);
 const budget = z.number().gt(0).lt(1);

@@ -4,7 +4,6 @@ import type { Config, Match, ToolPolicy } from './config.js';
 import { type Definition, type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
 import { memoize } from './memo.js';
-import type { Terms } from './messages/agreement.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
 export type { Kind };
@@ -87,6 +86,12 @@ export function poolOf(policy: Policy, tools: string[]): Pool {
   if (!apart.length) return { name: kind, kind, budget: policy.budget[kind] };
   const budgets = tools.map((tool) => policy.tool(tool).budget ?? policy.budget[effectOf(policy, tool)]);
   return { name: `tool ${apart.join('+')}`, kind, budget: Math.min(...budgets) };
+}
+
+/** What counts as right for one agent. */
+export interface Terms {
+  match: Match;
+  kindOf(tools: string[]): Kind;
 }
 
 export const termsOf = (policy: Policy): Terms => ({ match: policy.match, kindOf: (tools) => kindOf(policy, tools) });

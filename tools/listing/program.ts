@@ -16,7 +16,7 @@ import { own } from '../../runtime/core/json.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import { type Expr, inputsOf, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
 import type { TextTemplate } from '../../runtime/core/operators/text.js';
-import { printSlots } from '../../runtime/core/text/slots.js';
+import { printSlots } from '../../runtime/core/slots.js';
 import { table } from '../text/layout.js';
 import { shortId } from '../text/names.js';
 import { count, figure, percent } from '../text/numbers.js';

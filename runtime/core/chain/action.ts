@@ -79,3 +79,17 @@ export function printAction(action: Action): string {
   );
   return `CALL ${calls.join(', ')}`;
 }
+
+/** The expression that gives all the fields of an action's turn. */
+export function fieldsExprOf(action: Action): Expr | undefined {
+  if (action.kind === 'json') return action.value;
+  const [call, ...others] = action.kind === 'calls' ? action.calls : [];
+  return call && !call.each && !others.length ? call.args : undefined;
+}
+
+/** One field of an action, as if it were a reply of its own. */
+export function fieldAsReply(action: Action, name: string): Action | undefined {
+  const expr = fieldsExprOf(action);
+  const field = expr?.kind === 'object' ? expr.fields.find((candidate) => candidate.name === name) : undefined;
+  return field && { kind: 'reply', text: field.value };
+}

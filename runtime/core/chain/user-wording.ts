@@ -3,7 +3,7 @@
 import type { Turn } from '../messages/message.js';
 import { replyTurn } from '../messages/message.js';
 import type { Evaluator } from '../operators/index.js';
-import { parseSlots } from '../text/slots.js';
+import { parseSlots } from '../slots.js';
 import { slotValues } from './action.js';
 import type { Rule } from './chain.js';
 

@@ -1,12 +1,12 @@
 // Turns a chain's prediction into a claim that can be compared with what the model does.
 
 import type { Action } from '../chain/action.js';
-import { slotValues } from '../chain/action.js';
+import { fieldAsReply, slotValues } from '../chain/action.js';
 import type { Program } from '../chain/chain.js';
 import { own } from '../json.js';
 import type { Meaning, VectorOf } from '../meaning/meaning.js';
 import { means } from '../meaning/meaning.js';
-import { fieldAsReply, fieldsOf, withoutFields } from '../meaning/prose-fields.js';
+import { fieldsOf, withoutFields } from '../meaning/prose-fields.js';
 import { clausesOf, factsIn } from '../meaning/reply-form.js';
 import type { Agreement, Claim, Taken, Terms } from '../messages/agreement.js';
 import { agreementOf } from '../messages/agreement.js';

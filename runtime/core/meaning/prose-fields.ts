@@ -1,13 +1,11 @@
 // A prose field is a sentence inside a JSON reply, or inside the arguments of a turn's only call.
 
 import * as z from 'zod';
-import type { Action } from '../chain/action.js';
 import type { Json } from '../json.js';
 import { isObject } from '../json.js';
 import { jsonReply } from '../messages/json-reply.js';
 import type { Turn } from '../messages/message.js';
 import { callTurn, replyTurn } from '../messages/message.js';
-import type { Expr } from '../operators/index.js';
 import { meaningSchema } from './meaning.js';
 
 /** By the field's name. `plain` is for the field what `Habits.plain` is for replies. */
@@ -26,18 +24,4 @@ export function withoutFields(turn: Turn, names: string[]): Turn {
   const rest = Object.fromEntries(Object.entries(fieldsOf(turn) ?? {}).filter(([name]) => !names.includes(name)));
   const [call] = turn.calls;
   return call ? callTurn([{ ...call, args: rest }]) : replyTurn(JSON.stringify(rest));
-}
-
-/** The expression that gives all the fields of an action's turn. */
-export function fieldsExprOf(action: Action): Expr | undefined {
-  if (action.kind === 'json') return action.value;
-  const [call, ...others] = action.kind === 'calls' ? action.calls : [];
-  return call && !call.each && !others.length ? call.args : undefined;
-}
-
-/** One field of an action, as if it were a reply of its own. */
-export function fieldAsReply(action: Action, name: string): Action | undefined {
-  const expr = fieldsExprOf(action);
-  const field = expr?.kind === 'object' ? expr.fields.find((candidate) => candidate.name === name) : undefined;
-  return field && { kind: 'reply', text: field.value };
 }

@@ -1,6 +1,8 @@
 // Says whether a prediction was right. Audits, evidence, drift tests and evaluations all ask here.
+
 import type { Match } from '../config.js';
 import { guessEffect, type Kind } from '../effect.js';
+import type { Terms } from '../policy.js';
 import { callKey, toolsOf, turnKey } from './identity.js';
 import type { Call, Turn } from './message.js';
 import { callTurn } from './message.js';
@@ -20,11 +22,7 @@ export function compareTurns(predicted: Turn, answered: Turn | undefined, kind?:
   return turnKey(predicted) === turnKey(answered) && agreeInOrder(predicted, answered, kind) ? 'agree' : 'differ';
 }
 
-/** What counts as right for one agent. */
-export interface Terms {
-  match: Match;
-  kindOf(tools: string[]): Kind;
-}
+export type { Terms };
 
 export const EXACT: Match = { reads: 'exact', replies: 'exact' };
 
