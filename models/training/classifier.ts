@@ -157,9 +157,8 @@ export function trainClassifier(examples: Labelled[], settings: Settings): Class
 
   const epochs = Math.min(mostEpochs, Math.max(leastEpochs, Math.ceil(updates / rows.length)));
   const isEmbedded = byBoth < byWords * embeddingMustLeave;
-  const heldOut = new Set(
-    examples.map(({ task }) => task).filter((_, index) => index % settings.classifier.heldOutEvery === 0),
-  );
+  const tasks = [...new Set(examples.map(({ task }) => task))];
+  const heldOut = new Set(tasks.filter((_, index) => index % settings.classifier.heldOutEvery === 0));
   const isHeldOut = (_: Row, index: number): boolean => heldOut.has(examples[index]?.task ?? '');
   const model = newModel(labels.length, features.length, isEmbedded);
   train(

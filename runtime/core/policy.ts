@@ -4,7 +4,6 @@ import type { Config, Match, ToolPolicy } from './config.js';
 import { type Definition, type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
 import { memoize } from './memo.js';
-import type { Terms } from './messages/agreement.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
 export type { Kind };
@@ -19,6 +18,8 @@ export interface Policy {
   maxServedInARow: number;
   tool(name: string): ToolPolicy;
   effect(name: string): Effect;
+  /** The user's own wording for a rule's reply. */
+  wording(rule: string): string | undefined;
 }
 
 /** The rules whose evidence is counted together, and the share of them that may be wrong. */
@@ -48,6 +49,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
       const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
       return { ...general, ...particular, ...limits };
     },
+    wording: (rule) => own(special.wordings, rule) ?? own(config.wordings, rule),
     effect(name) {
       const kind = own(special.tools, name)?.effect ?? own(config.tools, name)?.effect;
       if (kind) return { kind, from: 'config' };
@@ -65,6 +67,13 @@ export function mayServe(policy: Policy, tool: string): boolean {
   return policy.tool(tool).serve ?? (effectOf(policy, tool) !== 'write' || policy.serveWrites);
 }
 
+/** Whether an argument compares by meaning. For a tool that does not write and has no `prose`, its values decide. */
+export function proseIn(policy: Policy, tool: string, field: string): boolean | undefined {
+  const marked = policy.tool(tool).prose;
+  if (marked) return marked.includes(field);
+  return effectOf(policy, tool) === 'write' ? false : undefined;
+}
+
 export function kindOf(policy: Policy, tools: string[]): Kind {
   const effects = tools.map((tool) => effectOf(policy, tool));
   if (effects.includes('write')) return 'write';
@@ -77,6 +86,12 @@ export function poolOf(policy: Policy, tools: string[]): Pool {
   if (!apart.length) return { name: kind, kind, budget: policy.budget[kind] };
   const budgets = tools.map((tool) => policy.tool(tool).budget ?? policy.budget[effectOf(policy, tool)]);
   return { name: `tool ${apart.join('+')}`, kind, budget: Math.min(...budgets) };
+}
+
+/** What counts as right for one agent. */
+export interface Terms {
+  match: Match;
+  kindOf(tools: string[]): Kind;
 }
 
 export const termsOf = (policy: Policy): Terms => ({ match: policy.match, kindOf: (tools) => kindOf(policy, tools) });

@@ -221,7 +221,7 @@ export const LEARNING = {
     /** Between passes that score every label, only those with this probability are scored. Every so many passes score all. */
     rivalProbability: 0.001,
     wholeEvery: 3,
-    /** Every so many cases is held out to choose one of these factors on the scores, and then learned at this share of the rates. */
+    /** One task in so many is held out to choose one of these factors on the scores, and then learned at this share of the rates. */
     heldOutEvery: 6,
     sharpnesses: [1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 1.2],
     lastPace: 0.35,
@@ -355,5 +355,12 @@ export const LEARNING = {
     /** What those taught a rule is disowned once it has this many sure misses, and they are this share of its answers. */
     missesToDisown: 2,
     shareToDisown: 0.25,
+  },
+
+  proseFields: {
+    /** A shorter text in a field is a name or a label, which compares by value. */
+    leastWords: 4,
+    /** A field that holds a sentence less often than this is not taken for prose, unless the user marks it. */
+    leastShare: 0.5,
   },
 };
