@@ -208,13 +208,13 @@ export const LEARNING = {
 
   classifier: {
     /** Learning rates. Features have length 1, so these are large. */
-    wordRate: 3,
-    embeddingRate: 4,
+    wordRate: 1.5,
+    embeddingRate: 2,
     /** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
-    dropout: 0.5,
+    dropout: 0.3,
     /** Few cases need more passes: about so many updates in all, within these bounds. */
     updates: 3000,
-    leastEpochs: 6,
+    leastEpochs: 4,
     mostEpochs: 20,
     /** Smaller gradients are skipped, which is most of them. */
     smallestGradient: 0.004,
