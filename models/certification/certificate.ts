@@ -84,20 +84,26 @@ function laterStart(offers: Offer[], { settings }: JudgedPool): { since: number;
   return rank < 1 ? undefined : { since: seqs[firstRestart * 2 ** (rank - 1)] ?? 0, prior: priorOf(rank) };
 }
 
-/**
- * Whether the evidence shows that what is left of `proposed` once it is trimmed is within the budget. `share` is this
- * test's share of the chance of a false pass.
- */
-function shown(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
+/** A test's share of the chance of a false pass, in two factors. */
+interface Share {
+  /** Fixed in advance, so the numbers of draws may be chosen to suit it. */
+  ofRules: number;
+  /** Depends on which stricter thresholds have passed. */
+  ofThreshold: number;
+}
+
+/** Whether the evidence shows that what is left of `proposed` once it is trimmed is within the budget. */
+function shown(proposed: Certificate, held: Certificate, share: Share, judged: JudgedPool): boolean {
   const { pool, settings } = judged;
-  const terms = termsOf(judged);
+  const alpha = (1 - termsOf(judged).level) * share.ofRules;
+  const terms: Terms = { budget: pool.budget, level: 1 - alpha };
   const { fallbackShare } = settings.certification;
   const all = offersOf(proposed, held, judged);
   const kept = trimmed(proposed, judged);
   const from = recentFrom(all, settings);
   const shows = (offers: Offer[], rate: number, prior: number, since?: number): boolean => {
     const evidence = eValue(strataOf(offers, from, pool.budget, settings, since), rate, terms, settings);
-    return evidence * prior * share * (1 - terms.level) >= 1;
+    return evidence * prior * share.ofThreshold * alpha >= 1;
   };
 
   // Trimming looks at the misses. That is paid for by charging the misses of all to the traffic that is kept.
@@ -113,12 +119,13 @@ function shown(proposed: Certificate, held: Certificate, share: number, judged: 
 }
 
 /** Newcomers that are within the budget by themselves need nothing of what the others leave of it. */
-function passes(proposed: Certificate, held: Certificate, share: number, judged: JudgedPool): boolean {
+function passes(proposed: Certificate, held: Certificate, share: Share, judged: JudgedPool): boolean {
   const newcomers: Certificate = new Map([...proposed].filter(([rule]) => !held.has(rule)));
   const loosens = [...held].some(([rule, threshold]) => (proposed.get(rule) ?? 1) < threshold);
   if (!held.size || loosens) return shown(proposed, held, share, judged);
   if (!newcomers.size) return true;
-  return shown(proposed, held, share / 2, judged) || shown(newcomers, held, share / 2, judged);
+  const half = { ...share, ofRules: share.ofRules / 2 };
+  return shown(proposed, held, half, judged) || shown(newcomers, held, half, judged);
 }
 
 /** The threshold at which a rule is put to the test: the pool's, unless it misses beyond doubt there. */
@@ -180,7 +187,7 @@ export function certificateOf(judged: JudgedPool): Certificate {
   const waiting = members.filter((rule) => !held.has(rule) && !tooShort(rule, 0, judged));
   const certified = ({ rules, share }: Admission): Certificate => {
     const isShown = (threshold: number, ofThreshold: number): boolean =>
-      passes(proposal(threshold, rules, held, judged), held, share * ofThreshold, judged);
+      passes(proposal(threshold, rules, held, judged), held, { ofRules: share, ofThreshold }, judged);
     const threshold = loosestPassing(pool.budget, isShown, settings);
     return threshold === undefined ? held : trimmed(proposal(threshold, rules, held, judged), judged);
   };

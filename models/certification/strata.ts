@@ -58,15 +58,24 @@ function stratumOf({ share, trials, misses, steps, missedSteps }: Band): Stratum
 
 /**
  * A rule grows surer as its cases grow, so its older trials lie in bands that have little traffic now. Such a band joins
- * the surer one beside it, which errs on the safe side. So does a thin one. Served bands differ in their audit rates, and join only if idle.
+ * the surer one beside it, which errs on the safe side. So does a thin one that is not served yet.
+ *
+ * Audits go where the doubt is, so a served band is always in surplus beside a surer one, and joining them overstates the
+ * misses. They join only if the less sure is idle, or the surer has too few trials for its part of the draws.
  */
-function joined(bands: Stratum[], areServed: boolean, { certification }: Settings): Stratum[] {
+function joined(bands: Stratum[], areServed: boolean, budget: number, { certification }: Settings): Stratum[] {
+  const joins = (surer: Stratum, band: Stratum): boolean => {
+    const hasSurplus = band.trials * surer.share > surer.trials * band.share;
+    if (!areServed) {
+      return hasSurplus || (band.share > 0 && Math.min(surer.trials, band.trials) < certification.thinStratum);
+    }
+    const isScarce = surer.trials * budget < surer.share * certification.ampleTrialsTimesBudget;
+    return hasSurplus && (isScarce || !band.share);
+  };
   const strata: Stratum[] = [];
   for (const band of bands) {
     const surer = strata.at(-1);
-    const hasSurplus = surer?.share && band.trials * surer.share > surer.trials * band.share;
-    const isThin = surer && !areServed && Math.min(surer.trials, band.trials) < certification.thinStratum;
-    if (surer && ((hasSurplus && !(areServed && band.share)) || (isThin && band.share))) {
+    if (surer && joins(surer, band)) {
       surer.share += band.share;
       surer.trials += band.trials;
       surer.misses += band.misses;
@@ -101,7 +110,7 @@ export function strataOf(offers: Offer[], from: number, budget: number, settings
     for (const trial of sureOnes(logged, threshold)) add(trial, 0);
   }
   return [...groups.values()].flatMap(({ servedNow, liveNow }) => [
-    ...joined(servedNow.map(stratumOf), true, settings),
-    ...joined(liveNow.map(stratumOf), false, settings),
+    ...joined(servedNow.map(stratumOf), true, budget, settings),
+    ...joined(liveNow.map(stratumOf), false, budget, settings),
   ]);
 }

@@ -164,8 +164,13 @@ test("a rare new write does not ride on the others' record", async () => {
   expect(early.filter(ready)).toEqual([]);
   // By then the chain has the rule, and holds it back.
   expect(verdicts(early.slice(10))).toEqual(Array(10).fill('young-step'));
-  // With a record of its own it does join their pool, and needs less than the 59 cases that 5% takes.
-  expect(early.length + (await rig.train(rare, { each: 5 })).runs).toBeLessThan(59);
+  // With a record of its own, and as a small share of the traffic, it joins their pool in fewer cases than a pool takes.
+  const mixed = [];
+  for (let round = 0; round < 10; round += 1) {
+    await rig.round(40, move);
+    mixed.push(...(await rig.round(5, rare)));
+  }
+  expect(mixed.some(ready)).toBe(true);
 });
 
 test('served steps add no evidence', async () => {

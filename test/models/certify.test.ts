@@ -173,7 +173,7 @@ describe('a rule', () => {
     const old = points(2000);
     const veteran = rule('veteran', old, serving(verdicts([rule('veteran', old)])[0]));
     expect(states([veteran, rule('new', points(20))])).toEqual(['promoted', 'shadow']);
-    expect(states([veteran, rule('new', points(430))])).toEqual(['promoted', 'promoted']);
+    expect(states([veteran, rule('new', points(490))])).toEqual(['promoted', 'promoted']);
     expect(states([rule('veteran', old), rule('new', points(20))])).toEqual(['promoted', 'shadow']);
   });
 

@@ -4,6 +4,7 @@ import { withPredictions } from '../../models/compile/evidence.js';
 import { fitIsDue } from '../../models/compile/schedule.js';
 import { predict } from '../../runtime/core/guard/table.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
+import { policyFor, termsOf } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { listProgram } from '../../tools/listing/program.js';
 import { call, exchange, reply, system, user, type WireMessage } from '../runtime/kit.js';
@@ -190,7 +191,7 @@ describe('where the model varies', () => {
     const { right, wrong } = score(compiled, casesOf(script, 200), 0.95);
     expect(right).toBeGreaterThan(0.35);
     expect(wrong).toBeLessThan(0.02);
-    expect(listProgram(compiled.program, [], false)[0]).toMatch(/VOTE/);
+    expect(listProgram(compiled.program, [], false).join()).toMatch(/VOTE/);
   });
 
   test('the same cases give the same chain', () => {
@@ -213,7 +214,9 @@ describe('evidence', () => {
     const last = learn(cases);
     const changed = casesOf(() => [lookUp()[0], call('get_other', {})], 4);
     const { points } = learn([...cases, ...casesOf(lookUp, 46), ...changed], last).evidence;
-    expect(points.slice(0, -50)).toEqual(last.evidence.points);
+    const outcomes = (some) => some.map(({ seq, step, agreed }) => ({ seq, step, agreed }));
+    expect(outcomes(points.slice(0, -50))).toEqual(outcomes(last.evidence.points));
+    expect(last.evidence.points.filter(({ confidence }, index) => points[index].confidence > confidence)).toEqual([]);
     expect(points.slice(-50).filter(({ agreed }) => !agreed)).toHaveLength(4);
     expect(new Set(points.map(({ seq }) => seq)).size).toBe(points.length);
     expect(points[0].seq).toBeGreaterThanOrEqual(cases[SETTINGS.hotCount].seq);
@@ -221,8 +224,9 @@ describe('evidence', () => {
 
   test('calls for a new fit after a few surprises, and not after many cases that were foreseen', () => {
     const { program, evidence } = learn(casesOf(lookUp, 400));
+    const judge = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
     const isDueAfter = (fresh: Case[]) =>
-      fitIsDue(withPredictions(evidence, program, fresh, SETTINGS).progress, 0, SETTINGS);
+      fitIsDue(withPredictions(evidence, program, fresh, judge).progress, 0, SETTINGS);
     expect(isDueAfter(casesOf(lookUp, 300))).toBe(false);
     expect(isDueAfter(casesOf(() => [lookUp()[0], call('get_other', {})], 10))).toBe(true);
   });

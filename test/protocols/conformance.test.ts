@@ -37,8 +37,12 @@ async function answerIn(wire, response: Response): Promise<Answer> {
   return answer;
 }
 
-async function hot(wire, action: Action) {
-  const here = await world({ hot: { ...LOOKUP, action, read: protocolOf(wire).read() }, options: { scope: 's' } });
+async function hot(wire, action: Action, config = {}) {
+  const here = await world({
+    hot: { ...LOOKUP, action, read: protocolOf(wire).read() },
+    options: { scope: 's' },
+    config,
+  });
   let runs = 0;
   const send = async (sent = wire) => {
     const args = fetchArguments(new URL(here.url).origin, sent);
@@ -102,7 +106,7 @@ describe.each(Object.entries(WIRES))('%s', (name, { build, declined, has }) => {
     [{}, { kind: 'calls', calls: [{ tool: 'get_order', args: constant({ id: 7 }) }] }, 'does-not-fit'],
   ];
   test.each(demands.filter(([ask]) => Object.keys(ask).every(has)))('honours %j (%#)', async (ask, action, verdict) => {
-    expect((await (await hot(build(ask), action)).send()).verdict).toBe(verdict);
+    expect((await (await hot(build(ask), action, { match: 'exact' })).send()).verdict).toBe(verdict);
   });
 
   test.each(Object.entries(declined))(

@@ -62,8 +62,8 @@ export async function expectRecompiled(project, cli, before, agents: string[]): 
   const [{ chains }, { program }] = await Promise.all([cli.json('chains'), cli.json('show', write.id)]);
   const behind = due.filter((was) => !chains.some(({ id, revision }) => id === was.id && revision > was.revision));
   expect(behind, 'chains with no new revision').toEqual([]);
-  // The new cases alone could not give a step this much evidence.
-  expect(program[0].cases).toBeGreaterThan(write.cases);
+  // The new cases alone could not give a step this much evidence. A chain that is learned anew cannot predict its first ten.
+  expect(program[0].cases).toBeGreaterThan(write.cases - 10);
 }
 
 /** What the release had and this checkout lacks. Whatever was added is of no concern. */

@@ -179,7 +179,7 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'another tool wanted': demanding({ tool_choice: { type: 'function', function: { name: 'refund' } } }),
     'a call wanted': demanding({ tool_choice: 'required' }, words),
     'JSON wanted': demanding({ response_format: { type: 'json_object' } }, words),
-    'one call wanted': demanding({ parallel_tool_calls: false }, twoCalls),
+    'one call wanted': { ...demanding({ parallel_tool_calls: false }, twoCalls), config: { match: 'exact' } },
     'a stop sequence': demanding({ stop: 'oo' }, words),
     'a token limit': asking({ max_completion_tokens: 5 }),
     'a number that lost digits': refund(WRITES, afterLookup('{"total": 12345678901234567891}')),
@@ -215,7 +215,7 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'a corrupt index': { before: ({ home }) => writeFileSync(home.index, '[]') },
     'a newer format': {
       before: ({ home }) =>
-        writeFileSync(chainFile(home), readFileSync(chainFile(home), 'utf8').replace('"version":1', '"version":2')),
+        writeFileSync(chainFile(home), readFileSync(chainFile(home), 'utf8').replace(/"version":\d+/, '"version":99')),
     },
   },
   'internal-error': { 'a redact that throws': { options: { redact: () => JSON.parse('') } } },
@@ -232,6 +232,11 @@ async function play({ ask, before, ...setting }: Case) {
 test.each(Object.entries(SERVED))('serves %s', async (_, setting) => {
   const { verdict, provider } = await play(setting);
   expect([verdict, provider.requests]).toEqual(['served', []]);
+});
+
+test('serves only the first of several reads where one call is wanted', async () => {
+  const { verdict, data } = await play(demanding({ parallel_tool_calls: false }, twoCalls));
+  expect([verdict, data.choices[0].message.tool_calls.length]).toEqual(['served', 1]);
 });
 
 describe.each(Object.entries(LIVE))('%s', (reason, cases) => {

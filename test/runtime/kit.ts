@@ -178,8 +178,11 @@ function supportOf({ request, action, template, strict }: Hot): Support {
   if (!turn) return { channels: {}, ranges: {}, after: [] };
   const { channels, numbers } = observe(context, turn);
   return {
+    // Values that vary from run to run are not learned as they stand.
     channels: Object.fromEntries(
-      [...channels].map(([name, { features }]) => [name, { known: [...features], tolerance: 0 }]),
+      [...channels]
+        .filter(([, { channel }]) => channel.aspect !== 'exact')
+        .map(([name, { features }]) => [name, { known: [...features], tolerance: 0 }]),
     ),
     ranges: Object.fromEntries([...numbers].map(([name, seen]) => [name, [0, 2 * seen.high]])),
     after: context.tools,

@@ -15,7 +15,7 @@ import { structureOf } from '../text/structure.js';
 import type { Passage, Token } from '../text/tokens.js';
 import { isValue, isWord, tokenize } from '../text/tokens.js';
 import type { Origin, Place } from './channel.js';
-import { MESSAGE, REPLY, runChannel, valueChannel } from './channel.js';
+import { MESSAGE, REPLY, runChannel, TEXT_ASPECTS, textChannel, valueChannel } from './channel.js';
 import { includeAll, Observation } from './observation.js';
 import type { StructureReading, Texts } from './observe-structure.js';
 import { readStructure } from './observe-structure.js';
@@ -125,6 +125,13 @@ const NO_TEXT: Passage = { text: '' };
 const EARLIER_MESSAGES = placeIn({ kind: 'earlier messages' });
 const ASIDE = placeIn({ kind: 'aside' });
 
+/** What the model said beside its last call. A served call has no such words, so their lack is never strange. */
+function readAside(seen: Observation, context: EvaluationContext, bound: BoundValues): void {
+  const text = wordsIn(context.latest[0]?.turn.parts ?? []);
+  if (text) readText(seen, ASIDE, { text }, bound);
+  else for (const aspect of TEXT_ASPECTS) seen.add(textChannel(ASIDE, aspect), []);
+}
+
 function readMessages(seen: Observation, context: EvaluationContext, bound: BoundValues, wanted: TextFilter): void {
   const { message, userMessages, prompt } = context;
   if (wanted(MESSAGE)) readText(seen, MESSAGE, message, bound);
@@ -132,7 +139,7 @@ function readMessages(seen: Observation, context: EvaluationContext, bound: Boun
     for (const earlier of [NO_TEXT, ...userMessages.slice(0, -1)]) readText(seen, EARLIER_MESSAGES, earlier, bound);
   }
   if (wanted(REPLY)) readText(seen, REPLY, context.answeredReply ?? NO_TEXT, bound);
-  if (wanted(ASIDE)) readText(seen, ASIDE, { text: wordsIn(context.latest[0]?.turn.parts ?? []) }, bound);
+  if (wanted(ASIDE)) readAside(seen, context, bound);
   for (const [name, passage] of prompt.holePassages) {
     const place = placeIn({ kind: 'hole', name });
     if (wanted(place)) readText(seen, place, passage, bound);

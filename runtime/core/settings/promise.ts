@@ -28,6 +28,8 @@ export const PROMISE = {
     ],
     /** Only half of a stratum is drawn from if it has fewer trials than this. */
     thinStratum: 20,
+    /** This many trials, divided by the budget, are about what a pool with few misses needs to pass. */
+    ampleTrialsTimesBudget: 6,
     /** Strata part at these doubts, in budgets, and a rule with this share of the traffic has strata of its own. */
     bandDoubts: [0.4, 1, 3],
     ownStratumShare: 0.05,
