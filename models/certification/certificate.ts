@@ -6,7 +6,7 @@ import { missesBeyondDoubt, ownThreshold, recordOf, thresholdHeld, tooShort } fr
 import type { Stratum, Terms } from './bound.js';
 import { eValue, missRate } from './bound.js';
 import type { Offer } from './strata.js';
-import { recentFrom, sortedSeqs, strataOf, trafficOf } from './strata.js';
+import { recentConfidences, recentFrom, sortedSeqs, strataOf, trafficOf } from './strata.js';
 import { loosestPassing, mainThreshold, thresholdsFor } from './thresholds.js';
 import { countMisses, sumMisses, sureOnes } from './trials.js';
 
@@ -188,7 +188,9 @@ export function certificateOf(judged: JudgedPool): Certificate {
   const certified = ({ rules, share }: Admission): Certificate => {
     const isShown = (threshold: number, ofThreshold: number): boolean =>
       passes(proposal(threshold, rules, held, judged), held, { ofRules: share, ofThreshold }, judged);
-    const threshold = loosestPassing(pool.budget, isShown, settings);
+    const everyRule: Certificate = new Map([...held.keys(), ...rules].map((rule) => [rule, 0]));
+    const recent = recentConfidences(offersOf(everyRule, held, judged), settings);
+    const threshold = loosestPassing(pool.budget, recent, isShown, settings);
     return threshold === undefined ? held : trimmed(proposal(threshold, rules, held, judged), judged);
   };
 

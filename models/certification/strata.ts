@@ -43,6 +43,11 @@ export function recentFrom(offers: Offer[], { certification }: Settings): number
   return Math.max(seqs.at(-recent) ?? 0, ...births);
 }
 
+export function recentConfidences(offers: Offer[], settings: Settings): number[] {
+  const from = recentFrom(offers, settings);
+  return offers.flatMap(({ trials }) => trials.filter(({ lastSeq }) => lastSeq >= from).map((one) => one.confidence));
+}
+
 /** How many steps the trials from `from` on stand for. */
 export function trafficOf(trials: Trial[], from: number): number {
   return sumBy(trials, ({ lastSeq, weight }) => (lastSeq >= from ? weight : 0));

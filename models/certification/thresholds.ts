@@ -24,19 +24,26 @@ export function mainThreshold(budget: number, settings: Settings): number {
 /**
  * The loosest threshold that passes, by fixed-sequence testing. The chance of a false pass is shared out in advance among
  * three starts. A threshold that passes hands its share on to the next, and one that fails loses it.
+ *
+ * `recent` holds the confidences of the recent traffic. The main start moves past the thresholds that would serve no more
+ * of it, so that the trials from a rule's unsure youth count too.
  */
 export function loosestPassing(
   budget: number,
+  recent: number[],
   passes: (threshold: number, share: number) => boolean,
   settings: Settings,
 ): number | undefined {
   const { mainShare, otherStarts } = settings.certification;
   const main = mainThreshold(budget, settings);
   const others = otherStarts.map((factor) => thresholdFor((1 - main) * factor, settings));
+  const servesNoMore = (threshold: number): boolean =>
+    !recent.some((confidence) => confidence >= threshold && confidence < main);
+  const start = thresholdsFor(budget, settings).findLast(servesNoMore);
   let passed: number | undefined;
   let share = 0;
   for (const threshold of thresholdsFor(budget, settings)) {
-    if (threshold === main) share += mainShare;
+    if (threshold === start) share += mainShare;
     if (others.includes(threshold)) share += (1 - mainShare) / others.length;
     if (share && passes(threshold, share)) passed = threshold;
     else share = 0;

@@ -54,11 +54,13 @@ const holdsValues = ({ channel }: ChannelRecord): boolean => channel.aspect === 
 
 /**
  * A literal may be a rewording of any value that hardly varied while it was seen, such as one account's phone number. So
- * another value there is an alarm. In a place that most cases lack, few values are no sign of that.
+ * another value there is an alarm. In a place that most cases lack, few values are no sign of that. Days come slowly, and
+ * a literal that was right on two of them is no rewording of the date.
  */
 function isPinned(record: ChannelRecord, cases: Case[], { hasLiteral }: SupportTerms, { support }: Settings): boolean {
-  const { known, filled } = record;
-  return hasLiteral && known.length <= support.fewValues && filled >= support.leastShown * cases.length;
+  const { channel, known, filled } = record;
+  const few = channel.aspect === 'day' ? 1 : support.fewValues;
+  return hasLiteral && known.length <= few && filled >= support.leastShown * cases.length;
 }
 
 export function isLatestResult({ place }: Channel, { sinceMessage }: EvaluationContext): boolean {

@@ -8,7 +8,7 @@ const { dispatch } = depot();
 let rig: Rig;
 
 beforeAll(async () => {
-  rig = await startRig({ ...budgets(0.05), match: 'exact' });
+  rig = await startRig({ ...budgets(0.05), match: { reads: 'exact', replies: 'exact' } });
   await rig.train(dispatch);
   // What the tests below show must not be learned between them.
   await rig.stopDaemon();

@@ -6,7 +6,7 @@ import { depot, json, runOf, TOOLS } from './depot.js';
 import { budgets, call, inMode, type Rig, ready, rigForTest, say, startRig, verdicts } from './kit.js';
 
 const { id, int, pick, move, send, dispatch } = depot();
-const OPEN = { ...budgets(0.05), match: 'exact' };
+const OPEN = { ...budgets(0.05), match: { reads: 'exact', replies: 'exact' } };
 
 describe('learned steps', () => {
   const by = (agent: string, run: Run): Run => ({ ...run, headers: { 'x-wellworn-agent': agent } });

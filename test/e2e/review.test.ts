@@ -22,7 +22,7 @@ const node = (...args: string[]) => promisify(execFile)(process.execPath, args, 
 const exported = () => join(project, 'chains');
 
 beforeAll(async () => {
-  rig = await startRig({ ...budgets(0.1), match: 'exact' });
+  rig = await startRig({ ...budgets(0.1), match: { reads: 'exact', replies: 'exact' } });
   await rig.shim.with({ agent: AGENT }, () => rig.train(next));
   // A project of the user's, with Wellworn installed.
   project = join(rig.home, 'project');

@@ -187,7 +187,8 @@ describe('where the model varies', () => {
   };
 
   test('a forest is sure only where the model is steady', () => {
-    const compiled = learn(casesOf(script, 200));
+    // With more cases, a classifier would take the forest's place.
+    const compiled = learn(casesOf(script, 140));
     const { right, wrong } = score(compiled, casesOf(script, 200), 0.95);
     expect(right).toBeGreaterThan(0.35);
     expect(wrong).toBeLessThan(0.02);
@@ -224,7 +225,7 @@ describe('evidence', () => {
 
   test('calls for a new fit after a few surprises, and not after many cases that were foreseen', () => {
     const { program, evidence } = learn(casesOf(lookUp, 400));
-    const judge = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
+    const judge = { terms: termsOf(policyFor({ match: { reads: 'exact' } }, 'any')), vectorOf: () => undefined, settings: SETTINGS };
     const isDueAfter = (fresh: Case[]) =>
       fitIsDue(withPredictions(evidence, program, fresh, judge).progress, 0, SETTINGS);
     expect(isDueAfter(casesOf(lookUp, 300))).toBe(false);
