@@ -18,7 +18,9 @@ export function thresholdsFor(budget: number, settings: Settings): number[] {
 
 /** The threshold at which a pool is most likely to pass: strict enough to be clean, loose enough to have cases. */
 export function mainThreshold(budget: number, settings: Settings): number {
-  return thresholdFor(settings.certification.mainDoubtPerBudget * budget, settings);
+  const { mainDoubtPerBudget, leastMainDoubt, mostDoubtPerBudget } = settings.certification;
+  const doubt = Math.max(mainDoubtPerBudget * budget, Math.min(leastMainDoubt, mostDoubtPerBudget * budget));
+  return thresholdFor(doubt, settings);
 }
 
 /**

@@ -153,7 +153,8 @@ test('an odd input that turns common gets its own branch', async () => {
 });
 
 test("a rare new write does not ride on the others' record", async () => {
-  const rig = await rigForTest(budgets(0.05));
+  // Only audits show how much traffic a served rule has.
+  const rig = await rigForTest(budgets(0.05, 0.2));
   const rare = (): Run => {
     const van = id('V');
     return runOf(`Dispatch ${van}`, call('dispatch_van', { van }, json({ trip: id('T') })));

@@ -5,8 +5,11 @@ import { measureOnCall } from './on-call.js';
 
 const seed = Number(process.env.WELLWORN_ON_CALL);
 
+// The script judges each step by its very next turn.
+const EXACT = { reads: 'exact', replies: 'exact' };
+
 test.runIf(seed)('the on-call agent is measured', { timeout: 900_000 }, async () => {
-  const rig = await rigForTest({ serveWrites: true });
+  const rig = await rigForTest({ serveWrites: true, match: EXACT });
   const figures = await measureOnCall(
     rig,
     { lookAlikesFrom: 1000, lookAlikeShare: 0.1, driftAt: 1500, runs: 2300 },
@@ -19,8 +22,12 @@ test.runIf(seed)('the on-call agent is measured', { timeout: 900_000 }, async ()
 test.skipIf(seed)(
   'an agent with plain-text results is served within its budget, through look-alikes and drift',
   async () => {
-    const rig = await rigForTest(budgets(0.05, 0.25));
-    const figures = await measureOnCall(rig, { lookAlikesFrom: 300, lookAlikeShare: 0.25, driftAt: 450, runs: 950 }, 1);
+    const rig = await rigForTest({ ...budgets(0.05, 0.25), match: EXACT });
+    const figures = await measureOnCall(
+      rig,
+      { lookAlikesFrom: 450, lookAlikeShare: 0.25, driftAt: 600, runs: 1300 },
+      1,
+    );
     const { beforeDrift, afterDrift, lookAlikes, lastQuarter, driftedStepInLastQuarter } = figures;
     const table = JSON.stringify(figures);
     expect(beforeDrift.servedWrites, table).toBeGreaterThan(40);

@@ -53,6 +53,8 @@ export const PROMISE = {
     mostDoubtPerBudget: 10,
     /** The main threshold allows a doubt of this many budgets. Most answers above it are far surer than that. */
     mainDoubtPerBudget: 2,
+    /** A rule that has never missed still has this doubt after 25 cases, and a small budget must not ignore its trials. */
+    leastMainDoubt: 0.04,
     /** The main threshold gets this share of the chance of a false pass. The rest goes to these multiples of its doubt. */
     mainShare: 0.84,
     otherStarts: [0.2, 2.5],
