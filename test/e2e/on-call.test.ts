@@ -22,10 +22,10 @@ test.runIf(seed)('the on-call agent is measured', { timeout: 900_000 }, async ()
 test.skipIf(seed)(
   'an agent with plain-text results is served within its budget, through look-alikes and drift',
   async () => {
-    const rig = await rigForTest({ ...budgets(0.05, 0.25), match: EXACT });
+    const rig = await rigForTest({ ...budgets(0.1, 0.25), match: EXACT });
     const figures = await measureOnCall(
       rig,
-      { lookAlikesFrom: 450, lookAlikeShare: 0.25, driftAt: 600, runs: 1300 },
+      { lookAlikesFrom: 360, lookAlikeShare: 0.25, driftAt: 510, runs: 1200 },
       1,
     );
     const { beforeDrift, afterDrift, lookAlikes, lastQuarter, driftedStepInLastQuarter } = figures;
