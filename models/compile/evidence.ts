@@ -30,10 +30,10 @@ export interface Judge {
 
 const callDigest = (call: Pick<Call, 'name' | 'args'>): string => digest(callKey(call), 10);
 
-/** A run that has stopped at a reply may be over. One that has stopped at a call is sure to go on. */
-const mayBeOver = (taken: Taken[]): boolean => !taken.at(-1)?.turn.calls.length;
-
-/** Adds what `program` predicts for those of the cases that have not been predicted yet. */
+/**
+ * Adds what `program` predicts for those of the cases that have not been predicted yet. A read is a miss until its run has
+ * made it: many runs never go on, and leaving those out would keep the hits and drop the misses.
+ */
 export function withPredictions(evidence: Evidence, program: Program, cases: Case[], judge: Judge): Evidence {
   const { terms, vectorOf, settings } = judge;
   const fresh = cases.filter(({ seq }) => seq > lastTested(evidence));
@@ -63,7 +63,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
     };
     const awaitsReads = agreement === 'unknown' && terms.kindOf(point.tools) === 'read';
     if (awaitsReads) undecided.push({ point, calls: turn.calls.map(callDigest) });
-    const counts = agreement === 'agree' || agreement === 'differ' || (awaitsReads && mayBeOver(taken));
+    const counts = agreement === 'agree' || agreement === 'differ' || awaitsReads;
     if (counts) points.push(point);
     if ((counts && !point.agreed) || confidence < settings.fits.sureEnough) surprises += 1;
   }
@@ -85,7 +85,7 @@ export function withLaterTurns(evidence: Evidence, takenAt: Map<number, Taken[]>
     const taken = takenAt.get(point.seq);
     const agreement = taken ? readsAgree(calls, taken, terms, callDigest) : 'moot';
     if (agreement === 'unknown') undecided.push({ point, calls });
-    if (!taken || agreement === 'moot' || (agreement === 'unknown' && !mayBeOver(taken))) continue;
+    if (!taken || agreement === 'moot') continue;
     points.push({ ...point, agreed: agreement === 'agree' });
   }
   return { ...evidence, points: points.sort((a, b) => a.seq - b.seq), undecided };

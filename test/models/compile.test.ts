@@ -210,6 +210,14 @@ describe('evidence', () => {
     expect(points.filter(({ agreed }) => agreed).length / points.length).toBeLessThan(0.62);
   });
 
+  test('counts a read as a miss where the run ended with another read', () => {
+    const { program, evidence } = learn(casesOf(lookUp, 100));
+    const fresh = [...casesOf(lookUp, 20), ...casesOf(() => [lookUp()[0], call('get_other', {})], 5)];
+    const byEffect = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
+    const added = withPredictions(evidence, program, fresh, byEffect).points.slice(evidence.points.length);
+    expect(added.map(({ agreed }) => agreed)).toEqual([...Array(20).fill(true), ...Array(5).fill(false)]);
+  });
+
   test('holds each case once, as it was predicted before it was learned from', () => {
     const cases = casesOf(lookUp, 200);
     const last = learn(cases);

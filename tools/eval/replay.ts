@@ -119,7 +119,7 @@ class Player {
       const judged = test && (await this.#judge(test, script.ahead));
       note(step, { at });
       if (reason) {
-        const agreement = judged && finalAgreement(judged.agreement, script.ahead);
+        const agreement = judged && finalAgreement(judged.agreement);
         const rule = `${decision?.chain?.id} ${decision?.rule}`;
         const isKnown = agreement === 'agree' || agreement === 'differ';
         note(step, { reason, compared: isKnown ? { rule, agreed: agreement === 'agree' } : undefined });

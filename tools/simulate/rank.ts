@@ -97,9 +97,9 @@ function tryOut(
     if (!answer) return [];
     const taken = takenFrom(example);
     const claim = claimOf(program, answer, context, vectorOf);
-    const agreement = finalAgreement(agreementOf(claim, taken, termsOf(policy)), taken);
+    const agreement = finalAgreement(agreementOf(claim, taken, termsOf(policy)));
     // A run that does not show what the model would have done counts neither way.
-    if (agreement === 'moot' || agreement === 'unknown') return [];
+    if (agreement === 'moot') return [];
     return [{ weight, budget: answer.budget, agreed: agreement === 'agree' }];
   });
   const agreed = answered.filter((answer) => answer.agreed);

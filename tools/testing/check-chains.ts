@@ -7,7 +7,7 @@ import { agreementWithEmbeddings } from '../../runtime/core/guard/claim.js';
 import { frozenEmbedder } from '../../runtime/core/guard/embedding.js';
 import { decideFrozen } from '../../runtime/core/guard/frozen.js';
 import type { Embed } from '../../runtime/core/guard/guarded-step.js';
-import { compareTurns, finalAgreement } from '../../runtime/core/messages/agreement.js';
+import { compareTurns } from '../../runtime/core/messages/agreement.js';
 import { homeAt } from '../../runtime/shim/home.js';
 import { Library } from '../../runtime/shim/library.js';
 import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
@@ -47,7 +47,6 @@ export async function checkChains(
     );
     // A reply that was served in the user's own wording is the same turn, and no paraphrase of the rule's.
     const same = agreement === 'agree' || compareTurns(prediction.turn, turn) === 'agree';
-    if (!same && finalAgreement(agreement, taken) === 'unknown') continue;
     if (bad) repeated += Number(same);
     else if (!same)
       throw divergence(

@@ -86,7 +86,7 @@ export function agreementOf(claim: Claim, taken: Taken[], terms: Terms): Agreeme
   return match.replies === 'meaning' && claim.isParaphrase?.(next.turn) ? 'agree' : 'differ';
 }
 
-/** For a run that will not go on. One that ended in a reply never made the read; one that broke off at a call shows nothing. */
-export function finalAgreement(agreement: Agreement, taken: Taken[]): Agreement {
-  return agreement === 'unknown' && taken.at(-1)?.turn.calls.length === 0 ? 'differ' : agreement;
+/** For a run that will not go on: what the model has not done by then, it never did. */
+export function finalAgreement(agreement: Agreement): Exclude<Agreement, 'unknown'> {
+  return agreement === 'unknown' ? 'differ' : agreement;
 }
