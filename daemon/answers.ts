@@ -14,10 +14,11 @@ interface Answering {
   embedder: Pick<Embedder, 'embed' | 'model' | 'status' | 'pid'> | undefined;
   environment: Environment;
   problems: Problems;
+  url(): string | undefined;
   stop(): void;
 }
 
-export function answerWith({ home, engine, embedder, environment, problems, stop }: Answering) {
+export function answerWith({ home, engine, embedder, environment, problems, url, stop }: Answering) {
   const startedAt = environment.now();
   const status = (): DaemonStatus => {
     const { user, system } = process.cpuUsage();
@@ -26,6 +27,7 @@ export function answerWith({ home, engine, embedder, environment, problems, stop
       startedAt,
       cpuMs: Math.round((user + system) / 1000),
       database: home.database && storeName(home),
+      url: url(),
       embedder: embedder ? { ...embedder.status, pid: embedder.pid } : { state: 'off' },
       compiles: engine.compiles,
       problem: problems.current,

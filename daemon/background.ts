@@ -32,7 +32,7 @@ export function workInBackground(background: Background): () => Promise<void> {
     if (held !== heldFiles(home)) stop();
     else engine.ingest().then(engine.learn).catch(report);
   };
-  const watcher = watch([home.spool, home.config], { ignoreInitial: true })
+  const watcher = watch([home.spool, home.config, home.permissions], { ignoreInitial: true })
     .on('all', work)
     // This takes in what was written while the watcher was starting.
     .on('ready', work)

@@ -4,6 +4,8 @@ import type { Environment } from '../runtime/core/environment.js';
 import type { Home } from '../runtime/shim/home.js';
 import { stoppedSinceAutostart } from '../runtime/shim/stop-mark.js';
 import { keepHeapSmall, sizeYoungGenerationOfNewThreads } from './heap.js';
+import type { HttpOptions } from './http/server.js';
+import { endIfHung, notePid } from './hung.js';
 import { startEngine } from './start.js';
 import { workerRunner } from './worker-runner.js';
 
@@ -13,6 +15,7 @@ export interface DaemonOptions {
   /** The daemon stops when this is aborted. */
   signal: AbortSignal;
   exitWhenIdle?: boolean;
+  http?: HttpOptions;
   log(line: string): void;
 }
 
@@ -25,12 +28,14 @@ async function aborted(signal: AbortSignal): Promise<void> {
 
 /** This takes over the process: it sets the heap's flags and the umask, and exits if stopping takes too long. */
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
-  const { environment, env, signal, exitWhenIdle, log } = options;
+  const { environment, env, signal, exitWhenIdle, http, log } = options;
   if (stoppedSinceAutostart(home, env)) return 'stopped';
   keepHeapSmall();
   sizeYoungGenerationOfNewThreads(environment.settings.compileSemiSpaceMb);
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
+  const ended = await endIfHung(home, environment);
+  if (ended) log(`killed the daemon before it, process ${ended}, which hung`);
   const newRunner = () => workerRunner(home, environment.settings);
   const running = await startEngine(home, {
     environment,
@@ -39,11 +44,14 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<'st
     modelDir: env.WELLWORN_MODEL_DIR,
     background: true,
     exitWhenIdle,
+    http,
     log,
   });
   if (!running) return 'already-running';
+  const removePid = notePid(home);
   if (!stoppedSinceAutostart(home, env)) await Promise.race([aborted(signal), aborted(running.stopping)]);
   setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
+  removePid();
   await running.stop();
   return 'stopped';
 }

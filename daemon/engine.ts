@@ -2,8 +2,8 @@
 // a test or a simulation can drive it. Ingest never waits for a compile to be run, so a demotion is published at once.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../runtime/core/config.js';
-import { readConfig } from '../runtime/shim/config-file.js';
 import { type Home, prepareHome } from '../runtime/shim/home.js';
+import { configInForce } from '../runtime/shim/permissions.js';
 import { Certifier } from './certify/certifier.js';
 import type { CompileStatus } from './compile/backlog.js';
 import { type LaneParts, Lanes } from './compile/lanes.js';
@@ -100,7 +100,7 @@ export class Engine {
   /** Prunes, and certifies all versions again if the config has changed. It waits for no compile. */
   readonly #upkeep = serially(async () => {
     if (this.#closed) return;
-    const config = readConfig(this.#home.config);
+    const config = configInForce(this.#home);
     this.#config = config;
     const configChanged = this.#certifiedUnder !== JSON.stringify(config);
     if (await prune(this.#store, config, { force: configChanged, signal: this.#closing.signal }))

@@ -10,6 +10,7 @@ import { startEmbedder } from './embedder.js';
 import { Engine } from './engine.js';
 import { dropHost, noteHost } from './fleet/hosts.js';
 import { loadPgBoss } from './fleet/jobs.js';
+import { type HttpOptions, listenOnHttp } from './http/server.js';
 import { takeLock } from './lock.js';
 import { Problems } from './problems.js';
 import { listen } from './server.js';
@@ -30,12 +31,16 @@ export interface StartOptions {
   background?: boolean;
   /** In the background, it stops once the spool has long had nothing new. */
   exitWhenIdle?: boolean;
+  /** With this it answers shims on other hosts too, and serves metrics and a health check. */
+  http?: HttpOptions;
   log?(line: string): void;
 }
 
 export interface RunningEngine {
   engine: Engine;
   store: Store;
+  /** Where it listens for HTTP, if it does. */
+  url?: string;
   /** This is aborted when it begins to stop, whoever asked for that. */
   stopping: AbortSignal;
   /** This settles when it has closed everything, and has released the home. */
@@ -88,11 +93,18 @@ async function open(home: Home, options: StartOptions, cleanups: Cleanup[], stop
     await noteHost(store, home, embedder?.status.state ?? 'off');
   };
   await checkIn().catch((error) => (error instanceof Away ? report(error) : Promise.reject(error)));
-  cleanups.push(await listen(home.socket, answerWith({ home, engine, embedder, environment, problems, stop })));
+  let url: string | undefined;
+  const answer = answerWith({ home, engine, embedder, environment, problems, stop, url: () => url });
+  if (options.http) {
+    const listening = await listenOnHttp(options.http, { home, store, answer, open: engine.open, report, log });
+    cleanups.push(listening.close);
+    url = listening.url;
+  }
+  cleanups.push(await listen(home.socket, answer));
   log(`running in ${home.root} as process ${process.pid}`);
   if (options.background)
     cleanups.push(workInBackground({ home, engine, environment, exitWhenIdle, checkIn, report, stop }));
-  return { engine, store };
+  return { engine, store, url };
 }
 
 /** Gives nothing if the home has a daemon already. */
@@ -104,13 +116,13 @@ export async function startEngine(home: Home, options: StartOptions): Promise<Ru
   const stopping = new AbortController();
   const askedToStop = once(stopping.signal, 'abort');
   try {
-    const { engine, store } = await open(home, options, cleanups, () => stopping.abort());
+    const { engine, store, url } = await open(home, options, cleanups, () => stopping.abort());
     const stopped = askedToStop.then(() => cleanUp(cleanups));
     const stop = (): Promise<void> => {
       stopping.abort();
       return stopped;
     };
-    return { engine, store, stopping: stopping.signal, stopped, stop };
+    return { engine, store, url, stopping: stopping.signal, stopped, stop };
   } catch (error) {
     await cleanUp(cleanups);
     throw error;

@@ -9,6 +9,8 @@ export interface DaemonStatus {
   cpuMs: number;
   /** In a fleet, this is the database's URL, without user and password. */
   database?: string;
+  /** Where it listens for HTTP, if it does. */
+  url?: string;
   embedder: EmbedderStatus & { pid?: number };
   /** A daemon of version 0.1.0 does not give this. */
   compiles?: CompileStatus;

@@ -2,8 +2,8 @@
 import { hostname } from 'node:os';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import { canonical } from '../../runtime/core/json.js';
-import { readConfig } from '../../runtime/shim/config-file.js';
 import type { Home } from '../../runtime/shim/home.js';
+import { configInForce } from '../../runtime/shim/permissions.js';
 import { nativeDigest } from '../../runtime/shim/system.js';
 import { loadHosts, removeHost, saveHost } from '../store/hosts.js';
 import type { Store } from '../store/store.js';
@@ -17,7 +17,7 @@ export interface Host extends Omit<HostRow, 'seen_at'> {
 
 function configDigest(home: Home): string {
   try {
-    const { version, modelDir, ...shared } = readConfig(home.config);
+    const { version, modelDir, ...shared } = configInForce(home);
     return nativeDigest(canonical(shared), 8);
   } catch {
     return 'invalid';

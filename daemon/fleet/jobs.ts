@@ -3,7 +3,7 @@
 import type PgBoss from 'pg-boss';
 import { peer, poolSettings, SCHEMA } from '../store/postgres.js';
 import type { Store } from '../store/store.js';
-import { unlessHeld } from '../store/transaction.js';
+import { unlessHeld, writing } from '../store/transaction.js';
 
 export interface Offer {
   chain: string;
@@ -32,7 +32,7 @@ export class Jobs {
     // Its upkeep fails while the database is away, which the daemon's own queries report.
     boss.on('error', () => {});
     const jobs = new Jobs(store, boss);
-    try {
+    const setUp = async (): Promise<void> => {
       await boss.start();
       // With this policy, at most one job waits for each chain.
       await boss.createQueue(QUEUE, {
@@ -41,6 +41,10 @@ export class Jobs {
         retryLimit: 0,
         expireInSeconds: longestJobMs(store) / 1000,
       });
+    };
+    try {
+      // Daemons take turns, because two that make the queue at once can deadlock.
+      await writing(store, setUp, 'queue writer');
       return jobs;
     } catch (error) {
       await jobs.stop();

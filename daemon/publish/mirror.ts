@@ -1,4 +1,4 @@
-// Copies what shims need from the store into the home's files: the salt, the panic switch, the catalog and its chains.
+// Copies what shims need from the store into the home's files: the salt, the panic switch, a fleet's permissions, the catalog and its chains.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Catalog, catalogSchema, chainFileName, LEASE_FORMAT } from '../../runtime/core/chain/catalog.js';
@@ -12,6 +12,7 @@ import type { Store } from '../store/store.js';
 import { reading } from '../store/transaction.js';
 import { CATALOG_STAMP, readCatalog } from './catalog.js';
 import { syncPanic } from './panic.js';
+import { mirrorPermissions } from './permissions.js';
 import { pruneTally } from './tally.js';
 
 /** The catalog as it was read under one stamp, and the text of its file. */
@@ -83,6 +84,7 @@ export async function mirror(store: Store, home: Home, options: Mirroring = {}):
   const { now, settings } = store.environment;
   const { checked, keepReplacedMs = settings.keepReplacedMs } = options;
   await syncPanic(store, home);
+  await mirrorPermissions(store, home);
   await syncSalt(store, home);
   const before = textOf(home.index);
   const mirrored = await latestCatalog(store, options.last);

@@ -8,6 +8,7 @@ import { digest } from '../core/digest.js';
 export interface Home {
   root: string;
   config: string;
+  permissions: string;
   panic: string;
   salt: string;
   spool: string;
@@ -19,6 +20,7 @@ export interface Home {
   /** The URL of a fleet's PostgreSQL database, which then is the store. It may hold a password. */
   database: string | undefined;
   lock: string;
+  pid: string;
   log: string;
   socket: string;
 }
@@ -37,6 +39,7 @@ export function homeAt(folder?: string, variables: NodeJS.ProcessEnv = process.e
   return {
     root,
     config: join(root, 'config.json'),
+    permissions: join(root, 'permissions.json'),
     panic: join(root, 'panic.json'),
     salt: join(root, 'salt'),
     spool: join(root, 'spool'),
@@ -47,6 +50,7 @@ export function homeAt(folder?: string, variables: NodeJS.ProcessEnv = process.e
     store: join(root, 'store.db'),
     database: variables.WELLWORN_DATABASE_URL?.trim() || undefined,
     lock: join(root, 'daemon.lock'),
+    pid: join(root, 'daemon.pid'),
     log: join(root, 'daemon.log'),
     socket: socketFor(root),
   };

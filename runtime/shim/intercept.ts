@@ -35,6 +35,12 @@ async function answer(call: ModelCall): Promise<Response> {
   return served ? call.deliver(served) : call.relay();
 }
 
+/** Without the daemon's salt and config, a step would be filed under the wrong scope and anchor. */
+async function forwardUnrecorded(call: Outgoing, parts: ShimParts): Promise<Response> {
+  parts.recorder.dropped();
+  return withHeaders(await parts.upstream(...call.forward), headersFor(live({ reason: 'lease-expired' })));
+}
+
 export async function intercept(args: FetchArguments, parts: ShimParts): Promise<Response> {
   let call: Outgoing;
   try {
@@ -48,8 +54,10 @@ export async function intercept(args: FetchArguments, parts: ShimParts): Promise
   if (!protocol || call.signal?.aborted) return parts.upstream(...call.forward);
 
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);
-  if (mode !== 'off' && MODES.includes(mode))
+  if (mode !== 'off' && MODES.includes(mode)) {
+    if (parts.roundTrips && !(await parts.roundTrips.catchUp(mode))) return forwardUnrecorded(call, parts);
     return answer(new ModelCall(protocol, call, { run, agent, scope }, mode, parts));
+  }
 
   if (mode !== 'off') parts.warn(`the mode must be one of ${MODES.join(', ')}; taking it as off`);
   const decision = live({ reason: mode === 'off' ? 'off' : 'bad-config' });

@@ -17,10 +17,10 @@ import type { Environment } from '../core/environment.js';
 import { groupBy } from '../core/group.js';
 import type { ChainSource } from '../core/guard/guarded-step.js';
 import { EditedChain } from '../core/guard/guarded-step.js';
-import { readConfig } from './config-file.js';
 import { type Home, readSalt, stampOf } from './home.js';
 import { holds, type Lease, readLease } from './lease.js';
 import { readPanic } from './panic.js';
+import { configInForce } from './permissions.js';
 
 const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
 
@@ -61,10 +61,11 @@ export class Library implements ChainSource {
   refresh(force = false): void {
     if (!force && performance.now() - this.#lookedAt < this.#environment.settings.pollMs) return;
     this.#lookedAt = performance.now();
-    const { config, index, lease, panic, salt } = this.#home;
+    const { config, index, lease, panic, permissions, salt } = this.#home;
     if (this.#changed(salt)) attempt(() => (this.salt = readSalt(this.#home) ?? this.salt));
     if (this.#changed(panic)) this.panicked = attempt(() => readPanic(panic)?.on ?? false) !== false;
-    if (this.#changed(config)) this.config = attempt(() => readConfig(config));
+    const configChanges = [config, permissions].filter((file) => this.#changed(file));
+    if (configChanges.length) this.config = attempt(() => configInForce(this.#home));
     if (this.#changed(lease)) {
       this.#lease = readLease(lease, this.#environment);
       // The daemon puts back missing files before it renews the lease.

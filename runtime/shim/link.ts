@@ -12,6 +12,8 @@ export type DaemonRequest =
   { op: 'status' | 'ingest' | 'sync' | 'stop' } | { op: 'embed'; text: string; withinMs?: number; model?: string };
 
 export class NoDaemon extends Error {}
+/** A daemon listens, but is busy or hangs. */
+export class NoAnswer extends Error {}
 
 const LONGEST_LOG = 2 ** 20;
 
@@ -22,7 +24,7 @@ function isForeign({ root, socket, spool }: Home): boolean {
   return ![undefined, process.getuid?.(), ownerOf(spool)].includes(ownerOf(socket));
 }
 
-/** Rejects with `NoDaemon` if none listens, and with an `Error` if it fails or is not done in time. */
+/** Rejects with `NoDaemon` if none listens, with `NoAnswer` if it is not done in time, and with an `Error` if it fails. */
 export async function ask<T>(home: Home, request: DaemonRequest, withinMs: number): Promise<T> {
   if (isForeign(home)) throw new Error(`${home.socket} belongs to another user.`);
   const signal = AbortSignal.timeout(withinMs);
@@ -38,6 +40,9 @@ export async function ask<T>(home: Home, request: DaemonRequest, withinMs: numbe
       return result;
     }
     throw new Error('The daemon ended before it answered.');
+  } catch (error) {
+    if (error instanceof NoDaemon || !signal.aborted) throw error;
+    throw new NoAnswer(`No answer came within ${withinMs} ms.`);
   } finally {
     socket.destroy();
   }

@@ -7,7 +7,7 @@ import type { Audits } from '../core/guard/audits.js';
 import type { Decision, Verdict } from '../core/guard/decide.js';
 import { live, verdictOn } from '../core/guard/decide.js';
 import { serves } from '../core/guard/find-chain.js';
-import type { Mode, Tally, TryEmbed } from '../core/guard/guarded-step.js';
+import type { ChainSource, Mode, Tally, TryEmbed } from '../core/guard/guarded-step.js';
 import type { Memory } from '../core/guard/memory.js';
 import type { Caller, Trace } from '../core/guard/trace.js';
 import type { CallIds } from '../core/messages/call-ids.js';
@@ -15,7 +15,7 @@ import type { Redact } from '../core/messages/redact.js';
 import { redactRequest } from '../core/messages/redact.js';
 import type { Answer } from '../core/messages/request.js';
 import type { Protocol, WireRequest } from '../protocols/protocol.js';
-import type { Library } from './library.js';
+import type { RoundTrips } from './backend.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
@@ -27,7 +27,7 @@ import { watchStep } from './telemetry.js';
 /** What all the calls of one shim share. */
 export interface ShimParts {
   environment: Environment;
-  library: Library;
+  library: ChainSource;
   memory: Memory;
   audits: Audits;
   tally: Tally;
@@ -44,6 +44,8 @@ export interface ShimParts {
   salt(mode?: Mode): string;
   /** Called before each step that is decided. */
   wake(mode: Mode): void;
+  /** Set if the daemon is on another host. */
+  roundTrips?: RoundTrips;
   warn(problem: string): void;
 }
 
@@ -176,6 +178,7 @@ export class ModelCall {
       tally,
       canRecord,
       redact,
+      roundTrips,
       environment: { settings },
       warn,
     } = this.#parts;
@@ -190,6 +193,7 @@ export class ModelCall {
     const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
     const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
     step.trace = trace;
+    if (roundTrips) await roundTrips.loadChains(trace);
     // In the mode `frozen` the answer must not depend on how busy the machine is.
     const pace =
       mode === 'frozen' ? undefined : { elapsedMs: () => performance.now() - step.startedAt, pause: nextTurn };
@@ -206,7 +210,7 @@ export class ModelCall {
       settings,
       pace,
     });
-    step.decision = verdict.decision;
+    step.decision = roundTrips ? await roundTrips.confirm(verdict.decision, mode) : verdict.decision;
     this.#compare = verdict.compare;
 
     const { reason, detail } = step.decision;

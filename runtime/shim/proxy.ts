@@ -6,6 +6,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { SETTINGS } from '../core/settings.js';
 import { protocolFor } from '../protocols/index.js';
+import { admitsToken, type Gate, refusalOfSender, TOKEN_HEADER } from './gate.js';
 import { createShim, type ShimOptions } from './shim.js';
 
 /** These are about one connection, and end with it. */
@@ -71,13 +72,18 @@ function refuse(response: ServerResponse, status: number, message: string): void
   response.end(JSON.stringify({ error: { type: 'wellworn_proxy_error', message } }));
 }
 
-export function createProxy(upstream: URL, options: Omit<ShimOptions, 'fetch'>): Server {
+export function createProxy(upstream: URL, options: Omit<ShimOptions, 'fetch'>, gate: Gate): Server {
   const shim = createShim({ ...options, fetch: send });
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const refusal = refusalOfSender(gate, request);
+    if (refusal) return refuse(response, refusal.status, refusal.message);
+    if (!admitsToken(gate, request.headers[TOKEN_HEADER]))
+      return refuse(response, 401, `Send the proxy's token in the header ${TOKEN_HEADER}.`);
     const { method = 'GET', url: path = '' } = request;
     if (!path.startsWith('/')) return refuse(response, 400, 'Use this as a base URL, not as an HTTP proxy.');
     const [url, headers] = [targetOf(upstream, path), headersOf(request)];
+    headers.delete(TOKEN_HEADER);
     const gone = new AbortController();
     response.on('close', () => response.writableFinished || gone.abort());
     const length = Number(headers.get('content-length'));

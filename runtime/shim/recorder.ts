@@ -18,9 +18,9 @@ import { redactTurn } from '../core/messages/redact.js';
 import type { Answer } from '../core/messages/request.js';
 import { storedTurn } from '../core/messages/stored.js';
 import { tooDeep } from '../core/text/structure.js';
+import type { SharedTally } from './backend.js';
 import type { StepRecord } from './records.js';
 import type { Spool } from './spool.js';
-import type { HomeTally } from './tally.js';
 import type { OpenVerdict } from './verdicts.js';
 import { Verdicts } from './verdicts.js';
 
@@ -39,7 +39,7 @@ interface RecorderParts {
   spool: Spool;
   memory: Memory;
   audits: Audits;
-  tally: HomeTally;
+  tally: SharedTally;
   redact: Redact | undefined;
   embed: TryEmbed;
   environment: Environment;
@@ -78,7 +78,7 @@ export class Recorder {
   readonly #spool: Spool;
   readonly #memory: Memory;
   readonly #audits: Audits;
-  readonly #tally: HomeTally;
+  readonly #tally: SharedTally;
   readonly #redact: Redact | undefined;
   readonly #environment: Environment;
   readonly #embed: TryEmbed;
@@ -103,6 +103,10 @@ export class Recorder {
   stateful(scope: string, ids: string[]): void {
     this.#memory.noteStateful(ids);
     this.#spool.add({ type: 'stateful', scope, ids });
+  }
+
+  dropped(): void {
+    this.#spool.drop();
   }
 
   unrecognised(endpoint: string): void {

@@ -1,15 +1,13 @@
 // Appends records to this shim's own spool file. Nothing here throws: what cannot be written is counted as dropped.
 
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Environment } from '../core/environment.js';
 import type { Link, Trace } from '../core/guard/trace.js';
 import { Recent } from '../core/memo.js';
 import type { Settings } from '../core/settings.js';
-import { type Home, prepareHome, sizeOf } from './home.js';
 import { messageRecord, SPOOL_END, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
+import type { SpoolFolder } from './spool-folder.js';
 
 /** What a waiting record counts for, in characters, beside the text of its history. */
 const RECORD_WEIGHT = 5000;
@@ -34,11 +32,15 @@ const unflushed = new Set<Spool>();
 process.on('exit', () => {
   for (const spool of unflushed) spool.close();
 });
+// Nothing can be sent over the network once the process is exiting.
+process.on('beforeExit', () => {
+  for (const spool of [...unflushed]) if (!spool.folder.durable) spool.close();
+});
 
 export class Spool {
   /** Adds the records that were being kept back. */
   beforeClosing = (): void => {};
-  readonly #home: Home;
+  readonly folder: SpoolFolder;
   readonly #settings: Settings;
   readonly #now: () => number;
   readonly #warn: (problem: string) => void;
@@ -57,8 +59,8 @@ export class Spool {
   /** For each conversation: the last message that was written, and when the first was. */
   readonly #written: Recent<{ hash: string; since: number }>;
 
-  constructor(home: Home, { now, settings }: Environment, warn: (problem: string) => void) {
-    this.#home = home;
+  constructor(folder: SpoolFolder, { now, settings }: Environment, warn: (problem: string) => void) {
+    this.folder = folder;
     this.#warn = warn;
     this.#now = now;
     this.#settings = settings;
@@ -86,6 +88,11 @@ export class Spool {
       this.#fail(error as Error);
     }
     return !this.#failing;
+  }
+
+  /** Counts a step that could not be recorded. */
+  drop(): void {
+    this.#dropped += 1;
   }
 
   /** Has the spool closed when the process ends, even if it has nothing to write yet. */
@@ -140,7 +147,7 @@ export class Spool {
     if (!this.#dropped) return;
     try {
       const lines = [SPOOL_HEADER, { type: 'dropped', at: this.#now(), steps: this.#dropped }];
-      appendFileSync(this.#newFile(this.#settings.spoolBytes), Buffer.concat(lines.map(lineOf)), { mode: 0o600 });
+      this.folder.append(this.#newFile(this.#settings.spoolBytes), Buffer.concat(lines.map(lineOf)));
       this.#dropped = 0;
     } catch {
       // The warning has been given, and there is nowhere to write it down.
@@ -149,7 +156,7 @@ export class Spool {
 
   #append(segment: Segment, lines: Buffer[]): void {
     const bytes = Buffer.concat(segment.bytes ? lines : [lineOf(SPOOL_HEADER), ...lines]);
-    appendFileSync(segment.file, bytes, { mode: 0o600 });
+    this.folder.append(segment.file, bytes);
     segment.bytes += bytes.length;
   }
 
@@ -165,7 +172,7 @@ export class Spool {
     const open = this.#segment;
     this.#segment = undefined;
     try {
-      if (open && sizeOf(open.file) === open.bytes) this.#append(open, [lineOf(SPOOL_END)]);
+      if (open && this.folder.sizeOf(open.file) === open.bytes) this.#append(open, [lineOf(SPOOL_END)]);
     } catch {
       // The daemon then deletes the file once it has been quiet for long enough.
     }
@@ -230,7 +237,7 @@ export class Spool {
     const open = this.#segment;
     const usable = open && this.#hasRoom(open);
     // If it was deleted or has grown, as `forget` makes it, the store may lack what was written there.
-    if (usable && sizeOf(open.file) === open.bytes) return open;
+    if (usable && this.folder.sizeOf(open.file) === open.bytes) return open;
     if (usable) this.#written.clear();
     const file = this.#newFile(this.#settings.spoolBytes - RESERVED_SEGMENTS * this.#settings.segmentBytes);
     this.#segment = { file, bytes: 0, openedAt: this.#now(), hashes: new Set() };
@@ -238,10 +245,7 @@ export class Spool {
   }
 
   #newFile(fullAt: number): string {
-    prepareHome(this.#home);
-    const folder = this.#home.spool;
-    const size = readdirSync(folder).reduce((sum, name) => sum + sizeOf(join(folder, name)), 0);
-    if (size >= fullAt) throw new Error('the spool is full; run `wellworn daemon start`');
-    return join(folder, `${this.#now()}-${randomBytes(6).toString('hex')}.jsonl`);
+    if (this.folder.size() >= fullAt) throw new Error('the spool is full; run `wellworn daemon start`');
+    return `${this.#now()}-${randomBytes(6).toString('hex')}.jsonl`;
   }
 }

@@ -3,7 +3,7 @@
 
 import { appendFileSync, mkdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Tally } from '../core/guard/guarded-step.js';
+import type { SharedTally } from './backend.js';
 import { type Home, sizeOf } from './home.js';
 import { nativeDigest } from './system.js';
 
@@ -16,7 +16,7 @@ export function tallyFileNames(rule: string): { served: string; cleared: string 
 }
 
 /** Nothing here throws. What cannot be read or written keeps steps from being served. */
-export class HomeTally implements Tally {
+export class HomeTally implements SharedTally {
   readonly #folder: string;
   readonly #warn: (problem: string) => void;
 

@@ -9,6 +9,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { afterAll, onTestFinished } from 'vitest';
+import type { HttpOptions } from '../../daemon/http/server.js';
 import type { RunningEngine } from '../../daemon/start.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -57,6 +58,8 @@ export interface RigOptions {
   prefix?: string;
   /** A home to start from. */
   copyOf?: string;
+  /** For an engine in this process. */
+  http?: HttpOptions;
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
@@ -140,7 +143,12 @@ export async function startRig(config: Config, options: RigOptions = {}) {
     if (kind === 'process') return startProcess();
 
     const background = kind === 'background';
-    running = await startEngine(homeAt(home, env), { environment, background, log: (line) => note(`${line}\n`) });
+    running = await startEngine(homeAt(home, env), {
+      environment,
+      background,
+      http: options.http,
+      log: (line) => note(`${line}\n`),
+    });
     await sync();
   }
 
@@ -220,6 +228,7 @@ export async function startRig(config: Config, options: RigOptions = {}) {
     daemonArgs,
     process: () => child as ChildProcess,
     engine: () => (running as RunningEngine).engine,
+    url: () => running?.url as string,
     log: () => log,
     startDaemon,
     stopDaemon,

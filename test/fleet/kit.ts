@@ -12,5 +12,10 @@ export async function fleetOf(size: number, config: Config, options: RigOptions 
 
 /** Every host's steps are stored before any host learns from them. */
 export async function syncAll(hosts: Rig[]): Promise<void> {
-  for (const _ of ['store', 'learn']) await Promise.all(hosts.map((host) => host.sync()));
+  await Promise.all(hosts.map((host) => host.shim.flush()));
+  // A command has its daemon take in the spool.
+  await Promise.all(hosts.map((host) => host.cli('chains')));
+  await Promise.all(hosts.map((host) => host.sync()));
+  // A host that ended its part early has not seen the others' compiles.
+  await Promise.all(hosts.map((host) => host.sync()));
 }

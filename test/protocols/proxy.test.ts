@@ -71,6 +71,40 @@ test.runIf(python)("serves Python's openai package, and deopts", async () => {
   expect(JSON.parse(numbered)).toEqual([...runs, ...runs]);
 });
 
+/** The status of a model call through the proxy. `fetch` would not send a `Host` of the test's choosing. */
+const statusWith = async (url: string, headers: object) =>
+  (await raw(url, '/v1/chat/completions', { method: 'POST', headers }, Buffer.from(POST.body))).status;
+
+test('refuses a foreign Host or Origin, and takes those that programs have always sent', async () => {
+  const { provider } = await world();
+  const flags = ['--allow-host', 'LLM.example.com', '--allow-origin', 'https://app.example.com/'];
+  const { url } = await proxyFor(provider.base, '--mode', 'frozen', ...flags);
+  const foreignHosts = ['rebound.example.net', 'localhost.example.net:8787', '127.0.0.1.example.net', 'a b'];
+  const foreignOrigins = ['https://example.net', 'null', 'http://app.example.com', 'http://localhost.example.net'];
+  for (const host of foreignHosts) expect(await statusWith(url, { host }), host).toBe(403);
+  for (const origin of foreignOrigins) expect(await statusWith(url, { origin }), origin).toBe(403);
+  expect(provider.requests).toEqual([]);
+
+  const hosts = ['localhost:1', '[::1]:8787', 'wellworn', 'host.docker.internal:8787', 'llm.example.com:443'];
+  const origins = ['http://localhost:5173', 'https://app.example.com', 'vscode-webview://abc'];
+  for (const host of hosts) expect(await statusWith(url, { host }), host).toBe(200);
+  for (const origin of origins) expect(await statusWith(url, { origin }), origin).toBe(200);
+});
+
+test('with a token, forwards only the requests that have it, and keeps it from the provider', async () => {
+  const { provider } = await world();
+  const sandbox = new Sandbox();
+  sandbox.env.WELLWORN_PROXY_TOKEN = 'open-sesame';
+  const { output } = sandbox.begin('proxy', '--upstream', provider.base, '--port', '0', '--mode', 'frozen', '--json');
+  await expect.poll(() => output.stdout, PATIENTLY).toMatch(/}\n/);
+  const { url } = JSON.parse(output.stdout);
+  for (const headers of [{}, { 'x-wellworn-token': 'open' }, { authorization: 'Bearer open-sesame' }])
+    expect(await statusWith(url, headers)).toBe(401);
+  expect(await statusWith(url, { 'x-wellworn-token': 'open-sesame' })).toBe(200);
+  expect(provider.requests).toHaveLength(1);
+  expect(JSON.stringify(provider.requests)).not.toContain('open-sesame');
+});
+
 test('forwards only to its upstream, whatever the request names', async () => {
   const [{ url, provider }, { provider: other }] = [await quiet(), await world()];
   const { host, href } = new URL(other.base);

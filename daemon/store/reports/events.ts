@@ -10,6 +10,18 @@ export async function eventDetails(store: Store, kind: EventRow['kind']): Promis
   return rows.map(({ detail }) => detail);
 }
 
+/** The events of some kinds that were stored after the one numbered `after`, and happened from a time on. */
+export function eventsAfter(store: Store, kinds: EventRow['kind'][], after: number, from: number) {
+  return db(store)
+    .selectFrom('events')
+    .select(['seq', 'kind', 'detail'])
+    .where('kind', 'in', kinds)
+    .where('seq', '>', after)
+    .where('at', '>=', from)
+    .orderBy('seq')
+    .execute();
+}
+
 /** The different details of the events of one kind, from a time on. */
 export async function distinctDetails(store: Store, kind: EventRow['kind'], from: number): Promise<string[]> {
   const rows = await db(store)

@@ -6,6 +6,8 @@ export const DAEMON = {
   renewLeaseMs: 10_000,
   /** Replacing a file costs more than storing a few steps, so a lease is left alone until this share of it is spent. */
   leaseSpentForRenewal: 0.02,
+  /** A daemon whose lease has ended, and which then answers nothing for this long, hangs. */
+  hungAfterMs: 10_000,
   /** How often a fleet's daemon looks for a new catalog or panic. */
   followMs: 500,
   /** PostgreSQL ends a writer's transaction after so long a silence, since all other writers wait for it. */

@@ -70,6 +70,23 @@ export const SERVING = {
   rememberedRuns: 20_000,
   /** A run's history is spooled once, and again if the run lasts this long, so that retention can go by age. */
   resendHistoryMs: 3_600_000,
+
+  // A shim whose daemon is on another host.
+  /** A step waits this long for each answer of the daemon. The first has to open a connection, and carries the catalog. */
+  remoteWaitMs: 250,
+  remoteFirstWaitMs: 1000,
+  /** A request is given up after this long a silence. Until then it keeps the process alive. */
+  remoteSilenceMs: 3000,
+  /** Nothing is served by an older view of the daemon, such as one whose answer waited while the host was frozen. */
+  remoteViewMs: 5000,
+  /** Each look asks for the tallies of this many rules, which the daemon reads from two files each. */
+  remoteTalliesFollowed: 100,
+  /** Steps that could not be sent are tried again after this long. */
+  remoteRetryMs: 2000,
+  /** They wait in the host's memory, so there is room for far fewer than in a spool. */
+  outboxBytes: 32 * 2 ** 20,
+  /** A backlog is sent in parts of this size, so that a broken connection loses little work. */
+  uploadBytes: 2 ** 20,
 };
 
 /** Laid over the settings where no agent waits, as in a replay, so that outcomes do not depend on the machine's speed. */

@@ -17,7 +17,9 @@ export async function statusOf(cli: Invocation): Promise<DaemonStatus | undefine
   } catch (error) {
     if (error instanceof NoDaemon) return undefined;
     throw new CommandError(`The daemon in ${cli.home.root} does not answer: ${(error as Error).message}`, [
-      `If it hangs, kill the process that ${cli.home.log} names last, and run ${cli.suggest('daemon', 'start')}.`,
+      process.platform === 'linux'
+        ? `If it hangs, ${cli.suggest('daemon', 'start')} replaces it.`
+        : `If it hangs, kill the process that ${cli.home.log} names last, and run ${cli.suggest('daemon', 'start')}.`,
     ]);
   }
 }
@@ -34,7 +36,8 @@ const LOG_LINES = 5;
 /** Waits until a daemon answers. `spawn` is called again if the home was still held by one that was stopping. */
 export async function launch(cli: Invocation, spawn: () => ChildProcess): Promise<DaemonStatus> {
   const logged = statSync(cli.home.log, { throwIfNoEntry: false })?.size ?? 0;
-  const deadline = Date.now() + CHANGE_WITHIN_MS;
+  // A daemon that hangs is replaced only once its lease has ended.
+  const deadline = Date.now() + CHANGE_WITHIN_MS + cli.io.environment.settings.leaseMs;
   let child = spawn();
   while (Date.now() < deadline) {
     const found = await statusOf(cli).catch(() => undefined);

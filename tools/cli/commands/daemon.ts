@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { killDaemon } from '../../../daemon/hung.js';
 import type { DaemonStatus } from '../../../daemon/status.js';
 import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
 import { markStop } from '../../../runtime/shim/stop-mark.js';
@@ -9,6 +10,7 @@ import { describeBacklog } from '../../health/compiles.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { moment } from '../../text/numbers.js';
 import { ALREADY_RUNNING, ANSWER_WITHIN_MS, CHANGE_WITHIN_MS, launch, POLL_MS, statusOf } from '../access/daemon.js';
+import { httpOptionsOf, type ListenOptions, listenFlags, listenWarnings, withListenFlags } from '../access/listen.js';
 import { addCommand, addReport } from '../invocation/define.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
@@ -16,10 +18,11 @@ import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 function reportStatus(cli: Invocation, found: DaemonStatus | undefined, options: ReportOptions): void {
   cli.report({ home: cli.home.root, running: found !== undefined, ...found }, options, () => {
     if (!found) return [`No daemon runs in ${cli.home.root}. Run ${cli.suggest('daemon', 'start')}.`];
-    const { pid, startedAt, database, embedder, compiles, problem } = found;
+    const { pid, startedAt, database, url, embedder, compiles, problem } = found;
     return [
       `The daemon runs in ${cli.home.root} (pid ${pid}, since ${moment(startedAt)}).`,
       ...(database ? [`Its store is ${database}.`] : []),
+      ...(url ? [`It listens on ${url}.`] : []),
       ...describeEmbedder(embedder),
       ...describeBacklog(compiles),
       ...(problem ? [`Its last problem: ${problem}`, `See ${cli.home.log}.`] : []),
@@ -31,12 +34,22 @@ async function status(cli: Invocation, options: ReportOptions): Promise<void> {
   reportStatus(cli, await statusOf(cli), options);
 }
 
-async function start(cli: Invocation, options: ReportOptions): Promise<void> {
-  reportStatus(cli, (await statusOf(cli)) ?? (await launch(cli, () => spawnDaemon(cli.home))), options);
+async function start(cli: Invocation, options: ReportOptions & ListenOptions): Promise<void> {
+  const http = httpOptionsOf(cli, options);
+  // If the daemon is silent because it hangs, the new one takes its place.
+  const running = await statusOf(cli).catch(() => undefined);
+  const found = running ?? (await launch(cli, () => spawnDaemon(cli.home, listenFlags(options))));
+  if (http && !found.url) {
+    throw new CommandError(`A daemon that does not listen already runs in ${cli.home.root}.`, [
+      `Run ${cli.suggest('daemon', 'stop')} first.`,
+    ]);
+  }
+  if (http && !running) cli.warn(...listenWarnings(http));
+  reportStatus(cli, found, options);
 }
 
 /** A daemon closes its socket first, and releases its lock last. A shim may have started the next one meanwhile. */
-async function hasEnded(cli: Invocation, daemon: DaemonStatus): Promise<boolean> {
+async function hasEnded(cli: Invocation, daemon: Pick<DaemonStatus, 'pid'>): Promise<boolean> {
   const answering = await statusOf(cli).catch(() => daemon);
   if (answering) return answering.pid !== daemon.pid;
   const release = (await import('../../../daemon/lock.js')).takeLock(cli.home.lock);
@@ -44,9 +57,17 @@ async function hasEnded(cli: Invocation, daemon: DaemonStatus): Promise<boolean>
   return release !== undefined;
 }
 
+/** A daemon that answers nothing cannot be asked to stop. Every write of its is a transaction, so nothing is lost. */
+function killSilent(cli: Invocation, silence: Error): Pick<DaemonStatus, 'pid'> {
+  const pid = killDaemon(cli.home);
+  if (!pid) throw silence;
+  cli.warn('warning: the daemon did not answer, so it was killed.');
+  return { pid };
+}
+
 async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
   markStop(cli.home);
-  const found = await statusOf(cli);
+  const found = await statusOf(cli).catch((silence) => killSilent(cli, silence));
   if (found) {
     // It may end before it has answered. Whether it did end is what counts.
     await ask(cli.home, { op: 'stop' }, ANSWER_WITHIN_MS).catch(() => {});
@@ -61,15 +82,17 @@ async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
   ]);
 }
 
-async function run(cli: Invocation, { exitWhenIdle }: { exitWhenIdle?: boolean }): Promise<void> {
+async function run(cli: Invocation, options: ListenOptions & { exitWhenIdle?: boolean }): Promise<void> {
+  const { exitWhenIdle } = options;
+  const http = httpOptionsOf(cli, options);
+  if (http) cli.warn(...listenWarnings(http));
   const { runDaemon } = await import('../../../daemon/daemon.js');
   const log = (line: string): void => cli.print(`${new Date(cli.now()).toISOString()} ${line}`);
   const stopping = new AbortController();
   cli.onSignals(['SIGINT', 'SIGTERM'], () => stopping.abort());
   const { env, environment } = cli.io;
-  if (
-    (await runDaemon(cli.home, { env, environment, signal: stopping.signal, exitWhenIdle, log })) === 'already-running'
-  ) {
+  const outcome = await runDaemon(cli.home, { env, environment, signal: stopping.signal, exitWhenIdle, http, log });
+  if (outcome === 'already-running') {
     const advice = `Run ${cli.suggest('daemon', 'stop')} first.`;
     throw new CommandError(`A daemon already runs in ${cli.home.root}.`, [advice], ALREADY_RUNNING);
   }
@@ -82,11 +105,12 @@ export function define(program: Command, cli: Invocation): void {
     example: 'daemon status',
   });
 
-  addReport(daemon, {
+  const starting = addReport(daemon, {
     usage: 'start',
     description: 'start it in the background, and wait until it answers',
     example: 'daemon start',
-  }).action((options) => start(cli, options));
+  });
+  withListenFlags(starting).action((options) => start(cli, options));
 
   addReport(daemon, {
     usage: 'stop',
@@ -100,11 +124,10 @@ export function define(program: Command, cli: Invocation): void {
     example: 'daemon status --json',
   }).action((options) => status(cli, options));
 
-  addCommand(daemon, {
+  const running = addCommand(daemon, {
     usage: 'run',
     description: 'run it in the foreground until SIGTERM or Ctrl-C',
     example: 'daemon run --home /var/lib/wellworn',
-  })
-    .option('--exit-when-idle', 'end after an hour without traffic')
-    .action((options) => run(cli, options));
+  }).option('--exit-when-idle', 'end after an hour without traffic');
+  withListenFlags(running).action((options) => run(cli, options));
 }

@@ -4,16 +4,21 @@ import { once } from 'node:events';
 import type { AddressInfo, Socket } from 'node:net';
 import type { Command } from 'commander';
 import { createProxy } from '../../../runtime/shim/proxy.js';
+import { remoteDaemonIn } from '../../../runtime/shim/remote-client.js';
 import type { CallOptions } from '../../../runtime/shim/request.js';
+import { type GateOptions, gateOf, openDoorWarning, withGateFlags } from '../access/gate.js';
 import { addReport, withShimFlags } from '../invocation/define.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 
-interface ProxyOptions extends ReportOptions, Omit<CallOptions, 'run'> {
+interface ProxyOptions extends ReportOptions, GateOptions, Omit<CallOptions, 'run'> {
   upstream: string;
   host: string;
   port: string;
 }
+
+const TOKEN_VARIABLE = 'WELLWORN_PROXY_TOKEN';
+const AT_STAKE = "get any scope's served answers, and feed it steps to learn from";
 
 function upstreamOf(given: string): URL {
   const url = URL.parse(given);
@@ -27,11 +32,14 @@ function upstreamOf(given: string): URL {
   return url;
 }
 
-async function proxy(cli: Invocation, { upstream, host, port, json, agent, scope, mode }: ProxyOptions): Promise<void> {
+async function proxy(cli: Invocation, options: ProxyOptions): Promise<void> {
+  const { upstream, host, port, json, agent, scope, mode } = options;
   const url = upstreamOf(upstream);
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new CommandError(`--port ${port} is not a port.`, ['Give a number up to 65535, or 0 for any free port.']);
-  const server = createProxy(url, { home: cli.home.root, agent, scope, mode });
+  const gate = gateOf(cli, options, host, TOKEN_VARIABLE);
+  const daemon = cli.homeFlag ? undefined : remoteDaemonIn(cli.io.env);
+  const server = createProxy(url, { home: cli.home.root, daemon, agent, scope, mode }, gate);
   await once(server.listen(Number(port), host), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new CommandError(`Cannot listen on ${host}, port ${port}: ${error.code}.`, [
       'Choose another --port or --host.',
@@ -55,6 +63,7 @@ async function proxy(cli: Invocation, { upstream, host, port, json, agent, scope
     const timer = setInterval(() => server.closeIdleConnections(), 100).unref();
     server.on('close', () => clearInterval(timer));
   });
+  cli.warn(...openDoorWarning(gate, address, TOKEN_VARIABLE, AT_STAKE));
   cli.report({ url: base, upstream: url.href }, { json }, () => [
     `Set your client's base URL to ${base}`,
     `It forwards to ${url.href}`,
@@ -72,5 +81,5 @@ export function define(program: Command, cli: Invocation): void {
     .requiredOption('--upstream <url>', "the provider's base URL; nothing is sent anywhere else")
     .option('--port <number>', 'the port to listen on, or 0 for any', '8787')
     .option('--host <address>', 'the address to listen on', '127.0.0.1');
-  withShimFlags(command).action((options) => proxy(cli, options));
+  withShimFlags(withGateFlags(command)).action((options) => proxy(cli, options));
 }

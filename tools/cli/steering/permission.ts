@@ -1,50 +1,39 @@
-// Allows or denies a tool or an agent, by editing the home's config.
+// Allows or denies a tool or an agent, by editing the home's config. In a fleet the store carries that to the other hosts.
 
 import { existsSync, realpathSync } from 'node:fs';
+import { storePermission } from '../../../daemon/publish/permissions.js';
 import { addEvent } from '../../../daemon/store/events.js';
 import { offeredTools } from '../../../daemon/store/reports/versions.js';
-import type { AgentPolicy, Config, ToolPolicy } from '../../../runtime/core/config.js';
-import { canonical, own } from '../../../runtime/core/json.js';
+import { canonical } from '../../../runtime/core/json.js';
+import { type Permission, type Target, withPermission } from '../../../runtime/core/permission.js';
 import { mayServe, policyFor } from '../../../runtime/core/policy.js';
+import { readConfig } from '../../../runtime/shim/config-file.js';
 import { prepareHome, writeAtomically } from '../../../runtime/shim/home.js';
 import { validConfig } from '../access/config.js';
 import { changeStore } from '../access/store.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 
-interface Target {
-  tool?: string;
-  agent?: string;
-  /** Whether the user says that the tool only reads. */
-  read?: boolean;
-}
-
-function withTool<P extends AgentPolicy>(policy: P, tool: string, change: ToolPolicy): P {
-  return { ...policy, tools: { ...policy.tools, [tool]: { ...own(policy.tools, tool), ...change } } };
-}
-
-function withPermission(config: Config, { tool, agent, read }: Target, serve: boolean): Config {
-  const change: ToolPolicy = read ? { effect: 'read', serve } : { serve };
-  if (agent !== undefined) {
-    const policy = own(config.agents, agent) ?? {};
-    return {
-      ...config,
-      agents: { ...config.agents, [agent]: tool ? withTool(policy, tool, change) : { ...policy, serve } },
-    };
-  }
-  // Whoever denies a tool means it for every agent.
-  const agents = Object.entries(config.agents ?? {}).map(([name, policy]) => [
-    name,
-    !serve && own(policy.tools, tool ?? '')?.serve ? withTool(policy, tool ?? '', { serve: undefined }) : policy,
-  ]);
-  return { ...withTool(config, tool ?? '', change), agents: config.agents && Object.fromEntries(agents) };
-}
-
 function effectOfChange(serve: boolean, { tool }: Target): string {
   if (!serve) return tool ? 'Its calls are left to the model.' : 'All its steps are left to the model.';
   return tool
     ? 'Its calls are served wherever a promoted step makes them.'
     : 'Its promoted steps are served. Each tool that writes still has to be allowed.';
+}
+
+function editConfig(cli: Invocation, permission: Permission): void {
+  const { home } = cli;
+  try {
+    prepareHome(home);
+    // A config that links to a file under version control stays a link.
+    const file = existsSync(home.config) ? realpathSync(home.config) : home.config;
+    const edited = withPermission(readConfig(home.config), permission);
+    writeAtomically(file, `${JSON.stringify({ version: 1, ...edited }, null, 2)}\n`);
+  } catch (error) {
+    // The hosts of a fleet often have their config from a read-only mount, and get the change from the store.
+    if (!home.database) throw error;
+    cli.warn(`warning: ${home.config} stays as it is: ${(error as Error).message}`);
+  }
 }
 
 export async function setAllowed(
@@ -70,19 +59,26 @@ export async function setAllowed(
     ...(agent ? ['--agent', agent] : []),
     ...(read ? ['--read'] : []),
   );
-  const after = withPermission(before, { tool, agent, read }, serve);
-  const changed = canonical(after) !== canonical(before);
-  prepareHome(cli.home);
-  // A config that links to a file under version control stays a link.
-  const file = existsSync(cli.home.config) ? realpathSync(cli.home.config) : cli.home.config;
-  writeAtomically(file, `${JSON.stringify({ version: 1, ...after }, null, 2)}\n`);
+  const permission = { tool, agent, read, serve };
+  const after = withPermission(before, permission);
+  const inFleet = Boolean(cli.home.database);
+  // A fleet can be steered from a machine that is none of its hosts.
+  const isHost = !inFleet || existsSync(cli.home.root);
+  let changed = isHost && canonical(after) !== canonical(before);
+  if (isHost) editConfig(cli, permission);
 
   const what = [read ? `${tool} as a read` : tool, agent && `the agent ${agent}`].filter(Boolean).join(' for ');
-  // The config is what counts, so a broken store does not stand in the way.
   const offered = await changeStore(cli, async (store) => {
+    if (inFleet && (await storePermission(store, permission))) changed = true;
     if (changed) await addEvent(store, { kind, actor: cli.actor, detail: what });
     return offeredTools(store);
-  }).catch((error: Error) => cli.warn(`warning: it is not in the ledger: ${error.message}`));
+  }).catch((error: Error) => {
+    // In a home of its own the config is what counts, so a broken store does not stand in the way.
+    if (!inFleet) return cli.warn(`warning: it is not in the ledger: ${error.message}`);
+    throw new CommandError(`The fleet was not told: ${error.message}`, [
+      'Hosts that cannot reach the database stop serving within a minute. Run the command again when it is back.',
+    ]);
+  });
   const seen = [...(offered ?? [])].some(
     ([name, tools]) => name === (agent ?? name) && (!tool || tools.some((offer) => offer.name === tool)),
   );
@@ -94,12 +90,10 @@ export async function setAllowed(
     cli.warn(
       `warning: no request so far has ${tool ? 'offered a tool named' : 'come from'} ${what}. Check the spelling.`,
     );
-  if (cli.home.database)
-    cli.warn('warning: each host of a fleet has its own config. Make the same change on the others.');
   for (const name of overriddenFor) cli.warn(`warning: the entry for the agent ${name} still forbids it.`);
   const verb = serve ? ['Allowed', 'Already allowed:'] : ['Denied', 'Already denied:'];
   cli.report({ tool: tool ?? null, agent, config: cli.home.config, changed, seen, overriddenFor }, options, () => [
-    `${verb[changed ? 0 : 1]} ${what} in ${cli.home.config}.`,
+    `${verb[changed ? 0 : 1]} ${what} ${inFleet ? 'on every host of the fleet' : `in ${cli.home.config}`}.`,
     `${effectOfChange(serve, { tool })} Running agents need no restart.`,
   ]);
 }
