@@ -19,6 +19,9 @@ const http = { host: '127.0.0.1', port: 0, gate: { token: TOKEN, listensOn: '127
 const plots = depot();
 const sending = (carrier = 'road') => firstMoves(plots.send({ carrier }), 2);
 
+const warning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+const warned = () => warning.mock.calls.join('\n');
+
 const remoteShim = (rig: Rig, daemon = {}, settings = {}) =>
   rig.newShim(
     { home: join(rig.home, 'unused'), agent: 'de"pot', daemon: { url: rig.url(), token: TOKEN, ...daemon } },
@@ -58,15 +61,13 @@ async function wireTo(rig: Rig) {
     incoming.pipe(onward.on('error', () => response.destroy()));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
+  onTestFinished(async () => {
+    // The shims go first, so that none is left calling a port that has been given up.
+    await rig.stop();
+    server.close().closeAllConnections();
+  });
   wire.url = `http://127.0.0.1:${server.address().port}`;
   return wire;
-}
-
-function warnings() {
-  const spy = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
-  onTestFinished(() => spy.mockRestore());
-  return () => spy.mock.calls.join('\n');
 }
 
 test('short-lived hosts teach the daemon, are served from their first step, write no file, and can be steered', async () => {
@@ -85,10 +86,11 @@ test('short-lived hosts teach the daemon, are served from their first step, writ
 });
 
 test('a wrong or missing token gets nothing and leaves nothing, and the agent goes on', async () => {
-  const [rig, warned] = [await trained(), warnings()];
+  const rig = await trained();
   for (const daemon of [{ token: 'wrong-token' }, { token: undefined }, { url: 'wellworn:8788' }]) {
     const shim = remoteShim(rig, daemon);
     expect(verdicts(await rig.play({ ...sending(), shim }))).toEqual(['lease-expired', 'lease-expired']);
+    await shim.close();
     await expect(shim.sync()).rejects.toThrow(/401|must start with http/);
   }
   expect(warned()).toMatch(/answered 401.*WELLWORN_DAEMON_TOKEN/);
@@ -121,7 +123,7 @@ test('bad requests with the right token are refused with a reason', async () => 
 test.each(['cut', 'hang'] as const)(
   'when the network is made to %s, steps go live, and later each is stored once',
   async (fault) => {
-    const [rig] = [await trained(), warnings()];
+    const rig = await trained();
     const wire = await wireTo(rig);
     const shim = remoteShim(rig, wire, fault === 'hang' && { remoteWaitMs: 100, remoteSilenceMs: 300 });
     let played = 0;
@@ -146,7 +148,7 @@ test.each(['cut', 'hang'] as const)(
 );
 
 test('steps that find the outbox full are counted as dropped', async () => {
-  const [rig] = [await trained(), warnings()];
+  const rig = await trained();
   const wire = await wireTo(rig);
   const shim = remoteShim(rig, wire, { outboxBytes: 10_000 });
   wire.fault = (path) => (path.endsWith('steps') ? 'cut' : undefined);
@@ -159,7 +161,7 @@ test('steps that find the outbox full are counted as dropped', async () => {
 });
 
 test('hosts that die before they send anything serve no more wrong steps than one home may', async () => {
-  const [rig] = [await trained(), warnings()];
+  const rig = await trained();
   await rig.configure(AUDITED);
   const wire = await wireTo(rig);
   wire.fault = (path) => (path.endsWith('steps') ? 'cut' : undefined);

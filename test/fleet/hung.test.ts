@@ -7,7 +7,11 @@ import { budgets, PATIENTLY, rigForTest } from '../e2e/kit.js';
 // The daemon that a shim starts has the usual settings, so this waits ten seconds for the old one. That is why it is
 // among the slower tests.
 test.runIf(process.platform === 'linux')('a shim has a hung daemon replaced, and no step is lost', async () => {
-  const rig = await rigForTest(budgets(0.1), { daemon: 'process', settings: { leaseMs: 2000, renewLeaseMs: 200 } });
+  const rig = await rigForTest(budgets(0.1), {
+    daemon: 'process',
+    database: '',
+    settings: { leaseMs: 2000, renewLeaseMs: 200 },
+  });
   const { find } = depot();
   let played = (await rig.train(find)).steps.length;
   const shim = rig.newShim({ autostart: true });

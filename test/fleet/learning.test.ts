@@ -19,17 +19,14 @@ const RUNS = 20;
 
 async function playSplit(hosts: Rig[]) {
   const plots = depot(7);
-  const trail = [];
+  // The reads of several parcels would be served in one turn, which the player takes for a wrong step.
+  const dispatch = () => plots.dispatch(1);
   const steps: Step[] = [];
   for (let run = 0; run < ROUNDS * RUNS; run += 1) {
-    const next = plots.pick([plots.find, plots.lock, plots.move, plots.send, plots.dispatch]);
+    const next = plots.pick([plots.find, plots.lock, plots.move, plots.send, dispatch]);
     steps.push(...(await (hosts[run % hosts.length] as Rig).play(next())));
-    if ((run + 1) % RUNS === 0) {
-      await syncAll(hosts);
-      trail.push(steps.filter(({ served }) => served).length);
-    }
+    if ((run + 1) % RUNS === 0) await syncAll(hosts);
   }
-  console.log(trail.join(' '));
   return { steps: steps.length, served: steps.filter(({ served }) => served).length, wrong: wrongs(steps) };
 }
 

@@ -101,3 +101,18 @@ test('stats counts the spool as waiting until a daemon has taken it in', async (
   await spoolSteps(box, 1);
   expect(await box.json('stats')).toMatchObject({ steps: 5, spooled: 1 });
 });
+
+test('`daemon start --listen` says where it listens, and takes its token from the environment', async () => {
+  const box = new Sandbox();
+  box.configure({ embeddings: false });
+  box.env.WELLWORN_DAEMON_TOKEN = 'open-sesame';
+  expect(await box.run('daemon', 'start', '--listen', 'eighty')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"eighty" is no address'),
+  });
+  const { url } = await box.json('daemon', 'start', '--listen', '0');
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  expect((await fetch(`${url}/metrics`)).status).toBe(401);
+  const metrics = await fetch(`${url}/metrics`, { headers: { authorization: 'Bearer open-sesame' } });
+  expect(await metrics.text()).toContain('wellworn_store_up 1');
+});

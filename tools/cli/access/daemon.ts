@@ -4,11 +4,14 @@ import type { ChildProcess } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DaemonStatus } from '../../../daemon/status.js';
-import { ask, NoDaemon } from '../../../runtime/shim/link.js';
+import { ask, NoAnswer, NoDaemon } from '../../../runtime/shim/link.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation } from '../invocation/invocation.js';
 
 export const ANSWER_WITHIN_MS = 10_000;
+
+/** A daemon listens, and has not answered in time. */
+export class SilentDaemon extends CommandError {}
 
 /** Gives nothing if no daemon listens. */
 export async function statusOf(cli: Invocation): Promise<DaemonStatus | undefined> {
@@ -16,7 +19,8 @@ export async function statusOf(cli: Invocation): Promise<DaemonStatus | undefine
     return await ask<DaemonStatus>(cli.home, { op: 'status' }, ANSWER_WITHIN_MS);
   } catch (error) {
     if (error instanceof NoDaemon) return undefined;
-    throw new CommandError(`The daemon in ${cli.home.root} does not answer: ${(error as Error).message}`, [
+    const Failure = error instanceof NoAnswer ? SilentDaemon : CommandError;
+    throw new Failure(`The daemon in ${cli.home.root} does not answer: ${(error as Error).message}`, [
       process.platform === 'linux'
         ? `If it hangs, ${cli.suggest('daemon', 'start')} replaces it.`
         : `If it hangs, kill the process that ${cli.home.log} names last, and run ${cli.suggest('daemon', 'start')}.`,

@@ -9,7 +9,15 @@ import { markStop } from '../../../runtime/shim/stop-mark.js';
 import { describeBacklog } from '../../health/compiles.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { moment } from '../../text/numbers.js';
-import { ALREADY_RUNNING, ANSWER_WITHIN_MS, CHANGE_WITHIN_MS, launch, POLL_MS, statusOf } from '../access/daemon.js';
+import {
+  ALREADY_RUNNING,
+  ANSWER_WITHIN_MS,
+  CHANGE_WITHIN_MS,
+  launch,
+  POLL_MS,
+  SilentDaemon,
+  statusOf,
+} from '../access/daemon.js';
 import { httpOptionsOf, type ListenOptions, listenFlags, listenWarnings, withListenFlags } from '../access/listen.js';
 import { addCommand, addReport } from '../invocation/define.js';
 import { CommandError } from '../invocation/error.js';
@@ -37,7 +45,9 @@ async function status(cli: Invocation, options: ReportOptions): Promise<void> {
 async function start(cli: Invocation, options: ReportOptions & ListenOptions): Promise<void> {
   const http = httpOptionsOf(cli, options);
   // If the daemon is silent because it hangs, the new one takes its place.
-  const running = await statusOf(cli).catch(() => undefined);
+  const running = await statusOf(cli).catch((error) =>
+    error instanceof SilentDaemon ? undefined : Promise.reject(error),
+  );
   const found = running ?? (await launch(cli, () => spawnDaemon(cli.home, listenFlags(options))));
   if (http && !found.url) {
     throw new CommandError(`A daemon that does not listen already runs in ${cli.home.root}.`, [
@@ -59,7 +69,7 @@ async function hasEnded(cli: Invocation, daemon: Pick<DaemonStatus, 'pid'>): Pro
 
 /** A daemon that answers nothing cannot be asked to stop. Every write of its is a transaction, so nothing is lost. */
 function killSilent(cli: Invocation, silence: Error): Pick<DaemonStatus, 'pid'> {
-  const pid = killDaemon(cli.home);
+  const pid = silence instanceof SilentDaemon && killDaemon(cli.home);
   if (!pid) throw silence;
   cli.warn('warning: the daemon did not answer, so it was killed.');
   return { pid };
