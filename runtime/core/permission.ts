@@ -19,6 +19,12 @@ function withTool<P extends AgentPolicy>(policy: P, tool: string, change: ToolPo
   return { ...policy, tools: { ...policy.tools, [tool]: { ...own(policy.tools, tool), ...change } } };
 }
 
+/** The key has to go. If it were only undefined, it would still hide the entry that holds for all agents. */
+function withoutSay(policy: AgentPolicy, tool: string): AgentPolicy {
+  const { serve, ...rest } = own(policy.tools, tool) ?? {};
+  return { ...policy, tools: { ...policy.tools, [tool]: rest } };
+}
+
 export function withPermission(config: Config, { tool, agent, read, serve }: Permission): Config {
   const change: ToolPolicy = read ? { effect: 'read', serve } : { serve };
   if (agent !== undefined) {
@@ -31,7 +37,7 @@ export function withPermission(config: Config, { tool, agent, read, serve }: Per
   // Whoever denies a tool means it for every agent.
   const agents = Object.entries(config.agents ?? {}).map(([name, policy]) => [
     name,
-    !serve && own(policy.tools, tool ?? '')?.serve ? withTool(policy, tool ?? '', { serve: undefined }) : policy,
+    !serve && own(policy.tools, tool ?? '')?.serve ? withoutSay(policy, tool ?? '') : policy,
   ]);
   return { ...withTool(config, tool ?? '', change), agents: config.agents && Object.fromEntries(agents) };
 }

@@ -1,0 +1,9 @@
+import { expect, test } from 'vitest';
+import { withPermission } from '../../runtime/core/permission.js';
+import { mayServe, policyFor } from '../../runtime/core/policy.js';
+
+test("denying a tool beats an agent's earlier leave, in a config that is never written out", () => {
+  const allowed = withPermission({ serveWrites: true }, { tool: 'refund', agent: 'shop', serve: true });
+  const denied = withPermission(allowed, { tool: 'refund', serve: false });
+  expect([allowed, denied].map((config) => mayServe(policyFor(config, 'shop'), 'refund'))).toEqual([true, false]);
+});
