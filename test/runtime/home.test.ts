@@ -156,7 +156,7 @@ describe('the link to the daemon', () => {
   test.each<[string, (socket: Socket) => void, number, RegExp]>([
     ['fails', (socket) => socket.end('{"error": "The store is locked."}\n'), 60_000, /store is locked/],
     ['ends', (socket) => socket.end(), 60_000, /ended before/],
-    ['hangs', () => {}, 50, /aborted|No daemon/],
+    ['hangs', () => {}, 50, /No answer came|No daemon/],
   ])('rejects if the daemon %s', async (_, answer, deadline, message) => {
     const home = tempHome();
     await listen(home, answer);
