@@ -3,6 +3,7 @@ import { announce } from './publish/catalog.js';
 import { applyEvent } from './store/apply.js';
 import { eraseClauseEmbeddings, eraseScope, type Subject, stepsOfSubject, withBorrowers } from './store/erase.js';
 import { addEvent, removeReports } from './store/events.js';
+import { inBatches } from './store/limits.js';
 import { distinct, dropVersions, type Removed, removeSteps } from './store/remove.js';
 import type { Store } from './store/store.js';
 import { writing } from './store/transaction.js';
@@ -29,29 +30,37 @@ async function forgetSteps(store: Store, steps: Removed[]): Promise<string[]> {
   return unlearned;
 }
 
+const isWholeScope = ({ run, imported, ids }: Subject): boolean => run === undefined && !imported && !ids;
+
 /** The name may be personal, so the ledger does not get it. */
-function describe({ run }: Subject, steps: number): string {
-  return `${run === undefined ? 'a scope' : 'a run'} of ${steps.toLocaleString('en-US')} step${steps === 1 ? '' : 's'}`;
+function describe(subject: Subject, steps: number): string {
+  const what = subject.imported ? 'an import' : isWholeScope(subject) ? 'a scope' : 'a run';
+  return `${what} of ${steps.toLocaleString('en-US')} step${steps === 1 ? '' : 's'}`;
 }
 
 /** It goes by batches, each of which leaves the store whole. If it is interrupted, doing it again finishes it. */
 export async function forget(store: Store, subject: Subject, actor: string): Promise<Forgotten> {
   const chains = new Set<string>();
   let steps = 0;
-  for (let more = true; more; ) {
-    more = await writing(store, async (inside) => {
-      const batch = await stepsOfSubject(inside, subject);
-      if (batch.length) {
+  // One query takes only so many ids.
+  const parts = subject.ids ? [...inBatches(subject.ids)].map((ids) => ({ ...subject, ids })) : [subject];
+  for (const part of parts) {
+    for (let more = true; more; ) {
+      more = await writing(store, async (inside) => {
+        const batch = await stepsOfSubject(inside, part);
+        if (!batch.length) return false;
         for (const id of await forgetSteps(inside, batch)) chains.add(id);
         steps += batch.length;
-      } else {
-        if (subject.run === undefined) for (const id of await eraseScope(inside, subject.scope ?? '')) chains.add(id);
-        if (steps || chains.size) await addEvent(inside, { kind: 'forget', actor, detail: describe(subject, steps) });
-      }
-      await announce(inside);
-      return batch.length > 0;
-    });
+        await announce(inside);
+        return true;
+      });
+    }
   }
+  await writing(store, async (inside) => {
+    if (isWholeScope(subject)) for (const id of await eraseScope(inside, subject.scope ?? '')) chains.add(id);
+    if (steps || chains.size) await addEvent(inside, { kind: 'forget', actor, detail: describe(subject, steps) });
+    await announce(inside);
+  });
   await eraseClauseEmbeddings(store);
   return { steps, chains: [...chains] };
 }

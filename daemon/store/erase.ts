@@ -11,17 +11,23 @@ import { dropVersions, type Removed, removable } from './remove.js';
 import type { Store } from './store.js';
 import { writing } from './transaction.js';
 
-/** At least one is set. With both, it is that run in that scope. */
+/** At least one is set. With several, it is the steps that meet them all. */
 export interface Subject {
   run?: string;
   scope?: string;
+  /** Only the steps that came from logs. */
+  imported?: boolean;
+  /** Only the steps with these ids. */
+  ids?: string[];
 }
 
 /** Gives the next batch of them. */
-export function stepsOfSubject(store: Store, { run, scope }: Subject): Promise<Removed[]> {
+export function stepsOfSubject(store: Store, { run, scope, imported, ids }: Subject): Promise<Removed[]> {
   let steps = removable(store);
   if (run !== undefined) steps = steps.where('run', '=', run);
   if (scope !== undefined) steps = steps.where('scope', '=', scope);
+  if (imported) steps = steps.where('outcome', '=', 'imported');
+  if (ids) steps = steps.where('id', 'in', ids);
   return steps.execute();
 }
 

@@ -13,13 +13,14 @@ import { readLog } from '../../tools/logs/log.js';
 import { Skips } from '../../tools/logs/skips.js';
 import { REFUND, sceneOf, tempHome, world } from '../runtime/kit.js';
 import { renewal } from '../tools/eval/kit.js';
-import { genAi, langfuse, olderGenAi, openInference, otlp, spansOf } from '../tools/logs/kit.js';
+import { genAi, langfuse, olderGenAi, openInference, otlp, pairsOf, spansOf } from '../tools/logs/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';
 
 const run = renewal(1);
 
 test.each<[string, unknown[]]>([
   ['runs', [[run]]],
+  ['pairs', [pairsOf(run), pairsOf(run).map(({ request, response }) => ({ ...request, response }))]],
   ['flat spans', [genAi, olderGenAi, openInference].map((convention) => spansOf(run, 1, convention))],
   ['OTLP', [[otlp(spansOf(run, 1, genAi))]]],
   ['Langfuse', [[langfuse(run, (input, output) => ({ input, output }))]]],

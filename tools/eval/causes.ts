@@ -34,6 +34,7 @@ export interface Place {
   did: string;
   steps: number;
   line: number;
+  item?: number;
   span?: string;
   example: string;
 }
@@ -128,13 +129,17 @@ function erraticRules(comparisons: Comparison[]): Set<string | undefined> {
   return new Set(erratic.map(([rule]) => rule));
 }
 
-const placeOf = ({ at, turn }: Played): string => JSON.stringify([at, shapeOf(turn)]);
+export const placeOf = ({ at, turn }: Played): string => JSON.stringify([at, shapeOf(turn)]);
 
 function hadChain({ served, reason }: Played): boolean {
   return reason ? reason !== 'no-chain' && REASONS[reason].group !== 'agent changed' : served !== undefined;
 }
 
-function causesOf(played: Played[], comparisons: Map<string, Comparison>, config: Config): Map<Played, Cause> {
+export function causesOf(
+  played: Played[],
+  comparisons: Map<string, Comparison>,
+  config: Config = {},
+): Map<Played, Cause> {
   const dissenting = dissenters(played, config);
   // The shim records no verdict on a read that the model makes later, unless the read's rule is being served.
   const compared = (step: Played): Comparison | undefined => step.compared ?? comparisons.get(responseId(step));
@@ -165,16 +170,19 @@ function causesOf(played: Played[], comparisons: Map<string, Comparison>, config
 export function topPlaces(steps: Played[]): Place[] {
   return [...groups(steps, placeOf).values()].slice(0, MOST_PLACES).map((alike) => {
     const { at, turn, run, span } = alike.at(-1) as Played;
-    return { at, did: shapeOf(turn), steps: alike.length, line: run.line, span, example: excerptOf(turn) };
+    return {
+      at,
+      did: shapeOf(turn),
+      steps: alike.length,
+      line: run.line,
+      item: run.item,
+      span,
+      example: excerptOf(turn),
+    };
   });
 }
 
-export function breakDown(
-  played: Played[],
-  comparisons: Map<string, Comparison>,
-  config: Config = {},
-): Record<Cause, Missed> {
-  const causes = causesOf(played, comparisons, config);
+export function breakDown(played: Played[], causes: Map<Played, Cause>): Record<Cause, Missed> {
   const summarise = (cause: string): Missed => {
     const steps = played.filter((step) => causes.get(step) === cause);
     const reasons = groups(

@@ -23,6 +23,7 @@ import type { Shim } from '../../runtime/shim/index.js';
 import { askForEmbedding } from '../../runtime/shim/link.js';
 import type { OpenStep } from '../../runtime/shim/recorder.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
+import { nativeDigest } from '../../runtime/shim/system.js';
 import type { LoggedMessage } from '../logs/run.js';
 import type { LoggedStep } from '../logs/steps.js';
 import type { Scored } from './score.js';
@@ -51,7 +52,7 @@ const RUNS_BETWEEN_SYNCS = { least: 10, most: 500 };
 
 /** The id of the model's response, under which the store has the step. */
 export function responseId({ run, index, span }: LoggedStep): string {
-  return span ?? `${run.line}.${index}`;
+  return span ?? `${run.line}.${run.item ?? 0}.${index}`;
 }
 
 class Player {
@@ -80,9 +81,10 @@ class Player {
   }
 
   async #ask(run: string, asking: NonNullable<Script['next']>, messages: LoggedMessage[]) {
-    const { agent, model = 'unnamed', tools = this.#replay.assumedTools } = asking.step.run;
+    const { agent, model = 'unnamed', tools = this.#replay.assumedTools, vetted } = asking.step.run;
     this.#asking = asking;
-    const body = requestBody(model, tools, messages);
+    // What a model's family needs in Chat Completions says nothing of a request that came in another protocol.
+    const body = requestBody(vetted ? nativeDigest(model) : model, tools, messages);
     const response = await this.shim.with({ run, agent }, () => this.shim.fetch(NOWHERE, { method: 'POST', body }));
     const turn = await turnInResponse(response);
     // Nothing else here lets timers and signals in.
@@ -114,6 +116,11 @@ class Player {
     for (let next = script.next; next; next = script.next) {
       const { step } = next;
       history.push(...script.takeInputs());
+      if (step.declined) {
+        note(step, { reason: 'declined' });
+        history.push(next.turn, ...script.playTurn(next.turn).results);
+        continue;
+      }
       const { turn, reason, decision, at = step.at } = await this.#ask(responseId(steps[0] ?? step), next, history);
       const test = decision?.test;
       const judged = test && (await this.#judge(test, script.ahead));

@@ -2,13 +2,14 @@
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import type { Policy } from '../../runtime/core/policy.js';
 import type { Skips } from '../logs/skips.js';
+import { describePosition } from '../logs/skips.js';
 import { table } from '../text/layout.js';
 import { count, figure, percent } from '../text/numbers.js';
 import { CAUSES, type Cause, type Missed, type Place } from './causes.js';
+import { describeLead, type Lead } from './lead.js';
 import type { Score, Tally } from './score.js';
 
-export interface EvalReport extends Score, Pick<Skips, 'skipped' | 'problems'> {
-  runs: number;
+export interface EvalReport extends Lead, Pick<Skips, 'skipped' | 'problems'> {
   steps: number;
   models: string[];
   assumedTools: string[];
@@ -18,6 +19,8 @@ export interface EvalReport extends Score, Pick<Skips, 'skipped' | 'problems'> {
   exactCache: Score;
   wrongAt: Place[];
   missed: Record<Cause, Missed>;
+  /** A sentence for each threshold that was missed. */
+  failed: string[];
 }
 
 const PLACES_SHOWN = 3;
@@ -58,16 +61,16 @@ function describeScores({ overall, lastQuarter, exactCache }: EvalReport): strin
   ]);
 }
 
-function describePlaces(places: Place[]): string[] {
+function describePlaces(places: Place[], most = PLACES_SHOWN): string[] {
   return places
-    .slice(0, PLACES_SHOWN)
-    .flatMap(({ steps, at, did, line, span, example }) => [
+    .slice(0, most)
+    .flatMap(({ steps, at, did, line, item, span, example }) => [
       `  ${figure(steps).padStart(6)}  ${at} → ${did}`,
-      `            ${span ? `span ${span}` : `line ${line}`}: ${example}`,
+      `            ${span ? `span ${span}` : describePosition({ line, item })}: ${example}`,
     ]);
 }
 
-function describeCause(cause: Cause, { steps, reasons, top }: Missed, all: number): string[] {
+function describeCause(cause: Cause, { steps, reasons, top }: Missed, all: number, most?: number): string[] {
   const title = `${CAUSES[cause]}: ${count(steps, 'step')} (${share(steps, all)})`;
   if (COUNT_ONLY.includes(cause)) return ['', title];
   const named = Object.entries(reasons).map(([reason, steps]) => `${reason} ${figure(steps)}`);
@@ -75,12 +78,11 @@ function describeCause(cause: Cause, { steps, reasons, top }: Missed, all: numbe
     '',
     title,
     `  ${HINTS[cause] ?? `Reasons: ${named.slice(0, REASONS_SHOWN).join(', ')}.`}`,
-    ...describePlaces(top),
+    ...describePlaces(top, most),
   ];
 }
 
-function describeSettings({ config, embedder, models, assumedTools, missed }: EvalReport): string[] {
-  const held = missed.policy.reasons['not-allowed'];
+function describeSettings({ config, embedder, models, assumedTools }: EvalReport): string[] {
   const notes = [
     `Config: ${config.file ?? 'the defaults'}. Budgets: ${byKind(config.budget)}.`,
     `Audits: ${byKind(config.audit)}. Embeddings: ${embedder.state === 'ready' ? 'on' : embedder.state}.`,
@@ -88,19 +90,20 @@ function describeSettings({ config, embedder, models, assumedTools, missed }: Ev
       ? 'Writes are allowed, unless the config forbids the tool.'
       : 'Writes are served only for tools that the config allows.',
   ];
-  if (held && !config.serveWrites) notes.push(`--allow-writes would serve up to ${count(held, 'more step')}.`);
   if (models.length > 1) notes.push(`The log names ${models.length} models. Each needs evidence of its own.`);
   if (assumedTools.length)
     notes.push(`Runs without "tools" were offered the ${count(assumedTools.length, 'tool')} that they call.`);
   return notes;
 }
 
-export function describeEval(report: EvalReport): string[] {
-  const { runs, overall, lastQuarter, wrongAt, missed } = report;
-  const causes = (Object.entries(missed) as [Cause, Missed][]).filter(([, { steps }]) => steps);
+/** With `only`, it lists all the places of that cause, and no other. */
+export function describeEval(report: EvalReport, only?: Cause): string[] {
+  const { overall, wrongAt, missed, failed } = report;
+  const causes = (Object.entries(missed) as [Cause, Missed][]).filter(([cause, { steps }]) =>
+    only ? cause === only : steps,
+  );
   return [
-    `Wellworn would have saved ${figure(overall.saved)} of ${count(overall.steps, 'model call')} in ${count(runs, 'run')}: ` +
-      `${share(overall.saved, overall.steps)} from a cold start, ${share(lastQuarter.saved, lastQuarter.steps)} in the last quarter.`,
+    ...describeLead(report),
     '',
     ...describeScores(report),
     '',
@@ -111,6 +114,7 @@ export function describeEval(report: EvalReport): string[] {
     `Not served: ${count(overall.steps - overall.saved - overall.wrong, 'step')}, by cause (point of the run → what the model did)`,
     ...causes
       .sort(([, a], [, b]) => b.steps - a.steps)
-      .flatMap(([cause, found]) => describeCause(cause, found, overall.steps)),
+      .flatMap(([cause, found]) => describeCause(cause, found, overall.steps, only && found.top.length)),
+    ...(failed.length ? ['', ...failed.map((sentence) => `Failed: ${sentence}.`)] : []),
   ];
 }

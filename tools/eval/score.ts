@@ -71,6 +71,9 @@ function tally(steps: Scored[]): Tally {
   return { steps: steps.length, saved: steps.filter(isSaved).length, served, wrong, kinds };
 }
 
+/** By then the warm-up is mostly over. */
+export const lastQuarterOf = <Run>(runs: Run[]): Run[] => runs.slice(-Math.ceil(runs.length / 4));
+
 export function score(runs: Scored[][]): Score {
-  return { overall: tally(runs.flat()), lastQuarter: tally(runs.slice(-Math.ceil(runs.length / 4)).flat()) };
+  return { overall: tally(runs.flat()), lastQuarter: tally(lastQuarterOf(runs).flat()) };
 }

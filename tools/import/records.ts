@@ -4,6 +4,8 @@ import type { Config } from '../../runtime/core/config.js';
 import type { Trace } from '../../runtime/core/guard/trace.js';
 import { canonical } from '../../runtime/core/json.js';
 import { anchorName, anchorOf } from '../../runtime/core/messages/anchor.js';
+import { turnKey } from '../../runtime/core/messages/identity.js';
+import { type Redact, redactRequest, redactTurn } from '../../runtime/core/messages/redact.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { storedTurn } from '../../runtime/core/messages/stored.js';
 import { policyFor, termsOf } from '../../runtime/core/policy.js';
@@ -18,6 +20,7 @@ export interface Target {
   scope: string;
   /** In place of the one that a run names. */
   agent?: string;
+  redact?: Redact;
 }
 
 export interface Imported {
@@ -50,7 +53,7 @@ function placesIn({ messages }: LoggedRun): { length: number; stretch: string }[
 /** Leaves out the steps that a shim would not learn from. The same file gives the same ids, also once it has grown. */
 export function recordsOf(
   runs: LoggedStep[][],
-  { scope, agent: named }: Target,
+  { scope, agent: named, redact }: Target,
   at: number,
   config: Config = {},
 ): Imported[] {
@@ -63,17 +66,20 @@ export function recordsOf(
     const lasts = new Map(steps.map(({ index }) => [places[index]?.stretch, index]));
     const traceAt = (index: number): Trace | undefined => {
       const request = requestOf(run, index);
-      return readable(request) ? traceOf({ scope, agent }, NO_HOST, request) : undefined;
+      return readable(request)
+        ? traceOf({ scope, agent }, NO_HOST, redact ? redactRequest(request, redact) : request)
+        : undefined;
     };
     const traces = new Map([...lasts].map(([stretch, index]) => [stretch, traceAt(index)]));
     const contents = new Map(
       [...traces.values()].flatMap((trace) => (trace ? [[trace, contentOf(trace)] as const] : [])),
     );
     let first: string | undefined;
-    return steps.flatMap(({ index, turn, span }): Imported[] => {
+    return steps.flatMap(({ index, turn: answered, span, declined }): Imported[] => {
       const { length = 0, stretch } = places[index] ?? {};
       const trace = traces.get(stretch);
-      if (!trace) return [];
+      if (!trace || declined) return [];
+      const turn = redact ? redactTurn(answered, redact) : answered;
       const anchor = anchorName(anchorOf(trace.request.messages.slice(0, length), terms));
       const asked = { ...trace.asked, history: trace.hashes[length - 1] ?? '', anchor, previous: undefined };
       // Steps that earlier releases imported have ids made of just these fields, and must be recognised.
@@ -93,7 +99,8 @@ export function recordsOf(
         turn: storedTurn(turn),
         outcome: 'imported',
         deopt: false,
-        weight: 1,
+        // A chain that learned from a turn which `redact` has changed would serve the placeholder.
+        weight: turnKey(turn) === turnKey(answered) ? 1 : 0,
         ms: 0,
       };
       return [{ record, content: contents.get(trace) ?? [] }];

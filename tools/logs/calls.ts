@@ -1,13 +1,18 @@
-// Turns the model calls of a trace into runs: each call once, and after the call that it goes on from.
+// Turns the model calls of a log into runs: each call once, and after the call that it goes on from.
 
-import type { LoggedMessage, LoggedRun } from './run.js';
+import type { LoggedMessage, LoggedRun, Position, Recorded } from './run.js';
 import { turnsOf, withCallId } from './run.js';
 import type { Skips } from './skips.js';
-import { type Recorded, readSpan, type Span } from './spans.js';
+import { readSpan, type Span } from './spans.js';
 import { type LoggedStep, stepsOf } from './steps.js';
 
-interface Call extends Recorded {
-  span: Span;
+/** Where a call was found, and when it was made. */
+interface Origin extends Position {
+  start: number;
+  span?: Span;
+}
+
+export interface Call extends Recorded, Origin {
   answer: string;
   /** The conversation up to its answer, and up to the turn before that. Call ids are left out. */
   end: string;
@@ -19,15 +24,15 @@ const MOST_ANCESTORS = 16;
 
 const endOf = ({ request, answer }: LoggedStep): string => request + answer;
 
-function callOf(span: Span, recorded: Recorded): Call {
-  const [last, previous] = stepsOf({ ...recorded.run, line: span.line }).reverse() as [LoggedStep, LoggedStep?];
-  return { ...recorded, span, answer: last.answer, end: endOf(last), before: previous && endOf(previous) };
+export function callOf<From extends Origin>(recorded: Recorded, origin: From): Call & From {
+  const [last, previous] = stepsOf({ ...recorded.run, line: origin.line }).reverse() as [LoggedStep, LoggedStep?];
+  return { ...recorded, ...origin, answer: last.answer, end: endOf(last), before: previous && endOf(previous) };
 }
 
 /** A framework and its client library often both record a call. The innermost span is nearest to what was sent. */
 export function callsIn(file: string, all: Span[], skips: Skips): Call[] {
   const spans = new Map<string, Span>();
-  const calls = new Map<string, Call>();
+  const calls = new Map<string, Call & { span: Span }>();
   const empty = new Map<string, 'no-content' | 'no-answer'>();
   for (const span of all) {
     spans.set(span.id, span);
@@ -35,7 +40,7 @@ export function callsIn(file: string, all: Span[], skips: Skips): Call[] {
       const found = readSpan(span);
       if (found && (calls.has(span.id) || empty.has(span.id))) skips.add('duplicate');
       else if (typeof found === 'string') empty.set(span.id, found);
-      else if (found) calls.set(span.id, callOf(span, found));
+      else if (found) calls.set(span.id, callOf(found, { line: span.line, start: span.start, span }));
     } catch (error) {
       skips.unreadable({ file, line: span.line, span: span.id, cause: (error as Error).message });
     }
@@ -50,7 +55,7 @@ export function callsIn(file: string, all: Span[], skips: Skips): Call[] {
   const inner = [...calls.values()].filter(({ span }) => !wrappers.has(span.id));
   const byResponse = new Map(inner.map((call) => [call.span.trace + (call.response ?? call.span.id) + call.end, call]));
   skips.add('duplicate', calls.size - byResponse.size);
-  return [...byResponse.values()].sort((a, b) => a.span.start - b.span.start);
+  return [...byResponse.values()];
 }
 
 /** Some tracers give a call in a history another id than its result. Those pair up in order. */
@@ -67,25 +72,29 @@ function pairResults(messages: LoggedMessage[]): LoggedMessage[] {
 
 /** A turn that only a later history shows is no step: it may be an example, or have been rewritten. */
 export function joinCalls(calls: Call[]): LoggedStep[][] {
-  const runs: { run: LoggedRun; end: string; spans: Map<number, string> }[] = [];
+  const runs: { run: LoggedRun; end: string; calls: Map<number, Call> }[] = [];
   const byEnd = new Map<string, (typeof runs)[number]>();
-  for (const { span, run, before, end } of calls) {
+  for (const call of calls.toSorted((a, b) => a.start - b.start)) {
+    const { run, line, item, before, end } = call;
+    const trace = call.span?.trace ?? '';
     // A conversation may have a trace for each message of the user.
-    let open = [span.trace + before, `${before}`]
+    let open = [trace + before, `${before}`]
       .map((key) => byEnd.get(key))
       .find((candidate) => candidate && candidate.end === before);
     if (!open) {
-      open = { run: { ...run, messages: [], line: span.line }, end, spans: new Map() };
+      open = { run: { ...run, messages: [], line, item }, end, calls: new Map() };
       runs.push(open);
     }
     const { messages } = open.run;
     messages.push(...run.messages.slice(messages.length));
-    open.spans.set(messages.length - 1, span.id);
+    open.calls.set(messages.length - 1, call);
     open.end = end;
-    byEnd.set(span.trace + end, open).set(end, open);
+    byEnd.set(trace + end, open).set(end, open);
   }
-  return runs.map(({ run, spans }) => {
-    const steps = stepsOf({ ...run, messages: pairResults(run.messages) });
-    return steps.flatMap((step) => (spans.has(step.index) ? { ...step, span: spans.get(step.index) } : []));
-  });
+  return runs.map(({ run, calls: made }) =>
+    stepsOf({ ...run, messages: pairResults(run.messages) }).flatMap((step) => {
+      const call = made.get(step.index);
+      return call ? { ...step, span: call.span?.id, usage: call.usage, ms: call.ms, declined: call.declined } : [];
+    }),
+  );
 }

@@ -1,9 +1,11 @@
-// Finds the model call in a span's attributes, by the conventions of OpenTelemetry GenAI and of OpenInference.
+// Finds the model call in a span's attributes, by the conventions of OpenTelemetry GenAI, OpenInference and the AI SDK.
 
 import type { Json } from '../../runtime/core/json.js';
 import { treeOf } from './attributes.js';
 import { decoded, field, listOf } from './fields.js';
 import type { SpanFormat, Traced } from './format.js';
+import { usageOf } from './measures.js';
+import { listedCalls } from './messages.js';
 
 const MODEL_CALLS = ['chat', 'generate_content', 'text_completion', 'completion', 'llm'];
 
@@ -19,30 +21,49 @@ function instructionsOf(attributes: Json): Json[] {
   return given ? [{ role: 'system', content: given }] : [];
 }
 
+function outputOf(attributes: Json): Json[] {
+  const choices = listOf(field(attributes, 'gen_ai.output.messages', 'gen_ai.completion'));
+  // Several messages are choices in GenAI, but Koog writes one for each call of a turn.
+  if (choices.length)
+    return choices.every((choice) => listedCalls(field(choice, 'content'))) ? choices : choices.slice(0, 1);
+  const content = field(attributes, 'ai.response.text', 'ai.response.object') ?? null;
+  const calls = field(attributes, 'ai.response.toolCalls') ?? null;
+  if (content || calls) return [{ role: 'assistant', content, tool_calls: calls }];
+  return listOf(field(attributes, 'llm.output_messages'));
+}
+
 export function tracedIn(attributes: Json): Traced {
   const get = (...paths: string[]): Json | undefined => field(attributes, ...paths);
-  const input = listOf(get('gen_ai.input.messages', 'llm.input_messages', 'gen_ai.prompt'));
+  const input = listOf(get('gen_ai.input.messages', 'llm.input_messages', 'gen_ai.prompt', 'ai.prompt.messages'));
   const complete = !input.length || input.some((message) => field(message, 'role', 'message.role') === 'system');
-  // Several messages are choices in GenAI, and the items of one turn in OpenInference.
-  const choices = listOf(get('gen_ai.output.messages', 'gen_ai.completion')).slice(0, 1);
+  const output = outputOf(attributes);
   const asked = field(decoded(get('llm.invocation_parameters')), 'model');
-  const finish = decoded(get('gen_ai.response.finish_reasons', 'llm.finish_reason'));
+  const finish = decoded(get('gen_ai.response.finish_reasons', 'llm.finish_reason', 'ai.response.finishReason'));
   return {
     model: get('gen_ai.request.model') ?? asked ?? get('llm.model_name', 'gen_ai.response.model'),
-    tools: listOf(get('gen_ai.tool.definitions', 'llm.tools', 'llm.request.functions')),
+    tools: listOf(get('gen_ai.tool.definitions', 'llm.tools', 'llm.request.functions', 'ai.prompt.tools')),
     input: complete ? input : [...instructionsOf(attributes), ...input],
-    output: choices.length ? choices : listOf(get('llm.output_messages')),
+    output,
     finish:
-      field(choices[0], 'finish_reason') ??
+      field(output[0], 'finish_reason') ??
       [finish].flat()[0] ??
       field(listOf(field(decoded(get('output.value')), 'choices'))[0], 'finish_reason'),
     response: get('gen_ai.response.id'),
+    usage: usageOf(
+      get('gen_ai.usage.input_tokens', 'gen_ai.usage.prompt_tokens', 'llm.token_count.prompt'),
+      get(
+        'gen_ai.usage.cache_read.input_tokens',
+        'gen_ai.usage.cache_read_input_tokens',
+        'llm.token_count.prompt_details.cache_read',
+      ),
+      get('gen_ai.usage.output_tokens', 'gen_ai.usage.completion_tokens', 'llm.token_count.completion'),
+    ),
   };
 }
 
 export const GEN_AI: SpanFormat = {
   unit: 'span',
-  help: ['spans of OpenTelemetry GenAI or OpenInference, as OTLP JSON or as a list'],
+  help: ['spans of OpenTelemetry GenAI, OpenInference or the AI SDK, as OTLP JSON or as a list'],
   containers: [
     'resourceSpans',
     'resource_spans',

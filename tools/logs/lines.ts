@@ -41,6 +41,13 @@ export function pastLimit(file: string, what: 'lines' | 'spans' | 'steps'): LogE
   return new LogError(`${file} has more than ${LOG_LIMITS[what].toLocaleString('en-US')} ${what}, which is the limit.`);
 }
 
+function notJson(file: string, text: string): LogError {
+  if (!/^\s*[[{]/.test(text)) return new LogError(`${file} is not JSON or JSON Lines. Export it in one of those.`);
+  return new LogError(
+    `${file} is neither one whole JSON value nor JSON Lines. If it was cut off, export it again. If it holds several values that span lines, \`jq -c .\` puts each on one.`,
+  );
+}
+
 export interface Line {
   line: number;
   value?: Json;
@@ -64,9 +71,10 @@ export async function readValues(file: string, cwd: string): Promise<Iterable<Li
   const first = lines.findIndex((line) => line.trim());
   const value = parseJson(text);
   if (value !== undefined) return [{ line: first + 1, value }];
-  // The lines of a broken document would each be a problem, and none of them the cause.
-  if (/^\s*[[{]\s*$/.test(lines[first] ?? '') && !/^\{"/.test(lines[first + 1] ?? ''))
-    throw new LogError(`${file} is neither one whole JSON value nor JSON Lines. Export it again.`);
+  if (first < 0) throw new LogError(`${file} is empty.`);
+  // The lines of a broken document, or of a file in another format, would each be a problem, and none of them the cause.
+  const isDocument = /^\s*[[{]\s*$/.test(lines[first] ?? '') && !/^\{"/.test(lines[first + 1] ?? '');
+  if (isDocument || !lines.some((line) => typeof parseJson(line.trim()) === 'object')) throw notJson(file, text);
   if (lines.length > LOG_LIMITS.lines) throw pastLimit(file, 'lines');
   return parsed(lines);
 }

@@ -1,13 +1,16 @@
-// Reads a file of runs or of spans. Each line's shape tells its format.
-import type { Json, JsonObject } from '../../runtime/core/json.js';
+// Reads a file of runs, of model calls or of spans. Each value's shape tells its format.
+import type { Json } from '../../runtime/core/json.js';
 import { isObject } from '../../runtime/core/json.js';
 import { isServedCallId } from '../../runtime/core/messages/call-ids.js';
-import { callsIn, joinCalls } from './calls.js';
-import { RUN_FORMATS } from './formats.js';
+import { tooDeep } from '../../runtime/core/text/structure.js';
+import { type Call, callOf, callsIn, joinCalls } from './calls.js';
+import { field } from './fields.js';
+import { SHAPES, VALUE_FORMATS } from './formats.js';
 import { LOG_LIMITS } from './limits.js';
-import { pastLimit, readValues } from './lines.js';
-import type { LoggedRun, Run } from './run.js';
-import { checkRun, turnsOf } from './run.js';
+import { LogError, pastLimit, readValues } from './lines.js';
+import { timingOf } from './measures.js';
+import type { LoggedRun, Position } from './run.js';
+import { checkRun, TOO_DEEP, turnsOf } from './run.js';
 import type { Skips } from './skips.js';
 import { type Span, spansIn } from './spans.js';
 import { type LoggedStep, stepsOf } from './steps.js';
@@ -19,46 +22,82 @@ function answeredByModel(steps: LoggedStep[]): LoggedStep[] {
   return steps.filter(({ turn }) => turn.calls.length && !turn.calls.some(({ id }) => isServedCallId(id)));
 }
 
-/** Gives the run that a value holds, or else what is wrong with it. */
-function runIn(value: Json | undefined): Run | string {
-  if (Array.isArray(value)) return 'a JSON list, not one run';
-  const format = RUN_FORMATS.find(({ recognises }) => isObject(value) && recognises(value));
-  if (!format) return `not ${RUN_FORMATS.map(({ shape }) => shape).join(' or ')}, and not a span`;
-  try {
-    const run = format.read(value as JsonObject);
+/** A list holds a value in each item, unless it is the messages of one run. */
+function itemsOf(value: Json, line: number): [Json, Position][] {
+  if (!Array.isArray(value)) return [[value, { line }]];
+  if (value.length && value.every((item) => field(item, 'role'))) return [[{ messages: value }, { line }]];
+  return value.map((item, index) => [item, { line, item: index + 1 }]);
+}
+
+/** What has been read of one file. */
+class Contents {
+  readonly runs: LoggedRun[] = [];
+  readonly calls: Call[] = [];
+  readonly spans: Span[] = [];
+  steps = 0;
+  readonly #skips: Skips;
+
+  constructor(skips: Skips) {
+    this.#skips = skips;
+  }
+
+  /** Throws what is wrong with the value. */
+  add(value: Json, position: Position): void {
+    const format = isObject(value) && VALUE_FORMATS.find(({ recognises }) => recognises(value));
+    if (!format) {
+      const spans = spansIn(value, position.line);
+      if (!spans.length) throw new Error(`not an object with ${SHAPES.join(', or with ')}, and not a span`);
+      for (const span of spans) this.spans.push(span);
+      return;
+    }
+    if (tooDeep(value)) throw new Error(TOO_DEEP);
+    if (format.unit === 'run') {
+      this.#addRun({ ...format.read(value), ...position });
+      return;
+    }
+    const recorded = format.read(value);
+    if (typeof recorded === 'string') {
+      this.#skips.add(recorded);
+      return;
+    }
+    checkRun(recorded.run);
+    this.calls.push(callOf(recorded, { ...position, start: timingOf(value).start }));
+    this.steps += 1;
+  }
+
+  #addRun(run: LoggedRun): void {
     checkRun(run);
-    return run;
-  } catch (error) {
-    return (error as Error).message;
+    const turns = turnsOf(run.messages).length;
+    if (!turns) this.#skips.add('no-answer');
+    for (const skip of run.passedOver?.values() ?? []) this.#skips.add(skip);
+    this.steps += turns - (run.passedOver?.size ?? 0);
+    this.runs.push(run);
   }
 }
 
 /** Gives each run's steps, and notes in `skips` what gave none. Throws a `LogError` if the whole file is refused. */
 export async function readLog(file: string, skips: Skips, cwd = ''): Promise<LoggedStep[][]> {
-  const logged: LoggedRun[] = [];
-  const spans: Span[][] = [];
-  let count = 0;
+  const contents = new Contents(skips);
+  const skippedBefore = skips.total;
   for (const { line, value, problem } of await readValues(file, cwd)) {
-    const inside = spansIn(value, line);
-    spans.push(inside);
-    if (inside.length) continue;
-    const run = problem ?? runIn(value);
-    if (typeof run === 'string') {
-      skips.unreadable({ file, line, cause: run });
-      continue;
+    if (problem) skips.unreadable({ file, line, cause: problem });
+    for (const [item, position] of value === undefined ? [] : itemsOf(value, line)) {
+      try {
+        contents.add(item, position);
+      } catch (error) {
+        skips.unreadable({ file, ...position, cause: (error as Error).message });
+      }
+      if (contents.steps > LOG_LIMITS.steps) throw pastLimit(file, 'steps');
     }
-    const turns = turnsOf(run.messages).length;
-    if (turns) logged.push({ ...run, line });
-    else skips.add('no-answer');
-    count += turns;
-    if (count > LOG_LIMITS.steps) throw pastLimit(file, 'steps');
   }
-  const all = spans.flat();
-  if (all.length > LOG_LIMITS.spans) throw pastLimit(file, 'spans');
-  const calls = callsIn(file, all, skips);
-  count += calls.length;
+  if (contents.spans.length > LOG_LIMITS.spans) throw pastLimit(file, 'spans');
+  const traced = callsIn(file, contents.spans, skips);
+  const count = contents.steps + traced.length;
   if (count > LOG_LIMITS.steps) throw pastLimit(file, 'steps');
-  const runs = [...logged.map(stepsOf), ...joinCalls(calls)].map(answeredByModel).filter(({ length }) => length);
+  if (!count && contents.spans.length && skips.total === skippedBefore)
+    throw new LogError(`${file} holds spans, but none is a model call in a convention that is read.`);
+  const all = [...contents.runs.map(stepsOf), ...joinCalls([...contents.calls, ...traced])];
+  const runs = all.map(answeredByModel).filter(({ length }) => length);
   skips.add('served', count - runs.flat().length);
   return runs;
 }

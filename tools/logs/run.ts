@@ -1,9 +1,10 @@
 // A run as every format of log is read into it: the core's messages, with the system prompt in its places among them.
 import type { Message, Result, Turn, UserPart } from '../../runtime/core/messages/message.js';
 import { toolResult, wordsIn } from '../../runtime/core/messages/message.js';
-import type { Tool } from '../../runtime/core/messages/request.js';
+import type { Tool, Usage } from '../../runtime/core/messages/request.js';
 import { READING, SETTINGS } from '../../runtime/core/settings.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
+import type { Skip } from './skips.js';
 
 /** A part of the system prompt. An agent may add one in the middle of a run. */
 export interface Instruction {
@@ -21,9 +22,38 @@ export interface Run {
   /** Missing if the log does not say which were offered. */
   tools?: Tool[];
   messages: LoggedMessage[];
+  /** The turns that are history but no step, by their place among the messages. */
+  passedOver?: Map<number, Skip>;
+  /** Set if its own protocol has read its requests, and so has said which of them a shim declines. */
+  vetted?: boolean;
 }
 
-export type LoggedRun = Run & { line: number };
+/** Where a value stands in its file. */
+export interface Position {
+  line: number;
+  /** Its number in a JSON list, from 1. */
+  item?: number;
+}
+
+export type LoggedRun = Run & Position;
+
+/** What a log may say of one model call, besides its messages. */
+export interface CallFacts {
+  usage?: Usage;
+  ms?: number;
+  /** Why a shim would not have served it, naming the field. */
+  declined?: string;
+}
+
+/** A model call, as a run whose last message is the answer. */
+export interface Recorded extends CallFacts {
+  run: Run;
+  response?: string;
+}
+
+/** The reasons for stopping, in all their spellings, after which an answer is not what the model meant to give. */
+export const UNFINISHED =
+  /^(length|max_(output_)?tokens|content[_-]filter(ed)?|refusal|safety|recitation|prohibited_content|error|incomplete)$/i;
 
 export const TOO_DEEP = `nested more than ${READING.maxNesting} levels deep`;
 
@@ -41,10 +71,9 @@ export function checkRun({ messages }: Run): void {
   if (messages.length > maxMessages) throw new Error(`messages: more than ${maxMessages}, which is the limit`);
   const turns = turnsOf(messages);
   if (turns.some(({ calls }) => calls.some(({ args }) => tooDeep(args)))) throw new Error(`arguments ${TOO_DEEP}`);
-  const foreign = turns.flatMap(({ parts }) => parts).find(({ type }) => type !== 'text' && type !== 'call');
-  if (!foreign) return;
-  const name = foreign.type === 'opaque' ? foreign.name : foreign.type;
-  throw new Error(`an assistant message has a "${name}" part, and only text is read`);
+  const foreign = turns.flatMap(({ parts }) => parts).find(({ type }) => type === 'opaque');
+  if (foreign?.type === 'opaque')
+    throw new Error(`an assistant message has a "${foreign.name}" part, and only text is read`);
 }
 
 /** The same result, as the answer to another call. */

@@ -1,32 +1,27 @@
 // Finds the spans in an export, and reads the model call in each.
 
 import { isObject, type Json, type JsonObject } from '../../runtime/core/json.js';
+import { isRefusal } from '../../runtime/core/messages/message.js';
 import { READING } from '../../runtime/core/settings.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
 import { field, optionalText } from './fields.js';
 import type { Traced } from './format.js';
 import { SPAN_FORMATS } from './formats.js';
+import { type Timing, timingOf } from './measures.js';
 import { tracedMessages, tracedTools } from './messages.js';
-import { checkRun, type Run, TOO_DEEP } from './run.js';
+import { checkRun, type Recorded, TOO_DEEP, UNFINISHED } from './run.js';
 
-export interface Span {
+export interface Span extends Timing {
   line: number;
   trace: string;
   /** `TRACE/SPAN`, as is `parent`. */
   id: string;
   parent: string;
-  start: number;
   source: JsonObject;
 }
 
-/** A model call, as a run whose last message is the answer. */
-export interface Recorded {
-  run: Run;
-  response?: string;
-}
-
 const CONTAINERS = SPAN_FORMATS.flatMap(({ containers }) => containers);
-const UNFINISHED = /^(length|max_tokens|content_filter|error|incomplete)$/i;
+const CALLED_TOOLS = /^tool[_-](calls?|use)$/i;
 
 function spanOf(source: JsonObject, line: number): Span | undefined {
   const trace = field(source, 'traceId', 'trace_id', 'context.trace_id') ?? '';
@@ -37,9 +32,7 @@ function spanOf(source: JsonObject, line: number): Span | undefined {
     return typeof found === 'object' ? '' : String(found ?? '');
   };
   const parent = text('parentSpanId', 'parent_span_id', 'parent_id', 'parentObservationId', 'parent_observation_id');
-  const time = text('startTimeUnixNano', 'start_time_unix_nano', 'startTime', 'start_time');
-  const start = Number(time) || Date.parse(time) * 1e6 || 0;
-  return { line, trace, id: `${trace}/${id}`, parent: `${trace}/${parent}`, start, source };
+  return { line, trace, id: `${trace}/${id}`, parent: `${trace}/${parent}`, ...timingOf(source), source };
 }
 
 export function spansIn(value: Json | undefined, line: number, room: number = READING.maxNesting): Span[] {
@@ -58,7 +51,7 @@ function tracedBy(source: JsonObject): Traced | undefined {
 }
 
 /** Gives nothing if the span is no model call, and throws if it cannot be read. */
-export function readSpan({ source }: Span): Recorded | 'no-content' | 'no-answer' | undefined {
+export function readSpan({ source, ms }: Span): Recorded | 'no-content' | 'no-answer' | undefined {
   if (tooDeep(source)) throw new Error(TOO_DEEP);
   const traced = tracedBy(source);
   if (!traced) return undefined;
@@ -67,9 +60,12 @@ export function readSpan({ source }: Span): Recorded | 'no-content' | 'no-answer
   const input = tracedMessages(traced.input);
   const answer = tracedMessages(traced.output).at(-1);
   if (!input.length) return 'no-content';
-  if (answer?.role !== 'assistant') return 'no-answer';
+  if (answer?.role !== 'assistant' || isRefusal(answer)) return 'no-answer';
+  if (CALLED_TOOLS.test(String(traced.finish)) && !answer.calls.length)
+    throw new Error('the model stopped to call a tool, but its output holds no call that can be read');
   const tools = traced.tools.length ? tracedTools(traced.tools) : undefined;
   const run = { model: optionalText(traced.model, 'the model'), tools, messages: [...input, answer] };
   checkRun(run);
-  return { run, response: typeof traced.response === 'string' ? traced.response : undefined };
+  const response = typeof traced.response === 'string' ? traced.response : undefined;
+  return { run, response, usage: traced.usage, ms };
 }

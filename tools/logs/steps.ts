@@ -7,9 +7,9 @@ import type { Message, Part, Turn } from '../../runtime/core/messages/message.js
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { NOT_TEXT } from '../../runtime/protocols/wire.js';
 import { nativeDigest } from '../../runtime/shim/system.js';
-import type { LoggedMessage, LoggedRun, Run } from './run.js';
+import type { CallFacts, LoggedMessage, LoggedRun, Run } from './run.js';
 
-export interface LoggedStep {
+export interface LoggedStep extends CallFacts {
   run: LoggedRun;
   /** The place of its turn among the run's messages. */
   index: number;
@@ -52,7 +52,7 @@ export function stepsOf(run: LoggedRun): LoggedStep[] {
   let request = nativeDigest(canonical([run.agent, run.model, run.tools ?? []]));
   for (const [index, message] of run.messages.entries()) {
     const content = nativeDigest(contentKey(message));
-    if (message.role === 'assistant')
+    if (message.role === 'assistant' && !run.passedOver?.has(index))
       steps.push({ run, index, turn: message, at: anchorName(anchorOf(history)), request, answer: content });
     if (message.role !== 'system') history.push(message);
     request = nativeDigest(request + message.role + content);

@@ -98,6 +98,50 @@ test.skipIf(onPostgres)('keeps no credential from headers, settings or tools', a
   expect([kept.includes('LN-1007'), kept.includes(secret)]).toEqual([true, false]);
 });
 
+test.skipIf(onPostgres)('--redact keeps text out of the home, and a step that it changes is not learned', async () => {
+  const box = boxWith(renewals(2));
+  writeFileSync(join(box.folder, 'redact.mjs'), "export const redact = (text) => text.replace(/CP-\\d+/g, '[copy]');");
+  const args = ['import', 'runs.gz', '--redact', 'redact.mjs'];
+  expect(await box.json(...args)).toMatchObject({ steps: 4, skipped: { redacted: 2 } });
+  const kept = readFileSync(box.home.store, 'latin1');
+  expect([kept.includes('[copy]'), kept.includes('CP-500')]).toEqual([true, false]);
+  expect(await box.json(...args, '--undo')).toMatchObject({ steps: 4, notStored: 0 });
+});
+
+test.each([
+  ['export const other = 1;', 'exports no function "redact"'],
+  ['export default async (text) => text;', 'must return a string'],
+  ['export default () => { throw new Error("no key") };', 'failed: no key'],
+  ['throw new Error("no key");', 'cannot be loaded: no key'],
+])('with the redaction `%s`, stores nothing', async (source, message) => {
+  const box = boxWith(renewals(1));
+  writeFileSync(join(box.folder, 'redact.mjs'), source);
+  const ended = await box.run('import', 'runs.gz', '--redact', 'redact.mjs');
+  expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+  expect(await rowsOf(box, 'steps')).toEqual([]);
+});
+
+test("--undo removes one file's steps, and `forget --imported` all but the live ones", async () => {
+  const box = boxWith(renewals(200));
+  writeFileSync(join(box.folder, 'other.json'), JSON.stringify(renewal(900)));
+  const fetch = async () => Response.json({ choices: [{ message: reply('Hello'), finish_reason: 'stop' }] });
+  const shim = createShim({ home: box.home.root, scope: 'imported', autostart: false, fetch });
+  const body = JSON.stringify({ model: 'small', messages: [{ role: 'user', content: 'Hi' }] });
+  await (await shim.fetch('https://model.invalid/chat/completions', { method: 'POST', body })).text();
+  await shim.close();
+  await box.text('import', 'runs.gz', 'other.json');
+
+  const elsewhere = await box.run('import', 'runs.gz', '--undo', '--scope', 'town');
+  expect(elsewhere).toMatchObject({ code: 1, stderr: expect.stringContaining('the same --scope') });
+  expect(await box.text('import', 'runs.gz', '--undo')).toContain('Removed 600 imported steps');
+  const messages = JSON.stringify(await rowsOf(box, 'messages'));
+  expect([messages.includes('LN-1007'), messages.includes('LN-7300')]).toEqual([false, true]);
+  expect((await box.json('import', 'runs.gz')).steps).toBe(600);
+
+  expect((await box.json('forget', '--imported', '--scope', 'imported')).steps).toBe(603);
+  expect(await rowsOf(box, 'steps')).toMatchObject([{ outcome: 'live' }]);
+});
+
 test('keeps what it can, and prints what it cannot as text', async () => {
   const picture = { messages: [{ role: 'user', content: [{ type: 'image_url' }] }, reply('A book.')] };
   const odd = { messages: [{ role: 'assistant', content: [{ type: HOSTILE }] }] };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Reason } from '../../../runtime/core/guard/table.js';
-import { breakDown, type Cause } from '../../../tools/eval/causes.js';
+import { breakDown, type Cause, causesOf } from '../../../tools/eval/causes.js';
 import { type Played, responseId } from '../../../tools/eval/replay.js';
 import { call, exchange, type Run, reply, stepsOfLine } from './kit.js';
 
@@ -20,7 +20,7 @@ function missed({ reason, steps = 20, run = lookUp, agreed }: Story) {
     stepsOfLine(run(number), number + 1).map((step) => ({ ...step, reason })),
   ).flat();
   const compared = agreed ? played.map((step, i) => [responseId(step), { rule: 'a', agreed: agreed(i) }] as const) : [];
-  return breakDown(played, new Map(compared));
+  return breakDown(played, causesOf(played, new Map(compared)));
 }
 
 test.each<[string, Cause, Story]>([

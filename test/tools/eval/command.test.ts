@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import type { EvalReport } from '../../../tools/eval/report.js';
 import { PATIENTLY, Sandbox } from '../cli/sandbox.js';
-import { genAi, otlp, spansOf } from '../logs/kit.js';
+import { genAi, otlp, pairsOf, spansOf } from '../logs/kit.js';
 import { call, exchange, jsonLines, renewal, renewals } from './kit.js';
 
 /** Without audits, nothing is left to chance. */
@@ -46,6 +46,30 @@ test('--config and --allow-writes apply, and a wrong step is found and ends its 
     lastQuarter: { steps: 90, saved: 87, wrong: 1, kinds: { write: { served: 29, wrong: 0 } } },
     wrongAt: [{ at: 'opening', did: 'get_loan', line: 120 }],
     missed: { 'after-wrong': { steps: 2 } },
+  });
+});
+
+test('leads with the bill and the waiting, gives advice that works, and gates on thresholds', async () => {
+  const box = boxWith(renewals(120).flatMap((run) => pairsOf({ ...run, model: 'small' })));
+  box.configure({ ...LOOSE, prices: { small: { input: 90, output: 100 } } });
+  const gate = ['--min-bill', '90%', '--min-waiting', '0.9', '--max-wrong', '0', '--gate', 'last-quarter'];
+  const { code, stdout } = await box.run(...EVAL, ...gate);
+  expect(stdout).toMatch(/^Wellworn would have saved [\d.]+% of the bill \(\$[\d.]+ of \$3.60\) and .* of 4.8 min\)/);
+  expect(stdout).toContain('Failed: 66.7% of the bill would be saved in the last quarter, below 90%.');
+  expect(code).toBe(2);
+  const [, advised] = /Allow writes: renew_copy.*\n +wellworn (.*)/.exec(stdout);
+  expect(await box.json(...advised.split(' '), ...gate)).toMatchObject({
+    failed: [],
+    bill: { lastQuarter: { share: 1 } },
+  });
+});
+
+test('counts no saving on a request that the shim would decline, and names the field', async () => {
+  const box = boxWith(renewals(60).flatMap((run) => pairsOf({ ...run, logprobs: true })));
+  expect(await box.json(...EVAL, '--budget', '20%')).toMatchObject({
+    config: { budget: { write: 0.2 } },
+    overall: { steps: 180, served: 0 },
+    advice: [{ change: 'servable-requests', share: 1, text: expect.stringContaining('logprobs') }],
   });
 });
 

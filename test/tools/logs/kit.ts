@@ -1,4 +1,10 @@
-// Writes a made-up run as each kind of tracer would.
+// Writes a made-up run as each kind of tracer would, and reads it back.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readLog } from '../../../tools/logs/log.js';
+import { Skips } from '../../../tools/logs/skips.js';
+import { requestOf } from '../../../tools/logs/steps.js';
 import type { Run } from '../eval/kit.js';
 
 type Message = Run['messages'][number];
@@ -91,4 +97,27 @@ export function langfuse(run: Run, convention: Convention): object {
     ...attributes,
   }));
   return { trace: { id: 't1' }, observations: [{ id: 'root', traceId: 't1', type: 'SPAN' }, ...observations] };
+}
+
+export const completion = (message: object, finish_reason = 'stop') => ({
+  choices: [{ message, finish_reason }],
+  usage: { prompt_tokens: 100, completion_tokens: 10 },
+});
+
+/** One pair for each model call, in Chat Completions. */
+export function pairsOf({ messages, ...rest }: Run) {
+  return messages.flatMap((message, index) => {
+    const request = { ...rest, messages: messages.slice(0, index) };
+    return message.role === 'assistant' ? { request, response: completion(message), ms: 800 } : [];
+  });
+}
+
+/** `runs` has each step as what the model was asked and what it answered. */
+export async function readContent(content: unknown) {
+  const folder = mkdtempSync(join(tmpdir(), 'ww-logs-'));
+  const [file, skips] = [join(folder, 'log.json'), new Skips()];
+  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content));
+  const read = await readLog(file, skips).finally(() => rmSync(folder, { recursive: true }));
+  const runs = read.map((steps) => steps.map(({ run, index, turn }) => ({ ...requestOf(run, index), turn })));
+  return { runs, steps: read.flat(), skipped: skips.skipped, problems: skips.problems };
 }

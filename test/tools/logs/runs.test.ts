@@ -7,7 +7,7 @@ import { CallIds } from '../../../runtime/core/messages/call-ids.js';
 import { replyTurn, userMessage } from '../../../runtime/core/messages/message.js';
 import { LOG_LIMITS } from '../../../tools/logs/limits.js';
 import { readLog } from '../../../tools/logs/log.js';
-import { Skips } from '../../../tools/logs/skips.js';
+import { describeSkips, Skips } from '../../../tools/logs/skips.js';
 import { call, exchange, jsonLines, renewal, reply } from '../eval/kit.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'ww-logs-'));
@@ -21,7 +21,7 @@ function saved(content: string | Buffer, name = 'runs.jsonl'): string {
 async function read(file: string) {
   const skips = new Skips();
   const steps = await readLog(file, skips);
-  return { steps, runs: steps.map(([step]) => step?.run), skipped: skips.skipped, problems: skips.problems };
+  return { steps, runs: steps.map(([step]) => step?.run), skipped: skips.skipped, problems: skips.problems, skips };
 }
 
 const GREETING = exchange('Grüß dich\u2028你好', reply('Hello'));
@@ -36,6 +36,8 @@ test.each<[string, string | Buffer, string?]>([
   ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
   ['CR', CLEAN.replaceAll('\n', '\r')],
   ['blank lines', `\n \n${CLEAN.replaceAll('\n', '\n\t\n')}`],
+  ['a JSON list', JSON.stringify([GREETING, renewal(1)], null, 2)],
+  ['a list of messages on each line', jsonLines([GREETING.messages, renewal(1).messages])],
   ['no last newline', CLEAN.trimEnd()],
   ['gzip', gzipSync(`\uFEFF${CLEAN}`), 'runs.jsonl.GZ'],
   ['gzip files, joined', Buffer.concat(CLEAN.split(/(?<=\n)/).map((line) => gzipSync(line))), 'runs.gz'],
@@ -62,7 +64,6 @@ test('takes arguments and results that were logged as objects', async () => {
 
 test.each<[unknown, string]>([
   ['{"messages": [', 'not a whole JSON value'],
-  [[GREETING], 'a JSON list'],
   [{ text: 'Hello' }, 'not an object with "messages"'],
   [{ messages: [{ role: 'bot' }] }, 'messages[0].role'],
   [{ messages: [{ role: 'user', content: 7 }] }, 'messages[0].content: expected a string or a list of parts'],
@@ -84,6 +85,32 @@ test('counts every bad line, and lists the first hundred', async () => {
   expect([runs.length, skipped, problems.length]).toEqual([2, { unreadable: 150 }, 100]);
 });
 
+test('prints one line for each cause, and names the item of a list', async () => {
+  const file = saved(JSON.stringify([GREETING, ...Array(150).fill({ text: 'Hello' })]));
+  expect(describeSkips((await read(file)).skips).slice(2)).toEqual([
+    'Unreadable:',
+    expect.stringContaining('line 1, item 2, and 149 more like it: not an object with "messages"'),
+  ]);
+});
+
+test.each<[string, object, object?]>([
+  ['unweighted', { ...reply('Oops'), weight: 0 }],
+  ['no-answer', { role: 'assistant', content: null, refusal: 'No.' }],
+  ['no-answer', { role: 'assistant', content: [{ type: 'refusal', refusal: 'No.' }] }],
+  ['no-answer', { ...reply('Loan LN-'), finish_reason: 'length' }],
+  ['no-answer', reply('Loan LN-'), { stop_reason: 'max_tokens' }],
+])('turn %# is history, but no step: %s', async (skip, turn, beside) => {
+  const messages = [...GREETING.messages, ...exchange('More', turn).messages];
+  const { steps, runs, skipped } = await read(saved(jsonLines([{ messages, ...beside }])));
+  expect([steps.flat().map(({ turn }) => turn.text), runs[0].messages.length]).toEqual([['Hello'], 4]);
+  expect(skipped).toEqual({ [skip]: 1 });
+});
+
+test('takes a system prompt that stands beside the messages', async () => {
+  const [run] = (await read(saved(jsonLines([{ ...GREETING, system: 'Be brief.' }])))).runs;
+  expect(run.messages[0]).toMatchObject({ role: 'system', text: 'Be brief.' });
+});
+
 test('a served call is no step, nor is a reply in its run', async () => {
   const { steps, skipped } = await read(
     saved(jsonLines([renewal(1)]).replaceAll('call_a1', new CallIds(() => 0).next(''))),
@@ -96,6 +123,10 @@ test.each<[string, () => string]>([
   ['does not exist', () => join(folder, 'absent')],
   ['is a folder', () => folder],
   ['neither one whole JSON value', () => saved(JSON.stringify([GREETING], null, 2).slice(0, -9))],
+  ['neither one whole JSON value', () => saved(`[\n${CLEAN.replaceAll('\n', ',\n')}`)],
+  ['is not JSON or JSON Lines', () => saved('question,answer\n'.repeat(150))],
+  ['is empty', () => saved('\n')],
+  ['none is a model call', () => saved(jsonLines([{ span_id: 'a' }]))],
   ['200,000 spans', () => saved(JSON.stringify(Array(LOG_LIMITS.spans + 1).fill({ span_id: 'a' })))],
   ['Save it as UTF-8', () => saved(Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'))],
   ['a name that ends in .gz', () => saved(gzipSync(CLEAN))],

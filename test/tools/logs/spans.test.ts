@@ -1,11 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CallIds } from '../../../runtime/core/messages/call-ids.js';
-import { readLog } from '../../../tools/logs/log.js';
-import { Skips } from '../../../tools/logs/skips.js';
-import { requestOf } from '../../../tools/logs/steps.js';
 import { exchange, jsonLines, type Run, renewal, reply } from '../eval/kit.js';
 import {
   type Convention,
@@ -15,21 +9,14 @@ import {
   olderGenAi,
   openInference,
   otlp,
+  readContent,
   spansOf,
   TOOL,
 } from './kit.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'ww-spans-'));
-afterAll(() => rmSync(folder, { recursive: true }));
-
-/** Gives each run as what the model was asked and what it answered. */
 async function read(content: unknown) {
-  const [file, skips] = [join(folder, 'trace.json'), new Skips()];
-  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content));
-  const runs = (await readLog(file, skips)).map((steps) =>
-    steps.map(({ run, index, turn }) => ({ ...requestOf(run, index), turn })),
-  );
-  return { runs, skipped: skips.skipped, problems: skips.problems };
+  const { runs, skipped, problems } = await readContent(content);
+  return { runs, skipped, problems };
 }
 
 const TOOLS = [{ type: 'function', function: TOOL }];
@@ -60,6 +47,67 @@ const responses: Convention = ([system, ...input], answer) => {
   };
 };
 
+const aiSdk: Convention = (input, answer) => {
+  const callsOf = ({ tool_calls = [] }) =>
+    tool_calls.map(({ id, function: f }) => ({ toolCallId: id, toolName: f.name, input: f.arguments }));
+  const inParts = (message: typeof answer) => {
+    const { role, content, tool_calls, tool_call_id: toolCallId } = message;
+    if (tool_calls) return { role, content: callsOf(message).map((made) => ({ type: 'tool-call', ...made })) };
+    const result = { type: 'tool-result', toolCallId, toolName: 'any', output: { type: 'text', value: content } };
+    return { role, content: [role === 'tool' ? result : { type: 'text', text: content }] };
+  };
+  const { parameters: inputSchema, ...tool } = TOOL;
+  const tools = JSON.stringify([JSON.stringify({ type: 'function', ...tool, inputSchema })]);
+  return {
+    input: JSON.stringify(input.map(inParts)),
+    output: answer.content ?? JSON.stringify(callsOf(answer)),
+    metadata: JSON.stringify({ attributes: { 'ai.prompt.tools': tools } }),
+  };
+};
+
+const koog: Convention = (input, answer) => ({
+  input: {
+    messages: input.map(({ role, content, tool_calls }) => ({
+      role: tool_calls ? 'tool' : role,
+      content: tool_calls ?? content,
+    })),
+    tools: TOOLS,
+  },
+  output: [{ role: 'assistant', content: answer.content ?? JSON.stringify(answer.tool_calls) }],
+});
+
+const langGraphJs: Convention = (input, output) => {
+  const named = (message: typeof output, index: number) =>
+    message.role === 'tool'
+      ? { role: input[index - 1].tool_calls[0].function.name, content: message.content }
+      : message;
+  return { input: { messages: input.map(named), tools: TOOLS }, output };
+};
+
+const dotNet: Convention = (input, answer) => {
+  const reasoning = { type: 'Microsoft.Extensions.AI.TextReasoningContent', content: { text: '' } };
+  const attributes = genAi(input, answer);
+  for (const key of ['gen_ai.input.messages', 'gen_ai.output.messages']) {
+    const messages = JSON.parse(attributes[key]);
+    for (const { role, parts } of messages) if (role === 'assistant') parts.push(reasoning);
+    attributes[key] = JSON.stringify(messages);
+  }
+  return { metadata: { attributes } };
+};
+
+const smolagents: Convention = (input, answer) => {
+  const printed = ({ role, content, tool_calls }: typeof answer) => {
+    if (role === 'tool') return { role: 'tool-response', content: `Observation:\n${content}` };
+    if (!tool_calls) return { role, content };
+    const calls = tool_calls.map((made) => ({
+      ...made,
+      function: { ...made.function, arguments: JSON.parse(made.function.arguments) },
+    }));
+    return { role: 'tool-call', content: `Calling tools:\n${JSON.stringify(calls).replaceAll('"', "'")}` };
+  };
+  return openInference(input.map(printed), answer);
+};
+
 describe.each<[string, unknown]>([
   ['GenAI spans in a list', SPANS],
   ['GenAI spans in OTLP', otlp(SPANS)],
@@ -70,6 +118,11 @@ describe.each<[string, unknown]>([
   ],
   ['OpenInference spans in OTLP documents', spansOf(RUN, 1, openInference).map((span) => otlp([span]))],
   ['Langfuse with LangChain', langfuse(RUN, langChain)],
+  ['Langfuse with the AI SDK', langfuse(RUN, aiSdk)],
+  ['Langfuse with Koog', langfuse(RUN, koog)],
+  ['Langfuse with LangGraph.js', langfuse(RUN, langGraphJs)],
+  ['Langfuse with .NET', langfuse(RUN, dotNet)],
+  ['OpenInference with smolagents', spansOf(RUN, 1, smolagents)],
   ['Langfuse with the Responses API', langfuse(RUN, responses)],
   ['Langfuse with OpenTelemetry', langfuse(RUN, (...call) => ({ metadata: { attributes: openInference(...call) } }))],
   [
@@ -115,6 +168,18 @@ test('a result finds a call that its history names otherwise', async () => {
   ]);
 });
 
+test("Koog's completions are the calls of one turn", async () => {
+  const completions = [2, 4].map((index) => ({ role: 'assistant', content: RUN.messages[index].tool_calls }));
+  const { runs } = await read(changed({ 'gen_ai.output.messages': completions }));
+  expect(runs[0][0].turn.calls.map(({ name }) => name)).toEqual(['get_loan', 'renew_copy']);
+});
+
+test('a span says what its call took', async () => {
+  const times = { start_time: '1790000000000000000', end_time: '2026-09-21T14:13:21.500Z' };
+  const span = { ...changed({ 'gen_ai.usage.input_tokens': '90', 'gen_ai.usage.output_tokens': 7 }), ...times };
+  expect((await readContent(span)).steps).toMatchObject([{ ms: 1500, usage: { input: 90, output: 7 } }]);
+});
+
 test('a reply in JSON stays a reply', async () => {
   const run = exchange('Hi', reply('{"label":"greeting"}'));
   const { runs } = await read(langfuse(run, (input, { content }) => ({ input, output: JSON.parse(String(content)) })));
@@ -126,6 +191,10 @@ test.each<[string, unknown]>([
   ['no-content', changed({ 'gen_ai.input.messages': null })],
   ['no-answer', changed({ 'gen_ai.output.messages': '[]' })],
   ['no-answer', changed({ 'gen_ai.response.finish_reasons': ['length'] })],
+  ['no-answer', changed({ 'gen_ai.response.finish_reasons': ['refusal'] })],
+  ['no-answer', changed({ 'gen_ai.output.messages': '[{"role": "assistant", "refusal": "No."}]' })],
+  ['unreadable', changed({ 'gen_ai.output.messages': '[{"content": "get_loan(1)", "finish_reason": "tool_calls"}]' })],
+  ['unreadable', langfuse(exchange('Hi', reply('Hello')), () => ({ input: { contents: [] }, output: 'Hello' }))],
   ['no-answer', { ...OPENING, status: { code: 'STATUS_CODE_ERROR' } }],
   ['served', JSON.stringify(OPENING).replace('call_a1', new CallIds(() => 0).next(''))],
   ['unreadable', changed({ 'gen_ai.input.messages': '[{"role": "bot", "content": "Hi"}]' })],

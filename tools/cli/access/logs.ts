@@ -10,7 +10,7 @@ import { CommandError } from '../invocation/error.js';
 import type { Invocation } from '../invocation/invocation.js';
 
 export function warnOfContinuations(cli: Invocation, runs: LoggedStep[][]): void {
-  const continuations = countContinuations(runs.filter(([step]) => !step?.span));
+  const continuations = countContinuations(runs.filter(([step]) => !step?.span && !step?.run.vetted));
   if (continuations <= runs.length / 4) return;
   cli.warn(
     `warning: ${figure(continuations)} of ${count(runs.length, 'run')} go on from where an earlier one ends. If the log has a line for each`,

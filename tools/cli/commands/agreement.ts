@@ -14,7 +14,7 @@ import { count, figure, percent } from '../../text/numbers.js';
 import { readLogOrFail } from '../access/logs.js';
 import { readStore } from '../access/store.js';
 import { addQuery } from '../invocation/define.js';
-import { CommandError } from '../invocation/error.js';
+import { BELOW_THRESHOLD, CommandError } from '../invocation/error.js';
 import type { Invocation } from '../invocation/invocation.js';
 import { describeSelection, type SelectOptions, selectionOf } from '../invocation/selection.js';
 import { parseShare } from '../invocation/values.js';
@@ -27,7 +27,6 @@ interface AgreementFlags extends SelectOptions {
   replies: 'exact' | 'meaning';
 }
 
-const BELOW_THRESHOLD = 2;
 const SHOWN = 5;
 const MEANINGS = {
   answer: 'the last reply says the same',

@@ -2,16 +2,19 @@
 
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readComparisons } from '../../../daemon/store/reports/steps.js';
 import type { Config } from '../../../runtime/core/config.js';
 import { toolsOf } from '../../../runtime/core/messages/identity.js';
 import { policyFor } from '../../../runtime/core/policy.js';
 import { readConfig } from '../../../runtime/shim/config-file.js';
-import { breakDown, topPlaces } from '../../eval/causes.js';
+import { adviceFor } from '../../eval/advice.js';
+import { breakDown, CAUSES, type Cause, causesOf, topPlaces } from '../../eval/causes.js';
+import { withCosts } from '../../eval/costs.js';
 import { type Played, type Replay, replay } from '../../eval/replay.js';
 import { describeEval, type EvalReport } from '../../eval/report.js';
 import { isSaved, playCache, score } from '../../eval/score.js';
+import { missedThresholds, type Thresholds } from '../../eval/thresholds.js';
 import { LOG_HELP } from '../../logs/help.js';
 import { Skips } from '../../logs/skips.js';
 import type { LoggedStep } from '../../logs/steps.js';
@@ -21,22 +24,45 @@ import { readLogOrFail } from '../access/logs.js';
 import { inScratchHome } from '../access/scratch.js';
 import { readStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
-import { CommandError } from '../invocation/error.js';
+import { BELOW_THRESHOLD, CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { parseShare } from '../invocation/values.js';
 
-interface EvalOptions extends ReportOptions {
+interface EvalOptions extends ReportOptions, Thresholds {
   config?: string;
   allowWrites?: boolean;
+  budget?: number;
   embeddings: boolean;
+  cause?: Cause;
 }
 
 const PROGRESS_EVERY_MS = 5000;
 
+function parseBudget(given: string): number {
+  const share = parseShare(given);
+  if (share === 0 || share === 1) throw new InvalidArgumentError('It must be above 0 and below 1.');
+  return share;
+}
+
+/** The flags that shape a replay, so that a suggested one differs from this one in a single thing. */
+function flagsOf({ config, allowWrites, budget, embeddings }: EvalOptions, added: string[]): string[] {
+  return [
+    ...(config === undefined ? [] : ['--config', config]),
+    ...(allowWrites ? ['--allow-writes'] : []),
+    ...(budget === undefined || added.includes('--budget') ? [] : ['--budget', String(budget)]),
+    ...(embeddings ? [] : ['--no-embeddings']),
+    ...added,
+  ];
+}
+
 /** The config as it has to stand in another home. */
-function configFrom(file: string, { allowWrites, embeddings }: EvalOptions): Config {
+function configFrom(file: string, { allowWrites, budget, embeddings }: EvalOptions): Config {
   const config = readConfig(file);
   config.modelDir &&= resolve(dirname(file), config.modelDir);
-  if (allowWrites) for (const policy of [config, ...Object.values(config.agents ?? {})]) policy.serveWrites = true;
+  for (const policy of [config, ...Object.values(config.agents ?? {})]) {
+    if (allowWrites) policy.serveWrites = true;
+    if (budget) policy.budget = { read: budget, write: budget, reply: budget };
+  }
   if (!embeddings) config.embeddings = false;
   return config;
 }
@@ -73,8 +99,11 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
   const unlisted = [...new Set(steps.flatMap(({ run, turn }) => (run.tools ? [] : toolsOf(turn))))];
   const assumedTools = unlisted.map((name) => ({ name, description: '', schema: {} }));
 
+  const commandFor = (name: string, ...flags: string[]): string =>
+    cli.commandLine(name, file, ...(name === 'eval' ? flagsOf(options, flags) : flags));
+
   const result = await inScratchHome(cli, { command: 'eval', config, say: cli.warn }, async (scratch, signal) => {
-    const played = await replayWithProgress(cli, runs, {
+    const replayed = await replayWithProgress(cli, runs, {
       home: scratch.home,
       config,
       environment: cli.io.environment,
@@ -85,6 +114,9 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
     const status = await statusOf(scratch);
     if (!status) throw new CommandError('The learner ended during the replay, so there are no figures.', []);
     if (status.problem) cli.warn(`warning: the learner had a problem, so the figures may be low: ${status.problem}`);
+    const { runs: played, savings } = withCosts(replayed, config);
+    const causes = causesOf(played.flat(), comparisons, config);
+    const figures = { ...score(played), ...savings };
     return {
       runs: runs.length,
       steps: steps.length,
@@ -94,13 +126,16 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
       assumedTools: unlisted,
       config: { file: configured ? configFile : null, budget, audit, serveWrites },
       embedder: { state: status.embedder.state },
-      ...score(played),
+      ...figures,
+      advice: adviceFor({ runs: played, causes, config, commandFor }),
       exactCache: score(playCache(runs, config)),
       wrongAt: topPlaces(played.flat().filter(({ served }) => served?.wrong)),
-      missed: breakDown(played.flat(), comparisons, config),
+      missed: breakDown(played.flat(), causes),
+      failed: missedThresholds(figures, options),
     } satisfies EvalReport;
   });
-  cli.report(result, options, describeEval);
+  cli.report(result, options, (report) => describeEval(report, options.cause));
+  if (result.failed.length) cli.exitCode = BELOW_THRESHOLD;
 }
 
 export function define(program: Command, cli: Invocation): void {
@@ -111,7 +146,25 @@ export function define(program: Command, cli: Invocation): void {
   })
     .option('--config <file>', "the config to try (default: the home's config.json)")
     .option('--allow-writes', 'as if the config had "serveWrites": true')
+    .option('--budget <share>', 'as if the config had this budget for reads, writes and replies', parseBudget)
     .option('--no-embeddings', 'as if the config had "embeddings": false')
-    .addHelpText('after', `${LOG_HELP}No model is called, and the home is not changed.`)
+    .addOption(
+      new Option('--cause <name>', 'list more of the steps that this kept from being served').choices(
+        Object.keys(CAUSES),
+      ),
+    )
+    .option('--min-bill <share>', 'fail if less of the bill is saved', parseShare)
+    .option('--min-waiting <share>', 'fail if less of the waiting is saved', parseShare)
+    .option('--min-calls <share>', 'fail if fewer of the calls are saved', parseShare)
+    .option('--max-wrong <share>', 'fail if more of the served steps are wrong', parseShare)
+    .addOption(
+      new Option('--gate <part>', 'the part of the log that the --min flags are for')
+        .choices(['overall', 'last-quarter'])
+        .default('overall'),
+    )
+    .addHelpText(
+      'after',
+      `${LOG_HELP}No model is called, and the home is not changed. The exit code is 2 if a threshold is missed.`,
+    )
     .action((file, options) => evaluate(cli, file, options));
 }

@@ -6,7 +6,7 @@ import { liveAgents } from '../../../daemon/store/reports/versions.js';
 import { configOf } from '../../health/config.js';
 import { deliver } from '../../import/deliver.js';
 import { reasonsToSkip } from '../../import/known.js';
-import { recordsOf, type Target } from '../../import/records.js';
+import { type Imported, recordsOf, type Target } from '../../import/records.js';
 import { LOG_HELP } from '../../logs/help.js';
 import { LogError } from '../../logs/lines.js';
 import { readLog } from '../../logs/log.js';
@@ -15,10 +15,18 @@ import { table } from '../../text/layout.js';
 import { count } from '../../text/numbers.js';
 import { statusOf } from '../access/daemon.js';
 import { warnOfContinuations } from '../access/logs.js';
+import { loadRedaction } from '../access/redaction.js';
 import { readStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { erase } from '../steering/erase.js';
+
+interface ImportOptions extends ReportOptions, Omit<Target, 'redact'> {
+  /** The module that holds the function. */
+  redact?: string;
+  undo?: boolean;
+}
 
 interface ImportReport extends Pick<Skips, 'skipped' | 'problems'> {
   home: string;
@@ -31,13 +39,25 @@ interface ImportReport extends Pick<Skips, 'skipped' | 'problems'> {
 
 const AGENTS_SHOWN = 5;
 
-/** Gives how many steps it added, and the agents that hold the file's steps. */
-async function importFile(cli: Invocation, file: string, target: Target, skips: Skips) {
+async function targetOf(cli: Invocation, { scope, agent, redact }: ImportOptions): Promise<Target> {
+  if (!scope || agent === '') throw new CommandError(`--${scope ? 'agent' : 'scope'} is empty.`, ['Give it a name.']);
+  return { scope, agent, redact: redact === undefined ? undefined : await loadRedaction(cli, redact) };
+}
+
+async function stepsIn(cli: Invocation, file: string, target: Target, skips: Skips): Promise<Imported[]> {
   const runs = await readLog(file, skips, cli.io.cwd);
   warnOfContinuations(cli, runs);
-  const steps = recordsOf(runs, target, cli.now(), configOf(cli.home).config);
-  skips.add('declined', runs.flat().length - steps.length);
+  const records = recordsOf(runs, target, cli.now(), configOf(cli.home).config);
+  const steps = records.filter(({ record }) => record.weight);
+  skips.add('declined', runs.flat().length - records.length);
+  skips.add('redacted', records.length - steps.length);
   if (!steps.length) throw new LogError(`${file} holds no step to import.`);
+  return steps;
+}
+
+/** Gives how many steps it added, and the agents that hold the file's steps. */
+async function importFile(cli: Invocation, file: string, target: Target, skips: Skips) {
+  const steps = await stepsIn(cli, file, target, skips);
   const reasons = (await readStore(cli, (store) => reasonsToSkip(store, steps))) ?? [];
   for (const reason of reasons) if (reason) skips.add(reason);
   const fresh = steps.filter((_, index) => !reasons[index]);
@@ -61,7 +81,7 @@ function describeMeeting({ scope, agents }: ImportReport, named: boolean, live: 
   const agent = named ? `agent: ${JSON.stringify(agents[0])}, ` : '';
   const seen = live.slice(0, AGENTS_SHOWN).map((target) => [target.scope, target.agent ?? '']);
   return [
-    "They help only an agent in the same scope, and a shim's scope is a salted hash of its API key unless you set target. Either",
+    "They help only an agent in the same scope, and a shim's scope is a salted hash of its API key unless you set one. Either",
     `  - set it: createShim({ ${agent}scope: ${JSON.stringify(scope)} })`,
     ...(seen.length
       ? ['  - or import again with the --scope that your agent has:', ...table([['SCOPE', 'AGENT'], ...seen], '      ')]
@@ -70,15 +90,15 @@ function describeMeeting({ scope, agents }: ImportReport, named: boolean, live: 
   ];
 }
 
-async function importFiles(cli: Invocation, files: string[], options: Target & ReportOptions): Promise<void> {
-  const { scope, agent } = options;
-  if (!scope || agent === '') throw new CommandError(`--${scope ? 'agent' : 'scope'} is empty.`, ['Give it a name.']);
+async function importFiles(cli: Invocation, files: string[], options: ImportOptions): Promise<void> {
+  const target = await targetOf(cli, options);
+  const { scope, agent } = target;
   const skips = new Skips();
   const added: { steps: number; agents: string[] }[] = [];
   const refused: string[] = [];
   for (const file of files) {
     try {
-      added.push(await importFile(cli, file, { scope, agent }, skips));
+      added.push(await importFile(cli, file, target, skips));
     } catch (error) {
       if (!(error instanceof LogError)) throw error;
       refused.push(error.message);
@@ -106,6 +126,7 @@ async function importFiles(cli: Invocation, files: string[], options: Target & R
       daemonRunning
         ? `The daemon is learning from them. Run ${cli.suggest('chains')} to see what it finds.`
         : `The daemon learns from them when it starts: with your agent, or by ${cli.suggest('daemon', 'start')}.`,
+      'To take them out again, run the same command with --undo.',
     ]);
   }
   const [first, ...others] = refused;
@@ -114,6 +135,30 @@ async function importFiles(cli: Invocation, files: string[], options: Target & R
     ...others.map((message) => `error: ${message}`),
     ...(added.length ? [] : describeSkips(skips)),
     'Run `wellworn import --help` for the formats and the limits.',
+  ]);
+}
+
+/** The same files and flags give the same ids, so the steps are found again without any record of the import. */
+async function undoFiles(cli: Invocation, files: string[], options: ImportOptions): Promise<void> {
+  const target = await targetOf(cli, options);
+  const advice = [
+    'Give the same --scope, --agent and --redact as the import had.',
+    `Without the file, ${cli.suggest('forget', '--imported', '--scope', target.scope)} removes all that was imported there.`,
+  ];
+  const ids = new Set<string>();
+  for (const file of files) {
+    const steps = await stepsIn(cli, file, target, new Skips()).catch((error: Error) => {
+      throw error instanceof LogError ? new CommandError(error.message, advice) : error;
+    });
+    for (const { record } of steps) ids.add(record.id);
+  }
+  const done = await erase(cli, { imported: true, ids: [...ids] });
+  if (!done) throw new CommandError(`No step of ${files.join(', ')} is stored in the scope ${target.scope}.`, advice);
+  const result = { home: cli.home.root, scope: target.scope, ...done, notStored: ids.size - done.steps };
+  cli.report(result, options, ({ scope, steps, chains, notStored }) => [
+    `Removed ${count(steps, 'imported step')} from the scope ${scope}, and the programs of ${count(chains.length, 'chain')}.`,
+    ...(chains.length ? ['Chains that have other steps are learned again from those.'] : []),
+    ...(notStored ? [`Not found in the store: ${count(notStored, 'step')}.`, ...advice] : []),
   ]);
 }
 
@@ -128,6 +173,8 @@ export function define(program: Command, cli: Invocation): void {
       "the agent's name, as its shim has it (default: the log's, else recognised by its prompt)",
     )
     .option('--scope <name>', "the scope, as the agent's shim has it", 'imported')
+    .option('--redact <module>', 'a JavaScript module whose "redact" is applied before anything is stored')
+    .option('--undo', 'remove what the same command added, and what was learned from it')
     .addHelpText('after', `${LOG_HELP}The steps help only a shim with the same scope. Importing twice adds nothing.`)
-    .action((files, options) => importFiles(cli, files, options));
+    .action((files, options) => (options.undo ? undoFiles : importFiles)(cli, files, options));
 }

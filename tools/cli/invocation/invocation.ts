@@ -17,7 +17,7 @@ export interface ReportOptions {
 /** Every line that is printed passes through here, since much of it was written by an agent's users and tools. */
 const textOf = (lines: string[]): string => lines.map((line) => `${printable(line)}\n`).join('');
 
-const quoted = (word: string): string => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word: string): string => (/^[\w./:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export class Invocation {
   readonly io: Io;
@@ -78,10 +78,13 @@ export class Invocation {
   }
 
   /** Spells out a command that can be pasted into a shell, and then acts on the same home. */
-  readonly suggest = (...words: string[]): string => {
+  commandLine(...words: string[]): string {
     const elsewhere = this.home.root === this.#defaultRoot() ? [] : ['--home', this.home.root];
-    return `\`wellworn ${[...words, ...elsewhere].map(quoted).join(' ')}\``;
-  };
+    return `wellworn ${[...words, ...elsewhere].map(quoted).join(' ')}`;
+  }
+
+  /** The same, for use within a sentence. */
+  readonly suggest = (...words: string[]): string => `\`${this.commandLine(...words)}\``;
 
   /** Waits between two rounds of a command that follows or watches, and gives whether it is to go on. */
   async pause(ms: number): Promise<boolean> {
