@@ -96,14 +96,15 @@ const BY_CAUSE: Partial<Record<Cause, Change>> = {
   'no-operator': 'explicit-input',
 };
 
-/** The places at which most steps were saved by the end of the log. */
-function warmPlaces(runs: Step[][]): Set<string> {
+/** The places at which this held for most steps by the end of the log. */
+function placesWhere(runs: Step[][], holds: (step: Step) => boolean): Set<string> {
   const late = [...groups(lastQuarterOf(runs).flat(), placeOf)];
-  return new Set(late.flatMap(([place, steps]) => (2 * steps.filter(isSaved).length > steps.length ? place : [])));
+  return new Set(late.flatMap(([place, steps]) => (2 * steps.filter(holds).length > steps.length ? place : [])));
 }
 
 export function adviceFor({ runs, causes, config, commandFor }: Replayed): Advice[] {
-  const warm = warmPlaces(runs);
+  const warm = placesWhere(runs, isSaved);
+  const forbidden = placesWhere(runs, ({ reason }) => reason === 'not-allowed');
   const changeFor = (step: Step): Change | undefined => {
     const cause = causes.get(step);
     if (step.reason === 'declined') return 'servable-requests';
@@ -114,6 +115,8 @@ export function adviceFor({ runs, causes, config, commandFor }: Replayed): Advic
     if (step.reason === 'not-allowed')
       return policy.serveWrites || tools.some((tool) => policy.tool(tool).serve === false) ? undefined : 'allow-writes';
     if (warm.has(placeOf(step))) return 'warm-start';
+    // More evidence alone would not have served it.
+    if (forbidden.has(placeOf(step))) return undefined;
     return policy.budget[kindOf(policy, tools)] < LOOSE_BUDGET ? 'larger-budget' : 'more-runs';
   };
   const all = runs.flat();

@@ -6,8 +6,7 @@ import { isObject, type Json, type JsonObject, parseJson } from '../../runtime/c
 import type { Message, Turn } from '../../runtime/core/messages/message.js';
 import { assistantTurn, isRefusal, textPart } from '../../runtime/core/messages/message.js';
 import type { Answer, StepRequest } from '../../runtime/core/messages/request.js';
-import { NOWHERE } from '../../runtime/protocols/chat.js';
-import { PROTOCOLS } from '../../runtime/protocols/index.js';
+import { PROTOCOLS, protocolFor } from '../../runtime/protocols/index.js';
 import type { Protocol, WireRequest } from '../../runtime/protocols/protocol.js';
 import { decoded, type Found, field, optionalText } from './fields.js';
 import type { CallFormat } from './format.js';
@@ -17,6 +16,8 @@ import type { Skip } from './skips.js';
 
 /** Logs seldom keep headers. Without these, a protocol would decline the request for its unknown version. */
 const USUAL_HEADERS = { 'anthropic-version': '2023-06-01', 'ai-language-model-specification-version': '3' };
+/** Stands for a URL, or the host of one, that was not logged. No protocol claims it, and nothing is sent there. */
+const NO_URL = 'https://log.invalid/';
 const FIRST_ERROR_STATUS = 400;
 
 const requestIn = (pair: JsonObject): Found => decoded(field(pair, 'request', 'request_body'));
@@ -39,7 +40,7 @@ function wireOf(pair: JsonObject): WireRequest {
   if (!isObject(body)) throw new Error('its request is not a whole JSON object');
   const url = optionalText(field(request, 'url') ?? field(pair, 'url'), 'its URL') ?? '';
   const headers = headersOf(field(request, 'headers') ? request : pair);
-  return { url: URL.parse(url, NOWHERE.href) ?? NOWHERE, headers, body };
+  return { url: URL.parse(url, NO_URL) ?? new URL(NO_URL), headers, body };
 }
 
 /** A stream was logged as its text, or as the list of its events. */
@@ -60,20 +61,28 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
-/** Several protocols have `messages`, and a log may lack the URL. So the protocol is the one that reads both halves. */
+/**
+ * Several protocols have `messages`, and a log may lack the URL. So the protocol is the one that reads both halves.
+ * Readers are lenient, and one that finds a turn goes before one that finds only an id or a count of tokens.
+ */
 function readWithProtocols(wire: WireRequest, body: Found): { request: StepRequest; answer: Answer } {
   const events = eventsIn(body);
+  if (events?.length === 0) throw new Error("its response is neither a provider's JSON body nor a stream of events");
   const answerBy = (protocol: Protocol): Answer => (events ? protocol.gather(events) : protocol.answer(body ?? null));
+  const named = protocolFor('POST', wire.url, wire.headers);
   const readers: string[] = [];
-  for (const protocol of PROTOCOLS) {
+  let unfinished: { request: StepRequest; answer: Answer } | undefined;
+  for (const protocol of named ? [named] : PROTOCOLS) {
     const request = attempt(() => protocol.read(wire));
     if (!request) continue;
     readers.push(protocol.name);
     const answer = attempt(() => answerBy(protocol));
-    if (answer && (answer.turn || answer.refused || answer.usage || answer.id)) return { request, answer };
+    if (answer?.turn) return { request, answer };
+    if (answer?.refused || answer?.usage || answer?.id) unfinished ??= { request, answer };
   }
+  if (unfinished) return unfinished;
   if (readers.length) throw new Error(`its response is not one of the ${readers.join(' or ')} protocol`);
-  throw new Error(`its request is in none of the protocols ${PROTOCOLS.map(({ name }) => name).join(', ')}`);
+  throw new Error(`its request is not one of ${named ? `the ${named.name} protocol` : 'any protocol that is read'}`);
 }
 
 /** No chain reads a model's reasoning, and the protocol has declined any request whose other opaque parts matter. */
@@ -101,7 +110,8 @@ export function readPair(pair: JsonObject): Recorded | Skip {
     run: {
       agent: optionalText(pair.agent, 'its agent'),
       model: asked || optionalText(pair.model, 'its model') || answer.snapshot,
-      tools: request.tools,
+      // Loggers often leave the tools out.
+      tools: request.tools.length ? request.tools : undefined,
       messages: [
         ...(request.prompt ? [instruction([textPart(request.prompt)])] : []),
         ...request.messages.map(plain),
