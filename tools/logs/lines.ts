@@ -41,10 +41,20 @@ export function pastLimit(file: string, what: 'lines' | 'spans' | 'steps'): LogE
   return new LogError(`${file} has more than ${LOG_LIMITS[what].toLocaleString('en-US')} ${what}, which is the limit.`);
 }
 
+function syntaxErrorIn(text: string): string {
+  try {
+    JSON.parse(text);
+    return '';
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
 function notJson(file: string, text: string): LogError {
   if (!/^\s*[[{]/.test(text)) return new LogError(`${file} is not JSON or JSON Lines. Export it in one of those.`);
   return new LogError(
-    `${file} is neither one whole JSON value nor JSON Lines. If it was cut off, export it again. If it holds several values that span lines, \`jq -c .\` puts each on one.`,
+    `${file} is neither one whole JSON value nor JSON Lines (${syntaxErrorIn(text)}). ` +
+      'If it was cut off, export it again. If it holds several values that span lines, `jq -c .` puts each on one.',
   );
 }
 
