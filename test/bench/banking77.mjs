@@ -1,10 +1,11 @@
 // `npm run bench:banking77 -- train.csv test.csv`: routes people's messages into 77 queues, by `wellworn eval`.
-// People's labels stand in for the model. See docs/measurements.md for where to get the files.
+// People's labels stand in for the model. The data is Banking77 (Casanueva et al. 2020, CC BY 4.0): download the two
+// files from the folder `banking_data` of github.com/PolyAI-LDN/task-specific-datasets.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { parse } from 'csv-parse/sync';
 import { BIN } from './kit.mjs';
@@ -17,9 +18,10 @@ const program = new Command('npm run bench:banking77 --')
   .parse();
 const { seed, embeddings, json } = program.opts();
 
+/** npm runs a script in the checkout's root, and names the caller's folder in `INIT_CWD`. */
 function rowsIn(file) {
   try {
-    const rows = parse(readFileSync(file), { columns: true, bom: true, skip_empty_lines: true });
+    const rows = parse(readFileSync(resolve(process.env.INIT_CWD ?? '', file)), { columns: true, bom: true, skip_empty_lines: true });
     if (rows.length && rows.every(({ text, category }) => text && category)) return rows;
     throw new Error('every row needs a "text" and a "category"');
   } catch (error) {
