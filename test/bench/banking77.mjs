@@ -21,7 +21,11 @@ const { seed, embeddings, json } = program.opts();
 /** npm runs a script in the checkout's root, and names the caller's folder in `INIT_CWD`. */
 function rowsIn(file) {
   try {
-    const rows = parse(readFileSync(resolve(process.env.INIT_CWD ?? '', file)), { columns: true, bom: true, skip_empty_lines: true });
+    const rows = parse(readFileSync(resolve(process.env.INIT_CWD ?? '', file)), {
+      columns: true,
+      bom: true,
+      skip_empty_lines: true,
+    });
     if (rows.length && rows.every(({ text, category }) => text && category)) return rows;
     throw new Error('every row needs a "text" and a "category"');
   } catch (error) {

@@ -40,7 +40,9 @@ function wireOf(pair: JsonObject): WireRequest {
   if (!isObject(body)) throw new Error('its request is not a whole JSON object');
   const url = optionalText(field(request, 'url') ?? field(pair, 'url'), 'its URL') ?? '';
   const headers = headersOf(field(request, 'headers') ? request : pair);
-  return { url: URL.parse(url, NO_URL) ?? new URL(NO_URL), headers, body };
+  // Where the URL that named the model is lost, a protocol may look for it in the body.
+  const named = !url && typeof pair.model === 'string' ? { model: pair.model, ...body } : body;
+  return { url: URL.parse(url, NO_URL) ?? new URL(NO_URL), headers, body: named };
 }
 
 /** A stream was logged as its text, or as the list of its events. */
