@@ -26,8 +26,10 @@ export interface Exchange {
   headers: Headers;
 }
 
+export const MODEL_NAME = 'scripted';
+
 const PROMPT =
-  'You look after a greenhouse. Read the probe of the bed you are asked about, and water the bed if it is dry.';
+  'You look after a greenhouse. Look up the bed you are asked about and its valve, read its probe, and water the bed if it is dry.';
 const CROPS = ['basil', 'fennel', 'sorrel'];
 const MOST_STEPS = 8;
 
@@ -38,6 +40,16 @@ const TOOLS: Record<string, { description: string; takes: string[]; run(args: Re
     description: 'What grows in a bed, and which probe is in it',
     takes: ['bed'],
     run: ({ bed }) => ({ crop: CROPS[numberOf(bed) % CROPS.length], probe: `PR-${10_000 + numberOf(bed) * 7}` }),
+  },
+  get_valve: {
+    description: "Whether a bed's valve works",
+    takes: ['bed'],
+    run: () => ({ working: true }),
+  },
+  get_weather: {
+    description: 'The weather outside',
+    takes: [],
+    run: () => ({ sky: 'overcast' }),
   },
   read_probe: {
     description: 'The state of the soil, at the depth "surface" or "roots"',
@@ -69,7 +81,7 @@ export async function runAgent(client: Client, question: string): Promise<Exchan
     const response = await client.fetch(`${client.baseUrl}/chat/completions`, {
       method: 'POST',
       headers: { 'content-type': 'application/json', authorization: 'Bearer none' },
-      body: JSON.stringify({ model: 'scripted', messages, tools }),
+      body: JSON.stringify({ model: MODEL_NAME, messages, tools }),
     });
     if (!response.ok) throw new Error(`The model answered with status ${response.status}.`);
     const turn = ((await response.json()) as { choices: { message: Message }[] }).choices[0]?.message;

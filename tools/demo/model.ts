@@ -1,57 +1,45 @@
-// The scripted model: a few rules behind a Chat Completions endpoint on the loopback interface.
-import { randomUUID } from 'node:crypto';
+// The scripted model: the demo's script behind a Chat Completions endpoint on the loopback interface.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type { Message } from './agent.js';
+import { type Message, MODEL_NAME } from './agent.js';
+import { answer, type Depth } from './script.js';
 
-const reply = (content: string): Message => ({ role: 'assistant', content });
-
-function call(name: string, args: object): Message {
-  const made = {
-    id: `call_${randomUUID()}`,
-    type: 'function',
-    function: { name, arguments: JSON.stringify(args) },
-  } as const;
-  return { role: 'assistant', content: null, tool_calls: [made] };
-}
+/** In dollars for a million tokens. They are examples, of the size that a hosted model's are. */
+export const PRICES = { input: 2.5, output: 10 };
 
 /** A script has no tokens, so four characters count as one. */
 const tokensIn = (value: object): number => Math.ceil(JSON.stringify(value).length / 4);
 
 export class ScriptedModel {
   /** Changing this is drift: the model answers differently, and nothing in a request or a response says why. */
-  depth: 'surface' | 'roots' = 'surface';
+  depth: Depth = 'surface';
   /** The requests that reached it. */
   calls = 0;
+  /** What they would have cost at its prices. */
+  dollars = 0;
+  readonly #random: () => number;
 
   readonly #server = createServer(async (request, response) => {
     try {
       const body = (await json(request)) as { messages: Message[] };
-      const message = this.answer(body.messages);
+      const message = answer(body.messages, this.depth, this.#random);
       const usage = { prompt_tokens: tokensIn(body), completion_tokens: tokensIn(message) };
       const choices = [{ index: 0, message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' }];
       this.calls += 1;
+      this.dollars += (usage.prompt_tokens * PRICES.input + usage.completion_tokens * PRICES.output) / 1e6;
       response.setHeader('content-type', 'application/json');
       response.end(
-        JSON.stringify({ id: `scripted-${this.calls}`, object: 'chat.completion', model: 'scripted', choices, usage }),
+        JSON.stringify({ id: `scripted-${this.calls}`, object: 'chat.completion', model: MODEL_NAME, choices, usage }),
       );
     } catch {
       response.writeHead(400).end();
     }
   });
 
-  answer(history: Message[]): Message {
-    const question = String(history.find(({ role }) => role === 'user')?.content);
-    const bed = /BD-\d+/.exec(question)?.[0];
-    const results = history.filter(({ role }) => role === 'tool').map(({ content }) => JSON.parse(String(content)));
-    const [found, reading, valve] = results;
-    if (question.includes('frost')) return reply(`Cover bed ${bed} with fleece tonight, and leave it unwatered.`);
-    if (!found) return call('get_bed', { bed });
-    if (!reading) return call('read_probe', { probe: found.probe, depth: this.depth });
-    if (reading.soil === 'moist') return reply(`The ${found.crop} in bed ${bed} has enough water.`);
-    return valve ? reply(`The ${found.crop} in bed ${bed} was dry, so I watered it.`) : call('open_valve', { bed });
+  constructor(random: () => number) {
+    this.#random = random;
   }
 
   /** Gives the base URL. */

@@ -2,30 +2,35 @@
 
 import type { Config } from '../../runtime/core/config.js';
 import type { Environment } from '../../runtime/core/environment.js';
+import { sumBy } from '../../runtime/core/group.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { canonical, own } from '../../runtime/core/json.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import { table } from '../text/layout.js';
 import { count, percent } from '../text/numbers.js';
-import { type Exchange, runAgent } from './agent.js';
-import { ScriptedModel } from './model.js';
+import { type Exchange, MODEL_NAME, runAgent } from './agent.js';
+import { describeTotals, type Spending } from './figures.js';
+import { PRICES, ScriptedModel } from './model.js';
+import { mightAnswer } from './script.js';
 
 interface SeenStep {
   action: string;
   outcome: string;
   reason: string;
-  /** Served, and different from what the model would have done. Only a scripted model can be asked this for free. */
+  /** Served, and not what the model might have done. */
   wrong: boolean;
 }
 
-interface Run {
+interface Run extends Spending {
   question: string;
   steps: SeenStep[];
 }
 
 const BUDGET = 0.05;
 const RUNS_IN_A_ROUND = 20;
+/** Enough for the share of audits, and so the bill, to be steady. */
+const RUNS_SERVED = 100;
 /** At the lowest audit rate, drift stays unseen for this many runs less than once in 10^13 demos. */
 const MOST_RUNS_IN_A_PHASE = 1000;
 const QUESTIONS = ['How is bed # doing?', 'Does bed # need water?', 'Have a look at bed #.', 'Tend to bed # today.'];
@@ -40,7 +45,7 @@ function actionOf(turn: Exchange['turn']): string {
   const calls = (turn.tool_calls ?? []).map(
     ({ function: call }) => `${call.name} ${canonical(JSON.parse(call.arguments))}`,
   );
-  return calls.join(', ') || JSON.stringify(turn.content);
+  return [turn.content && JSON.stringify(turn.content), calls.join(', ')].filter(Boolean).join(' ');
 }
 
 function transcript({ question, steps }: Run): string[] {
@@ -52,6 +57,7 @@ export const DEMO_CONFIG: Config = {
   version: 1,
   budget: { write: BUDGET, reply: BUDGET },
   tools: { open_valve: { serve: true } },
+  prices: { [MODEL_NAME]: PRICES },
 };
 
 export interface Stage {
@@ -64,7 +70,7 @@ export interface Stage {
 }
 
 export async function tour({ home, environment, signal, say, demotions }: Stage): Promise<void> {
-  const model = new ScriptedModel();
+  const model = new ScriptedModel(environment.random);
   const shim = createShimIn(environment, { home: home.root, agent: 'greenhouse', autostart: false });
   const client = { baseUrl: await model.listen(), fetch: shim.fetch };
   const runs: Run[] = [];
@@ -74,13 +80,14 @@ export async function tour({ home, environment, signal, say, demotions }: Stage)
     signal.throwIfAborted();
     const bed = `BD-${2000 + ((runs.length * 37) % 7993)}`;
     question ??= String(QUESTIONS[Math.floor(runs.length / 2) % QUESTIONS.length]).replace('#', bed);
+    const before = { calls: model.calls, dollars: model.dollars };
     const steps = (await runAgent(client, question)).map(({ history, turn, headers }): SeenStep => {
       const action = actionOf(turn);
       const outcome = headers.get('x-wellworn') ?? '';
-      const wrong = outcome === 'served' && action !== actionOf(model.answer(history));
+      const wrong = outcome === 'served' && !mightAnswer(history, model.depth, turn);
       return { action, outcome, reason: headers.get('x-wellworn-reason') ?? '', wrong };
     });
-    const run = { question, steps };
+    const run = { question, steps, calls: model.calls - before.calls, dollars: model.dollars - before.dollars };
     runs.push(run);
     return run;
   }
@@ -97,31 +104,43 @@ export async function tour({ home, environment, signal, say, demotions }: Stage)
   }
 
   const wholly = (run: Run): boolean =>
-    run.steps.every(served) && run.steps.some(({ action }) => action.startsWith('open_valve'));
+    run.steps.every(served) && run.steps.some(({ action }) => action.includes('open_valve'));
 
   try {
     say(
-      'A greenhouse agent that speaks Chat Completions, with a scripted model on this machine. No key is used.',
+      'A greenhouse agent with a scripted model on this machine. No key is used. Like a real model, the script',
+      'looks things up in any order, talks beside its calls, and words its replies in several ways.',
+      'A run is one conversation, and a step is one model call. It is live if the model answers, and served if Wellworn does.',
       `To keep it short, ${percent(BUDGET)} of served steps may be wrong, and the write open_valve is allowed.`,
       '',
       '1. Warm up. Every step goes to the model, and is recorded.',
       ...transcript(await ask()),
+      ...transcript(await ask()),
       '',
-      '2. Promote. Hot paths are compiled, and checked in shadow until there is evidence enough.',
+      '2. Promote. What recurs is compiled into small programs, called chains, which serve once they have agreed enough.',
     );
     await until('a run that was served whole', (round) => {
       say(`   runs ${runs.length - round.length + 1}–${runs.length}: ${servedShare(stepsOf(round))}`);
       return round.some(wholly);
     });
 
-    say('', '3. Serve. Chains answer for beds that they have never seen. A few steps are audited at random.');
-    const callsBefore = model.calls;
-    const serving = await until('another run that was served whole', (round) => round.some(wholly));
+    say(
+      '',
+      '3. Serve. Chains answer for beds that they have never seen. A few steps are audited: the model answers them as a check.',
+    );
+    const servingFrom = runs.length;
+    const serving = await until('another run that was served whole', () => {
+      const since = runs.slice(servingFrom);
+      return since.length >= RUNS_SERVED && since.some(wholly);
+    });
     const wrongEarly = stepsOf(runs).filter(({ wrong }) => wrong).length;
     if (wrongEarly) throw new Error(`The demo failed: ${count(wrongEarly, 'step')} went wrong before any drift.`);
     say(
       ...transcript(serving.find(wholly) as Run),
-      `   ${count(serving.length, 'run')}: ${servedShare(stepsOf(serving))}, ${count(model.calls - callsBefore, 'call')} to the model.`,
+      `   ${count(serving.length, 'run')}: ${servedShare(stepsOf(serving))}, ${count(
+        sumBy(serving, ({ calls }) => calls),
+        'call',
+      )} to the model.`,
     );
 
     say('', '4. Deopt. A request looks like the others, but is not. A guard leaves it to the model.');
@@ -138,7 +157,7 @@ export async function tour({ home, environment, signal, say, demotions }: Stage)
     );
     const wrong = stepsOf(drifting).filter((step) => step.wrong).length;
     say(
-      `   The miss showed in run ${caught + 1} after the change. ${count(wrong, 'step')} had been served the old way.`,
+      `   The model was first asked again in run ${caught + 1} after the change. Served the old way: ${count(wrong, 'step')}.`,
       `   That step was demoted: ${(await demotions())[0]}.`,
     );
 
@@ -149,6 +168,14 @@ export async function tour({ home, environment, signal, say, demotions }: Stage)
       ...transcript(recovering.find(renewed) as Run),
       `   That was run ${drifting.length + recovering.findIndex(renewed) + 1} after the change.`,
     );
+
+    const cold = runs.slice(
+      0,
+      runs.findIndex(({ steps }) => steps.some(served)),
+    );
+    const all = stepsOf(runs);
+    const counts = { served: all.filter(served).length, wrong: all.filter((step) => step.wrong).length };
+    say('', ...describeTotals({ cold, warm: serving, all: runs, ...counts }));
   } finally {
     await shim.close();
     model.close();

@@ -1,66 +1,64 @@
-// The checks of `wellworn doctor`, beyond the findings that `stats` gives too.
+// What `wellworn doctor` says of each check that found nothing wrong. It claims no more than was looked at.
 
+import { existsSync } from 'node:fs';
+import { hasStore } from '../../daemon/store/open.js';
+import type { Config } from '../../runtime/core/config.js';
+import type { Home } from '../../runtime/shim/home.js';
 import { describePromise } from '../ledger/wording.js';
 import { count, figure } from '../text/numbers.js';
 import { describeEmbedder } from './embedder.js';
-import type { Finding, Suggest } from './findings.js';
+import type { Finding } from './findings.js';
 import type { Stats } from './health.js';
 
-/** Each check, with what to say if it finds nothing. */
-function allWell(stats: Stats): Record<string, string> {
-  const { steps, embedder, chains, fleet } = stats;
+export interface Examined {
+  home: Home;
+  config: Config;
+  /** Of the versions in use. */
+  stats: Stats;
+  /** Of every version. */
+  allSteps: number;
+}
+
+type Passed = Pick<Finding, 'message' | 'skipped'>;
+
+const passed = (message: string): Passed => ({ message });
+const skipped = (why: string): Passed => ({ message: `Not checked: ${why}.`, skipped: true });
+
+function embedderCheck({ config, stats: { embedder, daemonRunning } }: Examined): Passed {
+  if (config.embeddings === false) return passed('Embeddings are off in config.json.');
+  return embedder && daemonRunning ? passed(describeEmbedder(embedder).join(' ')) : skipped('no daemon runs here');
+}
+
+function allWell(examined: Examined): Record<string, Passed> {
+  const { home, stats, allSteps } = examined;
+  const { steps, served, chains, fleet } = stats;
+  const byTraffic = (message: string): Passed => (allSteps ? passed(message) : skipped('no steps are counted'));
+  const promoted = chains.filter(({ state }) => state === 'promoted').length;
+  const replaced = allSteps > steps ? ` Of those, ${figure(allSteps - steps)} were of versions since replaced.` : '';
   return {
-    config: 'It is valid.',
-    store: 'Nothing is wrong with it.',
-    daemon: fleet ? `The fleet has ${count(fleet.hosts.filter(({ up }) => up).length, 'daemon')}.` : 'It runs.',
-    embedder: embedder ? describeEmbedder(embedder).join(' ') : 'The daemon loads the model when it starts.',
-    traffic: `${count(steps, 'step')} in the last day of traffic.`,
-    endpoints: 'No model call went by unrecognised.',
-    requests: 'None was declined or unreadable.',
-    panic: 'It is off.',
-    chains: `${chains.filter(({ state }) => state === 'promoted').length} of ${chains.length} are promoted.`,
-    promise: describePromise(stats),
-    writes: 'None waits to be allowed.',
+    home: passed(existsSync(home.root) ? 'It can be written.' : 'It does not exist yet, and can be made.'),
+    config: passed(existsSync(home.config) ? 'It is valid.' : 'There is no config.json, so the defaults apply.'),
+    store: hasStore(home) ? passed('It can be read.') : skipped('the daemon has not made one yet'),
+    daemon: passed(fleet ? `The fleet has ${count(fleet.hosts.filter(({ up }) => up).length, 'daemon')}.` : 'It runs.'),
+    embedder: embedderCheck(examined),
+    traffic: byTraffic(`${count(allSteps, 'step')} in the last day of traffic.${replaced}`),
+    endpoints: byTraffic("No model call through the shim's `fetch` went unrecognised."),
+    requests: byTraffic('None was declined or unreadable.'),
+    panic: passed('It is off.'),
+    chains: byTraffic(
+      `Promoted: ${promoted} of ${chains.length}. They served ${figure(served)} of ${count(steps, 'step')}.`,
+    ),
+    promise: stats.promise.length ? passed(describePromise(stats)) : skipped('no served step has been audited'),
+    writes: byTraffic('No write that the model has made waits to be allowed.'),
   };
 }
 
-/** Finds what keeps chains from serving while steps do arrive. */
-export function servingWarnings(
-  { steps, chains, deopts, otherLive }: Stats,
-  suggest: Suggest,
-  hotCount: number,
-): Finding[] {
-  const findings: Finding[] = [];
-  const warn = (check: string, message: string): void => void findings.push({ check, status: 'warning', message });
-  const run = (...words: string[]): string => `Run ${suggest(...words)}.`;
-  const held = (reason: string): string =>
-    `${figure(deopts[reason] ?? otherLive[reason] ?? 0)} of ${count(steps, 'step')}`;
-
-  if (otherLive.unreadable)
-    warn('requests', `${held('unreadable')} could not be read. ${run('log', '--reason', 'unreadable')}`);
-  if (otherLive['internal-error'])
-    warn('requests', `${held('internal-error')} met an error in Wellworn. See the agent's warnings.`);
-  if (otherLive['shadow-mode'])
-    warn('mode', `${held('shadow-mode')} would have been served, but the shim's mode is shadow.`);
-  if (deopts.denied) warn('mode', `${held('denied')} were of an agent that is denied. ${run('tools')}`);
-  if (deopts['bad-chain'])
-    warn(
-      'chains',
-      `${held('bad-chain')} found a chain file missing or corrupt. ${run('log', '--reason', 'bad-chain')}`,
-    );
-  if (steps && !chains.length) warn('chains', `None is compiled yet: a path takes ${hotCount} runs. ${run('hot')}`);
-  if (chains.length && chains.every(({ state }) => state !== 'promoted'))
-    warn('chains', `None is promoted yet. ${run('hot')}`);
-  for (const { id, disabled } of chains) if (disabled) warn('chains', `${id} is disabled. ${run('enable', id)}`);
-  return findings;
-}
-
 /** Puts findings in the order of their checks, and adds one that says all is well for each check that has none. */
-export function completeChecks(findings: Finding[], stats: Stats): Finding[] {
-  const well = allWell(stats);
+export function completeChecks(findings: Finding[], examined: Examined): Finding[] {
+  const well = allWell(examined);
   const checks = new Set([...Object.keys(well), ...findings.map(({ check }) => check)]);
   return [...checks].flatMap((check): Finding[] => {
     const found = findings.filter((finding) => finding.check === check);
-    return found.length ? found : [{ check, status: 'ok', message: well[check] ?? '' }];
+    return found.length ? found : [{ check, status: 'ok', ...(well[check] as Passed) }];
   });
 }

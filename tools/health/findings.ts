@@ -5,6 +5,7 @@ import type { BudgetReport } from '../ledger/promise.js';
 import { STEPS_OF_KIND } from '../ledger/wording.js';
 import { shortId } from '../text/names.js';
 import { count, figure, moment, percent } from '../text/numbers.js';
+import type { Suggest } from '../text/suggest.js';
 import { describeEmbedder } from './embedder.js';
 import type { Stats } from './health.js';
 
@@ -13,10 +14,9 @@ export interface Finding {
   /** A `problem` stops all serving or learning. A `warning` costs some of it, or says that a budget may be exceeded. */
   status: 'ok' | 'warning' | 'problem';
   message: string;
+  /** Set on an `ok` if there was nothing to check. */
+  skipped?: true;
 }
-
-/** Spells out a command that can be pasted into a shell. */
-export type Suggest = (...words: string[]) => string;
 
 function describeExcess({ agent, kind, budget, audits, evidence }: BudgetReport, suggest: Suggest): string[] {
   const { compared, missed, mostMissed } = audits;
@@ -48,7 +48,11 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
   }
   if (configProblem) note('config', 'problem', `Every step goes to the model until this is fixed: ${configProblem}`);
   if (!steps && !spooled)
-    note('traffic', 'problem', "Give your agent's client the shim's `fetch` and this home, or run `wellworn demo`.");
+    note(
+      'traffic',
+      'problem',
+      "No step has arrived. Give your agent's client the shim's `fetch` and this home, or run `wellworn demo`.",
+    );
   if (spooled) {
     const next = daemonRunning ? 'The daemon is taking them in.' : `No daemon runs: run ${start}.`;
     note('daemon', daemonRunning ? 'ok' : 'problem', `Not counted yet: ${count(spooled, 'step')} in the spool.`, next);
@@ -84,8 +88,18 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
     );
   }
   if (dropped)
-    note('spool', 'warning', `Not counted: ${count(dropped, 'step')} dropped, as the spool was full or not writable.`);
+    note(
+      'spool',
+      'warning',
+      `Not counted, since the first step: ${count(dropped, 'step')} dropped, as the spool was full or not writable.`,
+      `Run ${suggest('log', '--events')} to see when.`,
+    );
   if (unreadableLines)
-    note('spool', 'warning', `Not counted: ${count(unreadableLines, 'unreadable line')} of the spool.`);
+    note(
+      'spool',
+      'warning',
+      `Not counted, since the first step: ${count(unreadableLines, 'unreadable line')} of the spool.`,
+      `Run ${suggest('log', '--events')} to see when.`,
+    );
   return findings;
 }

@@ -3,7 +3,7 @@
 import type { Config } from '../../runtime/core/config.js';
 import type { Tool } from '../../runtime/core/messages/request.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
-import type { Suggest } from './findings.js';
+import type { Suggest } from '../text/suggest.js';
 
 /** Those that are among the steps' calls. A tool that the user has allowed or denied is not asked about. */
 export function unsureTools(

@@ -2,18 +2,19 @@
 
 import { Applicants } from '../../daemon/certify/applicants.js';
 import type { ChainSummary } from '../../daemon/store/reports/chains.js';
+import type { WeighedAudits } from '../../daemon/store/reports/traffic.js';
 import type { Store } from '../../daemon/store/store.js';
-import type { Tally, VersionRow } from '../../daemon/store/tables.js';
-import { DAY, total } from '../../daemon/store/tallies.js';
+import type { Tally } from '../../daemon/store/tables.js';
+import { total } from '../../daemon/store/tallies.js';
 import { loadVersion, toolsOfVersion } from '../../daemon/store/versions.js';
 import type { Estimate } from '../../models/certification/estimate.js';
 import { estimatesOf } from '../../models/certification/estimate.js';
 import type { Config } from '../../runtime/core/config.js';
-import { groupBy } from '../../runtime/core/group.js';
+import { groupBy, sumBy } from '../../runtime/core/group.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import { stepsBy } from './hot.js';
+import { stepsBy } from './steps-by.js';
 
 export type AgentEstimate = Estimate & { agent: string };
 
@@ -30,24 +31,14 @@ export interface BudgetReport {
   evidence: Omit<Estimate, 'kind' | 'budget'> | null;
 }
 
-/** The versions that served in the period, without those that their agent left behind more than a day ago. */
-async function versionsInUse(store: Store, chains: ChainSummary[]): Promise<VersionRow[]> {
-  const serving = chains.filter(({ state, served }) => state === 'promoted' && served);
-  const versions: VersionRow[] = [];
-  for (const id of new Set(serving.map(({ version }) => version))) {
-    const version = await loadVersion(store, id);
-    if (version) versions.push(version);
-  }
-  return [...groupBy(versions, ({ agent }) => agent).values()].flatMap((ofAgent) => {
-    const latest = Math.max(...ofAgent.map(({ seen_at }) => seen_at));
-    return ofAgent.filter(({ seen_at }) => seen_at > latest - DAY);
-  });
-}
-
+/** `chains` are those of the versions in use. */
 export async function readEstimates(store: Store, chains: ChainSummary[], config: Config): Promise<AgentEstimate[]> {
   const applicants = new Applicants();
   const estimates: AgentEstimate[] = [];
-  for (const version of await versionsInUse(store, chains)) {
+  const serving = chains.filter(({ state, served }) => state === 'promoted' && served);
+  for (const id of new Set(serving.map(({ version }) => version))) {
+    const version = await loadVersion(store, id);
+    if (!version) continue;
     const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
     const { candidates } = await applicants.of(store, version, policy);
     for (const estimate of estimatesOf(candidates, policy, store.environment.settings)) {
@@ -71,11 +62,24 @@ function worstOf(estimates: Estimate[]): BudgetReport['evidence'] {
   return { trials, bestGuess, confidence, wrongAtMost: Math.max(...estimates.map(({ wrongAtMost }) => wrongAtMost)) };
 }
 
-/** `audited` are the tallies of the period's audits. */
-export function budgetReports(estimates: AgentEstimate[], audited: Tally[], settings: Settings): BudgetReport[] {
-  const keyOf = ({ agent, kind, budget }: Tally | AgentEstimate): string => `${agent ?? ''} ${kind} ${budget}`;
+/** Doubtful steps are audited more, so the plain share of misses overstates how often served steps are wrong. */
+function overWhenWeighed(audits: WeighedAudits[], budget: number): boolean {
+  const stoodFor = (some: WeighedAudits[]): number => sumBy(some, (audit) => audit.stoodFor);
+  return !audits.length || stoodFor(audits.filter(({ agreed }) => !agreed)) > budget * stoodFor(audits);
+}
+
+/** `audited` are the tallies of the period's audits, and `weighed` those of them that are still stored. */
+export function budgetReports(
+  estimates: AgentEstimate[],
+  audited: Tally[],
+  settings: Settings,
+  weighed: WeighedAudits[] = [],
+): BudgetReport[] {
+  const keyOf = ({ agent, kind, budget }: Tally | AgentEstimate | WeighedAudits): string =>
+    `${agent ?? ''} ${kind} ${budget}`;
   const compared = audited.filter(({ kind, budget, agreed }) => kind && budget && agreed !== null);
   const auditsByKey = groupBy(compared, keyOf);
+  const weighedByKey = groupBy(weighed, keyOf);
   const estimatesByKey = groupBy(estimates, keyOf);
 
   return [...new Set([...estimatesByKey.keys(), ...auditsByKey.keys()])].sort().flatMap((key) => {
@@ -87,7 +91,9 @@ export function budgetReports(estimates: AgentEstimate[], audited: Tally[], sett
     const evidence = worstOf(pools);
     // One miss in a few audits may be chance, as it may for a certificate.
     const auditsAreOver =
-      audits.missed >= settings.certification.missesToWithdraw && audits.missed > budget * audits.compared;
+      audits.missed >= settings.certification.missesToWithdraw &&
+      audits.missed > budget * audits.compared &&
+      overWhenWeighed(weighedByKey.get(key) ?? [], budget);
     let status: BudgetReport['status'] = 'holding';
     if (auditsAreOver || (evidence && evidence.bestGuess > budget)) status = 'over';
     else if (evidence && evidence.wrongAtMost <= budget) status = 'shown';

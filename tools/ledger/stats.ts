@@ -1,6 +1,7 @@
 // The figures of a period, from the tallies alone.
 
 import { type ChainSummary, listChains } from '../../daemon/store/reports/chains.js';
+import { type WeighedAudits, weighAudits } from '../../daemon/store/reports/traffic.js';
 import { offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
@@ -13,11 +14,13 @@ import type { Tool } from '../../runtime/core/messages/request.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import { stepsBy } from './hot.js';
+import { type Bill, billOf } from './bill.js';
+import { type CurrentVersion, NO_VERSIONS, ofCurrent, readVersions, type Versions } from './current.js';
 import { type AgentEstimate, type BudgetReport, budgetReports, readEstimates } from './promise.js';
 import { type Savings, savingsOf } from './savings.js';
+import { stepsBy } from './steps-by.js';
 
-type Counts = Record<'steps' | Outcome, number> & { saved: Savings };
+type Counts = Record<'steps' | Outcome, number> & { saved: Savings; bill: Bill };
 
 /** Of the steps that the model answered in full, how many it answered as the chain would have. */
 interface Compared {
@@ -43,6 +46,8 @@ export interface Figures extends Counts {
   /** Why the live steps that are no deopts went to the model. */
   otherLive: Record<string, number>;
   agents: (Counts & { agent: string | null })[];
+  /** The versions in use. Advice and the promise are about these alone. */
+  versions: (CurrentVersion & { steps: number; served: number })[];
   chains: ChainSummary[];
   /** Steps that went live only because their tool may not be served, for tools that still may not. */
   notAllowed: { tool: string; steps: number; agreed: number }[];
@@ -54,12 +59,22 @@ export interface Counted {
   tallies: Tally[];
   life: Tally[];
   chains: ChainSummary[];
+  versions: Versions;
   estimates: AgentEstimate[];
+  weighed: WeighedAudits[];
   /** By agent. */
   offered: Map<string, Tool[]>;
 }
 
-export const NOTHING_COUNTED: Counted = { tallies: [], life: [], chains: [], estimates: [], offered: new Map() };
+export const NOTHING_COUNTED: Counted = {
+  tallies: [],
+  life: [],
+  chains: [],
+  versions: NO_VERSIONS,
+  estimates: [],
+  weighed: [],
+  offered: new Map(),
+};
 
 export async function readCounted(store: Store, selection: Selection, config: Config): Promise<Counted> {
   const { from, to, agent, scope } = selection;
@@ -68,8 +83,24 @@ export async function readCounted(store: Store, selection: Selection, config: Co
   const chains = (await listChains(store, tallies)).filter(
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
-  const estimates = await readEstimates(store, chains, config);
-  return { tallies, life, chains, estimates, offered: await offeredTools(store) };
+  const versions = await readVersions(store, selection);
+  const estimates = await readEstimates(store, ofCurrent(chains, versions), config);
+  // Weighing reads the steps themselves, so it is done only where the plain count would raise an alarm.
+  const audited = ofCurrent(tallies, versions).filter(({ outcome }) => outcome === 'audited');
+  const isAlarming = budgetReports([], audited, store.environment.settings).some(({ status }) => status === 'over');
+  const weighed = isAlarming ? ofCurrent(await weighAudits(store, selection), versions) : [];
+  return { tallies, life, chains, versions, estimates, weighed, offered: await offeredTools(store) };
+}
+
+/** Leaves out all that is of replaced versions. */
+export function currentOnly(counted: Counted): Counted {
+  const { tallies, life, chains, versions } = counted;
+  return {
+    ...counted,
+    tallies: ofCurrent(tallies, versions),
+    life: ofCurrent(life, versions),
+    chains: ofCurrent(chains, versions),
+  };
 }
 
 const steps = (tallies: Tally[], wanted: (tally: Tally) => unknown = () => true): number =>
@@ -99,42 +130,52 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
 }
 
 export function figuresOf(counted: Counted, config: Config, settings: Settings): Figures {
-  const { tallies, life, chains, estimates, offered } = counted;
+  const { tallies, life, chains, versions, estimates, weighed, offered } = counted;
+  const current = ofCurrent(tallies, versions);
+  const byVersion = groupBy(current, ({ version }) => version ?? '');
   const having = (wanted: Outcome, chosen = tallies): Tally[] => chosen.filter(({ outcome }) => outcome === wanted);
-  const because = (wanted: string): Tally[] => tallies.filter(({ reason }) => reason === wanted);
+  const because = (wanted: string, chosen = tallies): Tally[] => chosen.filter(({ reason }) => reason === wanted);
   const lives = groupBy(life, ({ agent }) => agent ?? '');
-  const counts = (chosen: Tally[], peers: Tally[]): Counts => ({
-    steps: steps(chosen),
-    served: steps(having('served', chosen)),
-    audited: steps(having('audited', chosen)),
-    live: steps(having('live', chosen)),
-    saved: savingsOf(chosen, peers, config),
-  });
+  const counts = (chosen: Tally[], peers: Tally[]): Counts => {
+    const saved = savingsOf(chosen, peers, config);
+    return {
+      steps: steps(chosen),
+      served: steps(having('served', chosen)),
+      audited: steps(having('audited', chosen)),
+      live: steps(having('live', chosen)),
+      saved,
+      bill: billOf(chosen, saved, config),
+    };
+  };
   const reasons = (wanted: number) =>
     stepsBy(
       having('live').filter(({ deopt }) => deopt === wanted),
       ({ reason }) => reason,
     );
-  const waiting = because('not-allowed').filter(
+  const waiting = because('not-allowed', current).filter(
     ({ agent, detail }) => !mayServe(policyFor(config, agent ?? '', offered.get(agent ?? '')), detail ?? ''),
   );
   return {
     ...counts(tallies, life),
     audits: compare(having('audited')),
     agreement: agreementOf(having('audited'), settings),
-    promise: budgetReports(estimates, having('audited'), settings),
+    promise: budgetReports(estimates, having('audited', current), settings, weighed),
     dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
     deopts: reasons(1),
     otherLive: reasons(0),
     agents: [...groupBy(tallies, ({ agent }) => agent ?? '')]
       .map(([agent, group]) => ({ agent: agent || null, ...counts(group, lives.get(agent) ?? []) }))
       .sort((a, b) => b.steps - a.steps),
+    versions: versions.current.map((version) => {
+      const own = byVersion.get(version.id) ?? [];
+      return { ...version, steps: steps(own), served: steps(having('served', own)) };
+    }),
     chains,
     notAllowed: Object.entries(stepsBy(waiting, ({ detail }) => detail)).map(([tool, held]) => ({
       tool,
       steps: held,
       agreed: steps(waiting, ({ detail, agreed }) => detail === tool && agreed),
     })),
-    declined: stepsBy(because('declined'), ({ detail }) => detail),
+    declined: stepsBy(because('declined', current), ({ detail }) => detail),
   };
 }

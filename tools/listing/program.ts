@@ -167,6 +167,11 @@ function summary({ action, meaning }: Rule): string {
   return hasSlots ? `REPLY ${printTemplate(action.text as TextTemplate, meaning)}` : printAction(action);
 }
 
+/** The words that a rule replies with, each slot under its name. Nothing for a rule that calls tools. */
+export function replyTemplate(rule: Rule): string | undefined {
+  return rule.action.kind === 'calls' ? undefined : summary(rule).replace(/^REPLY /, '');
+}
+
 function supportGuards({ channels, ranges, after, cluster, wording = {} }: Support, all: boolean): Instruction[] {
   const checked = Object.entries(channels).filter(([, { tolerance }]) => tolerance < 1);
   // The wording, and the fields of results that hold an enum, say most about where a rule applies.

@@ -22,7 +22,13 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(strings.map((text, index) => text + render(parts[index])).join(''));
 }
 
+/** Advice has its commands and names between backticks, as in a terminal. */
+export function withCode(text: string): Html {
+  return html`${text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}`;
+}
+
+/** Each cell names its column, for a screen on which rows are stacked. */
 export function tableOf(heads: string[], rows: Part[][]): Html {
   return html`<div class="scroll"><table><thead><tr>${heads.map((head) => html`<th>${head}</th>`)}</tr></thead>
-<tbody>${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody></table></div>`;
+<tbody>${rows.map((row) => html`<tr>${row.map((cell, column) => html`<td data-head="${heads[column]}">${cell}</td>`)}</tr>`)}</tbody></table></div>`;
 }

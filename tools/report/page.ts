@@ -1,24 +1,31 @@
 // The report: one page, with no script and nothing to fetch.
 
-import type { ChainSummary } from '../../daemon/store/reports/chains.js';
 import type { Entry, EventEntry } from '../../daemon/store/reports/entries.js';
 import type { Tally } from '../../daemon/store/tables.js';
-import type { Config } from '../../runtime/core/config.js';
 import { REASONS } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
+import type { Terms } from '../../runtime/core/messages/agreement.js';
 import type { Finding } from '../health/findings.js';
+import { ofCurrent, type Versions } from '../ledger/current.js';
 import type { HotPath } from '../ledger/hot.js';
 import type { Figures } from '../ledger/stats.js';
-import { BUDGET_COLUMNS, describeBudgets, describeDryRun, describeSavings } from '../ledger/wording.js';
+import {
+  BUDGET_COLUMNS,
+  describeBill,
+  describeBudgets,
+  describeDryRun,
+  describePromise,
+  describeSavings,
+} from '../ledger/wording.js';
 import { shortId } from '../text/names.js';
 import { count, duration, figure, moment, money, percent } from '../text/numbers.js';
-import { type Html, html, tableOf } from './html.js';
+import { drawChain, type ListedChain } from './chains.js';
+import { type Html, html, tableOf, withCode } from './html.js';
 import { drawPaths } from './paths.js';
 import { STYLE } from './style.js';
 import { drawTimeline, type Timeline } from './timeline.js';
 
 export interface Page {
-  config: Config;
   /** Which steps it is about, in words. */
   about: string;
   madeAt: number;
@@ -30,11 +37,15 @@ export interface Page {
   /** The latest, for an example of each reason. */
   deopts: Entry[];
   drifts: EventEntry[];
-  listings: Map<string, string[]>;
+  versions: Versions;
+  chains: ListedChain[];
+  /** What counts as right for each version in use. */
+  terms: Map<string, Terms>;
 }
 
 const section = (title: string, ...body: (Html | Html[] | false)[]): Html =>
   html`<section><h2>${title}</h2>${body}</section>`;
+const HOT_SHOWN = 5;
 const NONE = html`<p class="quiet">None.</p>`;
 
 function tiles({ steps, served, saved }: Figures): Html {
@@ -44,8 +55,8 @@ function tiles({ steps, served, saved }: Figures): Html {
   return html`<div class="tiles">
 ${tile('Calls saved', percent(served / (steps || 1)), `${figure(served)} of ${count(steps, 'model call')}`)}
 ${tile('Tokens saved, estimated', saved.metered ? figure((saved.inputTokens ?? 0) + (saved.outputTokens ?? 0)) : '–', tokens)}
-${tile('Time saved, estimated', duration(saved.ms), time)}
-${tile('Money saved, estimated', saved.dollars === null ? '–' : money(saved.dollars), dollars)}</div>`;
+${tile('Time saved, estimated', saved.ms > 0 ? duration(saved.ms) : '–', time)}
+${tile('Money saved, estimated', saved.dollars === null || saved.dollars < 0 ? '–' : money(saved.dollars), dollars)}</div>`;
 }
 
 function deoptTable({ figures: { deopts, live }, deopts: latest }: Page): Html {
@@ -56,7 +67,7 @@ function deoptTable({ figures: { deopts, live }, deopts: latest }: Page): Html {
       html`<code>${reason}</code>`,
       html`<span class="bar"><i class="deopt" style="width:${(100 * steps) / most}%"></i></span>`,
       `${figure(steps)} of ${figure(live)}`,
-      html`${own(REASONS, reason)?.meaning}${example && html`<br><span class="quiet">The latest: ${example}</span>`}`,
+      html`${withCode(own(REASONS, reason)?.meaning ?? '')}${example && html`<br><span class="quiet">The latest: ${example}</span>`}`,
     ];
   });
   return rows.length ? tableOf(['Reason', '', 'Live steps', 'Meaning'], rows) : NONE;
@@ -74,18 +85,16 @@ function driftTable({ drifts }: Page): Html {
   return rows.length ? tableOf(['When', 'What', 'Chain', 'Why'], rows) : NONE;
 }
 
-function chainBlock(
-  { id, state, disabled, agent, anchor, served, steps, revision }: ChainSummary,
-  listing: string[] = [],
-): Html {
-  return html`<details id="chain-${id}"><summary><code>${shortId(id)}</code> <b class="tag ${state}">${state}</b>
-${disabled && html`<b class="tag hot">disabled</b>`} ${agent}, at <code>${anchor}</code>
-<span class="quiet">${figure(served)} of ${figure(steps)} served, revision ${revision}</span></summary>
-<pre>${listing.map((line) => html`${line}\n`)}</pre></details>`;
+function drawHot({ anchor, did, agent, hint, outlook, live, steps, dollars, lacks, next }: HotPath): Html {
+  return html`<article><code>${anchor} → ${did}</code> <b class="tag shadow">${outlook}</b>
+<span class="quiet">${agent} ${hint} · ${figure(live)} of ${count(steps, 'step')} live${dollars !== null && `, ${money(dollars)}`}</span>
+${lacks.map((lack) => html`<p>Lacks: ${withCode(lack)}</p>`)}${next.map((step) => html`<p>Next: ${withCode(step)}</p>`)}</article>`;
 }
 
 export function renderPage(page: Page): string {
-  const { about, figures, findings, timeline, drifts, listings } = page;
+  const { about, figures, findings, timeline, drifts, versions, hot } = page;
+  const inUse = ofCurrent(page.chains, versions);
+  const chains = [...inUse, ...page.chains.filter((chain) => !inUse.includes(chain))];
   const budgets = describeBudgets(figures);
   const legend = html`<p class="legend quiet"><i class="served"></i>served<i class="audited"></i>audited<i class="deopt"></i>deopt<i class="live"></i>other live${drifts.length > 0 && ' · ▼ drift'}</p>`;
   return html`<!doctype html>
@@ -93,15 +102,17 @@ export function renderPage(page: Page): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Wellworn report</title><style>${STYLE}</style></head><body>
 <h1>Wellworn report</h1><p class="quiet">${about}. Made at ${moment(page.madeAt)}.</p>
-${findings.map(({ status, message }) => html`<p class="notice ${status}">${message}</p>`)}
+<p class="lead">${figures.steps ? describeBill(figures.bill) : 'No steps are counted.'}</p>
+${findings.map(({ status, message }) => html`<p class="notice ${status}">${withCode(message)}</p>`)}
 ${describeDryRun(figures).map((line) => html`<p class="notice">${line}</p>`)}
 ${tiles(figures)}
 ${section('Served share over time', figures.steps ? [legend, drawTimeline(timeline, drifts)] : NONE)}
-${section('Paths', figures.steps ? drawPaths(page.tallies, page.hot, page.config) : NONE)}
+${section('Paths', figures.steps ? drawPaths(page) : NONE)}
+${section('The dearest paths that are not served', hot.length ? hot.slice(0, HOT_SHOWN).map(drawHot) : NONE)}
 ${section('Deopts by reason', deoptTable(page))}
 ${section('Drift', driftTable(page))}
-${section('Audits', budgets.length ? tableOf(BUDGET_COLUMNS, budgets) : NONE)}
-${section('Chains', figures.chains.length ? figures.chains.map((chain) => chainBlock(chain, listings.get(chain.id))) : NONE)}
+${section('Audits', budgets.length ? [html`<p>${describePromise(figures)}</p>`, tableOf(BUDGET_COLUMNS, budgets)] : NONE)}
+${section('Chains', chains.length ? chains.map((chain) => drawChain(chain, versions)) : NONE)}
 </body></html>
 `.markup;
 }

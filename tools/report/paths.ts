@@ -2,15 +2,24 @@
 
 import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
-import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Terms } from '../../runtime/core/messages/agreement.js';
 import { anchorAfter, anchorName, parseAnchor } from '../../runtime/core/messages/anchor.js';
-import { policyFor } from '../../runtime/core/policy.js';
-import { type HotPath, WARMING_UP } from '../ledger/hot.js';
+import { hintOf, ofCurrent, type Versions } from '../ledger/current.js';
+import { WARMING_UP } from '../ledger/diagnosis.js';
+import type { HotPath } from '../ledger/hot.js';
 import { shortId } from '../text/names.js';
 import { count, figure } from '../text/numbers.js';
-import { type Html, html } from './html.js';
+import { type Html, html, withCode } from './html.js';
+
+export interface Paths {
+  tallies: Tally[];
+  hot: HotPath[];
+  versions: Versions;
+  chains: { id: string }[];
+  /** By version. */
+  terms: Map<string, Terms>;
+}
 
 const MOST_VERSIONS = 8;
 const MOST_EDGES = 8;
@@ -36,15 +45,19 @@ function drawEdge(shape: string, group: Tally[], hot: HotPath | undefined): Html
 <span class="quiet">${figure(parts.served)} of ${figure(steps)} served</span>
 ${served && html`<b class="tag served">served</b>`}
 ${parts.deopt >= DEOPTING * steps && html`<b class="tag deopt">${count(parts.deopt, 'deopt')}</b>`}
-${hot && !served && html`<b class="tag hot">hot</b><span class="quiet">lacks: ${hot.lacks.join('; ')}</span>`}</div>`;
+${hot && !served && html`<b class="tag hot">hot</b><span class="quiet">lacks: ${withCode(hot.lacks.join('; '))}</span>`}</div>`;
 }
 
-function drawVersion(tallies: Tally[], hot: HotPath[], config: Config): Html[] {
-  // The ledger does not say which tools only read, but runs have stood at the joined anchor only if these do.
-  const terms: Terms = { match: policyFor(config, tallies[0]?.agent ?? '').match, kindOf: () => 'read' };
+function drawVersion(tallies: Tally[], terms: Terms, { hot, chains }: Paths): Html[] {
+  // A chain that was learned before reads counted by their effect is still entered by the last call.
   const anchorFollowing = (anchor: string, shape: string): string => {
     const joined = anchorName(anchorAfter(parseAnchor(anchor), shape.split('+'), terms));
     return tallies.some((tally) => tally.anchor === joined) ? joined : `after ${shape}`;
+  };
+  const drawAnchor = (anchor: string): Html => {
+    const id = tallies.find((tally) => tally.anchor === anchor)?.chain;
+    const name = html`<code>${anchor}</code>`;
+    return chains.some((chain) => chain.id === id) ? html`<a href="#chain-${id}">${name}</a>` : name;
   };
   const unseen = groupBy(tallies, ({ anchor }) => anchor ?? '');
   const draw = (anchor: string): Html => {
@@ -53,7 +66,9 @@ function drawVersion(tallies: Tally[], hot: HotPath[], config: Config): Html[] {
     const items = edges.slice(0, MOST_EDGES).map(([shape, group]) => {
       const next = anchorFollowing(anchor, shape);
       const known = tallies.some((tally) => tally.anchor === next);
-      const onward = unseen.has(next) ? draw(next) : known && html`<div class="quiet">↺ goes on as shown above</div>`;
+      const onward = unseen.has(next)
+        ? html`<div class="quiet onward">${drawAnchor(next)}</div>${draw(next)}`
+        : known && html`<div class="quiet onward">↺ ${drawAnchor(next)}, as above</div>`;
       const path = hot.find(({ chain, did }) => chain === group[0]?.chain && did === shape);
       return html`<li>${drawEdge(shape, group, path)}${onward}</li>`;
     });
@@ -62,17 +77,22 @@ function drawVersion(tallies: Tally[], hot: HotPath[], config: Config): Html[] {
   };
   const roots = ['opening', 'message', ...unseen.keys()];
   return roots.flatMap((anchor) =>
-    unseen.has(anchor) ? html`<div class="tree"><code>${anchor}</code>${draw(anchor)}</div>` : [],
+    unseen.has(anchor) ? html`<div class="tree">${drawAnchor(anchor)}${draw(anchor)}</div>` : [],
   );
 }
 
-export function drawPaths(tallies: Tally[], hot: HotPath[], config: Config): Html {
-  const answered = tallies.filter(({ version, shape }) => version && shape);
-  const versions = largestFirst(groupBy(answered, ({ version }) => version ?? ''));
+export function drawPaths(paths: Paths): Html {
+  const answered = paths.tallies.filter(({ version, shape }) => version && shape);
+  const current = ofCurrent(answered, paths.versions);
+  const versions = largestFirst(groupBy(current, ({ version }) => version ?? ''));
   const shown = versions.slice(0, MOST_VERSIONS).map(([version, group]) => {
     const about = `version ${shortId(version)}, ${group[0]?.model}, ${count(total(group).steps, 'step')}`;
-    return html`<h3>${group[0]?.agent} <span class="quiet">${about}</span></h3>${drawVersion(group, hot, config)}`;
+    const terms = paths.terms.get(version);
+    return html`<h3>${group[0]?.agent} ${hintOf(paths.versions, version)} <span class="quiet">${about}</span></h3>
+${terms && drawVersion(group, terms, paths)}`;
   });
   const more = versions.length - shown.length;
-  return html`${shown}${more > 0 && html`<p class="quiet">And ${count(more, 'smaller version')}: choose with --agent.</p>`}`;
+  const replaced = total(answered).steps - total(current).steps;
+  return html`${shown}${more > 0 && html`<p class="quiet">And ${count(more, 'smaller version')}: choose with --agent.</p>`}
+${replaced > 0 && html`<p class="quiet">Left out: ${count(replaced, 'step')} of versions that are no longer in use.</p>`}`;
 }

@@ -10,7 +10,9 @@ export const STYLE = new Html(`
 body { margin: 0 auto; padding: 24px 20px 48px; max-width: 1040px; background: var(--page); color: var(--ink);
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { margin: 0; font-size: 26px } h2 { margin: 0 0 10px; font-size: 18px } h3 { margin: 14px 0 4px; font-size: 15px }
-p { margin: 6px 0 } code, pre { font: 13px/1.5 ui-monospace, monospace } pre { overflow-x: auto; margin: 8px 0 }
+p { margin: 6px 0 } code, pre { font: 13px/1.5 ui-monospace, monospace } pre { margin: 8px 0; white-space: pre-wrap }
+pre span { display: block; padding-left: min(22ch, 8vw); text-indent: calc(-1 * min(22ch, 8vw)) }
+.lead { margin: 14px 0; font-size: 22px; font-weight: 600; line-height: 1.3 }
 section, .tile { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 14px 18px }
 section { margin-top: 14px } .quiet { color: var(--quiet); font-size: 13px; font-weight: 400 }
 .notice { border-left: 4px solid var(--deopt); padding-left: 10px } .notice.problem { border-color: var(--hot) }
@@ -35,5 +37,17 @@ section { margin-top: 14px } .quiet { color: var(--quiet); font-size: 13px; font
 .scroll { overflow-x: auto } table { border-collapse: collapse; width: 100%; font-size: 14px; overflow-wrap: normal }
 th, td { text-align: left; padding: 4px 14px 4px 0; border-bottom: 1px solid var(--line); vertical-align: top }
 th { color: var(--quiet); font-weight: 500 } td:first-child { white-space: nowrap } td:last-child { overflow-wrap: anywhere }
-details { border-top: 1px solid var(--line); padding: 6px 0 } summary { cursor: pointer } a { color: var(--audited) }
+article { border-top: 1px solid var(--line); padding: 8px 0 } article p { margin: 2px 0; font-size: 14px }
+article:target { outline: 2px solid var(--audited); outline-offset: 4px } .tag { white-space: nowrap }
+.replies { list-style: none; margin: 4px 0; padding: 0 0 0 14px } .replies li { margin: 3px 0 }
+.onward code { font-size: 12px } summary { cursor: pointer } a { color: var(--audited) }
+@media (max-width: 600px) {
+  body { padding: 16px 10px 32px } section, .tile { padding: 12px } .lead { font-size: 19px }
+  .tiles { grid-template-columns: 1fr 1fr; gap: 10px } .tile b { font-size: 21px }
+  .tree ul { margin-left: 1px } .tree li { padding-left: 10px } .tree li::before { width: 7px } .bar { width: 64px }
+  .chart { grid-template-columns: 36px 1fr } .times { grid-column: 1 / 3; flex-wrap: wrap; gap: 0 12px }
+  .times :nth-child(2) { order: 1; width: 100%; text-align: center }
+  thead, td:empty { display: none } table, tbody, tr, td { display: block } td { border: 0; padding: 0 }
+  tr { border-top: 1px solid var(--line); padding: 6px 0 } td:first-child { white-space: normal }
+  td:not([data-head=""])::before { content: attr(data-head) ": "; color: var(--quiet) } }
 `);

@@ -8,7 +8,10 @@ export function count(number: number, noun: string): string {
   return `${figure(number)} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** Rounding never turns some into none, or most into all. */
 export function percent(share: number): string {
+  if (share > 0 && share < 0.00005) return '<0.01%';
+  if (share >= 0.9995 && share < 1) return '>99.9%';
   return `${Number((share * 100).toFixed(share < 0.01 ? 2 : 1))}%`;
 }
 

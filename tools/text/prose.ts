@@ -26,7 +26,7 @@ export function hasProse({ text, calls }: Turn): boolean {
 }
 
 /** The start of the reply, or of the calls' arguments. */
-export function excerptOf({ text, calls }: Turn): string {
+export function excerptOf({ text, calls }: Pick<Turn, 'text' | 'calls'>): string {
   const whole = calls.length ? calls.map(({ args }) => JSON.stringify(args)).join(' ') : text.replace(/\s+/g, ' ');
   const start = [...whole.trim().slice(0, 2 * EXCERPT_LENGTH + 1)];
   return (start.length > EXCERPT_LENGTH ? [...start.slice(0, EXCERPT_LENGTH - 1), '…'] : start).join('');

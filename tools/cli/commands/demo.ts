@@ -23,11 +23,13 @@ async function demo(cli: Invocation, options: ReportOptions): Promise<void> {
     await inScratchHome(cli, { command: 'demo', config: DEMO_CONFIG, folder, say }, async (scratch, signal) => {
       const demotions = async () => (await readStore(scratch, (store) => eventDetails(store, 'demoted'))) ?? [];
       await tour({ home: scratch.home, environment: cli.io.environment, signal, say, demotions });
-      say('', '$ wellworn stats');
-      await showStats(scratch, options);
-      const keep = folder ? '' : '`wellworn demo --home ./demo` and then ';
-      const chains = folder ? cli.suggest('chains') : '`wellworn chains --home ./demo`';
-      say('', `To see what was compiled, run ${keep}${chains}.`);
+      if (options.json) await showStats(scratch, options);
+      say(
+        '',
+        folder
+          ? `To look inside, run ${cli.suggest('stats')}, ${cli.suggest('chains')} or ${cli.suggest('report')}.`
+          : 'To look inside, run `wellworn demo --home ./demo`, and then `wellworn report --home ./demo`.',
+      );
     });
   } catch (error) {
     if (error instanceof CommandError) throw error;

@@ -3,7 +3,7 @@
 import type { Command } from 'commander';
 import { readEntries } from '../../../daemon/store/reports/entries.js';
 import { readTallies, total } from '../../../daemon/store/tallies.js';
-import { stepsBy } from '../../ledger/hot.js';
+import { stepsBy } from '../../ledger/steps-by.js';
 import { describeReasons } from '../../ledger/wording.js';
 import { paragraphs } from '../../text/layout.js';
 import type { LedgerOptions } from '../access/ledger.js';

@@ -4,17 +4,18 @@ import type { Command } from 'commander';
 import { distinctDetails } from '../../../daemon/store/reports/events.js';
 import { lastStepAt } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
-import { DAY } from '../../../daemon/store/tallies.js';
+import { DAY, total } from '../../../daemon/store/tallies.js';
 import { at, parseJson } from '../../../runtime/core/json.js';
-import { completeChecks, servingWarnings } from '../../health/checks.js';
+import { completeChecks } from '../../health/checks.js';
 import { describeBacklog } from '../../health/compiles.js';
 import { configOf } from '../../health/config.js';
 import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
+import { unwritablePart } from '../../health/home-folder.js';
+import { servingFindings } from '../../health/serving.js';
 import { spooledLines } from '../../health/spool.js';
-import { askIfRead, unsureTools } from '../../health/unsure-tools.js';
-import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
+import { currentOnly, NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
 import { table } from '../../text/layout.js';
 import { moment } from '../../text/numbers.js';
 import { statusOf } from '../access/daemon.js';
@@ -47,21 +48,35 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
     const advice = error instanceof CommandError ? error.advice : [];
     findings.push({ check, status: 'problem', message: [error.message, ...advice].join(' ') });
   };
+  const unwritable = unwritablePart(home);
+  if (unwritable) {
+    const advice =
+      "Nothing is learned, and only the mode frozen serves. Let the agent's user write there, or choose another home.";
+    findings.push({ check: 'home', status: 'problem', message: `${unwritable}. ${advice}` });
+  }
   const seen = await readStore(cli, (store) => examine(store, cli)).catch(failed('store'));
   const daemon = await statusOf(cli).catch(failed('daemon'));
-  const stats = await statsOf(cli, seen?.selection ?? {}, seen?.counted ?? NOTHING_COUNTED, seen?.stored);
+  const { config } = configOf(home);
+  const everyTally = seen?.counted.tallies ?? [];
+  const counted = currentOnly(seen?.counted ?? NOTHING_COUNTED);
+  const stats = await statsOf(cli, seen?.selection ?? {}, counted, seen?.stored);
 
+  // Steps cannot be counted in a home or a store that is broken, and the agent is then not to blame for their absence.
+  const isBroken = findings.some(({ check }) => check === 'home' || check === 'store');
+  const { hotCount } = cli.io.environment.settings;
   findings.push(
-    ...findingsOf(stats, cli.suggest),
-    ...servingWarnings(stats, cli.suggest, cli.io.environment.settings.hotCount),
+    ...findingsOf(stats, cli.suggest).filter(({ check }) => !(isBroken && check === 'traffic')),
+    ...servingFindings({ stats, counted, everyTally, config, hotCount, suggest: cli.suggest }),
   );
-  const unsure = seen ? unsureTools(configOf(home).config, seen.counted.offered, seen.counted.tallies) : [];
-  for (const tool of unsure) warn('writes', askIfRead(tool, cli.suggest));
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
   if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)
-    warn('traffic', `The last step was at ${moment(seen.lastAt)}.`);
-  for (const detail of seen?.compileFailures ?? []) warn('chains', `A compile failed: ${detail}`);
+    warn(
+      'traffic',
+      `The last step was at ${moment(seen.lastAt)}. If the agent has run since, it uses another home or not the shim.`,
+    );
+  for (const detail of seen?.compileFailures ?? [])
+    warn('chains', `A compile failed, and such a one is tried again: ${detail}. See ${home.log}.`);
   const endpoints = new Set<unknown>(seen?.endpoints);
   for (const line of spooledLines(home, seen?.stored.offsets, 'unrecognised'))
     endpoints.add(at(parseJson(line.toString()), ['endpoint']));
@@ -71,11 +86,11 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
       `${endpoint} looks like a model, in a protocol that is not read. See docs/clients.md for those that are.`,
     );
 
-  const checks = completeChecks(findings, stats);
+  const checks = completeChecks(findings, { home, config, stats, allSteps: total(everyTally).steps });
   const ok = checks.every(({ status }) => status !== 'problem');
   cli.report({ home: home.root, ok, checks }, options, () => [
     `Home: ${home.root}`,
-    ...table(checks.map(({ status, check, message }) => [status, check, message])),
+    ...table(checks.map(({ status, skipped, check, message }) => [skipped ? '-' : status, check, message])),
   ]);
   if (!ok) cli.exitCode = 1;
 }

@@ -2,9 +2,11 @@
 
 import type { Command } from 'commander';
 import { offeredTools } from '../../../daemon/store/reports/versions.js';
-import { readTallies } from '../../../daemon/store/tallies.js';
+import type { Tally } from '../../../daemon/store/tables.js';
+import { readTallies, total } from '../../../daemon/store/tallies.js';
 import { configOf } from '../../health/config.js';
 import { askIfRead, unsureTools } from '../../health/unsure-tools.js';
+import { NO_VERSIONS, ofCurrent, readVersions } from '../../ledger/current.js';
 import { type HotPath, hotPaths } from '../../ledger/hot.js';
 import { paragraphs } from '../../text/layout.js';
 import { shortId } from '../../text/names.js';
@@ -16,35 +18,47 @@ import type { SelectOptions } from '../invocation/selection.js';
 import { roundedSelectionOf } from '../invocation/selection.js';
 import { parseWholeNumber } from '../invocation/values.js';
 
-function describe({ agent, chain, anchor, did, steps, live, tokens, ms, dollars, lacks }: HotPath): string[] {
+function describe(path: HotPath): string[] {
+  const { agent, hint, chain, anchor, did, steps, live, tokens, ms, dollars, outlook, lacks, next } = path;
   const costs = [dollars !== null && money(dollars), tokens !== null && count(tokens, 'token'), duration(ms)];
   return [
-    `${anchor} → ${did}   (${agent}, chain ${shortId(chain ?? '')})`,
+    `${anchor} → ${did}: ${outlook}`,
+    `  ${[agent, hint].filter(Boolean).join(' ')}, chain ${shortId(chain ?? '')}`,
     `  ${figure(live)} of ${count(steps, 'step')} live: ${costs.filter(Boolean).join(', ')}`,
     ...lacks.map((lack) => `  lacks: ${lack}`),
+    ...next.map((step) => `  next:  ${step}`),
   ];
+}
+
+function describeNone(cli: Invocation, tallies: Tally[]): string {
+  if (!tallies.length) return `No steps are counted. Run ${cli.suggest('doctor')} to see why.`;
+  return tallies.some(({ chain, shape }) => chain && shape)
+    ? `Every path is promoted, and seldom left to the model. Run ${cli.suggest('stats')} to see what that saves.`
+    : `No step had both a request and an answer to learn from. Run ${cli.suggest('doctor')} to see why.`;
 }
 
 async function hot(cli: Invocation, options: SelectOptions & { limit: number }): Promise<void> {
   const selection = roundedSelectionOf(options, cli.now());
   const { config } = configOf(cli.home);
-  const stored = await readStore(cli, async (store) => ({
-    paths: await hotPaths(store, await readTallies(store, selection), config, options.limit),
-    offered: await offeredTools(store),
-  }));
-  const { paths = [], offered = new Map() } = stored ?? {};
+  const stored = await readStore(cli, async (store) => {
+    const counted = { tallies: await readTallies(store, selection), versions: await readVersions(store, selection) };
+    const paths = await hotPaths(store, { ...counted, config, limit: options.limit, suggest: cli.suggest });
+    return { ...counted, paths, offered: await offeredTools(store) };
+  });
+  const { paths = [], offered = new Map(), tallies = [], versions = NO_VERSIONS } = stored ?? {};
   const unsure = unsureTools(
     config,
     offered,
     paths.map(({ agent, did }) => ({ agent, shape: did })),
   );
-  cli.report({ paths, unsureTools: unsure }, options, () =>
-    paths.length
-      ? paragraphs(
-          ...paths.map(describe),
-          unsure.map((tool) => askIfRead(tool, cli.suggest)),
-        )
-      : [`No path waits to be served. Run ${cli.suggest('stats')} to see what is.`],
+  const current = ofCurrent(tallies, versions);
+  const replacedSteps = total(tallies).steps - total(current).steps;
+  cli.report({ paths, unsureTools: unsure, replacedSteps }, options, () =>
+    paragraphs(
+      ...(paths.length ? paths.map(describe) : [[describeNone(cli, current)]]),
+      unsure.map((tool) => askIfRead(tool, cli.suggest)),
+      replacedSteps ? [`Left out: ${count(replacedSteps, 'step')} of versions that are no longer in use.`] : [],
+    ),
   );
 }
 

@@ -5,12 +5,14 @@ import { readChain } from '../../../daemon/store/reports/chains.js';
 import { type EventEntry, readEntries } from '../../../daemon/store/reports/entries.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { type Selection, total } from '../../../daemon/store/tallies.js';
+import { toolsOfVersion } from '../../../daemon/store/versions.js';
+import { policyFor, type Terms, termsOf } from '../../../runtime/core/policy.js';
 import { configOf } from '../../health/config.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
 import { hotPaths } from '../../ledger/hot.js';
 import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
-import { listProgram } from '../../listing/program.js';
+import type { ListedChain } from '../../report/chains.js';
 import { renderPage } from '../../report/page.js';
 import { readTimeline } from '../../report/timeline.js';
 import { writeOutput } from '../access/output.js';
@@ -24,27 +26,30 @@ const HOT_PATHS = 10;
 const LATEST = 100;
 
 const NOTHING = {
-  config: {},
   timeline: { from: 0, width: 1, bars: [] },
   hot: [],
   deopts: [],
   drifts: [],
-  listings: new Map(),
+  chains: [],
+  terms: new Map(),
 };
 
 async function read(store: Store, cli: Invocation, selection: Selection) {
-  const counted = await readCounted(store, selection, configOf(cli.home).config);
-  const listings = new Map<string, string[]>();
-  for (const chain of counted.chains) {
-    const { program, rules } = await readChain(store, chain, counted.chains, configOf(cli.home).config);
-    listings.set(chain.id, listProgram(program, rules, false));
-  }
+  const { config } = configOf(cli.home);
+  const counted = await readCounted(store, selection, config);
+  const { tallies, versions } = counted;
+  const chains: ListedChain[] = [];
+  for (const chain of counted.chains)
+    chains.push({ ...chain, ...(await readChain(store, chain, counted.chains, config)) });
+  const terms = new Map<string, Terms>();
+  for (const { id, agent } of versions.current)
+    terms.set(id, termsOf(policyFor(config, agent, await toolsOfVersion(store, id))));
   const latest = { ...selection, limit: LATEST };
   const parts = {
-    listings,
-    config: configOf(cli.home).config,
-    timeline: await readTimeline(store, selection, total(counted.tallies).steps, cli.now()),
-    hot: await hotPaths(store, counted.tallies, configOf(cli.home).config, HOT_PATHS),
+    chains,
+    terms,
+    timeline: await readTimeline(store, selection, total(tallies).steps, cli.now()),
+    hot: await hotPaths(store, { tallies, versions, config, limit: HOT_PATHS, suggest: cli.suggest }),
     deopts: await readEntries(store, { ...latest, deopts: true }),
     drifts: (await readEntries(store, { ...latest, events: ['demoted', 'drifted', 'withdrawn'] })) as EventEntry[],
   };
@@ -63,7 +68,8 @@ async function writeReport(cli: Invocation, given: string | undefined, options: 
   const chosen = describeSelection(selection);
   const file = cli.resolve(given ?? 'wellworn-report.html');
   const about = chosen ? `For ${chosen}` : 'All agents, since the first step';
-  writeOutput(file, renderPage({ about, madeAt: cli.now(), figures, findings, tallies: counted.tallies, ...parts }));
+  const { tallies, versions } = counted;
+  writeOutput(file, renderPage({ about, madeAt: cli.now(), figures, findings, tallies, versions, ...parts }));
   cli.report({ file, steps: figures.steps }, options, () => [`Wrote ${file}. It may quote words from conversations.`]);
 }
 

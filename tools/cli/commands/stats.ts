@@ -9,6 +9,7 @@ import { readStoredHealth } from '../../health/health.js';
 import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
 import {
   BUDGET_COLUMNS,
+  describeBill,
   describeBudgets,
   describeDryRun,
   describePromise,
@@ -25,6 +26,7 @@ import { describeSelection, roundedSelectionOf, type SelectOptions } from '../in
 
 const WATCH_EVERY_MS = 2000;
 const HOSTS_SHOWN = 10;
+const VERSIONS_SHOWN = 5;
 
 async function gatherStats(cli: Invocation, selection: Selection): Promise<Stats> {
   const read = await readStore(cli, async (store) => ({
@@ -34,7 +36,7 @@ async function gatherStats(cli: Invocation, selection: Selection): Promise<Stats
   return statsOf(cli, selection, read?.counted ?? NOTHING_COUNTED, read?.health);
 }
 
-function describeCounts({ steps, served, audited, live }: Stats): string[] {
+function describeCounts({ steps, served, audited, live, bill }: Stats): string[] {
   const share = (part: number): string => percent(part / steps).padStart(5);
   const rows = [
     ['served', served, share(served), 'answered by a chain'],
@@ -42,6 +44,7 @@ function describeCounts({ steps, served, audited, live }: Stats): string[] {
     ['live', live, share(live), 'left to the model'],
   ];
   return [
+    describeBill(bill),
     `Saved ${figure(served)} of ${count(steps, 'model call')} (${percent(served / steps)}).`,
     ...table(rows, '  '),
   ];
@@ -53,16 +56,25 @@ function describeEvidence(found: Stats): string[] {
   return [describePromise(found), ...table([heading, ...describeBudgets(found)], '  ')];
 }
 
-function describeAgents({ agents }: Stats): string[] {
-  if (agents.length < 2) return [];
-  const rows = agents.map(({ agent, steps, served, saved: { dollars } }) => [
-    agent ?? '(unknown)',
-    served,
-    steps,
-    percent(served / steps),
-    dollars === null ? '' : money(dollars),
+/** A name that does not say which agent it is has a row for each of its busiest versions. */
+function describeAgents({ agents, versions }: Stats): string[] {
+  const hinted = versions.filter(({ hint, steps }) => hint && steps).sort((a, b) => b.steps - a.steps);
+  if (agents.length < 2 && !hinted.length) return [];
+  const rows = agents.flatMap(({ agent, steps, served, saved: { dollars } }) => [
+    [agent ?? '(unknown)', served, steps, percent(served / steps), dollars === null ? '' : money(dollars)],
+    ...hinted
+      .filter((version) => version.agent === agent)
+      .slice(0, VERSIONS_SHOWN)
+      .map((version) => [
+        `  ${version.hint}`,
+        version.served,
+        version.steps,
+        percent(version.served / version.steps),
+        '',
+      ]),
   ]);
-  return table([['AGENT', 'SERVED', 'STEPS', 'SHARE', 'SAVED'], ...rows]);
+  const isPriced = agents.some(({ saved }) => saved.dollars !== null);
+  return table([['AGENT', 'SERVED', 'STEPS', 'SHARE', isPriced ? 'SAVED' : ''], ...rows]);
 }
 
 function describeFleet({ fleet }: Stats): string[] {
@@ -84,12 +96,16 @@ function describeFleet({ fleet }: Stats): string[] {
   ];
 }
 
-function describeChains({ chains }: Stats): string {
+function describeChains({ chains: all, versions }: Stats): string {
+  const chains = all.filter(({ version }) => versions.some(({ id }) => id === version));
+  const replaced =
+    all.length > chains.length ? ` Versions no longer in use have ${figure(all.length - chains.length)} more.` : '';
+  if (!chains.length) return `Chains: none is compiled.${replaced}`;
   const states = ['promoted', 'shadow', 'demoted'].map(
     (state) => `${chains.filter((chain) => chain.state === state).length} ${state}`,
   );
   const disabled = chains.filter((chain) => chain.disabled).length;
-  return `Chains: ${states.join(', ')}${disabled ? `; ${disabled} of them disabled` : ''}.`;
+  return `Chains: ${states.join(', ')}${disabled ? `; ${disabled} of them disabled` : ''}.${replaced}`;
 }
 
 function describe(cli: Invocation, selection: Selection, found: Stats): string[] {
@@ -104,7 +120,7 @@ function describe(cli: Invocation, selection: Selection, found: Stats): string[]
   if (!found.steps) {
     const none = chosen
       ? `No steps are counted for ${chosen}. Run ${cli.suggest('stats')} to see all.`
-      : `No steps are counted in ${cli.home.root} yet.`;
+      : `No steps are counted in ${cli.home.root} yet. Run ${cli.suggest('doctor')} if the agent has run.`;
     return paragraphs(first, [none], describeFleet(found), last);
   }
   return paragraphs(
@@ -117,8 +133,9 @@ function describe(cli: Invocation, selection: Selection, found: Stats): string[]
     describeFleet(found),
     [describeChains(found)],
     describeReasons('Deopts', found.deopts, found.live),
-    describeReasons('Other reasons', found.otherLive, found.live),
+    describeReasons(Object.keys(found.deopts).length ? 'Other reasons' : 'Reasons', found.otherLive, found.live),
     last,
+    found.live ? [`Run ${cli.suggest('hot')} to see the dearest paths that are not served, and what each lacks.`] : [],
   );
 }
 
