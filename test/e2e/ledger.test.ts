@@ -111,6 +111,9 @@ test.runIf(process.env.WELLWORN_TEST_CHROMIUM)(
     expect(await page.locator('.edge:has(.tag.hot)').textContent()).toContain('is free text');
     expect(await page.locator('details').count()).toBe((await rig.report('chains')).chains.length);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(400);
+    await page.locator('summary').first().click();
+    expect(await page.locator('pre').first().innerText()).toContain('CALL');
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(400);
     const lightness = async (colorScheme) => {
       await page.emulateMedia({ colorScheme });
       const colours = await page.evaluate(
@@ -165,6 +168,7 @@ test('doctor names each cause of nothing being served', async () => {
   await other.fetch('http://127.0.0.1/t0k3n-0123456789abcdef/api/chat?key=hidden', { method: 'POST', body });
   await other.close();
   expect(await troubles()).toEqual({
+    chains: expect.stringContaining('no step was served. The commonest deopt is not-allowed'),
     daemon: expect.stringContaining('wellworn daemon start'),
     endpoints: expect.stringMatching(/^127\.0\.0\.1\/…\/api\/chat looks like a model/),
     requests: expect.stringContaining('n: only 1 is served'),

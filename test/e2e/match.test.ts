@@ -35,6 +35,39 @@ test('reads that the model makes in any order are served in one turn', async () 
   expect(second).toMatchObject({ how: 'served', tools: [] });
 });
 
+test('the report and hot follow a run from reads served together to the chain that knows them both', async () => {
+  const rig = await trained();
+  const { chains } = await rig.report('chains');
+  const idAt = (name: string) => chains.find(({ anchor }) => anchor === name).id;
+  const joined = idAt('after get_parcel+get_scans');
+  const page = readFileSync((await rig.report('report', join(rig.home, 'report.html'))).file, 'utf8');
+
+  // Where each edge leads, in the order in which the tree is drawn.
+  const edges = page.matchAll(/class="edge"><code>([\w+]+)<\/code>(?:(?!class="edge").)*?href="#chain-(\w+)"/gs);
+  const targets = Array.from(edges, ([, did, chain]) => `${did} ${chain}`);
+  expect(targets).toEqual(
+    expect.arrayContaining([
+      `get_parcel+get_scans ${joined}`,
+      `get_parcel ${idAt('after get_parcel')}`,
+      `get_parcel ${joined}`,
+      `get_scans ${joined}`,
+    ]),
+  );
+  expect(page).toContain(`id="chain-${joined}"`);
+  expect(page).toMatch(new RegExp(`CALL .*get_parcel.*get_scans.* → chain ${joined.slice(0, 8)}`));
+  expect(page).toMatch(/class="replies">.*promoted<\/b> <code>[^<]*\{[^<]+\} has not arrived/s);
+
+  // The model made these reads one at a time, and replied in many wordings. All of that is served by now.
+  const { paths } = await rig.report('hot');
+  expect(paths.filter(({ chain, did }) => [idAt('opening'), joined].includes(chain) && did !== 'get_holidays')).toEqual(
+    [],
+  );
+  await rig.cli('deny', 'get_scans');
+  expect((await rig.report('hot')).paths).toContainEqual(
+    expect.objectContaining({ anchor: 'opening', did: 'get_scans', lacks: ['get_scans is denied'] }),
+  );
+});
+
 test('one read is served at a time where parallel calls are off', async () => {
   const rig = await rigForTest(budgets(0.1));
   const body = { parallel_tool_calls: false };

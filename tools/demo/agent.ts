@@ -30,16 +30,15 @@ export const MODEL_NAME = 'scripted';
 
 const PROMPT =
   'You look after a greenhouse. Look up the bed you are asked about and its valve, read its probe, and water the bed if it is dry.';
-const CROPS = ['basil', 'fennel', 'sorrel'];
 const MOST_STEPS = 8;
 
 const numberOf = (id: string | undefined): number => Number(id?.replace(/\D/g, ''));
 
 const TOOLS: Record<string, { description: string; takes: string[]; run(args: Record<string, string>): object }> = {
   get_bed: {
-    description: 'What grows in a bed, and which probe is in it',
+    description: 'Which probe is in a bed',
     takes: ['bed'],
-    run: ({ bed }) => ({ crop: CROPS[numberOf(bed) % CROPS.length], probe: `PR-${10_000 + numberOf(bed) * 7}` }),
+    run: ({ bed }) => ({ probe: `PR-${10_000 + numberOf(bed) * 7}` }),
   },
   get_valve: {
     description: "Whether a bed's valve works",

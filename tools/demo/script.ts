@@ -44,14 +44,14 @@ function decide(history: Message[], depth: Depth): Decision {
   const results = resultsByTool(history);
   const lookUps = ['get_bed', 'get_valve'].filter((name) => !results.has(name));
   if (lookUps.length) return calling(...lookUps.map((name) => ({ name, args: { bed } })));
-  const { crop, probe = '' } = results.get('get_bed') ?? {};
+  const { probe = '' } = results.get('get_bed') ?? {};
   const soil = results.get('read_probe')?.soil;
   if (!soil) return calling({ name: 'read_probe', args: { probe, depth } });
   if (soil === 'dry' && !results.has('open_valve')) return calling({ name: 'open_valve', args: { bed } });
 
-  const plants = [`The ${crop} in bed ${bed}`, `Your ${crop} in bed ${bed}`, `The ${crop} in ${bed}`];
+  const subjects = [`Bed ${bed}`, `The bed ${bed}`, `Your bed ${bed}`];
   const state = soil === 'dry' ? 'was dry, so I watered it' : 'has enough water';
-  return replying(...plants.map((subject) => `${subject} ${state}.`));
+  return replying(...subjects.map((subject) => `${subject} ${state}.`));
 }
 
 export function answer(history: Message[], depth: Depth, random: () => number): Message {

@@ -1,7 +1,6 @@
 // The state of a home's parts: its config, spool, daemon and panic switch.
 
 import { type Host, listHosts } from '../../daemon/fleet/hosts.js';
-import { segmentsIn } from '../../daemon/ingest/segments.js';
 import { storedPanic } from '../../daemon/publish/panic.js';
 import type { DaemonStatus } from '../../daemon/status.js';
 import { getMeta } from '../../daemon/store/meta.js';
@@ -15,7 +14,7 @@ import type { Home } from '../../runtime/shim/home.js';
 import { type Panic, readPanic } from '../../runtime/shim/panic.js';
 import type { Figures } from '../ledger/stats.js';
 import { configOf } from './config.js';
-import { spooledLines } from './spool.js';
+import { spooledLines, spoolFiles } from './spool.js';
 
 export interface Health {
   home: string;
@@ -46,7 +45,7 @@ export async function readStoredHealth(store: Store, home: Home) {
     splitByKey: await agentsSplitByKey(store, MANY_KEYS),
     dropped: await countLost(store, 'dropped'),
     unreadableLines: await countLost(store, 'unreadable-spool'),
-    offsets: await offsetsOf(store, segmentsIn(home.spool)),
+    offsets: await offsetsOf(store, spoolFiles(home)),
     embedder: await getMeta(store, 'embedder'),
     panic: await storedPanic(store),
     hosts: await listHosts(store),

@@ -5,6 +5,7 @@ import { readVersion, type VersionDetails } from '../../daemon/store/reports/ver
 import type { Store } from '../../daemon/store/store.js';
 import { DAY, type Selection } from '../../daemon/store/tallies.js';
 import { groupBy } from '../../runtime/core/group.js';
+import { canonical } from '../../runtime/core/json.js';
 import { shortId } from '../text/names.js';
 import { excerptOf } from '../text/prose.js';
 
@@ -46,31 +47,38 @@ export function versionsInUse(versions: SeenVersion[], latest: string[]): SeenVe
   });
 }
 
-/** What may tell a version from others, the most telling first. */
-function traitsOf({ template, tools, model, snapshot }: VersionDetails): string[] {
+/** What may tell a version from others, the most telling first. Each trait's key is mapped to its words. */
+function traitsOf({ template, tools, model, snapshot, host, settings }: VersionDetails): Map<string, string> {
   const prompt = Array.from(sentences.segment(template.join('…')), ({ segment }) => segment.trim()).filter(Boolean);
-  return [
-    ...prompt.map((text) => `"${excerptOf({ text, calls: [] })}"`),
+  const plain = [
     ...tools.map(({ name }) => `with ${name}`),
     `on ${snapshot || model}`,
+    `at ${host}`,
+    ...Object.entries(settings).flatMap(([name, value]) => (typeof value === 'number' ? `with ${name} ${value}` : [])),
   ];
+  return new Map([
+    ...prompt.map((text) => [text, `"${excerptOf({ text, calls: [] })}"`] as const),
+    ...plain.map((words) => [words, words] as const),
+    ...tools.map((tool) => [canonical(tool), `with its own definition of ${tool.name}`] as const),
+  ]);
 }
 
 /** `versions` are those in use under one name, in whichever scope. */
-async function withHints(store: Store, agent: string, versions: SeenVersion[]): Promise<CurrentVersion[]> {
-  if (versions.length === 1 && !MADE_UP_NAME.test(agent)) return versions.map(({ id }) => ({ id, agent, hint: null }));
-  const traits = new Map<string, Set<string>>();
-  for (const { id, scope } of versions) {
-    const details = await readVersion(store, id);
-    traits.set(id, new Set([...(details ? traitsOf(details) : []), `in the scope ${scope}`]));
+async function withHints(store: Store, versions: SeenVersion[]): Promise<CurrentVersion[]> {
+  const described: (SeenVersion & { traits: Map<string, string> })[] = [];
+  for (const version of versions) {
+    const details = await readVersion(store, version.id);
+    const traits = details ? traitsOf(details) : new Map<string, string>();
+    described.push({ ...version, traits: traits.set(`scope ${version.scope}`, `in the scope ${version.scope}`) });
   }
   const holders = groupBy(
-    [...traits.values()].flatMap((own) => [...own]),
-    (trait) => trait,
+    described.flatMap(({ traits }) => [...traits.keys()]),
+    (key) => key,
   );
-  return Array.from(traits, ([id, own]) => {
-    const hint = [...own].find((trait) => holders.get(trait)?.length === 1) ?? `version ${shortId(id)}`;
-    return { id, agent, hint };
+  return described.map(({ id, agent, traits }) => {
+    const [, words] = [...traits].find(([key]) => holders.get(key)?.length === 1) ?? [];
+    const isAmbiguous = !words?.startsWith('"') && versions.length > 1;
+    return { id, agent, hint: [words, isAmbiguous && `(version ${shortId(id)})`].filter(Boolean).join(' ') };
   });
 }
 
@@ -88,7 +96,10 @@ export async function readVersions(store: Store, selection: Selection): Promise<
 
   const current: CurrentVersion[] = [];
   for (const [agent, versions] of groupBy(inUse, (version) => version.agent)) {
-    current.push(...(await withHints(store, agent, versions)));
+    const isPlain = versions.length === 1 && (inUse.length === 1 || !MADE_UP_NAME.test(agent));
+    current.push(
+      ...(isPlain ? versions.map(({ id }) => ({ id, agent, hint: null })) : await withHints(store, versions)),
+    );
   }
   const replaced = new Set(all.map(({ id }) => id));
   for (const { id } of current) replaced.delete(id);

@@ -112,16 +112,24 @@ function underivedLack({ field, isFreeText }: Underived, { tools, policy }: Path
 function recordLack(rule: RuleReport, rules: RuleReport[], { steps, settings, chainId, suggest }: Path): Lack {
   const { id, state, cases, misses, kind, budget, lacks } = rule;
   const subject = rules.length > 1 ? `for step ${id}, one of ${rules.length} on this path, ` : '';
-  if (budget && misses >= settings.certification.missesToWithdraw && misses > budget * cases) {
+  const settle = `${SETTLE_IT} ${suggest('show', shortId(chainId))} lists what was learned.`;
+  // The certifier's words ask for more evidence, unless it is misses that stand in the way.
+  if (lacks && budget && !/\bmore\b/.test(lacks)) {
+    if (misses <= settings.certification.ownSlack * budget * cases) {
+      const next = `Raise "budget.${kind}" in config.json, if that many misses will do. More runs help only if they miss less.`;
+      return leftToModel(subject + lacks, next);
+    }
     const record = `${figure(misses)} of ${count(cases, 'case')} (${percent(misses / cases)})`;
-    const what = `${subject}the model did something else in ${record}, and the budget is ${percent(budget)}`;
-    return leftToModel(what, `${SETTLE_IT} ${suggest('show', shortId(chainId))} lists what was learned.`);
+    return leftToModel(
+      `${subject}the model did something else in ${record}, and the budget is ${percent(budget)}`,
+      settle,
+    );
   }
   const counted = sumBy(rules, (other) => other.cases);
   const isStarting = state === 'demoted' || rules.some((other) => other.state === 'promoted') || steps < ENOUGH_STEPS;
   if (!isStarting && counted < LEAST_FORESEEN * steps) {
     const what = `only ${figure(counted)} of its ${figure(steps)} steps count as evidence: the chain did not foresee the others, or they repeat a task`;
-    return leftToModel(what, `${SETTLE_IT} ${suggest('show', shortId(chainId))} lists what was learned.`);
+    return leftToModel(what, settle);
   }
   const looser = kind ? ` A higher "budget.${kind}" in config.json takes less evidence.` : '';
   return learning(subject + (lacks ?? 'a verdict on its record'), `Keep the agent running.${looser}`);

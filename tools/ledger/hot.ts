@@ -39,6 +39,9 @@ export interface HotQuery {
   suggest: Suggest;
 }
 
+/** A path is noise, and is not listed, while it has fewer steps than this and less than this share of its version's. */
+const NOISE = { steps: 40, share: 0.01 };
+
 function pathOf(taken: Tally[], config: Config): CountedPath {
   const { agent, version, chain, anchor, shape } = taken[0] as Tally;
   const live = taken.filter(({ outcome }) => outcome === 'live');
@@ -63,9 +66,12 @@ function pathOf(taken: Tally[], config: Config): CountedPath {
 export async function hotPaths(store: Store, query: HotQuery): Promise<HotPath[]> {
   const { tallies, versions, config, limit, suggest } = query;
   const answered = ofCurrent(tallies, versions).filter(({ chain, shape }) => chain && shape);
+  const stepsOfVersion = stepsBy(answered, ({ version }) => version);
+  const isNoise = ({ steps, version }: CountedPath): boolean =>
+    steps < Math.min(NOISE.steps, NOISE.share * (stepsOfVersion[version ?? ''] ?? 0));
   const paths = [...groupBy(answered, ({ chain, shape }) => `${chain} ${shape}`).values()]
     .map((taken) => pathOf(taken, config))
-    .filter(({ live }) => live);
+    .filter((path) => path.live && !isNoise(path));
   const measure = (['dollars', 'tokens'] as const).find((key) => paths.every((path) => path[key] !== null)) ?? 'live';
   const chains = await listChains(store, tallies);
   const top: HotPath[] = [];

@@ -7,7 +7,11 @@ test("shows every phase, and leaves no files, nor any in the user's home", async
   const box = new Sandbox();
   box.env.WELLWORN_HOME = join(box.folder, 'mine');
   const text = await box.text('demo');
-  expect(text).toMatch(/1\. Warm up.*2\. Promote.*3\. Serve.*4\. Deopt.*5\. Drift.*6\. Recover.*Saved \d/s);
+  expect(text).toMatch(/1\. Warm up.*2\. Promote.*3\. Serve.*4\. Deopt.*5\. Drift.*6\. Recover.*Wrong: \d/s);
+  expect(text).toMatch(/served +get_bed \{.*\}, get_valve \{/);
+  const [alone, warm, whole] = Array.from(text.matchAll(/ \d\.\d +\$([\d.]+)/g), ([, dollars]) => Number(dollars));
+  expect(warm).toBeLessThan(whole);
+  expect(whole).toBeLessThan(alone);
   expect(text).toMatch(
     /served +read_probe \{"depth":"surface".*live \(new-words\).*served +read_probe \{"depth":"roots"/s,
   );
@@ -19,14 +23,15 @@ test('--json is the stats of its own run, and --home keeps the chains', async ()
   const stats = await box.json('demo', '--home', '.wellworn');
   expect(stats.served + stats.audited + stats.live).toBe(stats.steps);
   expect(Math.min(stats.served, stats.audited, stats.deopts['new-words'])).toBeGreaterThan(0);
+  expect(stats.bill).toMatchObject({ unit: 'dollars', without: expect.closeTo(stats.bill.paid + stats.saved.dollars) });
   expect(await box.json('stats')).toMatchObject({ ...stats, daemonRunning: false, embedder: expect.anything() });
 
   const chain = (anchor: string): string =>
     stats.chains.find((found: { anchor: string }) => found.anchor === anchor).id;
-  const shown = await box.json('show', chain('after get_bed'));
+  const shown = await box.json('show', chain('after get_bed+get_valve'));
   expect(shown.demotions).toBeGreaterThan(0);
   expect(shown.program).toMatchObject([
-    { state: 'promoted', tools: ['read_probe'], next: chain('after get_bed+read_probe') },
+    { state: 'promoted', tools: ['read_probe'], next: chain('after get_bed+get_valve+read_probe') },
   ]);
   expect(shown.listing.join('\n')).toMatch(/> BIND +string +probe = result\(get_bed\)\.probe/);
 });

@@ -1,12 +1,15 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { PATIENTLY, Sandbox } from './sandbox.js';
 
 const EXAMPLE = fileURLToPath(new URL('../../../examples/time-agent.mjs', import.meta.url));
+const ROUTER = fileURLToPath(new URL('../../../examples/local-model/route.mjs', import.meta.url));
 
 test('the example answers through the shim, which starts a daemon that counts its steps', async () => {
   const keys: unknown[] = [];
@@ -41,4 +44,27 @@ test('the example answers through the shim, which starts a daemon that counts it
   });
   expect(keys).toEqual(['Bearer test-key', 'Bearer test-key']);
   await expect.poll(() => box.json('stats'), PATIENTLY).toMatchObject({ steps: 2, live: 2, daemonRunning: true });
+});
+
+test('the local example counts what was served, and asks the model which of that was wrong', async () => {
+  const askedDirectly: string[] = [];
+  const server = createServer(async (request, response) => {
+    const { content } = (await json(request)).messages.at(-1);
+    const isDirect = request.url?.startsWith('/model');
+    if (isDirect) askedDirectly.push(content);
+    else response.setHeader('x-wellworn', content.startsWith('Play') ? 'served' : 'live');
+    const message = { role: 'assistant', content: isDirect && content.includes('rain') ? 'weather' : 'music' };
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ choices: [{ message }] }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const box = new Sandbox();
+  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  Object.assign(box.env, { PROXY_URL: `${base}/proxy`, MODEL_URL: `${base}/model` });
+  const file = join(box.folder, 'messages.txt');
+  writeFileSync(file, '\uFEFFPlay jazz\r\nPlay in the rain\r\n\r\nSing\nHum\n');
+
+  const { code, stdout } = await box.node(ROUTER, file).ended;
+  expect([code, stdout]).toEqual([0, expect.stringContaining('In all: saved 2 of 4 (50.0%), wrong 1 of 2 (50.0%)')]);
+  expect(askedDirectly).toEqual(['Play jazz', 'Play in the rain']);
 });

@@ -14,6 +14,8 @@ interface Seed {
   agent?: string;
   model?: string;
   tools?: string[];
+  /** Beside `v1`, of the same agent. */
+  versions?: { id: string; prompt: string }[];
   chains?: (Partial<Omit<ChainRow, 'program'>> & { id: string; program?: Program })[];
   standings?: (Partial<StandingRow> & Pick<StandingRow, 'chain' | 'step'>)[];
   /** How many steps, and what they have in common. */
@@ -54,7 +56,9 @@ export async function seed(
       text: JSON.stringify({ model, host: '127.0.0.1', settings: {}, tools: tools.map((name) => ({ name })) }),
     },
   ]);
-  await insert('versions', [{ ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 }]);
+  const first = { ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 };
+  const others = rows.versions?.map(({ id, prompt }) => ({ ...first, id, template: JSON.stringify([prompt]) })) ?? [];
+  await insert('versions', [first, ...others]);
   await insert(
     'chains',
     rows.chains?.map((row) => ({

@@ -30,3 +30,14 @@ test('audits that miss too often outweigh a good record, but one miss does not',
 test("one agent's audits do not dilute another's", () => {
   expect(statuses([], [...audits(90, 10), ...audits(5000, 0, 'other')])).toEqual(['over', 'holding']);
 });
+
+test('audits that were drawn for their doubt count for the few served steps that they stand for', () => {
+  const status = (missedFor: number) => {
+    const weighed = [
+      { ...READS, agreed: 1, stoodFor: 1000 },
+      { ...READS, agreed: 0, stoodFor: missedFor },
+    ];
+    return budgetReports([pool(0.01, 0.03)], audits(90, 10), SETTINGS, weighed)[0].status;
+  };
+  expect([status(20), status(110)]).toEqual(['shown', 'over']);
+});

@@ -33,7 +33,7 @@ function describe(path: HotPath): string[] {
 function describeNone(cli: Invocation, tallies: Tally[]): string {
   if (!tallies.length) return `No steps are counted. Run ${cli.suggest('doctor')} to see why.`;
   return tallies.some(({ chain, shape }) => chain && shape)
-    ? `Every path is promoted, and seldom left to the model. Run ${cli.suggest('stats')} to see what that saves.`
+    ? `Every path but the rarest is promoted, and seldom deopts. Run ${cli.suggest('stats')} to see what that saves.`
     : `No step had both a request and an answer to learn from. Run ${cli.suggest('doctor')} to see why.`;
 }
 

@@ -60,19 +60,19 @@ function describeEvidence(found: Stats): string[] {
 function describeAgents({ agents, versions }: Stats): string[] {
   const hinted = versions.filter(({ hint, steps }) => hint && steps).sort((a, b) => b.steps - a.steps);
   if (agents.length < 2 && !hinted.length) return [];
-  const rows = agents.flatMap(({ agent, steps, served, saved: { dollars } }) => [
-    [agent ?? '(unknown)', served, steps, percent(served / steps), dollars === null ? '' : money(dollars)],
-    ...hinted
-      .filter((version) => version.agent === agent)
-      .slice(0, VERSIONS_SHOWN)
-      .map((version) => [
-        `  ${version.hint}`,
-        version.served,
-        version.steps,
-        percent(version.served / version.steps),
-        '',
-      ]),
-  ]);
+  const row = (name: string, { served, steps }: Pick<Stats, 'served' | 'steps'>, dollars: number | null) => [
+    name,
+    served,
+    steps,
+    percent(served / steps),
+    dollars === null ? '' : money(dollars),
+  ];
+  const rows = agents.flatMap((counts) => {
+    const name = counts.agent ?? '(unknown)';
+    const own = hinted.filter(({ agent }) => agent === counts.agent).slice(0, VERSIONS_SHOWN);
+    if (own.length < 2) return [row([name, own[0]?.hint].join(' '), counts, counts.saved.dollars)];
+    return [row(name, counts, counts.saved.dollars), ...own.map((version) => row(`  ${version.hint}`, version, null))];
+  });
   const isPriced = agents.some(({ saved }) => saved.dollars !== null);
   return table([['AGENT', 'SERVED', 'STEPS', 'SHARE', isPriced ? 'SAVED' : ''], ...rows]);
 }
