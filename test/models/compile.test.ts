@@ -225,7 +225,11 @@ describe('evidence', () => {
 
   test('calls for a new fit after a few surprises, and not after many cases that were foreseen', () => {
     const { program, evidence } = learn(casesOf(lookUp, 400));
-    const judge = { terms: termsOf(policyFor({ match: { reads: 'exact' } }, 'any')), vectorOf: () => undefined, settings: SETTINGS };
+    const judge = {
+      terms: termsOf(policyFor({ match: { reads: 'exact' } }, 'any')),
+      vectorOf: () => undefined,
+      settings: SETTINGS,
+    };
     const isDueAfter = (fresh: Case[]) =>
       fitIsDue(withPredictions(evidence, program, fresh, judge).progress, 0, SETTINGS);
     expect(isDueAfter(casesOf(lookUp, 300))).toBe(false);

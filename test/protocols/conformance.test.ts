@@ -106,7 +106,9 @@ describe.each(Object.entries(WIRES))('%s', (name, { build, declined, has }) => {
     [{}, { kind: 'calls', calls: [{ tool: 'get_order', args: constant({ id: 7 }) }] }, 'does-not-fit'],
   ];
   test.each(demands.filter(([ask]) => Object.keys(ask).every(has)))('honours %j (%#)', async (ask, action, verdict) => {
-    expect((await (await hot(build(ask), action, { match: { reads: 'exact', replies: 'exact' } })).send()).verdict).toBe(verdict);
+    expect(
+      (await (await hot(build(ask), action, { match: { reads: 'exact', replies: 'exact' } })).send()).verdict,
+    ).toBe(verdict);
   });
 
   test.each(Object.entries(declined))(

@@ -179,7 +179,10 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'another tool wanted': demanding({ tool_choice: { type: 'function', function: { name: 'refund' } } }),
     'a call wanted': demanding({ tool_choice: 'required' }, words),
     'JSON wanted': demanding({ response_format: { type: 'json_object' } }, words),
-    'one call wanted': { ...demanding({ parallel_tool_calls: false }, twoCalls), config: { match: { reads: 'exact', replies: 'exact' } } },
+    'one call wanted': {
+      ...demanding({ parallel_tool_calls: false }, twoCalls),
+      config: { match: { reads: 'exact', replies: 'exact' } },
+    },
     'a stop sequence': demanding({ stop: 'oo' }, words),
     'a token limit': asking({ max_completion_tokens: 5 }),
     'a number that lost digits': refund(WRITES, afterLookup('{"total": 12345678901234567891}')),

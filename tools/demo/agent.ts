@@ -29,7 +29,7 @@ export interface Exchange {
 export const MODEL_NAME = 'scripted';
 
 const PROMPT =
-  'You look after a greenhouse. Look up the bed you are asked about and its valve, read its probe, and water the bed if it is dry.';
+  'You look after a greenhouse. Look up the bed you are asked about and the tank, read the probe, and water the bed if it is dry.';
 const MOST_STEPS = 8;
 
 const numberOf = (id: string | undefined): number => Number(id?.replace(/\D/g, ''));
@@ -40,10 +40,10 @@ const TOOLS: Record<string, { description: string; takes: string[]; run(args: Re
     takes: ['bed'],
     run: ({ bed }) => ({ probe: `PR-${10_000 + numberOf(bed) * 7}` }),
   },
-  get_valve: {
-    description: "Whether a bed's valve works",
-    takes: ['bed'],
-    run: () => ({ working: true }),
+  get_tank: {
+    description: 'Whether the water tank is full',
+    takes: [],
+    run: () => ({ full: true }),
   },
   get_weather: {
     description: 'The weather outside',

@@ -42,8 +42,12 @@ function decide(history: Message[], depth: Depth): Decision {
   if (question.includes('frost')) return replying(`Cover bed ${bed} with fleece tonight, and leave it unwatered.`);
 
   const results = resultsByTool(history);
-  const lookUps = ['get_bed', 'get_valve'].filter((name) => !results.has(name));
-  if (lookUps.length) return calling(...lookUps.map((name) => ({ name, args: { bed } })));
+  const lookUps: Call[] = [
+    { name: 'get_bed', args: { bed } },
+    { name: 'get_tank', args: {} },
+  ];
+  const missing = lookUps.filter(({ name }) => !results.has(name));
+  if (missing.length) return calling(...missing);
   const { probe = '' } = results.get('get_bed') ?? {};
   const soil = results.get('read_probe')?.soil;
   if (!soil) return calling({ name: 'read_probe', args: { probe, depth } });

@@ -1,6 +1,6 @@
 // Finds out whether shims and the daemon can write to a home.
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Home } from '../../runtime/shim/home.js';
 
@@ -18,7 +18,6 @@ function tryWriting(folder: string): void {
 function tryMaking(root: string): void {
   let parent = dirname(root);
   while (!existsSync(parent) && parent !== dirname(parent)) parent = dirname(parent);
-  if (!statSync(parent).isDirectory()) throw Object.assign(new Error('not a folder'), { code: 'ENOTDIR' });
   accessSync(parent, constants.W_OK);
 }
 

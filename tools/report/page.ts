@@ -96,7 +96,7 @@ export function renderPage(page: Page): string {
   const inUse = ofCurrent(page.chains, versions);
   const chains = [...inUse, ...page.chains.filter((chain) => !inUse.includes(chain))];
   const budgets = describeBudgets(figures);
-  const legend = html`<p class="legend quiet"><i class="served"></i>served<i class="audited"></i>audited<i class="deopt"></i>deopt<i class="live"></i>other live${drifts.length > 0 && ' · ▼ drift'}</p>`;
+  const legend = html`<p class="legend quiet"><i class="served"></i>served<i class="audited"></i>audited<i class="deopt"></i>deopt<i class="live"></i>other live${drifts.length > 0 && html`<span>▼ drift</span>`}</p>`;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">

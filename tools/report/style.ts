@@ -22,6 +22,7 @@ section { margin-top: 14px } .quiet { color: var(--quiet); font-size: 13px; font
 .live { --hue: var(--live) } .hot, .demoted { --hue: var(--hot) } .promoted { --hue: var(--served) }
 .shadow { --hue: var(--quiet) } rect { fill: var(--hue) } i { display: inline-block; background: var(--hue) }
 .legend i { width: 10px; height: 10px; margin: 0 5px 0 12px } .legend i:first-child { margin-left: 0 }
+.legend span { margin-left: 12px; white-space: nowrap }
 .chart { display: grid; grid-template-columns: 44px 1fr; margin-top: 22px; color: var(--quiet); font-size: 12px }
 .axis { display: flex; flex-direction: column; justify-content: space-between; line-height: 1 }
 .plot { position: relative } svg { display: block; width: 100%; height: 170px }
@@ -45,7 +46,7 @@ article:target { outline: 2px solid var(--audited); outline-offset: 4px } .tag {
   body { padding: 16px 10px 32px } section, .tile { padding: 12px } .lead { font-size: 19px }
   .tiles { grid-template-columns: 1fr 1fr; gap: 10px } .tile b { font-size: 21px }
   .tree ul { margin-left: 1px } .tree li { padding-left: 10px } .tree li::before { width: 7px } .bar { width: 64px }
-  .chart { grid-template-columns: 36px 1fr } .times { grid-column: 1 / 3; flex-wrap: wrap; gap: 0 12px }
+  .chart { grid-template-columns: 40px 1fr } .times { grid-column: 1 / 3; flex-wrap: wrap; gap: 0 12px }
   .times :nth-child(2) { order: 1; width: 100%; text-align: center }
   thead, td:empty { display: none } table, tbody, tr, td { display: block } td { border: 0; padding: 0 }
   tr { border-top: 1px solid var(--line); padding: 6px 0 } td:first-child { white-space: normal }

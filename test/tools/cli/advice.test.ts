@@ -121,8 +121,8 @@ test('doctor finds a home that cannot be written or made, and leaves nothing in 
 
   mkdirSync(join(box.folder, 'other'));
   writeFileSync(join(box.folder, 'other', 'file'), '');
-  const { code, stdout } = await box.run('doctor', '--home', 'other/file/home');
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/problem +home/)]);
+  const { code, stderr } = await box.run('doctor', '--home', 'other/file/home');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('cannot be reached (ENOTDIR)')]);
 });
 
 test.each([

@@ -19,6 +19,15 @@ const textOf = (lines: string[]): string => lines.map((line) => `${printable(lin
 
 const quoted = (word: string): string => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
+/** A home need not exist yet. */
+function faultOf(root: string): string | undefined {
+  try {
+    return statSync(root, { throwIfNoEntry: false })?.isDirectory() === false ? 'is not a folder' : undefined;
+  } catch (error) {
+    return `cannot be reached (${(error as NodeJS.ErrnoException).code})`;
+  }
+}
+
 export class Invocation {
   readonly io: Io;
   /** The folder that `--home` names. */
@@ -36,8 +45,8 @@ export class Invocation {
   get home(): Home {
     if (this.#home) return this.#home;
     const home = this.homeIn(this.homeFlag || this.#defaultRoot());
-    if (statSync(home.root, { throwIfNoEntry: false })?.isDirectory() === false)
-      throw new CommandError(`The home ${home.root} is not a folder.`, ['Name a folder with --home.']);
+    const fault = faultOf(home.root);
+    if (fault) throw new CommandError(`The home ${home.root} ${fault}.`, ['Name a folder with --home.']);
     this.#home = home;
     return home;
   }
