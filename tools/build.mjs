@@ -1,4 +1,4 @@
-// Builds dist/: compiles every source file, and then replaces three parts of it with bundles.
+// Builds dist/: compiles every source file, and then replaces four parts of it with bundles.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -87,6 +87,16 @@ const BUNDLES = [
   // As a plain dependency, @xenova/transformers would bring `sharp`, whose install step fails for anyone who cannot
   // download libvips, and a package's overrides do not reach its users.
   { entryPoints: ['models/embedder/transformers.ts'], outdir: 'dist/models/embedder', plugins: [useStandIns] },
+  // Exported code and frozen chains also run where there is no Node.js, no CommonJS and no `new Function`.
+  {
+    entryPoints: { steps: 'runtime/exported/index.ts', web: 'runtime/web.ts' },
+    outdir: 'dist/runtime/portable',
+    platform: 'browser',
+    target: 'es2023',
+    external: ['@cfworker/json-schema'],
+    banner: {},
+    alias: { 'ajv/dist/2020.js': './runtime/exported/schema-interpreter.ts' },
+  },
 ];
 
 /** Fails if a package that went into a bundle has no licence file. */

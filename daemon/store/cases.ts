@@ -23,6 +23,48 @@ export async function countCases(store: Store, chain: string, after = 0): Promis
   return (await counted.executeTakeFirstOrThrow()).cases;
 }
 
+/** Gives a function that rebuilds the request of any of these steps, if its prompt and messages are still stored. */
+async function loadContexts(store: Store, rows: { prompt: string; history: string }[], template: Template) {
+  const texts = await loadTexts(
+    store,
+    rows.map(({ prompt }) => prompt),
+  );
+  const prompts = new Map([...texts].map(([hash, text]) => [hash, promptInput(template, findClock(text))]));
+  const historyOf = await loadHistories(
+    store,
+    rows.map(({ history }) => history),
+  );
+  return (row: { prompt: string; history: string }): EvaluationContext | undefined => {
+    const prompt = prompts.get(row.prompt);
+    const history = historyOf(row.history);
+    return prompt && history && new EvaluationContext(prompt, history);
+  };
+}
+
+/** The requests of a version's newest served steps. */
+export async function loadServed(
+  store: Store,
+  version: string,
+  template: Template,
+  most: number,
+): Promise<{ chain: string; context: EvaluationContext }[]> {
+  const rows = await db(store)
+    .selectFrom('steps')
+    .select(['chain', 'prompt', 'history'])
+    .where('version', '=', version)
+    .where('outcome', '=', 'served')
+    .where('history', 'is not', null)
+    .orderBy('seq', 'desc')
+    .limit(most)
+    .$narrowType<{ chain: string; prompt: string; history: string }>()
+    .execute();
+  const contextOf = await loadContexts(store, rows, template);
+  return rows.flatMap((row) => {
+    const context = contextOf(row);
+    return context ? [{ chain: row.chain, context }] : [];
+  });
+}
+
 /** Rebuilds the newest cases from their steps, messages and prompts, and gives them with the oldest first. */
 export async function loadCases(
   store: Store,
@@ -37,20 +79,11 @@ export async function loadCases(
     .limit(most)
     .$narrowType<{ task: string; prompt: string; history: string; turn: string }>()
     .execute();
-  const texts = await loadTexts(
-    store,
-    rows.map(({ prompt }) => prompt),
-  );
-  const prompts = new Map([...texts].map(([hash, text]) => [hash, promptInput(template, findClock(text))]));
-  const historyOf = await loadHistories(
-    store,
-    rows.map(({ history }) => history),
-  );
+  const contextOf = await loadContexts(store, rows, template);
   return rows.reverse().flatMap((row) => {
     const { seq, run, task, weight } = row;
-    const prompt = prompts.get(row.prompt);
-    const history = historyOf(row.history);
-    if (!prompt || !history) return [];
+    const context = contextOf(row);
+    if (!context) return [];
     const turn = restoredTurn(JSON.parse(row.turn));
     return {
       seq,
@@ -60,7 +93,7 @@ export async function loadCases(
       weight,
       turn,
       key: turnKey(turn),
-      context: new EvaluationContext(prompt, history),
+      context,
     };
   });
 }

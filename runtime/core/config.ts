@@ -10,6 +10,30 @@ const limitSchema = z
   .strictObject({ min: z.number(), max: z.number(), oneOf: z.array(z.union([z.string(), z.number(), z.boolean()])) })
   .partial();
 
+const seconds = z
+  .number()
+  .min(0.001)
+  .max(365 * 86_400);
+
+/** How the workflow of `export --to temporal` calls a tool. Nothing else reads this. */
+const temporalSchema = z
+  .strictObject({
+    timeoutSeconds: seconds,
+    retry: z
+      .strictObject({ attempts: z.int().min(1).max(1000), delaySeconds: seconds, backoff: z.number().min(1) })
+      .partial(),
+    /** Whether a write may be made again with the same idempotency key. */
+    idempotent: z.boolean(),
+    /** The tool that undoes a call. */
+    compensate: z.string().min(1),
+    approval: z.union(
+      [z.boolean(), z.strictObject({ argument: z.string().min(1), above: z.number() })],
+      'give true, or an `argument` and the number `above` which it needs approval',
+    ),
+    approvalTimeoutSeconds: seconds,
+  })
+  .partial();
+
 const toolSchema = z
   .strictObject({
     effect: z.enum(['read', 'write', 'reply']),
@@ -19,6 +43,7 @@ const toolSchema = z
     limits: z.record(z.string(), limitSchema),
     /** The arguments that compare by meaning. */
     prose: z.array(z.string()),
+    temporal: temporalSchema,
   })
   .partial();
 

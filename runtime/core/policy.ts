@@ -47,7 +47,9 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
       const particular = own(special.tools, name);
       // An agent's limit on one argument must not lift the limit on another.
       const limits = general?.limits && { limits: { ...general.limits, ...particular?.limits } };
-      return { ...general, ...particular, ...limits };
+      // Nor must its timeout lift an approval.
+      const temporal = general?.temporal && { temporal: { ...general.temporal, ...particular?.temporal } };
+      return { ...general, ...particular, ...limits, ...temporal };
     },
     wording: (rule) => own(special.wordings, rule) ?? own(config.wordings, rule),
     effect(name) {

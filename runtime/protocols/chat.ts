@@ -241,7 +241,14 @@ export const NOWHERE = new URL('https://replay.invalid/v1/chat/completions');
 
 /** Reads a body that came by no request. */
 export function readChat(body: object): StepRequest {
-  return read({ url: NOWHERE, headers: new Headers(), body: body as JsonObject });
+  return read({
+    url: NOWHERE,
+    body: body as JsonObject,
+    // Exported code also runs in a Temporal workflow, where there is no `Headers`.
+    get headers() {
+      return new Headers();
+    },
+  });
 }
 
 export function chatMessageOf(message: Message): ChatMessage {

@@ -17,7 +17,7 @@ import type { Answer } from '../core/messages/request.js';
 import type { Protocol, WireRequest } from '../protocols/protocol.js';
 import type { Library } from './library.js';
 import type { OpenStep, Recorder } from './recorder.js';
-import { relay } from './relay.js';
+import { headersFor, relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
 import { readRequest, scopeOf } from './request.js';
 import { traceOf } from './system.js';
@@ -53,12 +53,6 @@ interface Served {
 }
 
 const STEP_ID_LENGTH = 24;
-
-/** Only a declined step's detail is sent. Others may quote users' text. */
-export function headersFor({ outcome, reason, detail }: Decision): Record<string, string> {
-  const headers = { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
-  return reason === 'declined' && detail ? { ...headers, 'x-wellworn-detail': detail } : headers;
-}
 
 /** No method throws an error of Wellworn's own. Only the upstream's errors and the host's abort reach the host. */
 export class ModelCall {

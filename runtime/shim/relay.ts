@@ -2,6 +2,7 @@
 
 import type { UnderlyingSource } from 'node:stream/web';
 import { createParser } from 'eventsource-parser';
+import type { Decision } from '../core/guard/decide.js';
 import { type Json, parseJson } from '../core/json.js';
 import type { Answer } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
@@ -34,6 +35,12 @@ function copyOf(response: Response, added: Record<string, string>, body: Readabl
     Object.defineProperty(copy, name, { value });
   }
   return copy;
+}
+
+/** Only a declined step's detail is sent. Others may quote users' text. */
+export function headersFor({ outcome, reason, detail }: Decision): Record<string, string> {
+  const headers = { 'x-wellworn': outcome, 'x-wellworn-reason': reason ?? 'promoted' };
+  return reason === 'declined' && detail ? { ...headers, 'x-wellworn-detail': detail } : headers;
 }
 
 /** The same response with more headers. */

@@ -67,7 +67,7 @@ export async function bodyText([input, init]: FetchArguments): Promise<string> {
 
 /** A character takes one to three bytes, so most texts need no counting. */
 function isLongerThan(bytes: number, text: string): boolean {
-  return text.length > bytes || (3 * text.length > bytes && Buffer.byteLength(text) > bytes);
+  return text.length > bytes || (3 * text.length > bytes && new TextEncoder().encode(text).length > bytes);
 }
 
 function replaceBody(call: Outgoing, body: string): void {

@@ -1,6 +1,8 @@
 // The rules that an export holds and will not serve.
 import { usesEmbedding } from '../../runtime/core/chain/chain.js';
+import { faultInWording } from '../../runtime/core/chain/user-wording.js';
 import type { Config } from '../../runtime/core/config.js';
+import type { Reason } from '../../runtime/core/guard/table.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Bundle } from './bundle.js';
 
@@ -11,25 +13,30 @@ export interface Left {
   step: string;
   did: string;
   why: string;
+  /** The guard's name for that. A rule that only needs `embed` has none. */
+  reason?: Reason;
 }
-
-export const WITHOUT_EMBED = 'unless you pass `embed`';
 
 export function leftToFallback({ version, chains }: Bundle, config: Config): Left[] {
   const policy = policyFor(config, version.agent, version.tools);
   return chains.flatMap(({ id: chain, anchor, program, rules }) =>
-    rules.flatMap(({ id: rule, tools }) => {
+    rules.flatMap(({ id, tools, wording }) => {
       const entry = version.chains[anchor];
+      const rule = program.rules[id];
+      const state = entry?.steps[id]?.state;
       const barred = tools.find((tool) => !mayServe(policy, tool));
-      const why = [
-        !policy.serve && 'the agent is denied',
-        entry?.disabled && 'its chain is disabled',
-        entry?.steps[rule]?.state !== 'promoted' && 'it is not promoted',
-        barred && `${barred} is not allowed`,
-        program.rules[rule]?.safetyCheck && !policy.serveSafetyChecks && 'it is a safety check',
-        usesEmbedding(program, rule) && WITHOUT_EMBED,
-      ].find(Boolean);
-      return why ? [{ chain, anchor, step: rule, did: tools.join('+') || '(reply)', why }] : [];
+      const fault = rule && wording !== undefined && faultInWording(wording, rule);
+      const obstacles: [applies: unknown, why: string, reason?: Reason][] = [
+        [!policy.serve, 'the agent is denied', 'denied'],
+        [entry?.disabled, 'its chain is disabled', 'disabled'],
+        [state !== 'promoted', 'it is not promoted', state === 'demoted' ? 'demoted' : 'young-step'],
+        [barred, `${barred} is not allowed`, 'not-allowed'],
+        [rule?.safetyCheck && !policy.serveSafetyChecks, 'it is a safety check', 'safety-check'],
+        [fault, `your wording cannot be served: ${fault}`, 'does-not-fit'],
+        [usesEmbedding(program, id), 'unless you pass `embed`'],
+      ];
+      const [, why, reason] = obstacles.find(([applies]) => applies) ?? [];
+      return why ? [{ chain, anchor, step: id, did: tools.join('+') || '(reply)', why, reason }] : [];
     }),
   );
 }

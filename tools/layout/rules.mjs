@@ -15,7 +15,11 @@ export const RULES = [
   { name: 'core imports nothing of Node.js', from: { path: '^runtime/core/' }, to: { dependencyTypes: ['core'] } },
   only('protocols import only core', '^runtime/protocols/', ['^runtime/core/']),
   only('the shim imports only core and protocols', '^runtime/shim/', ['^runtime/(core|protocols)/']),
-  only('path imports only core and protocols', '^runtime/[^/]+$', ['^runtime/(core|protocols)/']),
+  only('exported code imports only core and protocols', '^runtime/exported/', ['^runtime/(core|protocols)/']),
+  only('path imports only core and protocols', '^runtime/[^/]+$', [
+    '^runtime/(core|protocols|exported)/',
+    '^runtime/shim/(request|relay)\\.ts$',
+  ]),
   {
     name: 'the runtime imports no native module',
     from: { path: '^runtime/' },

@@ -2,7 +2,7 @@
 
 export interface Problem {
   level: 'error' | 'warning';
-  rule: 'format' | 'type' | 'unbound' | 'dead-branch' | 'loop' | 'policy';
+  rule: 'format' | 'type' | 'unbound' | 'dead-branch' | 'loop' | 'policy' | 'temporal';
   message: string;
 }
 

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { chainsIn, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
 import { describeFileProblem, lintFiles, unusedWordings } from '../../lint/files.js';
+import { lintTemporal } from '../../lint/temporal.js';
 import { shortId } from '../../text/names.js';
 import { count } from '../../text/numbers.js';
 import { chainFilesAt } from '../access/chain-files.js';
@@ -20,7 +21,19 @@ async function lint(cli: Invocation, paths: string[], options: ReportOptions & {
   const stored = bundles.flatMap(chainsIn).map((chain) => ({ file: shortId(chain.id), chain, problems: [] }));
   const files = paths.length ? given : stored;
   if (!files.length) throw noChains(cli);
-  const problems = [...lintFiles(files, bundles, config), ...(paths.length ? [] : unusedWordings(bundles, config))];
+  const ofConfig = paths.length
+    ? lintTemporal(
+        given.flatMap(({ version }) => version ?? []),
+        given[0]?.config ?? config,
+      )
+    : [
+        ...unusedWordings(bundles, config),
+        ...lintTemporal(
+          bundles.map(({ version }) => version),
+          config,
+        ),
+      ];
+  const problems = [...lintFiles(files, bundles, config), ...ofConfig];
   const errors = problems.filter(({ level }) => level === 'error').length;
   const edited = given.filter((file) => file.chain && file.entry?.digest && isEdited(file)).map(({ file }) => file);
   cli.report(

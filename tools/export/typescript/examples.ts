@@ -4,17 +4,18 @@ import { loadCases, loadLaterTurns, loadVectors } from '../../../daemon/store/ca
 import { promptOfStep } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { takenFrom } from '../../../models/case.js';
-import { programSchema } from '../../../runtime/core/chain/chain-file.js';
+import type { Config } from '../../../runtime/core/config.js';
 import { frozenEmbedder } from '../../../runtime/core/guard/embedding.js';
 import { decideFrozen, sourceFor } from '../../../runtime/core/guard/frozen.js';
 import { agreementOf } from '../../../runtime/core/messages/agreement.js';
 import { shapeOf } from '../../../runtime/core/messages/identity.js';
 import { policyFor, termsOf } from '../../../runtime/core/policy.js';
-import type { PathData } from '../../../runtime/path.js';
 import { type ChatMessage, chatMessageOf } from '../../../runtime/protocols/chat.js';
 import { traceOf } from '../../../runtime/shim/system.js';
 import { readableJson } from '../../text/json.js';
-import { literal } from './source.js';
+import type { Bundle } from '../bundle.js';
+import { leftToFallback } from '../left.js';
+import { literal, quoted, valueLiteral } from './source.js';
 
 export interface Example {
   name: string;
@@ -28,13 +29,16 @@ const CASES_READ = 2000;
 const EXAMPLES_EACH = 2;
 
 /** For each rule, cases that it answers as the model did; and for each guard, one that it turned away. */
-export async function examplesFor(
-  store: Store,
-  { agent: version, programs, config, tools }: PathData,
-): Promise<Example[]> {
+export async function examplesFor(store: Store, bundle: Bundle, config: Config): Promise<Example[]> {
   const { settings } = store.environment;
-  const parsed = Object.entries(programs).map(([id, program]) => [id, programSchema.parse(program)]);
-  const chains = { version, config, programs: Object.fromEntries(parsed) };
+  const { version } = bundle;
+  const { tools = [] } = version;
+  const chains = {
+    version,
+    config,
+    programs: Object.fromEntries(bundle.chains.map(({ id, program }) => [id, program])),
+  };
+  const left = leftToFallback(bundle, config);
   const examples = new Map<string, Example>();
   for (const [anchor, { id }] of Object.entries(version.chains)) {
     const cases = await loadCases(store, id, version.template, 0, CASES_READ);
@@ -63,7 +67,9 @@ export async function examplesFor(
           takenFrom(stored),
           test.terms,
         ) === 'agree';
-      if (reason === 'no-embedding' || !(reason || isRight)) continue;
+      // For a step that it never takes, the code does not look at the input, and so gives another reason.
+      const neverTaken = left.find((entry) => entry.chain === id && entry.step === rule)?.reason;
+      if (reason === 'no-embedding' || !(reason || isRight) || (neverTaken && reason !== neverTaken)) continue;
       const names = reason
         ? [`${anchor}: ${reason} is left to the fallback`]
         : Array.from(
@@ -89,15 +95,19 @@ export async function examplesFor(
   return [...examples.values()];
 }
 
+export function casesSource(examples: Example[]): string {
+  const data = examples.map(({ name, history, expected }) => ({ name, history, expected }));
+  return `const cases: { name: string; history: ChatMessage[]; expected: object }[] = ${literal(readableJson(data))};`;
+}
+
 export function testSource(module: string, run: string, tools: string[], examples: Example[]): string {
   const embeds = examples.some((example) => example.embeds);
-  const data = examples.map(({ name, history, expected }) => ({ name, history, expected }));
   return `// Written by \`wellworn export\`. Each case is a step that the model answered.
 import { deepStrictEqual } from 'node:assert';
 import { test } from 'node:test';
-${embeds ? "import { embed } from 'wellworn/embed';\n" : ''}import { type ChatMessage, ${run}, type Tools } from ${JSON.stringify(`./${module}.js`)};
+${embeds ? "import { embed } from 'wellworn/embed';\n" : ''}import { type ChatMessage, ${run}, type Tools } from ${quoted(`./${module}.js`)};
 
-const cases: { name: string; history: ChatMessage[]; expected: object }[] = ${literal(readableJson(data))};
+${casesSource(examples)}
 
 /** What the path does next. Its tools fail, and what it does after that is not looked at. */
 async function nextAfter(history: ChatMessage[]): Promise<object> {
@@ -106,7 +116,7 @@ async function nextAfter(history: ChatMessage[]): Promise<object> {
     calls.push([name, args]);
     throw new Error('no result');
   };
-  const tools = Object.fromEntries((${JSON.stringify(tools)} as string[]).map((name) => [name, fail(name)]));
+  const tools = Object.fromEntries((${valueLiteral(tools)} as string[]).map((name) => [name, fail(name)]));
   const result = await ${run}(history, tools as unknown as Tools, { fallback: () => null${embeds ? ', embed' : ''} });
   const turn = result.history[history.length];
   if (turn?.role !== 'assistant') return { reason: result.by === 'fallback' && result.reason };

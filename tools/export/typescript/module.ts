@@ -1,61 +1,107 @@
-// Writes a version's chains as TypeScript: a typed function over the user's tools, its data, and its tests.
+// Writes a version's chains as a TypeScript module: the types of the user's tools, the function to call, and the path.
 
-import type { Store } from '../../../daemon/store/store.js';
-import { programSchema } from '../../../runtime/core/chain/chain-file.js';
-import type { Config } from '../../../runtime/core/config.js';
-import { own } from '../../../runtime/core/json.js';
-import { PATH_FORMAT, type PathData } from '../../../runtime/path.js';
-import { listProgram } from '../../listing/program.js';
-import { readableJson } from '../../text/json.js';
+import { toolsIn } from '../../../runtime/core/chain/action.js';
+import type { AgentPolicy, Config } from '../../../runtime/core/config.js';
+import { type Json, own } from '../../../runtime/core/json.js';
+import { policyFor } from '../../../runtime/core/policy.js';
 import { shortId, slug } from '../../text/names.js';
 import type { Bundle } from '../bundle.js';
-import { leftToFallback, WITHOUT_EMBED } from '../left.js';
-import { examplesFor, testSource } from './examples.js';
-import { comment, key, literal, typeOfSchema } from './source.js';
+import { type Left, leftToFallback } from '../left.js';
+import { chainSource, type PlannedChain, planChain } from './chain.js';
+import { learnedSource } from './learned.js';
+import { Names } from './names.js';
+import { comment, indented, key, packed, property, quoted, valueLiteral, WIDTH } from './source.js';
+import { SchemaTypes } from './types.js';
 
-function dataOf(
-  { version: { tools = [], model, ...version }, chains }: Bundle,
-  { agents, prices, modelDir, ...general }: Config,
-): PathData {
-  const special = own(agents, version.agent);
-  return {
-    ...PATH_FORMAT,
-    agent: version,
-    tools,
-    config: { ...general, agents: special && { [version.agent]: special } },
-    programs: Object.fromEntries(chains.map(({ id, program }) => [id, programSchema.encode(program)])),
-  };
+export interface ExportedModule {
+  /** The start of its files' names. */
+  name: string;
+  /** The name of the function that runs it. */
+  run: string;
+  /** The tools that it calls. */
+  called: string[];
+  files: Map<string, string>;
 }
 
-function moduleSource(bundle: Bundle, config: Config, name: string, run: string): { source: string; called: string[] } {
-  const { version, chains } = bundle;
-  const left = leftToFallback(bundle, config);
-  const serves = (chain: string, id: string): boolean =>
-    !left.some((entry) => entry.chain === chain && entry.step === id && entry.why !== WITHOUT_EMBED);
-  const called = new Set(
-    chains.flatMap(({ id, rules }) => rules.flatMap((rule) => (serves(id, rule.id) ? rule.tools : []))),
-  );
-  const tools = (version.tools ?? []).filter((tool) => called.has(tool.name));
+const toolsOfRules = (planned: PlannedChain[], served: boolean): string[] =>
+  planned.flatMap(({ written }) => written.flatMap(({ rule, left }) => (!left === served ? toolsIn(rule.action) : [])));
+
+/** What the config says for this agent, as far as the guard reads that when nothing is audited. */
+function policyOf({ version }: Bundle, config: Config, called: string[]): Json {
+  const policy = policyFor(config, version.agent, version.tools);
+  const named = Object.keys({ ...config.tools, ...own(config.agents, version.agent)?.tools });
+  const tools = named.flatMap((name) => {
+    const { temporal, ...tool } = policy.tool(name);
+    // The effect of any tool in a history decides where the run stands.
+    const kept = called.includes(name) ? tool : { effect: tool.effect };
+    return Object.values(kept).some((value) => value !== undefined) ? [[name, kept]] : [];
+  });
+  const { match, budget, maxServedInARow, serveWrites, serveSafetyChecks } = policy;
+  const kept: AgentPolicy = { match, budget, maxServedInARow, serveWrites, serveSafetyChecks };
+  return JSON.parse(JSON.stringify({ ...kept, tools: tools.length ? Object.fromEntries(tools) : undefined }));
+}
+
+function toolsInterface({ version: { tools = [] } }: Bundle, called: string[], askedAbout: string[]): string[] {
+  const types = new SchemaTypes();
+  const members = tools
+    .filter(({ name }) => called.includes(name) || askedAbout.includes(name))
+    .flatMap(({ name, description, schema }) => [
+      ...comment(description ? [description] : []),
+      `${key(name)}${called.includes(name) ? '' : '?'}: (args: ${types.of(name, schema)}) => unknown;`,
+    ]);
+  return [
+    ...types.declarations.flatMap((declaration) => [declaration, '']),
+    '/** Each gives, or resolves to, what the model was shown: a string as it is, anything else as JSON. */',
+    ...(members.length ? ['export interface Tools {', ...indented(members), '}'] : ['export type Tools = object;']),
+  ];
+}
+
+function heading({ version }: Bundle, left: Left[]): string[] {
   const varies = version.template.length > 1 || version.template.join('').includes('<clock>');
+  return comment([
+    `The paths of the agent ${version.agent}, as its model ${version.model} took them. Written by \`wellworn export\`.`,
+    'They were certified as they stand. An edit takes effect, and no evidence covers it.',
+    ...(varies ? ['The system prompt varies, so pass a history that starts with it.'] : []),
+    ...(left.length ? ['', 'These steps are left to the fallback:'] : []),
+    ...left.map(({ anchor, did, step, why }) => `  ${anchor} → ${did} (step ${step}): ${why}`),
+  ]);
+}
+
+function namesOf(bundle: Bundle, all: Bundle[]): { name: string; run: string } {
+  const stemOf = ({ version }: Bundle): string => slug(version.agent).toLowerCase();
+  const shared = all.some((other) => other !== bundle && stemOf(other) === stemOf(bundle));
+  const words = `-${stemOf(bundle)}`.replace(/[-_]+(.?)/g, (_, letter: string) => letter.toUpperCase());
+  // Release 0.1 kept `runPath` for its library, and a function keeps its name from one export to the next.
+  const run = `run${words === 'Path' || !words ? 'Agent' : words}`;
+  return { name: stemOf(bundle) + (shared ? `-${shortId(bundle.version.id)}` : ''), run };
+}
+
+/** `all` holds the versions that are exported together, whose files need different names. */
+export function exportedModule(bundle: Bundle, all: Bundle[], config: Config): ExportedModule {
+  const { name, run } = namesOf(bundle, all);
+  const left = leftToFallback(bundle, config);
+  const names = new Names();
+  names.claim(run);
+  const entered = bundle.chains.filter(({ anchor }) => {
+    const entry = bundle.version.chains[anchor];
+    return entry?.state === 'promoted' && !entry.disabled;
+  });
+  const planned = entered.map((chain) => planChain(chain, bundle, left, names));
+  const called = [...new Set(toolsOfRules(planned, true))];
+  const imports = new Set(['follow', 'type ChatMessage', 'type Path', 'type PathOptions', 'type PathResult']);
+  const chains = planned.map((chain) => chainSource(chain, bundle, names, imports));
+  const policy = Object.entries(policyOf(bundle, config, called) as Record<string, Json>);
+  const imported = [...imports].sort((a, b) => a.replace('type ', '').localeCompare(b.replace('type ', ''), 'en'));
   const lines = [
-    ...comment([
-      `The paths of the agent ${version.agent}, as its model ${version.model} took them. Written by \`wellworn export\`.`,
-      ...(varies ? ['', 'Its system prompt varies, so pass a history that starts with that.'] : []),
-      ...(left.length ? ['', 'These steps are left to the fallback:'] : []),
-      ...left.map(({ anchor, did, step, why }) => `  ${anchor} → ${did} (step ${step}): ${why}`),
-    ]),
-    "import { type ChatMessage, type PathOptions, type PathResult, runPath } from 'wellworn/path';",
-    `import { chains } from ${JSON.stringify(`./${name}.chains.js`)};`,
+    ...heading(bundle, left),
+    'import {',
+    ...indented(packed(imported, WIDTH - 2)),
+    "} from 'wellworn/steps';",
+    `import { learned } from ${quoted(`./${name}.chains.js`)};`,
     '',
     'export type { ChatMessage };',
     '',
-    '/** Each gives, or resolves to, what the model was shown: a string as it is, anything else as JSON. */',
-    'export interface Tools {',
-    ...tools.flatMap(({ name: tool, description, schema }) => [
-      ...comment(description ? [description] : [], '  '),
-      `  ${key(tool)}: (args: ${typeOfSchema(schema)}) => unknown;`,
-    ]),
-    '}',
+    ...toolsInterface(bundle, called, toolsOfRules(planned, false)),
     '',
     "/** Runs from the user's message, or resumes from a history, until a reply. If a guard fails, `fallback` takes over. */",
     `export function ${run}<Answer>(`,
@@ -63,37 +109,31 @@ function moduleSource(bundle: Bundle, config: Config, name: string, run: string)
     '  tools: Tools,',
     '  options: PathOptions<Answer>,',
     '): Promise<PathResult<Answer>> {',
-    '  return runPath(chains, input, tools, options);',
+    '  return follow(path, input, tools, options);',
     '}',
-    ...chains.flatMap(({ id, anchor, program, rules }) => [
-      '',
-      ...comment([
-        `Chain ${shortId(id)}, entered at "${anchor}". A line marked > is a guard.`,
-        ...listProgram(program, rules, false),
-      ]),
-    ]),
+    '',
+    '/** Where a run stands decides which chain chooses its next step. A step is taken only if all its checks pass. */',
+    'export const path: Path<Tools> = {',
+    '  chains: {',
+    ...chains.map(({ entry }) => `    ${entry},`),
+    '  },',
+    '  policy: {',
+    ...indented(
+      indented(
+        packed(
+          policy.map(([option, value]) => property(option, valueLiteral(value))),
+          WIDTH - 4,
+        ),
+      ),
+    ),
+    '  },',
+    '  learned,',
+    '};',
+    ...chains.flatMap(({ functions }) => functions.flatMap((source) => ['', ...source])),
   ];
-  return { source: `${lines.join('\n')}\n`, called: tools.map((tool) => tool.name) };
-}
-
-/** The files' texts by their names. */
-export async function typescriptFiles(store: Store, bundles: Bundle[], config: Config): Promise<Map<string, string>> {
-  const files = new Map<string, string>();
-  const stemOf = ({ version }: Bundle): string => slug(version.agent).toLowerCase();
-  for (const bundle of bundles) {
-    const shared = bundles.some((other) => other !== bundle && stemOf(other) === stemOf(bundle));
-    const name = stemOf(bundle) + (shared ? `-${shortId(bundle.version.id)}` : '');
-    const words = `-${stemOf(bundle)}`.replace(/[-_]+(.?)/g, (_, letter: string) => letter.toUpperCase());
-    // `runPath` is taken.
-    const run = `run${words === 'Path' ? 'Agent' : words}`;
-    const data = dataOf(bundle, config);
-    const { source, called } = moduleSource(bundle, config, name, run);
-    files.set(`${name}.ts`, source);
-    files.set(
-      `${name}.chains.ts`,
-      `// Written by \`wellworn export\`. These chains were certified as they stand: export again to change them.\nexport const chains: object = ${literal(readableJson(data))};\n`,
-    );
-    files.set(`${name}.test.ts`, testSource(name, run, called, await examplesFor(store, data)));
-  }
-  return files;
+  const files = new Map([
+    [`${name}.ts`, `${lines.join('\n')}\n`],
+    [`${name}.chains.ts`, learnedSource(bundle, planned)],
+  ]);
+  return { name, run, called, files };
 }

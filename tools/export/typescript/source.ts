@@ -1,45 +1,89 @@
 // Pieces of TypeScript source. Whatever goes into one stays a string, a name or a comment.
-import { at, isObject, type Json } from '../../../runtime/core/json.js';
+import { isObject, type Json } from '../../../runtime/core/json.js';
 import { printable } from '../../text/layout.js';
 
+export const WIDTH = 120;
+
 export function comment(lines: string[], indent = ''): string[] {
-  // The compiler and linters read `@` and `/` at the start of a comment as orders.
-  return lines.map((line) => `${indent}// ${printable(line).replace(/^(?=\s*[@/])/, '· ')}`.trimEnd());
+  // The compiler and linters take a comment that starts like this as an order.
+  const order = /^(?=\s*([@/#]|(biome|eslint|prettier)-))/;
+  return lines.map((line) => `${indent}// ${printable(line).replace(order, '· ')}`.trimEnd());
 }
 
+/** A text as it stands between quotes, with the quotes in it not yet escaped. */
+function escaped(text: string): string {
+  const inJson = JSON.stringify(text).slice(1, -1);
+  return printable(inJson.replace(/\\./g, (pair) => (pair === '\\"' ? '"' : pair)));
+}
+
+/** Linters take `${` in a plain string for a mistake. */
+const withoutPlaceholders = (source: string): string => source.replaceAll('${', '$\\u007b');
+
+export function quoted(text: string): string {
+  const inner = withoutPlaceholders(escaped(text));
+  return inner.includes("'") && !inner.includes('"') ? `"${inner}"` : `'${inner.replaceAll("'", "\\'")}'`;
+}
+
+export function templateLiteral(pieces: (string | { code: string })[]): string {
+  let source = '';
+  // Texts that follow each other are escaped as one, since `$` may end the first and `{` begin the second.
+  let text = '';
+  for (const piece of [...pieces, undefined]) {
+    if (typeof piece === 'string') {
+      text += piece;
+      continue;
+    }
+    source += escaped(text).replace(/`|\$\{/g, '\\$&') + (piece ? `\${${piece.code}}` : '');
+    text = '';
+  }
+  return `\`${source}\``;
+}
+
+const isIdentifier = (name: string): boolean => /^[a-z_$][\w$]*$/i.test(name);
+
+/** A member's name in a type. */
 export function key(name: string): string {
-  return /^[a-z_$][\w$]*$/i.test(name) && name !== 'new' ? name : JSON.stringify(name);
+  return isIdentifier(name) && name !== 'new' ? name : quoted(name);
 }
 
-/** In a literal, `"__proto__":` would set the prototype, where a computed key is data. */
+export function member(owner: string, name: string): string {
+  return isIdentifier(name) && name !== '__proto__' ? `${owner}.${name}` : `${owner}[${quoted(name)}]`;
+}
+
+/** In a literal, `__proto__:` would set the prototype, where a computed key is data. */
+export function property(name: string, value: string): string {
+  if (name === '__proto__') return `['__proto__']: ${value}`;
+  return name === value && /^[a-z]\w*$/.test(name) && !/^(true|false|null)$/.test(name)
+    ? name
+    : `${key(name)}: ${value}`;
+}
+
+export const objectLiteral = (properties: string[]): string =>
+  properties.length ? `{ ${properties.join(', ')} }` : '{}';
+
+export function valueLiteral(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(valueLiteral).join(', ')}]`;
+  if (isObject(value))
+    return objectLiteral(Object.entries(value).map(([name, item]) => property(name, valueLiteral(item))));
+  return typeof value === 'string' ? quoted(value) : JSON.stringify(value);
+}
+
+/** A JSON text as an expression with the same value. */
 export function literal(json: string): string {
-  return json.replace(/"(?:[^"\\]|\\.)*":?/g, (found) => (found === '"__proto__":' ? '["__proto__"]:' : found));
+  return json.replace(/"(?:[^"\\]|\\.)*":?/g, (found) =>
+    found === '"__proto__":' ? '["__proto__"]:' : withoutPlaceholders(printable(found)),
+  );
 }
 
-const TYPES: Record<string, string> = {
-  string: 'string',
-  number: 'number',
-  integer: 'number',
-  boolean: 'boolean',
-  null: 'null',
-};
+export const indented = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
 
-/** The type of the values that a JSON Schema allows, or a wider one. */
-export function typeOfSchema(schema: Json | undefined): string {
-  if (!isObject(schema)) return 'unknown';
-  const { type, properties, required, items, enum: choices, anyOf = schema.oneOf } = schema;
-  if (Array.isArray(choices) && choices.length)
-    return choices
-      .map((choice) => (choice && typeof choice === 'object' ? 'unknown' : JSON.stringify(choice)))
-      .join(' | ');
-  if (Array.isArray(anyOf) && anyOf.length) return anyOf.map(typeOfSchema).join(' | ');
-  if (Array.isArray(type) && type.length)
-    return type.map((choice) => typeOfSchema({ ...schema, type: choice })).join(' | ');
-  if (type === 'array') return `Array<${typeOfSchema(items)}>`;
-  if (type !== 'object' && !properties) return String(at(TYPES, [String(type)]) ?? 'unknown');
-  const fields = Object.entries(isObject(properties) ? properties : {}).map(
-    ([name, field]) =>
-      `${key(name)}${Array.isArray(required) && required.includes(name) ? '' : '?'}: ${typeOfSchema(field)}`,
-  );
-  return fields.length ? `{ ${fields.join('; ')} }` : 'Record<string, unknown>';
+/** The items of a list, as many on a line as fit there. */
+export function packed(items: string[], width: number): string[] {
+  const lines: string[] = [];
+  for (const item of items) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + item.length + 2 <= width) lines[lines.length - 1] = `${last} ${item},`;
+    else lines.push(`${item},`);
+  }
+  return lines;
 }

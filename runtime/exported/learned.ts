@@ -1,0 +1,19 @@
+// The data beside exported code: what was learned and cannot be read as code, and what the agent's requests held.
+
+import * as z from 'zod';
+import { versionSchema } from '../core/chain/catalog.js';
+import { programSchema } from '../core/chain/chain-file.js';
+import { jsonSchema } from '../core/json.js';
+
+export const LEARNED_FORMAT = { format: 'wellworn.learned', version: 1 } as const;
+
+export const learnedSchema = z.object({
+  format: z.literal(LEARNED_FORMAT.format),
+  version: z.literal(LEARNED_FORMAT.version, 'this code was exported by a newer release of Wellworn'),
+  agent: versionSchema,
+  tools: z.array(
+    z.object({ name: z.string(), description: z.string(), schema: jsonSchema, readOnly: z.boolean().optional() }),
+  ),
+  /** By the chain's id: its vocabularies and trained models. Its branches, actions and ranges are in the code. */
+  programs: z.record(z.string(), programSchema),
+});

@@ -1,0 +1,121 @@
+// Writes a chain's branches as the statements that choose a step.
+
+import type { Node, Program } from '../../../runtime/core/chain/chain.js';
+import type { Condition } from '../../../runtime/core/chain/condition.js';
+import { isScalar, own, same, typeOf } from '../../../runtime/core/json.js';
+import { sourceName } from '../../../runtime/core/messages/source.js';
+import type { Expr } from '../../../runtime/core/operators/index.js';
+import { type FunctionBody, isTrained, typeInCode } from './expression.js';
+import { indented, property, quoted, valueLiteral } from './source.js';
+
+/** What the branches need to know of a rule. */
+export interface Target {
+  /** The name of its function, if it has one. */
+  name?: string;
+  /** The reason with which it hands over, if it is never served. */
+  left?: string;
+  did: string;
+}
+
+export type Targets = Map<string, Target>;
+
+type Outcome = { condition: Condition; held: boolean };
+
+/** Whether a condition holds, if its form or the branches before it settle that. The compiler refuses such a comparison. */
+function settled(condition: Condition, before: Outcome[]): boolean | undefined {
+  const repeated = before.find((earlier) => same(earlier.condition, condition));
+  if (repeated || condition.kind !== 'equals') return repeated?.held;
+  const { value, to } = condition;
+  if (value.kind === 'const') return value.value === to;
+  if (!isScalar(to) || ![typeOf(to), 'any'].includes(typeInCode(value))) return false;
+  const isOther = ({ condition: earlier, held }: Outcome): boolean =>
+    held && earlier.kind === 'equals' && same(earlier.value, value);
+  return before.some(isOther) ? false : undefined;
+}
+
+/** The tree without the branches that make no difference. */
+export function pruned(node: Node, before: Outcome[] = []): Node {
+  if (node.kind !== 'if') return node;
+  const { condition } = node;
+  const known = node.unsure ? undefined : settled(condition, before);
+  if (known !== undefined) return pruned(known ? node.yes : node.no, before);
+  const yes = pruned(node.yes, [...before, { condition, held: true }]);
+  const no = pruned(node.no, [...before, { condition, held: false }]);
+  return same(yes, no) && !node.unsure ? yes : { ...node, yes, no };
+}
+
+/** A trained model may need an embedding, so it is asked only where a branch comes to it. */
+function tested(expr: Expr, body: FunctionBody): string {
+  return isTrained(expr) ? body.optional(expr) : body.named(expr, body.optional(expr));
+}
+
+function conditionCode(condition: Condition, targets: Targets, body: FunctionBody): string {
+  switch (condition.kind) {
+    case 'resolves':
+    case 'repeats': {
+      const name = targets.get(condition.rule)?.name;
+      return name ? body.ask(condition.kind === 'resolves' ? 'hasValuesFor' : 'wouldRepeat', name) : 'false';
+    }
+    case 'equals':
+      return `${tested(condition.value, body)} === ${valueLiteral(condition.to)}`;
+    case 'atMost':
+      return body.call('atMost', tested(condition.value, body), String(condition.limit));
+    case 'said':
+      return body.ask('userWrote', tested(condition.value, body));
+    case 'mentions': {
+      const source = condition.source.kind === 'message' ? [] : [quoted(sourceName(condition.source))];
+      return body.ask('mentions', quoted(condition.word), ...source);
+    }
+    case 'called':
+      return body.ask('hasCalled', quoted(condition.tool));
+    case 'previous':
+      return `${body.ask('turnBeforeLast')} === ${quoted(condition.shape)}`;
+    case 'size':
+      return `${body.ask('size', quoted(condition.of))} <= ${condition.limit}`;
+    case 'failed':
+      return body.ask('lastCallFailed');
+  }
+}
+
+const handOver = ({ left = 'no-branch', did }: Target, body: FunctionBody): string =>
+  body.call('handOver', quoted(left), quoted(did));
+
+/** The expression for a node that is no branch, on one line or several. */
+export function choiceCode(
+  node: Exclude<Node, { kind: 'if' }>,
+  program: Program,
+  targets: Targets,
+  body: FunctionBody,
+): string[] {
+  if (node.kind === 'live' || node.kind === 'rule') {
+    const target = node.kind === 'rule' ? targets.get(node.rule) : undefined;
+    if (node.kind === 'live' || !target) return [body.call('handOver', quoted('no-branch'))];
+    return [
+      target.name && !target.left ? body.call('take', target.name, String(node.confidence)) : handOver(target, body),
+    ];
+  }
+  // A classifier may choose any rule, as a part of another too. A vote may ask about a rule that has no forest.
+  const entries = [...targets].flatMap(([id, target]) => {
+    if (node.kind === 'vote' && !own(program.rules, id)?.forest && !target.name) return [];
+    return `  ${property(id, target.name ?? `() => ${handOver(target, body)}`)},`;
+  });
+  const opening =
+    node.kind === 'vote' ? body.opening('byVote', '{') : body.opening('byClassifier', quoted(node.model), '{');
+  return [opening, ...entries, '})'];
+}
+
+export function branchStatements(node: Node, program: Program, targets: Targets, body: FunctionBody): string[] {
+  if (node.kind !== 'if') return `return ${choiceCode(node, program, targets, body).join('\n')};`.split('\n');
+  const { condition, unsure } = node;
+  const statements: string[] = [];
+  if (unsure && condition.kind === 'atMost') {
+    const nearLimit = body.call('between', tested(condition.value, body), ...unsure.map(String));
+    statements.push(
+      `if (${nearLimit}) return ${body.call('handOver', quoted('out-of-range'), quoted('near a limit'))};`,
+    );
+  }
+  const test = `if (${conditionCode(condition, targets, body)})`;
+  const yes = branchStatements(node.yes, program, targets, body);
+  statements.push(...(yes.length === 1 ? [`${test} ${yes[0]}`] : [`${test} {`, ...indented(yes), '}']));
+  return [...statements, ...branchStatements(node.no, program, targets, body)];
+}

@@ -1,0 +1,89 @@
+// Writes one chain as code: a function that chooses a step, and a function for each step.
+
+import { expressionsOf, toolsIn } from '../../../runtime/core/chain/action.js';
+import type { Node, Program, Rule } from '../../../runtime/core/chain/chain.js';
+import { conditionsOf } from '../../../runtime/core/chain/chain.js';
+import { literalsOf } from '../../../runtime/core/operators/index.js';
+import type { Bundle } from '../bundle.js';
+import type { Left } from '../left.js';
+import { branchStatements, choiceCode, pruned, type Targets } from './branches.js';
+import { FunctionBody } from './expression.js';
+import type { Names } from './names.js';
+import { indented, property } from './source.js';
+import { stepFunction, type WrittenRule } from './step.js';
+
+type BundledChain = Bundle['chains'][number];
+
+export interface PlannedChain extends BundledChain {
+  root: Node;
+  /** The name of the function that chooses a step. A chain with no choice to make has none. */
+  name?: string;
+  /** The rules that become functions. */
+  written: WrittenRule[];
+  targets: Targets;
+}
+
+function leavesOf(node: Node): Node[] {
+  return node.kind === 'if' ? [...leavesOf(node.yes), ...leavesOf(node.no)] : [node];
+}
+
+/** A rule that is never served needs code only if the choice of another depends on its values. */
+function needsCode(id: string, rule: Rule, isServed: boolean, root: Node, { rules, clues = [] }: Program): boolean {
+  const leaves = leavesOf(root);
+  const has = (kind: Node['kind']): boolean => leaves.some((leaf) => leaf.kind === kind);
+  const forests = has('vote') ? Object.values(rules).flatMap(({ forest }) => forest ?? []) : [];
+  const conditions = [...conditionsOf(root, forests), ...(has('class') ? clues : [])];
+  if (conditions.some((condition) => 'rule' in condition && condition.rule === id)) return true;
+  if (has('vote') && rule.forest) return true;
+  return isServed && (has('class') || leaves.some((leaf) => leaf.kind === 'rule' && leaf.rule === id));
+}
+
+/** A reply is named by its first words, and a call by its tools and, where that is not enough, by its fixed arguments. */
+function wordsFor({ action }: Rule, { rules }: Program): string {
+  const fixed = expressionsOf(action).flatMap(literalsOf);
+  const texts = fixed.flatMap((value) => (typeof value === 'object' ? Object.values(value ?? {}) : [value]));
+  const words = texts.filter((text) => typeof text === 'string').join(' ');
+  if (action.kind !== 'calls') return `reply ${words}`;
+  const tools = toolsIn(action).join(' and ');
+  const alike = Object.values(rules).filter((other) => toolsIn(other.action).join(' and ') === tools);
+  return alike.length > 1 ? `${tools} ${words}` : tools;
+}
+
+/** Names all functions. That comes first, so that no value in one of them takes the name of another. */
+export function planChain(chain: BundledChain, { version }: Bundle, left: Left[], names: Names): PlannedChain {
+  const { anchor, program } = chain;
+  const root = pruned(program.root);
+  const written: WrittenRule[] = [];
+  const targets: Targets = new Map();
+  const isChoice = root.kind !== 'rule' && root.kind !== 'live';
+  const chooser = isChoice ? names.from(anchor === 'message' ? 'after message' : anchor) : undefined;
+  for (const [id, rule] of Object.entries(program.rules)) {
+    const reason = left.find((entry) => entry.chain === chain.id && entry.step === id)?.reason;
+    const name = needsCode(id, rule, !reason, root, program) ? names.from(wordsFor(rule, program)) : undefined;
+    targets.set(id, { name, left: reason, did: toolsIn(rule.action).join('+') || 'a reply' });
+    const threshold = version.chains[anchor]?.steps[id]?.threshold ?? 1;
+    const { wording } = chain.rules.find((report) => report.id === id) ?? {};
+    if (name) written.push({ id, name, rule, threshold, wording, left: reason });
+  }
+  return { ...chain, root, name: chooser, written, targets };
+}
+
+/** The chain's entry in the table of chains, and its functions. */
+export function chainSource(
+  { anchor, program, root, name, written, targets }: PlannedChain,
+  { version: { tools = [] } }: Bundle,
+  names: Names,
+  imports: Set<string>,
+): { entry: string; functions: string[][] } {
+  const body = new FunctionBody(names, imports);
+  const steps = written.map((rule) => stepFunction(rule, tools, new FunctionBody(names, imports)));
+  if (root.kind === 'rule' || root.kind === 'live')
+    return { entry: property(anchor, `() => ${choiceCode(root, program, targets, body).join('')}`), functions: steps };
+  const statements = branchStatements(root, program, targets, body);
+  const chooser = [
+    `function ${name}(${body.parameters}): ${body.type('Choice')}<Tools> {`,
+    ...indented([...body.declarations, ...statements]),
+    '}',
+  ];
+  return { entry: property(anchor, name ?? ''), functions: [chooser, ...steps] };
+}
