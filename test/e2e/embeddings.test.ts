@@ -67,6 +67,18 @@ test('open text is routed by its embedding, also on words that were never seen',
   const frozen = async (options) =>
     verdicts(await rig.play({ ...about('music', 'guitar'), shim: rig.newShim({ home, mode: 'frozen', ...options }) }));
   expect([await frozen({}), await frozen({ embed })]).toEqual([['no-embedding'], ['served']]);
+
+  // Learned again from words alone, the chain serves the words that it knows, and no longer those that it does not.
+  const { left, withoutEmbeddings } = await rig.report('export', home, '--no-embeddings');
+  expect(left.map(({ why }) => why)).not.toContain('unless you pass `embed`');
+  expect(withoutEmbeddings.relearned).toBe(1);
+  expect(withoutEmbeddings.stillServed).toBeGreaterThan(0);
+  expect(withoutEmbeddings.stillServed).toBeLessThan(withoutEmbeddings.served);
+  const shim = rig.newShim({ home, mode: 'frozen' });
+  const byWords: Step[] = [];
+  for (const run of all(GOODS)) byWords.push(...(await rig.play({ ...run, shim })));
+  expect(byWords.filter(ready).length).toBeGreaterThan(byWords.length / 3);
+  expect(wrongs(byWords)).toBeLessThanOrEqual(2);
 });
 
 test('without the model, plain steps are served, and status and stats say how to get it', async () => {

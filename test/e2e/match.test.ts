@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import type { Config } from '../../runtime/core/config.js';
+import { projectIn } from '../tools/export/project.js';
 import { budgets, dice, type Rig, rigForTest, trainedRigs } from './kit.js';
 import { type Answered, logged, type Parcel, parcel, runParcel, WARNING } from './parcels.js';
 
@@ -124,6 +126,38 @@ test('show, simulate, lint and export follow the same anchors and agreement', as
   await rig.cli('export', 'out');
   const exported = JSON.parse(readFileSync(join(rig.home, 'out', 'config.json'), 'utf8'));
   expect(exported.match).toEqual({ reads: 'effect', replies: 'meaning' });
+});
+
+test('exported code makes the reads in one turn, and replies as the shim does or in a wording of the user', async () => {
+  const rig = await trained();
+  const { listing } = await replyChain(rig);
+  const steps: string[] = listing.join('\n').split('---- step ');
+  const block = steps.find((step) => /SAY .* has not arrived\."/.test(step)) ?? '';
+  const [, rule = '', slot] = /^(\w+)[\s\S]*SAY .*(\{.+\}) has/.exec(block) ?? [];
+  await rig.configure({ ...CONFIG, wordings: { [rule]: `\`${slot}\` is late, \${{sorry}}.` } });
+  const project = projectIn(join(rig.home, 'project'));
+  const { files } = await rig.report('export', project.folder, '--to', 'typescript');
+  await project.compileAndLint(files);
+  const [module, , tests] = files.map((name: string) => join(project.folder, name.replace(/ts$/, 'js')));
+  expect(await project.node('--test-reporter=tap', tests)).toMatch(/^# pass [1-9]/m);
+  const [, run] = Object.entries(await import(pathToFileURL(module).href)).find(([name]) => name.startsWith('run'));
+
+  const random = dice(10);
+  const replies: string[] = [];
+  for (let times = 0; times < 15; times += 1) {
+    const asked = parcel(random);
+    const made: string[] = [];
+    const tools = Object.fromEntries(asked.reads.map(({ tool, result }) => [tool, () => made.push(tool) && result]));
+    const { reply, history } = await run(asked.user, tools, { fallback() {} });
+    expect(reply).toBe((await replyTo(rig, asked)).text);
+    expect(history.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'tool', 'assistant']);
+    replies.push(reply);
+    // A run that was cut off between the two reads makes only the second.
+    expect(await run(history.slice(0, 3), tools, { fallback() {} })).toMatchObject({ reply });
+    expect(made).toEqual(['get_parcel', 'get_scans', 'get_scans']);
+  }
+  expect(replies).toContainEqual(expect.stringMatching(/^`PX-\d+` is late, \$\{sorry\}\.$/));
+  expect(replies).toContainEqual(expect.stringContaining(WARNING));
 });
 
 test('with "exact", a model that reorders and rewords is not served', async () => {

@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { frozenFetch } from 'wellworn/web';
 import type { Run } from '../../tools/logs/runs.js';
 import { onDisk } from '../runtime/kit.js';
 import { depot, PROMPT, TOOLS, withMove } from './depot.js';
@@ -71,6 +72,28 @@ test('an export is the same each time, passes lint, and is served frozen with no
   expect(onDisk({ root: exported() })).toBe(before);
   expect(readdirSync(exported()).sort()).toEqual(['chains', 'config.json', 'salt']);
   await expect(rig.cli('export', rig.home)).rejects.toThrow('is a home');
+});
+
+test('an export for the web serves what the frozen shim does, unless it was edited', async () => {
+  await rig.cli('export', join(project, 'web'), '--to', 'web');
+  const text = readFileSync(join(project, 'web/chains.json'), 'utf8');
+  const onWeb = (chains: string) => ({
+    fetch: frozenFetch(JSON.parse(chains), { agent: AGENT, fetch: rig.model.fetch }),
+  });
+  const verdictsOf = async (run: Run, shim) => verdicts(await rig.play({ ...run, shim }));
+  const [web, shim] = [onWeb(text), frozen()];
+  expect(await verdictsOf({ ...plots.send(), sdk: 'stream' }, web)).toEqual(Array(3).fill('served'));
+  const others = [
+    plots.dispatch(),
+    plots.lock(),
+    plots.send({ result: 'Error: no' }),
+    { ...plots.send(), key: 'other' },
+  ];
+  for (const run of others) expect(await verdictsOf(run, web)).toEqual(await verdictsOf(run, shim));
+  const edited = onWeb(text.replace('"value":"road"', '"value":"rail"'));
+  expect(await verdictsOf(plots.send(), edited)).toEqual(['served', 'bad-chain', 'served']);
+  expect(() => onWeb(text.replace('"version":1', '"version":2'))).toThrow('a newer release');
+  expect(() => onWeb('{}')).toThrow('wellworn export --to web');
 });
 
 test('the TypeScript export passes its own tests', async () => {

@@ -19,8 +19,7 @@ export interface Activities {
 ${members.join('')}}`
     : 'export type Activities = object;';
   return `// The worker for ${name}.workflow.ts. Written by \`wellworn export\`.
-import { extname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { extname, join } from 'node:path';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import type { PathOptions } from 'wellworn/steps';
 ${members.length ? `import type { Tools } from ${quoted(`./${name}.js`)};\n` : ''}import { ${members.length ? 'type CallContext, ' : ''}taskQueue } from ${quoted(`./${name}.workflow.js`)};
@@ -28,7 +27,7 @@ ${members.length ? `import type { Tools } from ${quoted(`./${name}.js`)};\n` : '
 ${types}
 
 export const TOOL_NAMES: string[] = ${valueLiteral([...called, ...compensators])};
-export const workflowsPath = fileURLToPath(new URL(\`./${name}.workflow\${extname(import.meta.url)}\`, import.meta.url));
+export const workflowsPath = join(import.meta.dirname, \`${name}.workflow\${extname(import.meta.filename)}\`);
 
 /** \`options\` are Temporal's own, such as \`connection\` and \`namespace\`. Call \`run()\` on the result. */
 export function createWorker(

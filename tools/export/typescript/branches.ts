@@ -37,11 +37,12 @@ function settled(condition: Condition, before: Outcome[]): boolean | undefined {
 export function pruned(node: Node, before: Outcome[] = []): Node {
   if (node.kind !== 'if') return node;
   const { condition } = node;
-  const known = node.unsure ? undefined : settled(condition, before);
+  const hasGap = node.unsure && condition.kind === 'atMost';
+  const known = hasGap ? undefined : settled(condition, before);
   if (known !== undefined) return pruned(known ? node.yes : node.no, before);
   const yes = pruned(node.yes, [...before, { condition, held: true }]);
   const no = pruned(node.no, [...before, { condition, held: false }]);
-  return same(yes, no) && !node.unsure ? yes : { ...node, yes, no };
+  return same(yes, no) && !hasGap ? yes : { ...node, yes, no };
 }
 
 /** A trained model may need an embedding, so it is asked only where a branch comes to it. */

@@ -43,7 +43,7 @@ function wordsFor({ action }: Rule, { rules }: Program): string {
   const fixed = expressionsOf(action).flatMap(literalsOf);
   const texts = fixed.flatMap((value) => (typeof value === 'object' ? Object.values(value ?? {}) : [value]));
   const words = texts.filter((text) => typeof text === 'string').join(' ');
-  if (action.kind !== 'calls') return `reply ${words}`;
+  if (action.kind !== 'calls') return `reply ${words.split(/[,.!?]\s/).find((clause) => /\w/.test(clause)) ?? ''}`;
   const tools = toolsIn(action).join(' and ');
   const alike = Object.values(rules).filter((other) => toolsIn(other.action).join(' and ') === tools);
   return alike.length > 1 ? `${tools} ${words}` : tools;

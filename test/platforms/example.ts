@@ -1,0 +1,36 @@
+// A copy of examples/refunds in a project of its own, after its agent has been learned.
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { projectIn, ROOT } from '../tools/export/project.js';
+
+export const INSTALLED = join(ROOT, 'test/platforms/node_modules');
+
+/** Call it at the top of a test file. */
+export function learnedExample() {
+  const env = { ...process.env, WELLWORN_HOME: '.wellworn' };
+  const project = projectIn(mkdtempSync(join(tmpdir(), 'wellworn-p-')), env);
+  const cli = (...args: string[]) => project.node(join(ROOT, 'dist/tools/cli/bin.js'), ...args);
+  beforeAll(async () => {
+    cpSync(join(ROOT, 'examples/refunds'), project.folder, { recursive: true });
+    symlinkSync(join(INSTALLED, '@temporalio'), join(project.folder, 'node_modules/@temporalio'));
+    const learned = await project.node('learn.mjs').finally(() => cli('daemon', 'stop'));
+    expect(learned).toMatch(/^Learned/);
+  });
+  afterAll(() => rmSync(project.folder, { recursive: true }));
+
+  /** Exports as code, and compiles that. */
+  async function exportCode(folder: string, to: string): Promise<void> {
+    const { files } = JSON.parse(await cli('export', folder, '--to', to, '--json'));
+    await project.compileAndLint(files.map((name: string) => join(folder, name)));
+  }
+
+  function configure(tool: string, temporal: object): void {
+    const file = join(project.folder, '.wellworn/config.json');
+    const config = JSON.parse(readFileSync(file, 'utf8'));
+    config.tools[tool] = { temporal };
+    writeFileSync(file, JSON.stringify(config));
+  }
+  return { ...project, env, cli, exportCode, configure };
+}
