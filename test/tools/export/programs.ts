@@ -33,7 +33,7 @@ export const TOOLS = [
     },
   },
 ];
-export const TEMPLATE = ['You keep orders. The time is <clock>.'];
+export const TEMPLATE = ['You keep orders. The time is <clock>Z.'];
 
 const pick = fc.constantFrom;
 const odd = pick(...ODD, 'Hello ', 'open');
