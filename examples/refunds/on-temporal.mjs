@@ -1,18 +1,19 @@
 // Runs a worker and one refund that needs approval, on the server of `temporal server start-dev`. See docs/temporal.md.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
 import { shop } from './shop.mjs';
 import { createWorker } from './wellworn-workflows/refunds.worker.js';
 import { approval, runRefundsWorkflow, taskQueue, waiting } from './wellworn-workflows/refunds.workflow.js';
 
 const address = process.env.TEMPORAL_ADDRESS;
+const connection = await NativeConnection.connect({ address });
 const worker = await createWorker(
   { ...shop, resume_shipment: () => ({ resumed: true }), charge_again: () => ({ charged: true }) },
   { fallback: (_history, { reason }) => `The agent takes over: ${reason}` },
-  { connection: await NativeConnection.connect({ address }) },
+  { connection },
 );
-const client = new Client({ connection: await Connection.connect({ address }) });
+const client = new Client({ connection });
 
 await worker.runUntil(async () => {
   const args = ['Please refund order A-20817.'];
@@ -27,3 +28,4 @@ await worker.runUntil(async () => {
   const result = await run.result();
   console.log(result.by === 'chain' ? result.reply : result.answer);
 });
+await connection.close();
