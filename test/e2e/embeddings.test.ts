@@ -59,6 +59,7 @@ test('open text is routed by its embedding, also on words that were never seen',
     expect((await rig.report('daemon', 'status')).embedder.pid).not.toBe(pid);
   }
 
+  await rig.round(20, () => pick(all(GOODS)));
   await rig.stopDaemon();
   expect((await rig.play(about('pets', 'whippet')))[0]).toMatchObject({ how: 'live', reason: 'no-embedding' });
 

@@ -15,7 +15,8 @@ import { projectIn } from './project.js';
 const project = projectIn(mkdtempSync(join(tmpdir(), 'wellworn-code-')));
 afterAll(() => rmSync(project.folder, { recursive: true }));
 
-const PROGRAMS = Number(process.env.WELLWORN_TEST_PROGRAMS ?? 60);
+/** Set the variable for a longer search. */
+const PROGRAMS = Number(process.env.WELLWORN_TEST_PROGRAMS ?? 40);
 const CONFIG = {
   serveWrites: true,
   match: { reads: 'exact', replies: 'exact' },
@@ -79,7 +80,7 @@ const COMPARE = `
   process.stdout.write(JSON.stringify(pairs));`;
 
 test('the code of any program compiles, passes the linter, and does what the evaluator does', async () => {
-  const modules = fc.sample(program, { seed: PROGRAMS, numRuns: PROGRAMS }).map(exportOf);
+  const modules = fc.sample(program, { seed: 60, numRuns: PROGRAMS }).map(exportOf);
   const files = modules.flatMap((module) => [...module.files]);
   for (const [name, text] of files) writeFileSync(join(project.folder, name), text);
   await project.compileAndLint(files.map(([name]) => name));

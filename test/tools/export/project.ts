@@ -15,7 +15,7 @@ export function projectIn(folder: string, env: NodeJS.ProcessEnv = process.env) 
   symlinkSync(join(ROOT, 'node_modules/@types'), join(folder, 'node_modules/@types'));
   writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
   const node = (...args: string[]): Promise<string> =>
-    promisify(execFile)(process.execPath, args, { cwd: folder, env }).then(
+    promisify(execFile)(process.execPath, args, { cwd: folder, env, maxBuffer: Infinity }).then(
       ({ stdout }) => stdout,
       ({ stdout, stderr }) => Promise.reject(new Error(stdout + stderr)),
     );
