@@ -9,7 +9,6 @@ import { type CompileRunner, inlineRunner } from './compile/job.js';
 import { startEmbedder } from './embedder.js';
 import { Engine } from './engine.js';
 import { dropHost, noteHost } from './fleet/hosts.js';
-import { loadPgBoss } from './fleet/jobs.js';
 import { takeLock } from './lock.js';
 import { Problems } from './problems.js';
 import { listen } from './server.js';
@@ -61,10 +60,8 @@ async function open(home: Home, options: StartOptions, cleanups: Cleanup[], stop
   const { environment, newRunner, modelDir, exitWhenIdle, log = () => {} } = options;
   const store = await connect(home, environment);
   cleanups.push(() => store.destroy());
-  if (home.database) {
-    await loadPgBoss();
-    cleanups.push(() => dropHost(store, home).catch(() => {}));
-  } else await prepare(store, home);
+  if (home.database) cleanups.push(() => dropHost(store, home).catch(() => {}));
+  else await prepare(store, home);
 
   const problems = new Problems(environment, log);
   const { report } = problems;

@@ -7,7 +7,7 @@ export default defineConfig({
   oxc: { include: /\.[cm]?ts$/ },
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/fleet/**', '**/*.fleet.test.ts'],
+    exclude: ['test/fleet/**', 'test/clients/**', '**/*.fleet.test.ts'],
     globalSetup: ['test/leftovers.ts'],
     // The build is loaded by Node.js as it is, which is far quicker than through Vite.
     server: { deps: { external: [/\/dist\//] } },

@@ -1,7 +1,7 @@
 // Shares a fleet's compiles out through pg-boss. A job only names a chain. Whether a chain is due stands in the store
 // until its result does, so the work of a daemon that dies is simply offered again.
 import type PgBoss from 'pg-boss';
-import { peer, poolSettings, SCHEMA } from '../store/postgres.js';
+import { poolSettings, SCHEMA } from '../store/postgres.js';
 import type { Store } from '../store/store.js';
 import { unlessHeld } from '../store/transaction.js';
 
@@ -15,8 +15,6 @@ const QUEUE = 'compile';
 /** A compile may run twice, with the embedding of its texts in between. */
 const longestJobMs = ({ environment }: Store): number => 3 * environment.settings.compileTimeoutMs;
 
-export const loadPgBoss = (): Promise<typeof PgBoss> => peer('pg-boss', import('pg-boss'));
-
 export class Jobs {
   readonly #store: Store;
   readonly #boss: PgBoss;
@@ -27,7 +25,7 @@ export class Jobs {
   }
 
   static async start(store: Store, database: string): Promise<Jobs> {
-    const Boss = await loadPgBoss();
+    const { default: Boss } = await import('pg-boss');
     const boss = new Boss({ ...poolSettings(database, 1), schema: `${SCHEMA}_jobs`, schedule: false });
     // Its upkeep fails while the database is away, which the daemon's own queries report.
     boss.on('error', () => {});

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Setup } from '../../runtime/core/guard/trace.js';
 import type { SpoolRecord, StepRecord } from '../../runtime/shim/records.js';
+import { watchForHarm } from '../holds.js';
 import { newChain } from '../lifecycle/state.js';
 import { changeChains } from '../store/apply.js';
 import { loadTexts, saveContent } from '../store/content.js';
@@ -43,8 +44,12 @@ function tallied({ row, setup, record }: Arrival): [at: number, Tally] {
   return [row.at, tallyOf(row, place, record.asked)];
 }
 
-/** A step that is stored already is counted nowhere again. An imported one is a case, and nothing else. */
-async function storeSteps(store: Store, watch: Watch, arrivals: Arrival[]): Promise<void> {
+/**
+ * A step that is stored already is counted nowhere again. An imported one is a case, and nothing else.
+ * Gives whether a hold has changed.
+ */
+async function storeSteps(store: Store, watch: Watch, arrivals: Arrival[]): Promise<boolean> {
+  let holdsChanged = false;
   for (const batch of inBatches(arrivals)) {
     const rows = batch.map(({ row }) => row);
     const added = await addSteps(store, rows);
@@ -54,9 +59,11 @@ async function storeSteps(store: Store, watch: Watch, arrivals: Arrival[]): Prom
     await addTallies(store, seen.map(tallied));
     const inChains = seen.filter(({ row }) => row.chain);
     await watch.steps(inChains.map(({ row, record }) => ({ ...row, previous: record.asked?.previous })));
+    if (await watchForHarm(store, fresh)) holdsChanged = true;
     // SQLite works on this thread, and shims may be waiting for embeddings.
     if (arrivals.length > batch.length) await nextTurn();
   }
+  return holdsChanged;
 }
 
 /** Call it only within `writing`. Gives whether the catalog may have changed. */
@@ -75,7 +82,10 @@ export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<b
   // Steps wait, so that many are stored at once. Whatever has to see them in the store calls `flush` first.
   const waiting: Arrival[] = [];
   const watch = new Watch(store);
-  const flush = (): Promise<void> => storeSteps(store, watch, waiting.splice(0));
+  let holdsChanged = false;
+  const flush = async (): Promise<void> => {
+    if (await storeSteps(store, watch, waiting.splice(0))) holdsChanged = true;
+  };
   const versions = new Versions(store, flush);
   let seq = await takeSeqs(store, steps.length);
   for (const record of records) {
@@ -110,5 +120,5 @@ export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<b
   await flush();
   await versions.save();
   await versions.lend();
-  return watch.changed || versions.changed || records.some(({ type }) => type === 'stateful');
+  return holdsChanged || watch.changed || versions.changed || records.some(({ type }) => type === 'stateful');
 }

@@ -11,6 +11,7 @@ import { groupBy } from '../../runtime/core/group.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { RuleState } from '../lifecycle/state.js';
 import { catalogRows } from '../store/catalog.js';
+import { readHolds } from '../store/holds.js';
 import { removeMeta, setMeta } from '../store/meta.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
@@ -39,6 +40,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   const chainsOf = groupBy(rows.chains, ({ version }) => version);
   const rulesOf = groupBy(rows.rules, ({ chain }) => chain);
   const stateful = new Set(rows.stateful.map(({ scope, agent }) => JSON.stringify([scope, agent])));
+  const holds = await readHolds(store);
   const versions: VersionEntry[] = [];
   for (const { id, signature, scope, agent, snapshot, template } of rows.versions) {
     const chains = chainsOf.get(id)?.map(({ id, anchor, revision, state, disabled }): [string, ChainEntry] => {
@@ -52,6 +54,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
       ];
     });
     if (!chains) continue;
+    const rejections = holds.rejectionsOf({ scope, agent });
     versions.push({
       id,
       signature,
@@ -60,6 +63,9 @@ export async function readCatalog(store: Store): Promise<Catalog> {
       snapshot,
       template: JSON.parse(template),
       stateful: stateful.has(JSON.stringify([scope, agent])) || undefined,
+      rejected: rejections?.hold?.status,
+      carries: holds.carriedBy(id),
+      settledAt: rejections?.settledAt || undefined,
       chains: Object.fromEntries(chains),
     });
   }

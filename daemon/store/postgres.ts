@@ -36,15 +36,6 @@ class Dialect extends PostgresDialect {
   }
 }
 
-/** Loads an optional peer dependency, or says how to install it. */
-export async function peer<T>(name: string, loading: Promise<{ default: T }>): Promise<T> {
-  const { default: loaded } = await loading.catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new Error(`WELLWORN_DATABASE_URL is set, but ${name} is not installed. Run \`npm install pg pg-boss@10\`.`);
-  });
-  return loaded;
-}
-
 /** The URL without its user, password and options, so that it may be shown. */
 export function nameOf(database: string): string {
   const url = URL.parse(database);
@@ -70,7 +61,7 @@ export function poolSettings(database: string, max: number) {
 /** Connects at the first query, and again after any failure. */
 export async function connectPostgres(database: string): Promise<Kysely<Tables>> {
   nameOf(database);
-  const pg = await peer('pg', import('pg'));
+  const { default: pg } = await import('pg');
   const types = new pg.TypeOverrides();
   for (const type of [TYPES.bigint, TYPES.numeric]) types.setTypeParser(type, Number);
   types.setTypeParser(TYPES.text, (text) => text.replaceAll(NUL, '\0'));

@@ -124,6 +124,8 @@ export const EVENT_KINDS = [
   'dropped',
   'unreadable-spool',
   'unrecognised',
+  'held',
+  'released',
   'panic',
   'resume',
   'disable',
@@ -161,7 +163,7 @@ export interface HostRow {
 }
 
 export interface Tables {
-  /** `salt`, `seq`, `panic`, `catalog digest`, `pruned at`, `clock leap`, the `embedder`'s status, and locks. */
+  /** `salt`, `seq`, `panic`, `catalog digest`, `pruned at`, `clock leap`, the `embedder`'s status, locks and holds. */
   meta: { key: string; value: string };
   spool_offsets: { file: string; bytes: number };
   /** `seen_at` is when a shim last sent it, which it does again at least every hour while it is in use. */

@@ -5,18 +5,19 @@ import { basename, dirname } from 'node:path';
 import { READING } from '../../runtime/core/settings.js';
 import type { EmbedderMessage, ModelSource } from './embedder.js';
 import { meanOfRows } from './pooling.js';
-import { env, pipeline } from './transformers.js';
 
 const source: ModelSource = JSON.parse(process.argv[2] ?? '');
 const send = (message: EmbedderMessage): void => void process.send?.(message);
 process.on('disconnect', () => process.exit());
 
-env.cacheDir = source.cache;
-env.allowLocalModels = source.folder !== undefined;
-env.allowRemoteModels = source.folder === undefined;
-if (source.folder) env.localModelPath = dirname(source.folder);
-
 try {
+  // It is imported here, so that a runtime which cannot be loaded on this system is reported like any other failure.
+  const { env, pipeline } = await import('./transformers.js');
+  env.cacheDir = source.cache;
+  env.allowLocalModels = source.folder !== undefined;
+  env.allowRemoteModels = source.folder === undefined;
+  if (source.folder) env.localModelPath = dirname(source.folder);
+
   const extract = await pipeline('feature-extraction', source.folder ? basename(source.folder) : source.name, {
     progress_callback: ({ status, file, progress }: { status: string; file: string; progress: number }) => {
       if (status === 'progress' && file.endsWith('.onnx')) send({ kind: 'progress', percent: Math.floor(progress) });

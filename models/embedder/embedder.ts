@@ -32,6 +32,11 @@ const fixFor = (model: string): string =>
   `Allow access to huggingface.co, or put a copy of ${model} (config.json, tokenizer.json, tokenizer_config.json, ` +
   'onnx/model_quantized.onnx) in a folder and name it in WELLWORN_MODEL_DIR or as "modelDir" in config.json. ' +
   'Then run `wellworn daemon stop` and `wellworn daemon start`.';
+/** The runtime is a native library, built for glibc and for the common processors. */
+const NO_RUNTIME = /onnxruntime_binding|libonnxruntime|ld-linux/;
+const RUNTIME_FIX =
+  'The ONNX runtime cannot be loaded on this system. On Linux it needs glibc, which Alpine lacks: use an image such as ' +
+  'node:24-slim, or set "embeddings" to false in config.json.';
 const ANSWER_WITHIN_MS = 15_000;
 const LOAD_STALL_MS = 120_000;
 const LONGEST_RETRY_MS = 600_000;
@@ -141,7 +146,11 @@ export class Embedder {
 
   #fail(problem: string): void {
     this.#stop();
-    this.#report({ state: 'unavailable', problem, fix: fixFor(this.#source.name) });
+    this.#report({
+      state: 'unavailable',
+      problem,
+      fix: NO_RUNTIME.test(problem) ? RUNTIME_FIX : fixFor(this.#source.name),
+    });
     this.#timer = setTimeout(() => this.#start(), Math.min(500 * 4 ** this.#failures++, LONGEST_RETRY_MS)).unref();
   }
 

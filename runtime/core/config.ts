@@ -41,6 +41,7 @@ const policySchema = z
     serve: z.boolean(),
     serveWrites: z.boolean(),
     serveSafetyChecks: z.boolean(),
+    serveWithoutReasoning: z.boolean(),
     maxServedInARow: z.int().min(1),
     tools: z.record(z.string(), toolSchema),
     /** By the id of a rule: the text that is served in place of the model's. */

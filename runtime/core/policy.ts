@@ -15,6 +15,7 @@ export interface Policy {
   serve: boolean;
   serveWrites: boolean;
   serveSafetyChecks: boolean;
+  serveWithoutReasoning: boolean;
   maxServedInARow: number;
   tool(name: string): ToolPolicy;
   effect(name: string): Effect;
@@ -41,6 +42,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
     serve: special.serve ?? config.serve ?? true,
     serveWrites: special.serveWrites ?? config.serveWrites ?? false,
     serveSafetyChecks: special.serveSafetyChecks ?? config.serveSafetyChecks ?? false,
+    serveWithoutReasoning: special.serveWithoutReasoning ?? config.serveWithoutReasoning ?? false,
     maxServedInARow: special.maxServedInARow ?? config.maxServedInARow ?? POLICY_DEFAULTS.maxServedInARow,
     tool(name) {
       const general = own(config.tools, name);

@@ -1,12 +1,13 @@
-// Anthropic Messages.
+// Anthropic Messages, also as Vertex AI and Amazon Bedrock carry it.
 
 import * as z from 'zod';
 import { at, type Json, type JsonObject } from '../core/json.js';
 import type { Message, Turn, UserPart } from '../core/messages/message.js';
 import { assistantTurn, callPart, textPart, userMessage } from '../core/messages/message.js';
 import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
-import { reasoningRequired, thinkingOf } from './families.js';
+import { framed } from './event-stream.js';
 import type { Protocol, WireRequest } from './protocol.js';
+import { reasoningRules, thinkingOf } from './reasoning.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
@@ -23,7 +24,7 @@ const block = z.looseObject({
 });
 const blocks = z.union([z.string().transform((said): Block[] => [{ type: 'text', text: said }]), z.array(block)]);
 const wireRequest = z.object({
-  model: z.string(),
+  model: text,
   max_tokens: count,
   system: content,
   messages: z.array(z.object({ role: z.string(), content: blocks })),
@@ -60,8 +61,37 @@ const wireEvent = z.object({
 type Block = z.infer<typeof block>;
 
 const VERSIONS = ['2023-06-01', '2026-10-21'];
-const PROVIDER_ONLY = 'container context_management compaction mcp_servers thread resumption diagnostics';
-const NOT_SETTINGS = `model messages system tools stream metadata max_tokens cache_control service_tier user_profile_id ${PROVIDER_ONLY}`;
+/** The clouds take the version in the body, and have names of their own for the first. */
+const CLOUD_VERSIONS = ['vertex-2023-10-16', 'bedrock-2023-05-31'];
+const VERTEX_PATH = /\/publishers\/anthropic\/models\/(?!count-tokens:)([^/]+):(?:r|streamR)awPredict$/;
+/** Each maker's models have a body of their own here. An ARN may hide the maker, and is then left alone. */
+const BEDROCK_PATH = /\/model\/(.*anthropic\..*)\/invoke(?:-with-response-stream)?$/;
+const PROVIDER_ONLY = 'container compaction mcp_servers thread resumption diagnostics';
+const NOT_SETTINGS = `model messages system tools stream metadata max_tokens cache_control service_tier user_profile_id
+  context_management ${PROVIDER_ONLY} ${wire.LABELS}`;
+/** The Claude Agent SDK puts these among the instructions. One differs from run to run, and one is added at each step. */
+const BILLING_LINE = /^x-anthropic-billing-header:.*\n?/;
+const TOKENS_LEFT = /\n{0,2}<system-reminder>\s*<total_tokens>\d+ tokens left<\/total_tokens>\s*<\/system-reminder>/g;
+
+function modelInPath({ pathname }: URL): string | undefined {
+  const found = VERTEX_PATH.exec(pathname) ?? BEDROCK_PATH.exec(pathname);
+  return found?.[1];
+}
+
+function versionOf({ body, headers }: WireRequest): string | undefined {
+  const version = String(body.anthropic_version ?? headers.get('anthropic-version'));
+  return CLOUD_VERSIONS.includes(version) ? VERSIONS[0] : version;
+}
+
+/** An edit that is told to keep all thinking leaves the history as it is. */
+function editsHistory({ context_management: management }: JsonObject): boolean {
+  if (!management) return false;
+  const edits = at(management, ['edits']);
+  const keepsAll = (edit: Json): boolean =>
+    String(at(edit, ['type'])).startsWith('clear_thinking_') &&
+    (at(edit, ['keep', 'type']) ?? at(edit, ['keep'])) === 'all';
+  return !Array.isArray(edits) || !edits.every(keepsAll);
+}
 
 function partOf(block: Block): UserPart {
   return block.type === 'text' ? textPart(block.text ?? '') : wire.opaque(block.type, block);
@@ -97,46 +127,65 @@ function demandsOf(body: JsonObject, maxTokens: number | undefined): Demands {
   };
 }
 
-function declined({ body, headers }: WireRequest, request: z.infer<typeof wireRequest>): string | undefined {
-  const { model, messages, tools } = request;
+function declined(given: WireRequest, { messages, tools }: z.infer<typeof wireRequest>): string | undefined {
   const plain = (block: Block): boolean =>
     block.type === 'tool_result'
       ? wire.holdsOnlyText(content.parse(block.content))
       : ['text', 'tool_use', 'thinking', 'redacted_thinking'].includes(block.type);
-  if (!VERSIONS.includes(headers.get('anthropic-version') ?? ''))
-    return `anthropic-version: use ${VERSIONS.join(' or ')}`;
+  if (!VERSIONS.includes(versionOf(given) ?? '')) return `anthropic-version: use ${VERSIONS.join(' or ')}`;
   if (!messages.every((message) => message.content.every(plain))) return `messages: ${wire.NOT_TEXT}`;
   if (messages.at(-1)?.role === 'assistant') return `messages: ${wire.PREFILLED}`;
-  if (tools?.some(({ type, defer_loading }) => (type ?? 'custom') !== 'custom' || defer_loading))
-    return wire.NOT_FUNCTION;
-  return reasoningRequired(model, thinkingOf(at(body, ['thinking', 'type']))) ?? wire.providerOnly(body, PROVIDER_ONLY);
+  if (tools?.some(({ type }) => (type ?? 'custom') !== 'custom')) return wire.NOT_FUNCTION;
+  if (editsHistory(given.body)) return wire.providerOnly(given.body, 'context_management');
+  return wire.providerOnly(given.body, PROVIDER_ONLY);
+}
+
+function promptOf({ system, messages }: z.infer<typeof wireRequest>): string {
+  const added = messages.filter(({ role }) => role === 'system').map((message) => wire.textOf(message.content));
+  const instructions = [wire.textOf(system).replace(BILLING_LINE, ''), ...added];
+  return instructions
+    .map((words) => words.replace(TOKENS_LEFT, ''))
+    .filter(Boolean)
+    .join('\n');
 }
 
 function read(given: WireRequest): StepRequest {
   const request = wireRequest.parse(given.body);
-  const instructions = request.messages.filter(({ role }) => role === 'system').map((message) => message.content);
+  const inPath = modelInPath(given.url);
+  const model = inPath ? decodeURIComponent(inPath) : z.string().parse(request.model);
   const betas = given.headers.get('anthropic-beta');
+  const messages = request.messages.flatMap(({ role, content: blocks }) =>
+    role === 'system' ? [] : role === 'assistant' ? [turnOf(blocks)] : fromUser(blocks),
+  );
+  // The model sees a deferred tool only once a result refers to it, and such a history is declined.
+  const tools = (request.tools ?? []).filter(({ defer_loading }) => !defer_loading);
+  const reasoning = reasoningRules({
+    models: model,
+    host: given.url.hostname,
+    thinking: thinkingOf(at(given.body, ['thinking', 'type'])),
+    hasTools: tools.length > 0,
+    signedHistory: messages,
+  });
   return {
-    model: request.model,
-    prompt: [...(request.system ? [request.system] : []), ...instructions].map(wire.textOf).join('\n'),
-    messages: request.messages.flatMap(({ role, content: blocks }) =>
-      role === 'system' ? [] : role === 'assistant' ? [turnOf(blocks)] : fromUser(blocks),
-    ),
-    tools: (request.tools ?? []).map(({ name, description, input_schema, annotations }) => ({
+    model,
+    prompt: promptOf(request),
+    messages,
+    tools: tools.map(({ name, description, input_schema, annotations }) => ({
       name: name ?? '',
       description: description ?? '',
       schema: input_schema ?? {},
       ...wire.hintIn(annotations),
     })),
     settings: { ...wire.without(given.body, NOT_SETTINGS), ...(betas && { betas }) },
-    demands: demandsOf(given.body, request.max_tokens ?? undefined),
-    declined: declined(given, request),
+    demands: { ...demandsOf(given.body, request.max_tokens ?? undefined), noCalls: reasoning.noCalls },
+    declined: declined(given, request) ?? reasoning.declined,
+    reasoningOptional: reasoning.optional,
   };
 }
 
-const serve: Protocol['serve'] = ({ body, headers }, turn, stepId, model) => {
+const serve: Protocol['serve'] = (request, turn, stepId, model) => {
   const id = `msg_${stepId}`;
-  const caller = headers.get('anthropic-version') === VERSIONS[0] ? {} : { caller: { type: 'direct' } };
+  const caller = versionOf(request) === VERSIONS[0] ? {} : { caller: { type: 'direct' } };
   const parts = turn.calls.length
     ? turn.calls.map(({ id, name, args }) => ({
         done: { type: 'tool_use', id, name, input: args, ...caller },
@@ -153,7 +202,8 @@ const serve: Protocol['serve'] = ({ body, headers }, turn, stepId, model) => {
   const ending = { stop_reason: turn.calls.length ? 'tool_use' : 'end_turn', stop_sequence: null, stop_details: null };
   const usage = { input_tokens: 0, output_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
   const message = { id, type: 'message', role: 'assistant', model, content: parts.map(({ done }) => done), usage };
-  if (!body.stream) return wire.whole(id, { ...message, ...ending });
+  const inFrames = request.url.pathname.endsWith('/invoke-with-response-stream');
+  if (!request.body.stream && !inFrames) return wire.whole(id, { ...message, ...ending });
   const events = [
     { type: 'message_start', message: { ...message, ...ending, content: [], stop_reason: null } },
     ...parts.flatMap(({ done, empty, delta }, index) => [
@@ -164,7 +214,12 @@ const serve: Protocol['serve'] = ({ body, headers }, turn, stepId, model) => {
     { type: 'message_delta', delta: ending, usage },
     { type: 'message_stop' },
   ];
-  return wire.streamed(id, events, { named: true });
+  if (!inFrames) return wire.streamed(id, events, { named: true });
+  const chunks = events.map((event) => ({ bytes: Buffer.from(JSON.stringify(event)).toString('base64') }));
+  return framed(
+    id,
+    chunks.map((chunk) => ['chunk', chunk]),
+  );
 };
 
 function answerOf({ id, model, content: blocks, stop_reason, usage: used }: z.infer<typeof wireResponse>): Answer {
@@ -180,8 +235,14 @@ function answerOf({ id, model, content: blocks, stop_reason, usage: used }: z.in
   };
 }
 
+/** Bedrock wraps each event, in base64. */
+function unwrapped(event: Json): unknown {
+  const bytes = at(event, ['bytes']);
+  return typeof bytes === 'string' ? JSON.parse(Buffer.from(bytes, 'base64').toString()) : event;
+}
+
 function gather(data: Json[]): Answer {
-  const events = data.map((event) => wireEvent.parse(event));
+  const events = data.map((event) => wireEvent.parse(unwrapped(event)));
   const start = events.find(({ message }) => message)?.message;
   const end = events.findLast(({ delta }) => delta?.stop_reason);
   const blocks = events.flatMap(({ content_block: opened, index }): Block[] => {
@@ -198,7 +259,8 @@ function gather(data: Json[]): Answer {
 
 export const anthropic: Protocol = {
   name: 'anthropic',
-  matches: (url, headers) => url.pathname.endsWith('/messages') && headers.has('anthropic-version'),
+  matches: (url, headers) =>
+    url.pathname.endsWith('/messages') ? headers.has('anthropic-version') : modelInPath(url) !== undefined,
   read,
   serve,
   answer: (body) => answerOf(wireResponse.parse(body)),

@@ -1,26 +1,25 @@
 // OpenAI Chat Completions, and the servers that copy it.
 
 import * as z from 'zod';
-import { at, type Json, type JsonObject } from '../core/json.js';
-import type { Call, Message, Turn } from '../core/messages/message.js';
+import { at, isObject, type Json, type JsonObject } from '../core/json.js';
+import type { Call, Message, OpaquePart, Turn } from '../core/messages/message.js';
 import { assistantTurn, callPart, userMessage, wordsIn } from '../core/messages/message.js';
 import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
-import { modelNeeds, reasoningRequired, signatureRequired, type Thinking, thinkingOf } from './families.js';
+import { signatureRequired } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
+import { reasoningRules, type Thinking, thinkingForEffort, thinkingOf } from './reasoning.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
-const wireCall = z.object({
+const wireCall = z.looseObject({
   id: text,
   index: z.number().nullish(),
   function: z.object({ name: text, arguments: text }).nullish(),
 });
-const wireMessage = z.object({
+const wireMessage = z.looseObject({
   role: text,
   content,
   refusal: text,
-  reasoning_content: json,
-  reasoning_details: json,
   tool_call_id: text,
   is_error: json,
   status: json,
@@ -39,6 +38,8 @@ const wireResponse = z.object({
     .object({
       prompt_tokens: count,
       completion_tokens: count,
+      total_tokens: count,
+      completion_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
       prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
       prompt_cache_hit_tokens: count,
     })
@@ -49,18 +50,24 @@ type WireMessage = z.infer<typeof wireMessage>;
 
 /** Fields that are read apart, or that leave the model's answer as it is. All others are part of the version. */
 const NOT_SETTINGS = `model messages tools stream stream_options user metadata safety_identifier prompt_cache_key
-  prompt_cache_retention prompt_cache_options service_tier store seed max_tokens max_completion_tokens`;
+  prompt_cache_retention prompt_cache_options service_tier store seed max_tokens max_completion_tokens ${wire.LABELS}`;
 const PROVIDER_ONLY = 'logprobs top_logprobs audio web_search_options store functions moderation data_sources';
 
 const textOf = (message: WireMessage): string => wire.textOf(message.content);
 
-/** Servers that copy the protocol put a model's reasoning in these fields. */
-const REASONING_FIELDS = ['reasoning_content', 'reasoning_details'] as const;
+/** Servers that copy the protocol add fields for a model's reasoning and its signature, to a message or to a call. */
+const REASONING_FIELD = /reasoning|thinking|thought|signature|encrypted|extra_content/;
+
+const isFilled = (value: unknown): boolean =>
+  Array.isArray(value) || isObject(value) ? Object.keys(value).length > 0 : Boolean(value);
+
+function reasoningFields(message: WireMessage): [name: string, value: unknown][] {
+  const fields = [message, ...(message.tool_calls ?? [])].flatMap(Object.entries);
+  return fields.filter(([name, value]) => REASONING_FIELD.test(name) && isFilled(value));
+}
 
 function turnOf(message: WireMessage): Turn {
-  const reasoning = REASONING_FIELDS.filter((field) => message[field]).map((field) =>
-    wire.opaque(field, message[field]),
-  );
+  const reasoning: OpaquePart[] = reasoningFields(message).map(([name, value]) => wire.opaque(name, value));
   if (message.refusal) return assistantTurn([...reasoning, { type: 'refusal', text: message.refusal }]);
   const calls = (message.tool_calls ?? []).map(({ id, function: called }) =>
     callPart({ id: id ?? '', name: called?.name ?? '', args: wire.argumentsIn(called?.arguments) }),
@@ -91,13 +98,10 @@ function demandsOf(body: JsonObject): Demands {
   };
 }
 
-/** Gateways turn an effort into thinking for the models that have it. */
-function thinkingIn(body: JsonObject, model: string): Thinking {
-  const effort = body.reasoning_effort ?? at(body, ['reasoning', 'effort']);
-  const off = effort === 'none' || at(body, ['reasoning', 'enabled']) === false;
-  const implied =
-    modelNeeds(model, 'effortMeansThinking') && (effort || body.reasoning) ? (off ? 'disabled' : 'enabled') : null;
-  return thinkingOf(at(body, ['thinking', 'type']) ?? implied);
+function thinkingIn(body: JsonObject, models: string): Thinking {
+  const off = at(body, ['reasoning', 'enabled']) === false;
+  const effort = body.reasoning_effort ?? at(body, ['reasoning', 'effort']) ?? body.reasoning;
+  return thinkingOf(at(body, ['thinking', 'type'])) ?? thinkingForEffort(models, off ? 'none' : effort);
 }
 
 function declined(
@@ -106,10 +110,11 @@ function declined(
   model: string,
 ): string | undefined {
   if (!messages.every((message) => wire.holdsOnlyText(message.content))) return `messages: ${wire.NOT_TEXT}`;
+  if (messages.at(-1)?.role === 'assistant') return `messages: ${wire.PREFILLED}`;
   if (tools?.some((tool) => !tool.function)) return wire.NOT_FUNCTION;
   if (Number(body.n ?? 1) !== 1) return 'n: only 1 is served';
   if (Object.keys(body.logit_bias ?? {}).length) return wire.providerOnly(body, 'logit_bias');
-  return reasoningRequired(model, thinkingIn(body, model)) ?? wire.providerOnly(body, PROVIDER_ONLY);
+  return wire.routerExtras(body, model) ?? wire.providerOnly(body, PROVIDER_ONLY);
 }
 
 function read({ body, url }: WireRequest): StepRequest {
@@ -118,6 +123,12 @@ function read({ body, url }: WireRequest): StepRequest {
   // Azure names the model in the path, whatever the body says. A router may fall back to any of `models`.
   const model = /\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? request.model ?? url.pathname;
   const models = [model, body.models ?? []].join(' ');
+  const reasoning = reasoningRules({
+    models,
+    host: url.hostname,
+    thinking: thinkingIn(body, models),
+    hasTools: Boolean(request.tools?.length),
+  });
   return {
     model,
     prompt: request.messages.filter(instructs).map(textOf).join('\n'),
@@ -135,8 +146,9 @@ function read({ body, url }: WireRequest): StepRequest {
         : [],
     ),
     settings: wire.without(body, NOT_SETTINGS),
-    demands: { ...demandsOf(body), noCalls: signatureRequired(models) },
-    declined: declined(body, request, models),
+    demands: { ...demandsOf(body), noCalls: signatureRequired(models) ?? reasoning.noCalls },
+    declined: declined(body, request, models) ?? reasoning.declined,
+    reasoningOptional: reasoning.optional,
   };
 }
 
@@ -179,7 +191,12 @@ function answerOf({ id, model, choices: [choice], usage }: z.infer<typeof wireRe
           input: usage.prompt_tokens ?? 0,
           cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
           written: usage.prompt_tokens_details?.cache_write_tokens || undefined,
-          output: usage.completion_tokens ?? 0,
+          output: wire.outputTokens({
+            input: usage.prompt_tokens,
+            output: usage.completion_tokens,
+            reasoning: usage.completion_tokens_details?.reasoning_tokens,
+            total: usage.total_tokens,
+          }),
         }
       : undefined,
   };
@@ -201,12 +218,15 @@ function gather(events: Json[]): Answer {
     call.function.name ||= part.function?.name ?? '';
     call.function.arguments += part.function?.arguments ?? '';
   }
-  const deltas = choices.flatMap(({ delta }) => delta ?? []);
+  const deltas = choices.flatMap(({ delta }) => (delta ? [delta] : []));
+  const reasoning = new Map<string, unknown>();
+  for (const [name, piece] of deltas.flatMap(reasoningFields)) {
+    reasoning.set(name, typeof piece === 'string' ? `${reasoning.get(name) ?? ''}${piece}` : piece);
+  }
   const message = {
     content: deltas.map(textOf).join(''),
     refusal: deltas.map((delta) => delta.refusal ?? '').join(''),
-    reasoning_content: deltas.map((delta) => delta.reasoning_content ?? '').join(''),
-    reasoning_details: deltas.findLast((delta) => delta.reasoning_details)?.reasoning_details,
+    ...Object.fromEntries(reasoning),
     tool_calls: calls,
   };
   const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;

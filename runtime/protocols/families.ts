@@ -3,43 +3,47 @@
 interface Needs {
   /** It thinks unless it is told not to, and its provider then refuses a history in which a turn has no reasoning. */
   thinksByDefault: boolean;
-  /** Gateways turn a reasoning effort into thinking for it. */
+  /** If it gives reasoning, its provider wants that back, whatever the protocol says. */
+  checksReasoning: boolean;
+  /** Its maker documents that a turn may have no reasoning, unless the request sets a budget for thinking. */
+  reasoningOptional: boolean;
+  /** With a budget for thinking, only the first call of a tool loop has to come with a signed block. */
+  signsFirstCallOnly: boolean;
+  /** Gateways turn a reasoning effort into a budget for thinking. */
   effortMeansThinking: boolean;
+  /** It has no budget for thinking, so an effort leaves thinking to the model. */
+  effortMeansAdaptive: boolean;
   /** A call in its history needs a signature. */
   signsCalls: boolean;
   /** It is not known to take the stand-in for a signature that its maker documents. */
   standInUntried: boolean;
   /** Each of its messages has a `phase`. */
   phasedMessages: boolean;
+  /** The AI SDK takes it for a reasoning model. */
+  reasonsForAiSdk: boolean;
+  /** Its router searches the web before it answers. */
+  searches: boolean;
 }
 
 const FAMILIES: { names: RegExp; needs: Partial<Needs> }[] = [
-  { names: /claude/i, needs: { effortMeansThinking: true } },
-  { names: /deepseek/i, needs: { thinksByDefault: true, effortMeansThinking: true } },
+  { names: /claude/i, needs: { effortMeansThinking: true, signsFirstCallOnly: true } },
+  { names: /claude-[a-z]+-4[.-][7-9]\b/i, needs: { effortMeansAdaptive: true } },
+  { names: /claude-([a-z]+-[5-9]\b|mythos)/i, needs: { effortMeansAdaptive: true, reasoningOptional: true } },
+  { names: /deepseek/i, needs: { thinksByDefault: true, checksReasoning: true, effortMeansThinking: true } },
+  { names: /kimi|moonshot|mimo\b/i, needs: { checksReasoning: true } },
+  { names: /gemini-[12]\./i, needs: { reasoningOptional: true } },
   // From Gemini 3 on. A name without a number may be any of them.
   { names: /gemini-(?![12]\.)/i, needs: { signsCalls: true } },
-  { names: /gemini-([4-9]|\d\d)/i, needs: { standInUntried: true } },
+  { names: /gemini-([5-9]|\d\d)/i, needs: { standInUntried: true } },
+  { names: /(^|[ /])(gpt-(\d|oss)|o[134]\b)/, needs: { reasoningOptional: true } },
+  { names: /^(o[134]\b|gpt-[5-9](?!.*chat))/, needs: { reasonsForAiSdk: true } },
   { names: /^gpt-(5\.[3-9]|[6-9])/, needs: { phasedMessages: true } },
+  { names: /:online\b/, needs: { searches: true } },
 ];
 
 /** `models` may hold several names, where a router can fall back to any of them. */
 export function modelNeeds(models: string, need: keyof Needs): boolean {
   return FAMILIES.some(({ names, needs }) => needs[need] && names.test(models));
-}
-
-/** Whether a request switches the model's thinking on or off, or leaves it to the model. */
-export type Thinking = 'enabled' | 'disabled' | 'adaptive' | undefined;
-
-export function thinkingOf(type: unknown): Thinking {
-  if (type === undefined || type === null) return undefined;
-  return type === 'disabled' || type === 'adaptive' ? type : 'enabled';
-}
-
-/** Why the provider would refuse a history in which a turn has no reasoning. */
-export function reasoningRequired(model: string, thinking: Thinking): string | undefined {
-  const advice = 'thinking: the provider checks the reasoning in a history; set its type to disabled';
-  if (modelNeeds(model, 'thinksByDefault')) return thinking === 'disabled' ? undefined : advice;
-  return thinking === 'enabled' ? `${advice}, or to adaptive` : undefined;
 }
 
 export function signatureRequired(model: string): string | undefined {

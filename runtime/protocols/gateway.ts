@@ -5,8 +5,9 @@ import { at, isObject, type Json, type JsonObject } from '../core/json.js';
 import type { Message, Turn, TurnPart } from '../core/messages/message.js';
 import { assistantTurn, callPart, textPart, toolResult, userMessage } from '../core/messages/message.js';
 import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
-import { reasoningRequired, signatureRequired, thinkingOf } from './families.js';
+import { signatureRequired } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
+import { reasoningRules, type Thinking, thinkingForEffort, thinkingOf } from './reasoning.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
@@ -29,24 +30,24 @@ const wireRequest = z.object({
     .nullish(),
   maxOutputTokens: count,
 });
+const detailed = z.object({ total: count, cacheRead: count, cacheWrite: count });
+const tokens = z.union([z.number().transform((total): z.infer<typeof detailed> => ({ total })), detailed]).nullish();
 const wireResponse = z.object({
   content: z.array(part),
-  finishReason: z.object({ unified: text }),
-  usage: z
-    .object({
-      inputTokens: z.object({ total: count, cacheRead: count, cacheWrite: count }).nullish(),
-      outputTokens: z.object({ total: count }).nullish(),
-    })
-    .nullish(),
+  // Version 2 gives a word and plain counts, where later versions give objects.
+  finishReason: z.union([z.string(), z.object({ unified: text }).transform(({ unified }) => unified)]),
+  usage: z.object({ inputTokens: tokens, outputTokens: tokens, cachedInputTokens: count }).nullish(),
   response: z.object({ id: text, modelId: text }).nullish(),
 });
 
 type Part = z.infer<typeof part>;
 
 const SPECIFICATION = 'ai-language-model-specification-version';
+/** Those of AI SDK 5, 6 and 7. */
+const SPECIFICATIONS = ['2', '3', '4'];
 const PROVIDER_ONLY =
   'previousResponseId conversation logprobs logitBias container contextManagement cachedContent mcpServers';
-const NOT_OPTIONS = `user tags metadata safetyIdentifier promptCacheKey store ${PROVIDER_ONLY}`;
+const NOT_OPTIONS = `user tags metadata safetyIdentifier promptCacheKey store ${PROVIDER_ONLY} ${wire.LABELS}`;
 
 const ofType = (parts: Part[], type: string): Part[] => parts.filter((part) => part.type === type);
 
@@ -93,22 +94,22 @@ function settingsIn(given: ReturnType<typeof optionsOf>): JsonObject {
   return Object.fromEntries(kept.filter(([, options]) => Object.keys(options).length));
 }
 
-function declined(
-  { prompt, tools }: z.infer<typeof wireRequest>,
-  options: JsonObject,
-  models: string,
-): string | undefined {
+function thinkingIn(body: JsonObject, options: JsonObject, models: string): Thinking {
+  const type = at(options, ['thinking', 'type']) ?? at(options, ['reasoningConfig', 'type']);
+  return thinkingOf(type) ?? thinkingForEffort(models, body.reasoning);
+}
+
+function declined({ prompt, tools }: z.infer<typeof wireRequest>, options: JsonObject): string | undefined {
   const plain = ({ type, output }: Part): boolean =>
     ['text', 'reasoning', 'tool-call', 'tool-result'].includes(type) &&
     (output?.type !== 'content' || wire.holdsOnlyText(content.parse(output.value)));
   if (!prompt.every((message) => message.content.every(plain))) return `prompt: ${wire.NOT_TEXT}`;
   if (prompt.at(-1)?.role === 'assistant') return `prompt: ${wire.PREFILLED}`;
   if (tools?.some(({ type }) => type !== 'function')) return wire.NOT_FUNCTION;
-  const thinking = at(options, ['thinking', 'type']) ?? at(options, ['reasoningConfig', 'type']);
-  return reasoningRequired(models, thinkingOf(thinking)) ?? wire.providerOnly(options, PROVIDER_ONLY);
+  return wire.providerOnly(options, PROVIDER_ONLY);
 }
 
-function read({ body, headers }: WireRequest): StepRequest {
+function read({ body, headers, url }: WireRequest): StepRequest {
   const request = wireRequest.parse(body);
   const model = headers.get('ai-language-model-id') ?? '';
   const given = optionsOf(body);
@@ -118,13 +119,21 @@ function read({ body, headers }: WireRequest): StepRequest {
   const models = [model, options.models ?? []].join(' ');
   const instructions = request.prompt.filter(({ role }) => role === 'system');
   const chained = options.previousResponseId ?? options.conversation;
+  const messages = request.prompt.flatMap(({ role, content: parts }): Message[] => {
+    if (role === 'user') return [userMessage(wire.partsOf(parts))];
+    return role === 'assistant' ? [turnOf(parts)] : ofType(parts, 'tool-result').map(resultOf);
+  });
+  const reasoning = reasoningRules({
+    models,
+    host: url.hostname,
+    thinking: thinkingIn(body, options, models),
+    hasTools: Boolean(request.tools?.length),
+    signedHistory: messages,
+  });
   return {
     model,
     prompt: instructions.map((message) => wire.textOf(message.content)).join('\n'),
-    messages: request.prompt.flatMap(({ role, content: parts }): Message[] => {
-      if (role === 'user') return [userMessage(wire.partsOf(parts))];
-      return role === 'assistant' ? [turnOf(parts)] : ofType(parts, 'tool-result').map(resultOf);
-    }),
+    messages,
     tools: (request.tools ?? []).map(({ name, description, inputSchema, annotations }) => ({
       name,
       description: description ?? '',
@@ -138,14 +147,26 @@ function read({ body, headers }: WireRequest): StepRequest {
     demands: {
       ...demandsOf(body, byProvider),
       maxTokens: request.maxOutputTokens ?? undefined,
-      noCalls: signatureRequired(models),
+      noCalls: signatureRequired(models) ?? reasoning.noCalls,
     },
-    declined:
-      headers.get(SPECIFICATION) === '3'
-        ? declined(request, options, models)
-        : `${SPECIFICATION}: use version 6 of the AI SDK`,
+    declined: SPECIFICATIONS.includes(headers.get(SPECIFICATION) ?? '')
+      ? (declined(request, options) ?? reasoning.declined)
+      : `${SPECIFICATION}: use version 5, 6 or 7 of the AI SDK`,
+    reasoningOptional: reasoning.optional,
     stored: options.store !== false,
     buildsOn: chained ? [String(chained)] : undefined,
+  };
+}
+
+function endingOf(reason: string, specification: string | null): object {
+  if (specification === '2')
+    return { finishReason: reason, usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } };
+  return {
+    finishReason: { unified: reason },
+    usage: {
+      inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+      outputTokens: { total: 0, text: 0, reasoning: 0 },
+    },
   };
 }
 
@@ -157,13 +178,7 @@ const serve: Protocol['serve'] = ({ headers }, turn, id, modelId, now) => {
     input: JSON.stringify(call.args),
   }));
   const response = { id, modelId, timestamp: new Date(now).toISOString() };
-  const ending = {
-    finishReason: { unified: calls.length ? 'tool-calls' : 'stop' },
-    usage: {
-      inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
-      outputTokens: { total: 0, text: 0, reasoning: 0 },
-    },
-  };
+  const ending = endingOf(calls.length ? 'tool-calls' : 'stop', headers.get(SPECIFICATION));
   if (headers.get('ai-language-model-streaming') !== 'true') {
     const said = calls.length ? calls : [{ type: 'text', text: turn.text }];
     return wire.whole(id, { content: said, ...ending, response, warnings: [] });
@@ -191,12 +206,12 @@ function answer(body: unknown): Answer {
   return {
     id: response?.id ?? undefined,
     snapshot: response?.modelId || undefined,
-    turn: ['stop', 'tool-calls'].includes(finishReason.unified ?? '') ? turnOf(parts) : undefined,
-    refused: finishReason.unified === 'content-filter' || undefined,
+    turn: ['stop', 'tool-calls'].includes(finishReason ?? '') ? turnOf(parts) : undefined,
+    refused: finishReason === 'content-filter' || undefined,
     usage: usage
       ? {
           input: total ?? 0,
-          cached: cacheRead ?? 0,
+          cached: cacheRead ?? usage.cachedInputTokens ?? 0,
           written: cacheWrite || undefined,
           output: usage.outputTokens?.total ?? 0,
         }
@@ -208,7 +223,7 @@ function answer(body: unknown): Answer {
 function contentIn(event: Part): Part[] {
   if (event.type === 'text-delta') return [{ type: 'text', text: event.delta }];
   if (event.type === 'reasoning-start') return [{ ...event, type: 'reasoning' }];
-  return ['text', 'tool-call', 'file', 'source'].includes(event.type) ? [event] : [];
+  return ['text', 'tool-call', 'file', 'source', 'reasoning-file', 'custom'].includes(event.type) ? [event] : [];
 }
 
 function gather(events: Json[]): Answer {

@@ -58,6 +58,8 @@ type Part = z.infer<typeof part>;
 const PATH = /\/(?:models|tunedModels|endpoints)\/([^/:]+):(g|streamG)enerateContent$/;
 /** Google's documented stand-in for the signature of a call that its model did not make. */
 const UNSIGNED = 'skip_thought_signature_validator';
+const NOT_SETTINGS = `contents systemInstruction tools generationConfig labels cachedContent serviceTier
+  sessionId userId requestId`;
 const PLAIN_PART = ['text', 'thought', 'thoughtSignature', 'functionCall', 'functionResponse'];
 
 /** Gemini's own schemas have types in capitals, and limits as text. */
@@ -178,11 +180,13 @@ function read({ body: given, url }: WireRequest): StepRequest {
         ...wire.hintIn(annotations),
       })),
     settings: {
-      ...wire.without(body, 'contents systemInstruction tools generationConfig labels cachedContent serviceTier'),
+      ...wire.without(body, NOT_SETTINGS),
       ...wire.without(config, 'maxOutputTokens seed'),
     },
     demands: demandsOf(config, calling, model),
     declined: declined(request, { ...body, ...config, ...calling }),
+    // Thoughts need not come back, and `serve` gives a call the stand-in for its signature.
+    reasoningOptional: true,
   };
 }
 

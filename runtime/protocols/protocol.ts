@@ -12,7 +12,7 @@ export interface WireRequest {
 export interface WireResponse {
   id: string;
   type: string;
-  body: string;
+  body: string | Uint8Array;
 }
 
 export interface Protocol {

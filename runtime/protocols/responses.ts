@@ -5,8 +5,10 @@ import { at, type Json, type JsonObject, parseJson } from '../core/json.js';
 import type { Message, Turn, TurnPart } from '../core/messages/message.js';
 import { assistantTurn, callPart, userMessage } from '../core/messages/message.js';
 import type { Answer, Demands, StepRequest } from '../core/messages/request.js';
-import { modelNeeds, reasoningRequired, signatureRequired, thinkingOf } from './families.js';
+import { isAiSdk, refersToCalls, refersToReplies } from './ai-sdk.js';
+import { modelNeeds, signatureRequired } from './families.js';
 import type { Protocol, WireRequest } from './protocol.js';
+import { reasoningRules, thinkingForEffort } from './reasoning.js';
 import * as wire from './wire.js';
 
 const { text, count, json, content } = wire;
@@ -49,6 +51,8 @@ const wireResponse = z.object({
     .object({
       input_tokens: count,
       output_tokens: count,
+      total_tokens: count,
+      output_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
       input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
     })
     .nullish(),
@@ -59,7 +63,7 @@ type Item = z.infer<typeof item>;
 const PROVIDER_ONLY = 'background moderation context_management prompt top_logprobs image';
 const NOT_SETTINGS = `model input instructions tools stream stream_options user metadata safety_identifier service_tier
   prompt_cache_key prompt_cache_retention prompt_cache_options store max_output_tokens previous_response_id conversation
-  ${PROVIDER_ONLY}`;
+  ${PROVIDER_ONLY} ${wire.LABELS}`;
 /** The provider's ids are hexadecimal, so none starts like this. */
 const OUR_ID = /^(fc|msg)_ww[\da-f]+$/;
 const STORED = 'the provider keeps no served turn; set store to false, and send the whole history';
@@ -77,7 +81,12 @@ function partsOf(item: Item): TurnPart[] {
   ];
 }
 
-const turnOf = (items: Item[]): Turn => assistantTurn(items.flatMap(partsOf));
+/** What the model remarks on its way to a final answer is no part of that answer. */
+function turnOf(items: Item[]): Turn {
+  const isAnswered = items.some(({ phase }) => phase === 'final_answer');
+  const isRemark = ({ phase }: Item): boolean => isAnswered && phase === 'commentary';
+  return assistantTurn(items.flatMap((item) => (isRemark(item) ? [wire.opaque('commentary', item)] : partsOf(item))));
+}
 
 /** One turn is spread over several items: its reasoning, its text, and each of its calls. Reasoning alone is no turn. */
 function messagesOf(items: Item[]): Message[] {
@@ -124,12 +133,20 @@ function declined(body: JsonObject, { model, input, tools }: z.infer<typeof wire
   const chained = ['previous_response_id', 'conversation'].find((field) => body[field]);
   if (chained) return `${chained}: ${STORED}`;
   if (!input?.every(plain)) return `input: ${wire.NOT_TEXT}`;
+  if (input.at(-1)?.role === 'assistant') return `input: ${wire.PREFILLED}`;
   if (tools?.some(({ type, defer_loading }) => type !== 'function' || defer_loading)) return wire.NOT_FUNCTION;
   if (/logprobs/.test(String(body.include))) return 'include: only the provider has logprobs';
-  const effort = at(body, ['reasoning', 'effort']);
-  const thinking =
-    modelNeeds(model ?? '', 'effortMeansThinking') && effort ? (effort === 'none' ? 'disabled' : effort) : null;
-  return reasoningRequired(model ?? '', thinkingOf(thinking)) ?? wire.providerOnly(body, PROVIDER_ONLY);
+  return wire.routerExtras(body, model ?? '') ?? wire.providerOnly(body, PROVIDER_ONLY);
+}
+
+/** What a client would send back as a reference cannot be served, since the provider has not stored it. */
+function referenceDemands(userAgent: string, model: string, input: Item[]): Demands {
+  const hasSystemMessage = input.some(({ role }) => role === 'system');
+  const advice = (what: string): string => `store: ${what} would come back as a reference; set store to false`;
+  return {
+    noCalls: refersToCalls(userAgent) ? advice('a call') : undefined,
+    noReply: refersToReplies(userAgent, model, hasSystemMessage) ? advice('a reply') : undefined,
+  };
 }
 
 function read({ body, url, headers }: WireRequest): StepRequest {
@@ -138,12 +155,20 @@ function read({ body, url, headers }: WireRequest): StepRequest {
   if (!input && !body.prompt && !body.conversation && !previous) throw new Error('no input');
   const messages = messagesOf(input ?? []);
   const stored = body.store !== false;
-  const refers = input?.some((item) => kindOf(item) === 'item_reference' && !isReasoning(item));
-  // The AI SDK sends a stored reply back as a reference, and calls in full. What other clients refer to is unknown.
-  const aiSdk = /\bai-sdk\//.test(headers.get('user-agent') ?? '');
-  const leans = refers && !aiSdk;
+  const references = (input ?? []).filter((item) => kindOf(item) === 'item_reference' && !isReasoning(item));
+  const refers = references.length > 0;
+  // It is known when the AI SDK refers to a reply. If it refers to more, or another client to anything, nothing is safe.
+  const userAgent = headers.get('user-agent') ?? '';
+  const leans = references.some(({ id }) => !isAiSdk(userAgent) || !id?.startsWith('msg_'));
   const instructions = [request.instructions ?? [], (input ?? []).filter(instructs).map(textIn)].flat();
   const model = request.model ?? url.pathname;
+  const referred = stored ? referenceDemands(userAgent, model, input ?? []) : {};
+  const reasoning = reasoningRules({
+    models: model,
+    host: url.hostname,
+    thinking: thinkingForEffort(model, at(body, ['reasoning', 'effort'])),
+    hasTools: Boolean(request.tools?.length),
+  });
   return {
     model,
     prompt: instructions.join('\n'),
@@ -158,10 +183,12 @@ function read({ body, url, headers }: WireRequest): StepRequest {
     demands: {
       ...demandsOf(body),
       maxTokens: request.max_output_tokens ?? undefined,
-      noCalls: signatureRequired(model),
-      noReply: stored && aiSdk ? 'store: a reply would come back as a reference; set store to false' : undefined,
+      noCalls: signatureRequired(model) ?? reasoning.noCalls ?? referred.noCalls,
+      noReply: referred.noReply,
     },
-    declined: declined(body, request) ?? (leans ? `input: ${STORED}` : undefined),
+    declined: declined(body, request) ?? reasoning.declined ?? (leans ? `input: ${STORED}` : undefined),
+    // OpenAI recommends sending reasoning items back, and does not require it.
+    reasoningOptional: !modelNeeds(url.hostname, 'checksReasoning'),
     partial:
       refers && messages.some((message) => message.role === 'assistant' && !message.text && !message.calls.length),
     stored,
@@ -253,12 +280,18 @@ function answer(body: Json | undefined, streamedItems: Json[] = []): Answer {
   const filtered = at(body, ['incomplete_details', 'reason']) === 'content_filter';
   const cached = usage?.input_tokens_details?.cached_tokens ?? 0;
   const written = usage?.input_tokens_details?.cache_write_tokens || undefined;
+  const produced = wire.outputTokens({
+    input: usage?.input_tokens,
+    output: usage?.output_tokens,
+    reasoning: usage?.output_tokens_details?.reasoning_tokens,
+    total: usage?.total_tokens,
+  });
   return {
     id: id ?? undefined,
     snapshot: model || undefined,
     turn: (status ?? 'completed') === 'completed' && items.length ? turn : undefined,
     refused: filtered || wire.blocksPrompt(body) || undefined,
-    usage: usage ? { input: usage.input_tokens ?? 0, cached, written, output: usage.output_tokens ?? 0 } : undefined,
+    usage: usage ? { input: usage.input_tokens ?? 0, cached, written, output: produced } : undefined,
   };
 }
 
@@ -269,11 +302,16 @@ function gather(events: Json[]): Answer {
   return answer(at(last, ['response']), items);
 }
 
-/** Drops the ids of served items. It edits the text, since parsing and printing would round long numbers elsewhere. */
+/**
+ * Drops the ids of served items. It edits the text, since parsing and printing would round long numbers elsewhere. A
+ * reference is nothing but its id, and keeps it.
+ */
 function forwarded(body: JsonObject, given: string): string | undefined {
-  const ours = [body.input].flat().some((item) => OUR_ID.test(String(at(item, ['id']))));
-  const field = `"id"\\s*:\\s*"${OUR_ID.source.slice(1, -1)}"`;
-  return ours ? given.replace(new RegExp(`,\\s*${field}|${field}\\s*,`, 'g'), '') : undefined;
+  const items = [body.input].flat().filter((item) => at(item, ['call_id']) ?? at(item, ['role']));
+  const ours = items.map((item) => String(at(item, ['id']))).filter((id) => OUR_ID.test(id));
+  if (!ours.length) return undefined;
+  const field = `"id"\\s*:\\s*"(?:${ours.join('|')})"`;
+  return given.replace(new RegExp(`,\\s*${field}|${field}\\s*,`, 'g'), '');
 }
 
 export const responses: Protocol = {

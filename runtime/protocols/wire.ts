@@ -5,6 +5,7 @@ import { at, isObject, type Json, type JsonObject, parseJson } from '../core/jso
 import { obtain } from '../core/memo.js';
 import type { OpaquePart, Result, TurnPart, UserPart } from '../core/messages/message.js';
 import { textPart, toolResult, wordsIn } from '../core/messages/message.js';
+import { modelNeeds } from './families.js';
 import type { WireResponse } from './protocol.js';
 
 export const text = z.string().nullish();
@@ -79,10 +80,30 @@ export function without(value: Json | undefined, names: string): JsonObject {
   return Object.fromEntries(Object.entries(isObject(value) ? value : {}).filter(([name]) => !dropped.includes(name)));
 }
 
+/** Gateways take these in the body, to label a call in their own logs. The model never sees them. */
+export const LABELS =
+  'session_id user_id request_id trace_id trace litellm_session_id litellm_trace_id litellm_metadata';
+
 /** Names the first of these fields that the request sets. */
 export function providerOnly(body: JsonObject, names: string): string | undefined {
   const found = namesIn(names).find((name) => body[name]);
   return found && `${found}: only the provider can honour it`;
+}
+
+/** OpenRouter's plugins, such as its web search, change what the model reads or what it answers. */
+export function routerExtras(body: JsonObject, models: string): string | undefined {
+  if (modelNeeds(models, 'searches')) return 'model: only the provider can search the web';
+  const isOn = [body.plugins ?? []].flat().some((plugin) => at(plugin, ['enabled']) !== false);
+  return isOn ? providerOnly(body, 'plugins') : undefined;
+}
+
+/** xAI leaves the reasoning out of the output's count, which shows in a total that is larger by just so much. */
+export function outputTokens(
+  counts: Record<'input' | 'output' | 'reasoning' | 'total', number | null | undefined>,
+): number {
+  const output = counts.output ?? 0;
+  const withReasoning = output + (counts.reasoning ?? 0);
+  return counts.total === (counts.input ?? 0) + withReasoning ? withReasoning : output;
 }
 
 const BLOCKING_CODES = ['content_filter', 'content_policy_violation', 'invalid_prompt'];
@@ -95,6 +116,8 @@ export function blocksPrompt(body: Json | undefined): boolean {
 export const NOT_TEXT = 'content other than text';
 export const NOT_FUNCTION = 'tools: one of them is not a plain function';
 export const PREFILLED = 'the last message is the start of the answer';
+
+export const JSON_LINES = 'application/x-ndjson';
 
 export function whole(id: string, body: unknown): WireResponse {
   return { id, type: 'application/json', body: JSON.stringify(body) };

@@ -15,11 +15,12 @@ import { unrecognisedEndpoint } from './unrecognised.js';
 async function noteOtherRequest(call: Outgoing, parts: ShimParts): Promise<void> {
   const { mode, scope } = parts.options(call.options);
   if (mode === 'off' || mode === 'frozen') return;
-  const endpoint = unrecognisedEndpoint(call);
+  // Both start to read the body now, since sending the request may use it up.
+  const [endpoint, ...named] = await Promise.all([
+    unrecognisedEndpoint(call),
+    ...PROTOCOLS.map((protocol) => protocol.named?.(call.url, () => bodyText(call.forward))),
+  ]);
   if (endpoint) parts.recorder.unrecognised(endpoint);
-  const named = await Promise.all(
-    PROTOCOLS.map((protocol) => protocol.named?.(call.url, () => bodyText(call.forward))),
-  );
   const ids = named.filter((id) => id !== undefined);
   if (ids.length) parts.recorder.stateful(scope || scopeOf(call, parts.salt()), ids);
 }

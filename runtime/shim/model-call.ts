@@ -20,6 +20,7 @@ import type { OpenStep, Recorder } from './recorder.js';
 import { relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
 import { readRequest, scopeOf } from './request.js';
+import { noteSigns } from './safety-net.js';
 import { traceOf } from './system.js';
 import type { Watched } from './telemetry.js';
 import { watchStep } from './telemetry.js';
@@ -78,7 +79,7 @@ export class ModelCall {
     this.#parts = parts;
     const id = randomUUID().replaceAll('-', '').slice(-STEP_ID_LENGTH);
     this.#step = { id, startedAt: performance.now(), caller, decision: live({ reason: 'internal-error' }) };
-    this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname));
+    this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname, protocol.name));
   }
 
   /** Whether it is certain, without reading the request, that nothing in it could get it served or edited. */
@@ -228,6 +229,12 @@ export class ModelCall {
   }
 
   #finish(answer: Answer, failure?: string): void {
+    const { trace } = this.#step;
+    const { memory, environment } = this.#parts;
+    if (trace)
+      this.#step.signs = this.#safely('an answer was not checked', () =>
+        noteSigns(trace, answer, memory, environment.now()),
+      );
     if (this.mode !== 'frozen')
       this.#safely('a step was not recorded', () => this.#parts.recorder.finish(this.#step, answer));
     this.#endSpan(answer, failure);

@@ -13,7 +13,14 @@ const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encodin
 const BODILESS = [204, 205, 304];
 
 function headersOf({ headersDistinct }: IncomingMessage): Headers {
-  const kept = Object.entries(headersDistinct).filter(([name]) => !HOP_BY_HOP.test(name));
+  // So do the headers that `Connection` names (RFC 9110, 7.6.1).
+  const named = (headersDistinct.connection ?? []).flatMap((value) =>
+    value
+      .toLowerCase()
+      .split(',')
+      .map((name) => name.trim()),
+  );
+  const kept = Object.entries(headersDistinct).filter(([name]) => !HOP_BY_HOP.test(name) && !named.includes(name));
   return new Headers(kept.flatMap(([name, values = []]) => values.map((value) => [name, value])));
 }
 

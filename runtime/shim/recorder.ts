@@ -19,6 +19,7 @@ import type { Answer } from '../core/messages/request.js';
 import { storedTurn } from '../core/messages/stored.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { StepRecord } from './records.js';
+import type { Signs } from './safety-net.js';
 import type { Spool } from './spool.js';
 import type { HomeTally } from './tally.js';
 import type { OpenVerdict } from './verdicts.js';
@@ -31,6 +32,8 @@ export interface OpenStep {
   /** Missing if the request could not be read. */
   trace?: Trace;
   decision: Decision;
+  /** What the safety net found in the provider's answer. */
+  signs?: Signs;
   /** Set while the chain is still being run for comparison. Once it settles, `decision` is the final one. */
   comparing?: Promise<void>;
 }
@@ -130,6 +133,7 @@ export class Recorder {
     if (!trace) return;
     this.#noteDebt(trace, step.decision, answered !== undefined || isRefused(answer));
     this.#remember(trace, record, kept);
+    if (record.rejection) this.#spool.flush();
   }
 
   /** Settles the comparisons that wait for their runs to go on. */
@@ -189,7 +193,7 @@ export class Recorder {
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
   #recordOf(
-    { id, startedAt, caller, trace, decision }: OpenStep,
+    { id, startedAt, caller, trace, decision, signs }: OpenStep,
     answer: Answer,
     answered?: Turn,
     kept?: Turn,
@@ -212,6 +216,7 @@ export class Recorder {
       responseId: answer.id,
       snapshot: answer.snapshot,
       usage: answer.usage,
+      ...signs,
       ms: Math.round(performance.now() - startedAt),
     };
   }

@@ -44,6 +44,12 @@ const step = z.object({
     .object({ input: z.number(), cached: z.number(), written: z.number().optional(), output: z.number() })
     .optional(),
   ms: z.number(),
+  /** What the model's turn carried, which a served one would lack and the provider may want back. */
+  carries: z.string().optional(),
+  /** Set if the provider found fault with the request: how, and whether its history had a served call, or any reply. */
+  rejection: z
+    .object({ status: z.int(), cause: z.string(), servedCall: z.boolean(), afterReply: z.boolean() })
+    .optional(),
 });
 
 export const recordSchema = z.discriminatedUnion('type', [

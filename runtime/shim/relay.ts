@@ -5,15 +5,38 @@ import { createParser } from 'eventsource-parser';
 import { type Json, parseJson } from '../core/json.js';
 import type { Answer } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
+import { EVENT_STREAM, payloadsIn } from '../protocols/event-stream.js';
 import type { Protocol } from '../protocols/protocol.js';
-import { blocksPrompt } from '../protocols/wire.js';
+import { rejectionIn } from '../protocols/rejection.js';
+import { blocksPrompt, JSON_LINES } from '../protocols/wire.js';
 
-export function readAnswer(protocol: Protocol, response: Response, text: string): Answer {
+/** The events of a streamed response. Nothing if it is not streamed. */
+function eventsIn(type: string, body: Buffer): Json[] | undefined {
+  if (type.includes(EVENT_STREAM)) return payloadsIn(body);
+  if (type.includes(JSON_LINES))
+    return body
+      .toString()
+      .split('\n')
+      .map((line) => parseJson(line) ?? null);
+  if (!type.includes('event-stream')) return undefined;
+  const events: Json[] = [];
+  createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? null) }).feed(`${body}\n\n`);
+  return events;
+}
+
+function readError(status: number, text: string): Answer {
+  if (blocksPrompt(parseJson(text))) return { refused: true };
+  const rejection = rejectionIn(status, text);
+  return rejection ? { rejection } : {};
+}
+
+/** A body that is given as text cannot be one of Bedrock's streams, which are binary. */
+export function readAnswer(protocol: Protocol, response: Response, given: string | Uint8Array): Answer {
   try {
-    if (!response.ok) return blocksPrompt(parseJson(text)) ? { refused: true } : {};
-    if (!response.headers.get('content-type')?.includes('event-stream')) return protocol.answer(JSON.parse(text));
-    const events: Json[] = [];
-    createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? null) }).feed(`${text}\n\n`);
+    const body = Buffer.isBuffer(given) ? given : Buffer.from(given);
+    if (!response.ok) return readError(response.status, body.toString());
+    const events = eventsIn(response.headers.get('content-type') ?? '', body);
+    if (!events) return protocol.answer(JSON.parse(body.toString()));
     return protocol.gather(events.filter((event) => event !== null));
   } catch {
     return {};
@@ -59,7 +82,7 @@ export function relay(
   const fromModel = response.headers.get('x-wellworn') !== 'served';
   const finish = (): void => {
     const whole = copy && fromModel && bytes <= settings.maxResponseBytes ? Buffer.concat(copy) : undefined;
-    if (copy) done(whole ? readAnswer(protocol, response, whole.toString()) : {});
+    if (copy) done(whole ? readAnswer(protocol, response, whole) : {});
     copy = undefined;
   };
   const reader = response.body.getReader();

@@ -24,6 +24,11 @@ export interface CallOptions {
 const OPTIONS = ['run', 'agent', 'scope', 'mode'] as const;
 const CREDENTIAL_HEADER = /(authorization|(api|subscription|virtual)-?key)$/;
 
+/** AWS signs each request anew, with its body and the headers that it lists. Only the key's id stays the same. */
+const AWS_SIGNATURE = /^AWS4-\S+ Credential=([^/]+)\/.*SignedHeaders=([^,]*)/;
+
+const awsSignatureIn = (headers: Headers): string[] | null => AWS_SIGNATURE.exec(headers.get('authorization') ?? '');
+
 export interface Outgoing {
   url: URL;
   method: string;
@@ -40,7 +45,8 @@ export function outgoing(...given: FetchArguments): Outgoing {
   const headers = new Headers(init?.headers ?? request?.headers);
   const named = OPTIONS.filter((name) => headers.has(`x-wellworn-${name}`));
   const options = Object.fromEntries(named.map((name) => [name, headers.get(`x-wellworn-${name}`)]));
-  for (const name of named) headers.delete(`x-wellworn-${name}`);
+  const signed = awsSignatureIn(headers)?.[2]?.split(';') ?? [];
+  for (const name of named) if (!signed.includes(`x-wellworn-${name}`)) headers.delete(`x-wellworn-${name}`);
   return {
     url: new URL(request?.url ?? String(input)),
     method: (init?.method ?? request?.method ?? 'GET').toUpperCase(),
@@ -53,7 +59,8 @@ export function outgoing(...given: FetchArguments): Outgoing {
 
 export function scopeOf({ headers, url }: Outgoing, salt: string): string {
   const sent = [...headers].flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? [value] : []));
-  const credentials = [...sent, url.searchParams.get('key')];
+  const awsKey = awsSignatureIn(headers)?.[1];
+  const credentials = awsKey ? [awsKey] : [...sent, url.searchParams.get('key')];
   return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
 }
 
@@ -89,7 +96,7 @@ export async function readRequest(
   if (isLongerThan(settings.maxRequestBytes, text)) throw new Error(`longer than ${settings.maxRequestBytes} bytes`);
   const body = parseJson(text);
   if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${READING.maxNesting} levels`);
-  const edited = protocol.forwarded?.(body, text);
+  const edited = awsSignatureIn(call.headers) ? undefined : protocol.forwarded?.(body, text);
   if (edited) replaceBody(call, edited);
   const wire = { url: call.url, headers: call.headers, body };
   let request: StepRequest;

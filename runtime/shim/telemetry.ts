@@ -23,6 +23,9 @@ const PROVIDERS: [host: RegExp, name: string][] = [
   [/\.deepseek\.com$/, 'deepseek'],
   [/\.mistral\.ai$/, 'mistral_ai'],
   [/\.groq\.com$/, 'groq'],
+  [/^bedrock[\w.-]*\.(amazonaws\.com|api\.aws)$/, 'aws.bedrock'],
+  [/\.x\.ai$/, 'x_ai'],
+  [/\.perplexity\.ai$/, 'perplexity'],
 ];
 
 const UNWATCHED: Watched = { within: (work) => work(), end() {} };
@@ -34,14 +37,15 @@ const counterOf = memoize((provider: Api.MeterProvider) =>
 );
 
 /** Throws if the API is registered but cannot be loaded from here. */
-export function watchStep(step: OpenStep, host: string): Watched {
+export function watchStep(step: OpenStep, host: string, protocol: string): Watched {
   if (!(REGISTRY in globalThis)) return UNWATCHED;
   api ??= createRequire(import.meta.url)('@opentelemetry/api') as typeof Api;
   const { context, metrics, trace, SpanKind, SpanStatusCode } = api;
-  const span = trace.getTracer('wellworn').startSpan('chat', {
+  const operation = protocol === 'gemini' ? 'generate_content' : 'chat';
+  const span = trace.getTracer('wellworn').startSpan(operation, {
     kind: SpanKind.CLIENT,
     attributes: {
-      'gen_ai.operation.name': 'chat',
+      'gen_ai.operation.name': operation,
       'gen_ai.provider.name': PROVIDERS.find(([pattern]) => pattern.test(host))?.[1] ?? host,
       'server.address': host,
     },
@@ -58,7 +62,7 @@ export function watchStep(step: OpenStep, host: string): Watched {
         'wellworn.deopt': deopt,
         ...(agent && { 'gen_ai.agent.name': agent }),
       };
-      if (model) span.updateName(`chat ${model}`);
+      if (model) span.updateName(`${operation} ${model}`);
       if (failure) span.setStatus({ code: SpanStatusCode.ERROR });
       span.setAttributes({
         ...counted,
@@ -68,12 +72,15 @@ export function watchStep(step: OpenStep, host: string): Watched {
         'gen_ai.response.id': id,
         'gen_ai.usage.input_tokens': outcome === 'served' ? 0 : usage?.input,
         'gen_ai.usage.output_tokens': outcome === 'served' ? 0 : usage?.output,
+        'gen_ai.usage.cache_read.input_tokens': usage?.cached,
+        'gen_ai.usage.cache_creation.input_tokens': usage?.written,
         'wellworn.step.id': step.id,
         'wellworn.chain.id': chain?.id,
         'error.type': failure,
       });
       span.end();
-      counterOf(metrics.getMeterProvider()).add(1, counted);
+      // Before version 1.3 the API has no metrics.
+      if (metrics) counterOf(metrics.getMeterProvider()).add(1, counted);
     },
   };
 }

@@ -3,8 +3,12 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createShim } from '../../runtime/shim/index.js';
 import { budgets, type Rig, startRig } from '../e2e/kit.js';
 import { tempHome } from '../runtime/kit.js';
-import { CLIENTS, errand } from './clients.js';
+import { errand, CLIENTS as USUAL } from './clients.js';
 import { startProvider } from './provider.js';
+
+const set = process.env.WELLWORN_TEST_CLIENTS;
+const added = set ? await import(`../clients/${set}/clients.ts`) : {};
+const CLIENTS = { ...USUAL, ...added.CLIENTS };
 
 let rig: Rig;
 let provider: Awaited<ReturnType<typeof startProvider>>;
@@ -12,7 +16,7 @@ let provider: Awaited<ReturnType<typeof startProvider>>;
 beforeAll(async () => {
   // A write is served only if each client sends the history back as it was.
   const config = { ...budgets(0.2), tools: { get_van: { effect: 'write' } } };
-  [rig, provider] = await Promise.all([startRig(config), startProvider()]);
+  [rig, provider] = await Promise.all([startRig(config), startProvider(added.DIALECTS)]);
 });
 afterAll(() => rig.stop().finally(provider.close));
 
@@ -44,9 +48,8 @@ describe.each(Object.keys(CLIENTS))('%s', (client) => {
   describe.each([false, true])('with stream %s', (stream) => {
     test('is served', async () => {
       const before = provider.requests.length;
-      const last = client === 'ai, with @ai-sdk/openai' ? 'store' : 'served';
-      expect(await play(client, { stream })).toEqual(['served', 'served', last]);
-      expect(provider.requests.length - before).toBe(last === 'served' ? 0 : 1);
+      expect(await play(client, { stream })).toEqual(['served', 'served', 'served']);
+      expect(provider.requests.length - before).toBe(0);
     });
 
     test('deopts after a served call', async () => {
@@ -75,11 +78,12 @@ test('tenants that share a key, at the same moment, are served only what their o
   expect(runs).toEqual(scopes.map((scope) => Array(3).fill(scope === 'acme' ? 'served' : 'no-chain')));
 });
 
-test('Claude with thinking enabled is never served, and stats name the setting', async () => {
+test('Claude with thinking enabled makes the first call of a turn itself, and stats name the setting', async () => {
   const job = { more: { thinking: { type: 'enabled', budget_tokens: 1024 } } };
   await warmUp('@anthropic-ai/sdk', job);
-  expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'thinking', 'thinking']);
-  expect(await rig.cli('stats')).toMatch(/Declined 12\d of [\d,]+ steps. thinking: .* adaptive/);
+  expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'served', 'served']);
+  expect(await play('@anthropic-ai/sdk', { state: 'lost', ...job })).toEqual(['thinking', 'new-value']);
+  expect(await rig.cli('stats')).toMatch(/Declined \d+ of [\d,]+ steps. thinking: .* adaptive/);
 });
 
 describe('a Responses agent that leans on stored responses', () => {

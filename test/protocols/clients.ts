@@ -22,10 +22,10 @@ export interface Job {
   more?: object;
 }
 
-const PROMPT = 'You track parcels.';
-const NAMES = ['get_parcel', 'get_van'];
-const schema = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] };
-const parameters = z.object({ id: z.string() });
+export const PROMPT = 'You track parcels.';
+export const NAMES = ['get_parcel', 'get_van'];
+export const schema = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] };
+export const parameters = z.object({ id: z.string() });
 
 async function chatLoop(client, { stream, question, use }: Job) {
   const tools = NAMES.map((name) => ({ type: 'function', function: { name, parameters: schema } }));
@@ -43,11 +43,36 @@ async function chatLoop(client, { stream, question, use }: Job) {
   }
 }
 
-async function aiLoop(model, { stream, question, use }: Job) {
+export async function claudeLoop(
+  client,
+  model: string,
+  { stream, question, use, more = { thinking: { type: 'adaptive' } } }: Job,
+) {
+  const tools = NAMES.map((name) => ({ name, input_schema: schema }));
+  const messages = [{ role: 'user', content: question }];
+  for (;;) {
+    const body = { model, max_tokens: 2000, system: PROMPT, messages, tools, ...more };
+    const { content } = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body));
+    const last = content.at(-1);
+    if (last.type === 'text') return last.text;
+    const result = { type: 'tool_result', tool_use_id: last.id, content: JSON.stringify(use(last.name)) };
+    messages.push({ role: 'assistant', content }, { role: 'user', content: [result] });
+  }
+}
+
+export async function aiLoop(model, { stream, question, use, more }: Job) {
   const tools = Object.fromEntries(
     NAMES.map((name) => [name, ai.tool({ inputSchema: parameters, execute: () => use(name) })]),
   );
-  const options = { model, tools, system: PROMPT, prompt: question, stopWhen: ai.stepCountIs(5), maxRetries: 0 };
+  const options = {
+    model,
+    tools,
+    system: PROMPT,
+    prompt: question,
+    stopWhen: ai.stepCountIs(5),
+    maxRetries: 0,
+    ...more,
+  };
   return stream ? ai.streamText(options).text : (await ai.generateText(options)).text;
 }
 
@@ -67,7 +92,7 @@ async function geminiLoop(model: string, { origin, fetch, apiKey, stream, questi
   }
 }
 
-const atV1 = ({ origin, fetch, apiKey }: Job) => ({ baseURL: `${origin}/v1`, fetch, apiKey, maxRetries: 0 });
+export const atV1 = ({ origin, fetch, apiKey }: Job) => ({ baseURL: `${origin}/v1`, fetch, apiKey, maxRetries: 0 });
 
 // Left alone, these would send traces, or download a tokeniser to estimate the usage of a stream.
 agents.setTracingDisabled(true);
@@ -101,27 +126,8 @@ export const CLIENTS: Record<string, (job: Job) => Promise<string>> = {
     }
   },
 
-  async '@anthropic-ai/sdk'({
-    origin,
-    fetch,
-    apiKey,
-    stream,
-    question,
-    use,
-    more = { thinking: { type: 'adaptive' } },
-  }) {
-    const client = new Anthropic({ baseURL: origin, fetch, apiKey, maxRetries: 0 });
-    const tools = NAMES.map((name) => ({ name, input_schema: schema }));
-    const messages = [{ role: 'user', content: question }];
-    for (;;) {
-      const body = { model: 'claude-test', max_tokens: 2000, system: PROMPT, messages, tools, ...more };
-      const { content } = await (stream ? client.messages.stream(body).finalMessage() : client.messages.create(body));
-      const last = content.at(-1);
-      if (last.type === 'text') return last.text;
-      const result = { type: 'tool_result', tool_use_id: last.id, content: JSON.stringify(use(last.name)) };
-      messages.push({ role: 'assistant', content }, { role: 'user', content: [result] });
-    }
-  },
+  '@anthropic-ai/sdk': ({ origin, fetch, apiKey, ...job }) =>
+    claudeLoop(new Anthropic({ baseURL: origin, fetch, apiKey, maxRetries: 0 }), 'claude-test', job),
 
   'ai, with @ai-sdk/openai': (job) => aiLoop(createOpenAI(atV1(job))('gpt-5'), job),
   'ai, with @ai-sdk/anthropic': (job) => aiLoop(createAnthropic(atV1(job))('claude-sonnet-4-5'), job),

@@ -2,25 +2,33 @@
 // providers are known to refuse, and shares no code with the shim's protocols.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
 class Refusal extends Error {}
 
-function insist(holds: unknown, problem: string): void {
+/** An answer in another framing than JSON or server-sent events. */
+export class Raw {
+  constructor(
+    readonly type: string,
+    readonly body: string | Buffer,
+  ) {}
+}
+
+export function insist(holds: unknown, problem: string): void {
   if (!holds) throw new Refusal(problem);
 }
 
-const hex = () => randomBytes(12).toString('hex');
+export const hex = () => randomBytes(12).toString('hex');
 const halves = (whole: string) => [whole.slice(0, 5), whole.slice(5)];
 const list = (value) => (typeof value === 'string' ? [{ type: 'text', text: value }] : (value ?? []));
 const words = (value) => list(value).reduce((all, part) => all + (part.text ?? ''), '');
-const sameIds = (calls: string[], results: string[]) =>
+export const sameIds = (calls: string[], results: string[]) =>
   insist(calls.join() === results.join() && new Set(calls).size === calls.length, 'calls and results do not pair up');
 
 /** The scripted model. `seen` is the last question and the results since. */
-function think([question = '', ...results]: string[]) {
+export function think([question = '', ...results]: string[]) {
   const id = /P-\d+/.exec(question)?.[0];
   const [parcel, van] = results.map((result) => JSON.parse(result));
   if (!parcel) return { name: 'get_parcel', args: { id } };
@@ -29,7 +37,7 @@ function think([question = '', ...results]: string[]) {
 }
 
 /** Each checks a request, and answers with the whole response or with its events. `kept` is what it has issued. */
-const DIALECTS = {
+export const DIALECTS = {
   '/chat/completions'({ model, messages, stream }) {
     const calls = messages.flatMap((message) => message.tool_calls ?? []);
     const results = messages.filter(({ role }) => role === 'tool');
@@ -125,7 +133,7 @@ const DIALECTS = {
     ].map((event, sequence_number) => ({ ...event, sequence_number }));
   },
 
-  '/messages'({ model, messages, stream, thinking }, kept) {
+  '/messages'({ model, messages, tools, stream, thinking }, kept) {
     const blocks = messages.flatMap(({ role, content }) => list(content).map((block) => ({ ...block, role })));
     const ofType = (type) => blocks.filter((block) => block.type === type);
     sameIds(
@@ -143,6 +151,8 @@ const DIALECTS = {
     const { name, args, say } = think(
       since.flatMap((one) => (one.role === 'user' ? (one.text ?? words(one.content)) : [])),
     );
+    // A tool from an MCP server has the server's name before its own.
+    const offered = tools?.find((tool) => tool.name.endsWith(`__${name}`))?.name;
     const signature = hex();
     kept.set(signature, true);
     const parts = [
@@ -157,7 +167,7 @@ const DIALECTS = {
         halves(say ?? 'Let me look.').map((text) => ({ type: 'text_delta', text })),
       ],
       name && [
-        { type: 'tool_use', id: `toolu_${hex()}`, name, input: args },
+        { type: 'tool_use', id: `toolu_${hex()}`, name: offered ?? name, input: args },
         { input: {} },
         halves(JSON.stringify(args)).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
       ],
@@ -183,7 +193,7 @@ const DIALECTS = {
     const model = /models\/(.*):/.exec(url)[1];
     const parts = contents.flatMap(({ role, parts }) => parts.map((part, index) => ({ ...part, role, index })));
     const since = parts.slice(parts.findLastIndex((part) => part.role === 'user' && part.text));
-    const signs = model.startsWith('gemini-3');
+    const signs = /^gemini-[34]/.test(model);
     for (const { thoughtSignature } of since.filter((part) => signs && part.functionCall && !part.index))
       insist(
         kept.has(thoughtSignature) || thoughtSignature === 'skip_thought_signature_validator',
@@ -195,7 +205,10 @@ const DIALECTS = {
     );
     const { name, args, say } = think(
       since.flatMap((part) =>
-        part.role === 'user' ? (part.text ?? JSON.stringify(part.functionResponse.response.output)) : [],
+        part.role === 'user'
+          ? (part.text ??
+            JSON.stringify(part.functionResponse.response.output ?? part.functionResponse.response.content))
+          : [],
       ),
     );
     const thoughtSignature = hex();
@@ -227,10 +240,12 @@ const DIALECTS = {
     );
     const call = { type: 'tool-call', toolCallId: `call_${hex()}`, toolName: name, input: JSON.stringify(args) };
     const response = { id: hex(), modelId: headers['ai-language-model-id'] };
-    const ending = {
-      finishReason: { unified: name ? 'tool-calls' : 'stop' },
-      usage: { inputTokens: { total: 30 }, outputTokens: { total: 5 } },
-    };
+    const version = headers['ai-language-model-specification-version'];
+    const unified = name ? 'tool-calls' : 'stop';
+    const ending =
+      version === '2'
+        ? { finishReason: unified, usage: { inputTokens: 30, outputTokens: 5 } }
+        : { finishReason: { unified }, usage: { inputTokens: { total: 30 }, outputTokens: { total: 5 } } };
     if (headers['ai-language-model-streaming'] !== 'true')
       return { content: [name ? call : { type: 'text', text: say }], ...ending, response };
     const said = () => [
@@ -241,24 +256,27 @@ const DIALECTS = {
     return [
       { type: 'stream-start', warnings: [] },
       { type: 'response-metadata', ...response },
+      ...(version === '4' ? [{ type: 'ping' }] : []),
       ...(name ? [call] : said()),
       { type: 'finish', ...ending },
     ];
   },
 };
 
-export async function startProvider() {
+export async function startProvider(more = {}) {
+  const dialects = Object.entries({ ...DIALECTS, ...more });
   const kept = new Map();
-  const requests: { url: string; body: string }[] = [];
+  const requests: { url: string; headers: IncomingHttpHeaders; body: string }[] = [];
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    requests.push({ url: request.url, body });
-    const [, dialect] = Object.entries(DIALECTS).find(([end]) => request.url.split('?')[0].endsWith(end)) ?? [];
+    requests.push({ url: request.url, headers: request.headers, body });
+    const [, dialect] = dialects.find(([end]) => request.url.split('?')[0].endsWith(end)) ?? [];
     try {
       const answer = dialect ? dialect(JSON.parse(body), kept, request) : {};
+      if (answer instanceof Raw) return response.setHeader('content-type', answer.type).end(answer.body);
       response.setHeader('content-type', Array.isArray(answer) ? 'text/event-stream' : 'application/json');
       if (!Array.isArray(answer)) return response.end(JSON.stringify(answer));
-      const named = /\/(messages|responses)/.test(request.url);
+      const named = /\/(messages|responses)|Predict/.test(request.url);
       for (const event of answer)
         response.write(
           `${named ? `event: ${event.type}\n` : ''}data: ${event === '[DONE]' ? event : JSON.stringify(event)}\n\n`,

@@ -71,6 +71,17 @@ test.runIf(python)("serves Python's openai package, and deopts", async () => {
   expect(JSON.parse(numbered)).toEqual([...runs, ...runs]);
 });
 
+test('ends the headers that Connection names, in both directions', async () => {
+  const { url, provider } = await quiet();
+  provider.respond = (response) =>
+    response.writeHead(200, { connection: 'X-Down', 'x-down': '1', 'x-kept': '1' }).end();
+  const { headers } = await raw(url, '/v1/models', {
+    headers: { connection: 'close, X-Up', 'x-up': '1', 'x-kept': '1' },
+  });
+  const own = (all) => Object.keys(all).filter((name) => name.startsWith('x-'));
+  expect([own(provider.requests[0].headers), own(headers)]).toEqual([['x-kept'], ['x-kept']]);
+});
+
 test('forwards only to its upstream, whatever the request names', async () => {
   const [{ url, provider }, { provider: other }] = [await quiet(), await world()];
   const { host, href } = new URL(other.base);

@@ -144,7 +144,7 @@ export const WIRES = {
     declined: {
       thinking: set({ thinking: { type: 'enabled', budget_tokens: 1024 } }),
       container: set({ container: 'container_1' }),
-      context_management: set({ context_management: { edits: [] } }),
+      context_management: set({ context_management: { edits: [{ type: 'clear_tool_uses_20250919' }] } }),
       'anthropic-version': (wire) => Object.assign(wire.headers, { 'anthropic-version': '2031-01-01' }),
       tools: (wire) => wire.body.tools.push({ type: 'web_search_20250305', name: 'web_search' }),
       'messages with an image': (wire) => wire.body.messages.push({ role: 'user', content: [{ type: 'image' }] }),
@@ -205,7 +205,7 @@ export const WIRES = {
       cachedContent: set({ cachedContent: 'cachedContents/1' }),
       tools: (wire) => wire.body.tools.push({ googleSearch: {} }),
       contents: (wire) => wire.body.contents[0].parts.push({ inlineData: { mimeType: 'image/png', data: '' } }),
-      'model that was not tried': (wire) => Object.assign(wire, { path: wire.path.replace('test', 'gemini-4-pro') }),
+      'model that was not tried': (wire) => Object.assign(wire, { path: wire.path.replace('test', 'gemini-5-pro') }),
     },
   },
 

@@ -31,7 +31,12 @@ test("each step is a span under the host's, and is counted by outcome and reason
   );
   expect(spans.map(({ attributes }) => attributes)).toMatchObject([
     { 'wellworn.outcome': 'served', 'gen_ai.response.id': served.data.id, 'gen_ai.usage.input_tokens': 0 },
-    { 'wellworn.reason': 'unbound', 'gen_ai.response.model': SNAPSHOT, 'gen_ai.usage.input_tokens': 90 },
+    {
+      'wellworn.reason': 'unbound',
+      'gen_ai.response.model': SNAPSHOT,
+      'gen_ai.usage.input_tokens': 90,
+      'gen_ai.usage.cache_read.input_tokens': 64,
+    },
     { 'gen_ai.operation.name': 'chat', 'error.type': '429' },
   ]);
   expect(JSON.stringify(spans.map(({ attributes }) => attributes))).not.toContain('secret');
@@ -40,4 +45,11 @@ test("each step is a span under the host's, and is counted by outcome and reason
     { value: 1, attributes: { 'wellworn.outcome': 'served', 'wellworn.reason': 'promoted' } },
     { value: 2, attributes: { 'wellworn.outcome': 'live', 'wellworn.reason': 'unbound' } },
   ]);
+});
+
+test("Gemini's operation has its own name", async () => {
+  const { shim, url } = await world();
+  const body = JSON.stringify({ contents: [{ parts: [{ text: 'Hi' }] }] });
+  await (await shim.fetch(new URL('/v1/models/gemini-3:generateContent', url), { method: 'POST', body })).text();
+  expect(exporter.getFinishedSpans().at(-1).name).toBe('generate_content gemini-3');
 });

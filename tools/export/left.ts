@@ -23,6 +23,8 @@ export function leftToFallback({ version, chains }: Bundle, config: Config): Lef
       const barred = tools.find((tool) => !mayServe(policy, tool));
       const why = [
         !policy.serve && 'the agent is denied',
+        version.rejected && 'the provider refused a served turn',
+        version.carries && !policy.serveWithoutReasoning && `the model's turns carry ${version.carries}`,
         entry?.disabled && 'its chain is disabled',
         entry?.steps[rule]?.state !== 'promoted' && 'it is not promoted',
         barred && `${barred} is not allowed`,

@@ -14,6 +14,12 @@ export interface Price {
 
 const SNAPSHOT_DATE = /-(\d{4}-\d\d-\d\d|\d{8})$/;
 
+/** Gateways put the maker before a model's name, and write the version of a Claude with a dot. */
+function makersName(model: string): string {
+  const name = model.slice(model.lastIndexOf('/') + 1);
+  return name.startsWith('claude') ? name.replaceAll('.', '-') : name;
+}
+
 /** The price of one call. Nothing for a model that neither the config nor the library knows. */
 export function priceOf(
   config: Config,
@@ -36,6 +42,9 @@ export function priceOf(
     output_tokens: Math.round(output),
   };
   // Behind a proxy the host says nothing, and the model's maker is taken to be the provider.
-  const listed = calcPrice(usage, model, { providerApiUrl: `https://${host}` }) ?? calcPrice(usage, model);
+  const listed =
+    calcPrice(usage, model, { providerApiUrl: `https://${host}` }) ??
+    calcPrice(usage, model) ??
+    calcPrice(usage, makersName(model));
   return listed ? { dollars: listed.total_price, source: listed.provider.id } : undefined;
 }

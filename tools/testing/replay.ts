@@ -147,7 +147,8 @@ export function replay(file: string | URL, options: ReplayOptions = {}): Replay 
     const take = takeFor(asked);
     if (covers(live.model, take.number)) {
       const response = await upstream(...call.forward);
-      if (response.ok) await compare(take, readAnswer(protocol, response, await response.clone().text()).turn);
+      if (response.ok)
+        await compare(take, readAnswer(protocol, response, Buffer.from(await response.clone().arrayBuffer())).turn);
       else waiting.unshift(take);
       return response;
     }

@@ -30,7 +30,7 @@ export async function rollouts<Task>(
         if (turn && messages.length + 1 >= longest.length) longest = [...messages, turn];
       };
       const response = await upstream(...args);
-      keep(readAnswer(protocol, response, await response.clone().text()));
+      keep(readAnswer(protocol, response, Buffer.from(await response.clone().arrayBuffer())));
       return response;
     });
     if (!longest.length) throw new Error('The agent got no answer from a model through the `fetch` that it was given.');

@@ -40,6 +40,15 @@ export const versionSchema = z.object({
   template: z.array(z.string()),
   /** Set if its agent names responses that the provider has stored, which a served one is not. */
   stateful: z.boolean().optional(),
+  /** The status with which the provider rejected a history of its agent's that held a served turn. */
+  rejected: z.int().optional(),
+  /** What its real turns carry, which a served one would lack. */
+  carries: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional(),
+  /** Up to this time, what shims have seen of those two is accounted for. */
+  settledAt: z.number().optional(),
   /** By anchor. */
   chains: z.record(z.string(), entrySchema),
 });

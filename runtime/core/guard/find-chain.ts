@@ -85,6 +85,20 @@ function findVersion({ step, config }: Configured): Versioned | Exit<VersionReas
   if (trace.request.stored && (version.stateful || memory.stateful(signature))) {
     return { reason: 'declined', detail: 'store: this agent names stored responses; set store to false' };
   }
+  const { rejected, carries } = memory.holds(version);
+  if (rejected) {
+    return {
+      reason: 'declined',
+      detail: `history: the provider refused one that held a served turn, with status ${rejected}`,
+    };
+  }
+  if (carries && !policyFor(config, version.agent).serveWithoutReasoning) {
+    const advice = 'switch thinking off, or set serveWithoutReasoning if the provider does not need it back';
+    return {
+      reason: 'declined',
+      detail: `${carries}: the model's turns carry it, and a served one would not; ${advice}`,
+    };
+  }
   return { step, config, version };
 }
 

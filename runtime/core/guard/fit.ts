@@ -10,6 +10,7 @@ import type { Call, Turn } from '../messages/message.js';
 import type { StepRequest } from '../messages/request.js';
 import type { Policy } from '../policy.js';
 import type { Settings } from '../settings.js';
+import { lenientRegExp, standardSchema } from './schema-dialects.js';
 
 const VALIDATORS_KEPT = 500;
 const validators = new Recent<ValidateFunction | false>(VALIDATORS_KEPT);
@@ -24,8 +25,10 @@ function compile(schema: Json): ValidateFunction | false {
       validateFormats: false,
       meta: false,
       logger: false,
+      // Ajv wants `code` only to print a validator, which is never done here.
+      code: { regExp: Object.assign(lenientRegExp, { code: '' }) },
     });
-    return ajv.compile(schema as object);
+    return ajv.compile(standardSchema(schema) as object);
   } catch {
     return false;
   }

@@ -1,5 +1,5 @@
 // What one shim remembers of recent requests. It can only keep a step from being served, so losing it is safe.
-import type { Catalog, Standing } from '../chain/catalog.js';
+import type { Catalog, Standing, VersionEntry } from '../chain/catalog.js';
 import { SUMMARY } from '../languages/english.js';
 import { Recent } from '../memo.js';
 import { servedOnAnotherHistory } from '../messages/call-ids.js';
@@ -11,6 +11,9 @@ import { driftScore } from './drift.js';
 import type { Trace } from './trace.js';
 
 type Snapshot = Catalog['snapshots'][string];
+
+/** A reason not to serve that was seen here, and when. */
+type Hold = Pick<VersionEntry, 'rejected' | 'carries'> & { at: number };
 
 /** A run may hold side calls, such as a safety check's or a sub-agent's, whose histories are their own. */
 const runKey = ({ signature, caller }: Trace): string => `${signature} ${caller.run}`;
@@ -35,6 +38,8 @@ export class Memory {
   readonly #shrankWhenNoted = new WeakMap<Trace, boolean>();
   /** The histories whose last turn left an audit undecided. */
   readonly #underAudit: Recent<true>;
+  /** By signature. */
+  readonly #holds: Recent<Hold>;
   #lastServed: string | undefined;
 
   constructor(settings: Settings) {
@@ -49,6 +54,7 @@ export class Memory {
     this.#drift = new Recent(size);
     this.#responses = new Recent(size);
     this.#statefulSignatures = new Recent(size);
+    this.#holds = new Recent(size);
     this.#underAudit = new Recent(size);
   }
 
@@ -126,6 +132,20 @@ export class Memory {
 
   stateful(signature: string): boolean {
     return this.#statefulSignatures.get(signature) === true;
+  }
+
+  /** A rejection waits for the daemon's word, and is not displaced by a later answer. */
+  noteHold(signature: string, hold: Hold): void {
+    this.#holds.set(`${signature} ${hold.rejected ? 'rejected' : 'carries'}`, hold);
+  }
+
+  /** What the catalog says, and what was seen here since the daemon last accounted for this agent. */
+  holds({ signature, rejected, carries, settledAt = 0 }: VersionEntry): Omit<Hold, 'at'> {
+    const unsettled = (kind: string): Hold | undefined => {
+      const hold = this.#holds.get(`${signature} ${kind}`);
+      return hold && hold.at > settledAt ? hold : undefined;
+    };
+    return { rejected: rejected ?? unsettled('rejected')?.rejected, carries: carries ?? unsettled('carries')?.carries };
   }
 
   noteSnapshot(signature: string, name: string, since: number): void {

@@ -34,6 +34,8 @@ export interface StepRequest {
   demands: Demands;
   /** Why no answer but the provider's will do, naming the field. */
   declined?: string;
+  /** Whether the provider documents that a turn may have no reasoning. */
+  reasoningOptional?: boolean;
   /** Whether the text of some turns is with the provider only. */
   partial?: boolean;
   /** Whether the provider would keep its answer, for later requests to name. */
@@ -50,6 +52,13 @@ export interface Usage {
   output: number;
 }
 
+/** The provider found fault with the request itself. Its words may quote a user, and are not kept. */
+export interface Rejection {
+  status: number;
+  /** A hash that is the same for errors which say the same. */
+  cause: string;
+}
+
 export interface Answer {
   id?: string;
   /** The model that the response names, which may be a dated snapshot of the one asked for. */
@@ -58,5 +67,6 @@ export interface Answer {
   turn?: Turn;
   /** Set if the provider blocked the prompt, or stopped the answer for its content. */
   refused?: true;
+  rejection?: Rejection;
   usage?: Usage;
 }

@@ -34,6 +34,8 @@ export const DAEMON = {
   longestMirrorPauseMs: 3000,
   /** Some providers give all calls one id. A result looks for its call among this many of the newest without one. */
   openCallsCompared: 2000,
+  /** A rejected live history excuses so many served ones that are rejected alike. A vague error must not excuse all. */
+  rejectionsExcused: 10,
   /** A prompt template stops growing holes once it has fitted this many runs in a row. */
   templateSettlesAfter: 20,
   /** A new prompt is compared with this many of the versions that were seen last, which bounds the work for a step. */

@@ -1,6 +1,7 @@
 // `wellworn doctor`
 
 import type { Command } from 'commander';
+import { heldAgents } from '../../../daemon/holds.js';
 import { distinctDetails } from '../../../daemon/store/reports/events.js';
 import { lastStepAt } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';
@@ -12,6 +13,7 @@ import { configOf } from '../../health/config.js';
 import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
+import { holdFinding } from '../../health/holds.js';
 import { spooledLines } from '../../health/spool.js';
 import { askIfRead, unsureTools } from '../../health/unsure-tools.js';
 import { NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
@@ -34,6 +36,7 @@ async function examine(store: Store, cli: Invocation) {
     selection,
     counted: await readCounted(store, selection, configOf(cli.home).config),
     stored: await readStoredHealth(store, cli.home),
+    held: await heldAgents(store),
     endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
     compileFailures: await distinctDetails(store, 'compile-failed', selection.from ?? 0),
   };
@@ -57,6 +60,7 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
   );
   const unsure = seen ? unsureTools(configOf(home).config, seen.counted.offered, seen.counted.tallies) : [];
   for (const tool of unsure) warn('writes', askIfRead(tool, cli.suggest));
+  for (const held of seen?.held ?? []) findings.push(holdFinding(held, cli.suggest));
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
   if (seen?.lastAt && seen.lastAt < cli.now() - DAY && !stats.spooled)

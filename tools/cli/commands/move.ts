@@ -2,7 +2,6 @@
 
 import { existsSync, renameSync } from 'node:fs';
 import type { Command } from 'commander';
-import { loadPgBoss } from '../../../daemon/fleet/jobs.js';
 import { ingest } from '../../../daemon/ingest/ingest.js';
 import { takeLock } from '../../../daemon/lock.js';
 import { syncSalt } from '../../../daemon/publish/mirror.js';
@@ -55,7 +54,6 @@ async function move(cli: Invocation, options: ReportOptions): Promise<void> {
     const advice = existsSync(kept) ? `It was moved already, and kept as ${kept}.` : 'Name the home with --home.';
     throw new CommandError(`There is no SQLite store in ${cli.home.root}.`, [advice]);
   }
-  await loadPgBoss();
   const target = await openStore(cli.home, cli.io.environment);
   try {
     const release = await takeOver(cli);

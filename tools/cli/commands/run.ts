@@ -1,7 +1,8 @@
 // `wellworn run`
 
-import { spawn } from 'node:child_process';
+import type { spawn as nodeSpawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import type { Command } from 'commander';
 import type { CallOptions } from '../../../runtime/shim/request.js';
@@ -13,6 +14,8 @@ const REGISTER = new URL('../../../runtime/bundled/register.js', import.meta.url
 
 async function run(cli: Invocation, [command = '', ...args]: string[], options: CallOptions): Promise<void> {
   const { env, cwd } = cli.io;
+  // On Windows, `npm` and its like are batch files, which Node.js's own `spawn` does not start.
+  const spawn: typeof nodeSpawn = createRequire(import.meta.url)('cross-spawn');
   const child = spawn(command, args, {
     stdio: 'inherit',
     cwd,

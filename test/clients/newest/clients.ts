@@ -1,0 +1,58 @@
+// What this set adds to the usual clients. Each is given its credentials, so that none goes looking for any.
+import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock';
+import { createGoogleGenerativeAI } from '@ai-sdk/google';
+import { AnthropicBedrock } from '@anthropic-ai/bedrock-sdk';
+import { AnthropicVertex } from '@anthropic-ai/vertex-sdk';
+import { Ollama } from 'ollama';
+import { aiLoop, claudeLoop, type Job, NAMES, PROMPT, schema } from '../../protocols/clients.js';
+import { mastraLoop } from '../mastra.js';
+
+export { DIALECTS } from './dialects.js';
+
+const ON_BEDROCK = 'us.anthropic.claude-sonnet-4-5-20250929-v1:0';
+const awsKeyOf = ({ apiKey }: Job): string => `AKID${apiKey.replace(/\W/g, '')}`;
+
+async function ollamaLoop({ origin, fetch, apiKey, stream, question, use }: Job): Promise<string> {
+  const client = new Ollama({ host: origin, fetch, headers: { authorization: `Bearer ${apiKey}` } });
+  const tools = NAMES.map((name) => ({ type: 'function', function: { name, parameters: schema } }));
+  const messages = [
+    { role: 'system', content: PROMPT },
+    { role: 'user', content: question },
+  ];
+  for (;;) {
+    const answer = await client.chat({ model: 'qwen3', messages, tools, stream });
+    const message = { role: 'assistant', content: '', tool_calls: [] };
+    for await (const chunk of stream ? answer : [answer]) {
+      message.content += chunk.message.content;
+      message.tool_calls.push(...(chunk.message.tool_calls ?? []));
+    }
+    const name = message.tool_calls[0]?.function.name;
+    if (!name) return message.content;
+    messages.push(message, { role: 'tool', tool_name: name, content: JSON.stringify(use(name)) });
+  }
+}
+
+export const CLIENTS: Record<string, (job: Job) => Promise<string>> = {
+  Mastra: mastraLoop,
+  ollama: ollamaLoop,
+
+  'ai, with @ai-sdk/google and Gemini 4': ({ origin, fetch, apiKey, ...job }) =>
+    aiLoop(createGoogleGenerativeAI({ baseURL: `${origin}/v1beta`, fetch, apiKey })('gemini-4-pro'), job),
+
+  '@anthropic-ai/vertex-sdk'({ origin, fetch, apiKey, ...job }) {
+    const authClient = { getRequestHeaders: async () => new Headers({ authorization: `Bearer ${apiKey}` }) };
+    const options = { baseURL: `${origin}/v1`, region: 'global', projectId: 'depot', authClient, maxRetries: 0 };
+    return claudeLoop(new AnthropicVertex({ ...options, fetch }), 'claude-sonnet-4-5@20250929', job);
+  },
+
+  '@anthropic-ai/bedrock-sdk'(job) {
+    const keys = { awsRegion: 'us-east-1', awsAccessKey: awsKeyOf(job), awsSecretKey: 'secret' };
+    const client = new AnthropicBedrock({ baseURL: job.origin, ...keys, maxRetries: 0, fetch: job.fetch });
+    return claudeLoop(client, ON_BEDROCK, job);
+  },
+
+  'ai, with @ai-sdk/amazon-bedrock'(job) {
+    const keys = { region: 'us-east-1', accessKeyId: awsKeyOf(job), secretAccessKey: 'secret' };
+    return aiLoop(createAmazonBedrock({ baseURL: job.origin, ...keys, fetch: job.fetch })(ON_BEDROCK), job);
+  },
+};

@@ -1,0 +1,31 @@
+// Runs the protocol tests on one set of clients: the folder here that WELLWORN_TEST_CLIENTS names.
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+import usual from '../vitest.config.js';
+
+const set = process.env.WELLWORN_TEST_CLIENTS;
+if (set !== 'oldest' && set !== 'newest') throw new Error('Set WELLWORN_TEST_CLIENTS to oldest or newest.');
+const inSet = (name: string) => new URL(`${set}/${name}`, import.meta.url);
+
+/** A package that the set lacks is found further up, in the checkout's own. */
+const fromTheSet = {
+  name: 'clients from the set',
+  enforce: 'pre' as const,
+  resolveId(name: string, importer = '') {
+    const isClient = /^(@ai-sdk|@anthropic-ai|@google|@langchain|@mastra|@openai|ai|langchain|openai|zod)\b/.test(name);
+    if (!isClient || !/\/test\/(protocols|clients)\//.test(importer)) return undefined;
+    return this.resolve(name, fileURLToPath(inSet('package.json')), { skipSelf: true });
+  },
+};
+
+export default defineConfig({
+  ...usual,
+  plugins: [fromTheSet],
+  test: {
+    ...usual.test,
+    include: ['test/protocols/{clients,proxy,follow-up}.test.ts', `test/clients/${set}/*.test.ts`],
+    exclude: [],
+    execArgv: set === 'newest' ? ['--import', inSet('sqlite.mjs').href] : [],
+    env: { ...usual.test?.env, ...(set === 'newest' && { NODE_OPTIONS: `--import=${inSet('sqlite.mjs').href}` }) },
+  },
+});
