@@ -121,8 +121,9 @@ test.each([false, true])('a model whose turns carry reasoning is not served, wit
     (message) => Object.assign(message, { reasoning_content: 'Hm.' }),
   );
   await warmUp(rig, provider, { stream });
-  expect(await play(rig.newShim().fetch, provider, { stream })).toEqual(LIVE);
-  await rig.sync();
+  const elsewhere = rig.newShim();
+  expect(await play(elsewhere.fetch, provider, { stream })).toEqual(LIVE);
+  await elsewhere.sync();
   expect(await rig.cli('stats')).toMatch(/reasoning_content: the model's turns carry it/);
   await rig.configure({ ...budgets(0.2), serveWithoutReasoning: true });
   expect(await play(rig.shim.fetch, provider, { stream })).toEqual(SERVED);

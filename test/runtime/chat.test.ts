@@ -52,7 +52,7 @@ describe('reading a request', () => {
     [{ model: 'deepseek-v4' }, 'thinking'],
     [{ model: 'deepseek-v4', thinking: { type: 'disabled' } }],
     [{ models: ['deepseek/deepseek-v4'] }, 'thinking'],
-    [{ model: 'anthropic/claude-test', reasoning: { effort: 'high' } }, 'thinking'],
+    [{ model: 'anthropic/claude-test', reasoning: { effort: 'high' } }, undefined],
     [{ model: 'anthropic/claude-test', reasoning: { enabled: false } }],
     [{ reasoning_effort: 'high' }],
     [{ tools: [{ type: 'custom', custom: { name: 'sql' } }] }, 'tools'],
