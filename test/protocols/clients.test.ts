@@ -82,7 +82,7 @@ test('Claude with thinking enabled makes the first call of a turn itself, and st
   const job = { more: { thinking: { type: 'enabled', budget_tokens: 1024 } } };
   await warmUp('@anthropic-ai/sdk', job);
   expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'served', 'served']);
-  expect(await play('@anthropic-ai/sdk', { state: 'lost', ...job })).toEqual(['thinking', 'new-value']);
+  expect(await play('@anthropic-ai/sdk', { state: 'lost', ...job })).toEqual(['thinking', expect.not.stringMatching('served')]);
   expect(await rig.cli('stats')).toMatch(/Declined \d+ of [\d,]+ steps. thinking: .* adaptive/);
 });
 

@@ -38,7 +38,10 @@ async function raw(url: string, path: string, options = {}, body?: Buffer) {
 async function scripted() {
   const provider = await startProvider();
   onTestFinished(provider.close);
-  return { provider, ...(await proxyFor(`${provider.origin}/v1`)) };
+  const proxy = await proxyFor(`${provider.origin}/v1`);
+  // A daemon that the proxy starts gets no NODE_OPTIONS, by which the newest set finds its build of SQLite.
+  if (process.env.WELLWORN_TEST_CLIENTS === 'newest') proxy.sandbox.start('daemon', 'run');
+  return { provider, ...proxy };
 }
 
 test('listens on the loopback interface, learns, and serves each tenant apart', async () => {

@@ -16,6 +16,8 @@ async function proxied(path: string) {
   const [sandbox, provider] = [new Sandbox(), await startProvider()];
   onTestFinished(provider.close);
   sandbox.configure(budgets(0.2));
+  // A daemon that the proxy starts gets no NODE_OPTIONS, by which this set finds its build of SQLite.
+  sandbox.start('daemon', 'run');
   const { output } = sandbox.start('proxy', '--upstream', provider.origin + path, '--port', '0', '--json');
   await expect.poll(() => output.stdout + output.stderr, PATIENTLY).toMatch(/}\n|error/);
 
