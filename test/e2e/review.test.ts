@@ -22,7 +22,7 @@ const node = (...args: string[]) => promisify(execFile)(process.execPath, args, 
 const exported = () => join(project, 'chains');
 
 beforeAll(async () => {
-  rig = await startRig({ ...budgets(0.1), match: 'exact' });
+  rig = await startRig({ ...budgets(0.1), match: { reads: 'exact', replies: 'exact' } });
   await rig.shim.with({ agent: AGENT }, () => rig.train(next));
   // A project of the user's, with Wellworn installed.
   project = join(rig.home, 'project');
@@ -209,7 +209,7 @@ test('an edited chain is not served frozen, is ranked by simulate, and is loaded
     ]);
 
     const second = async (carrier) =>
-      new Set(verdicts(await own.round(40, () => plots.send({ carrier }))).filter((_, index) => index % 3 === 1));
+      new Set(verdicts(await own.round(45, () => plots.send({ carrier }))).filter((_, index) => index % 3 === 1));
     for (const [carrier, then] of [
       ['road', 'in-shadow'],
       ['rail', 'served'],
