@@ -1,8 +1,9 @@
 // What is particular to SQLite as the store.
 import { closeSync, existsSync, openSync } from 'node:fs';
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
 import { LRUCache } from 'lru-cache';
+import { openDatabase } from './sqlite-driver.js';
 import type { Tables } from './tables.js';
 
 const BUSY_MS = 30_000;
@@ -31,6 +32,6 @@ function reusingStatements(database: Database.Database): SqliteDatabase {
 export function connectSqlite(file: string): Kysely<Tables> {
   // Closing a file drops all of this process's locks on it, so one that another thread may be using is not opened here.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
-  const database = reusingStatements(new Database(file, { timeout: BUSY_MS }));
+  const database = reusingStatements(openDatabase(file, { timeout: BUSY_MS }));
   return new Kysely({ dialect: new SqliteDialect({ database }) });
 }

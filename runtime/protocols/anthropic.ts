@@ -102,6 +102,15 @@ function turnOf(blocks: Block[]): Turn {
   return assistantTurn(blocks.map((block) => (block.type === 'tool_use' ? callOf(block) : partOf(block))));
 }
 
+/** For older models, the count of the tokens left is a block among the user's words or in a result. */
+const isTokenCount = ({ text: words }: { text?: string | null }): boolean =>
+  Boolean(words?.startsWith('<system-reminder>')) && !words?.replace(TOKENS_LEFT, '');
+
+function resultContent(block: Block): z.infer<typeof content> {
+  const given = content.parse(block.content);
+  return Array.isArray(given) ? given.filter((piece) => !isTokenCount(piece)) : given;
+}
+
 /** Results come in the user's message, before anything that the user says. */
 function fromUser(blocks: Block[]): Message[] {
   const messages: Message[] = [];
@@ -109,8 +118,8 @@ function fromUser(blocks: Block[]): Message[] {
   for (const block of blocks) {
     const failed = block.is_error === true || block.status === 'failed';
     if (block.type === 'tool_result')
-      messages.push(wire.resultOf(block.tool_use_id ?? '', content.parse(block.content), failed));
-    else said.push(partOf(block));
+      messages.push(wire.resultOf(block.tool_use_id ?? '', resultContent(block), failed));
+    else if (!isTokenCount(block)) said.push(partOf(block));
   }
   return said.length ? [...messages, userMessage(said)] : messages;
 }

@@ -19,7 +19,7 @@ import type { Library } from './library.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
-import { readRequest, scopeOf } from './request.js';
+import { readRequest, scopeOf, withoutKeys } from './request.js';
 import { noteSigns } from './safety-net.js';
 import { traceOf } from './system.js';
 import type { Watched } from './telemetry.js';
@@ -69,6 +69,7 @@ export class ModelCall {
   readonly #parts: ShimParts;
   readonly #step: OpenStep;
   readonly #span: Watched | undefined;
+  readonly #scopeIsNamed: boolean;
   #sent: Promise<Response> | undefined;
   #compare: Verdict['compare'];
 
@@ -77,6 +78,7 @@ export class ModelCall {
     this.#protocol = protocol;
     this.#call = call;
     this.#parts = parts;
+    this.#scopeIsNamed = caller.scope !== '';
     const id = randomUUID().replaceAll('-', '').slice(-STEP_ID_LENGTH);
     this.#step = { id, startedAt: performance.now(), caller, decision: live({ reason: 'internal-error' }) };
     this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname, protocol.name));
@@ -188,6 +190,7 @@ export class ModelCall {
       return undefined;
     }
     const { wire, request } = read;
+    if (this.#scopeIsNamed) request.settings = withoutKeys(request.settings);
     const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
     const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
     step.trace = trace;

@@ -2,7 +2,7 @@
 
 import { digest } from '../core/digest.js';
 import type { Mode } from '../core/guard/guarded-step.js';
-import { isObject, parseJson } from '../core/json.js';
+import { isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
 import type { StepRequest } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
 import { READING } from '../core/settings.js';
@@ -62,6 +62,18 @@ export function scopeOf({ headers, url }: Outgoing, salt: string): string {
   const awsKey = awsSignatureIn(headers)?.[1];
   const credentials = awsKey ? [awsKey] : [...sent, url.searchParams.get('key')];
   return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
+}
+
+/** Gateways take a provider's key in these fields of the body. */
+const KEY_FIELDS = ['byok', 'api_key'];
+const KEY_HOLDERS = ['providerOptions', 'gateway'];
+
+/** A key in the body keeps versions apart, as one in a header keeps scopes apart. Whoever names a scope wants neither. */
+export function withoutKeys(settings: JsonObject): JsonObject {
+  const kept = Object.entries(settings).filter(([name]) => !KEY_FIELDS.includes(name));
+  const inner = (name: string, value: Json): Json =>
+    KEY_HOLDERS.includes(name) && isObject(value) ? withoutKeys(value) : value;
+  return Object.fromEntries(kept.map(([name, value]) => [name, inner(name, value)]));
 }
 
 export async function bodyText([input, init]: FetchArguments): Promise<string> {

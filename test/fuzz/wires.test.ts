@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assistantTurn, callPart, textPart } from '../../runtime/core/messages/message.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
+import { withoutKeys } from '../../runtime/shim/request.js';
 import { WIRES } from '../protocols/wires.js';
 import { LOOKUP, spooled, warnings, world } from '../runtime/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';
@@ -42,8 +43,9 @@ describe.each(Object.entries(WIRES))('%s', (_, { build }) => {
       sent = init.body;
       return new Response(answer[1], { headers: { 'content-type': answer[0] } });
     };
+    const read = protocol.read(wire);
     const { shim, home } = await world({
-      hot: { ...LOOKUP, read: protocol.read(wire) },
+      hot: { ...LOOKUP, read: { ...read, settings: withoutKeys(read.settings) } },
       options: { scope: 's', fetch },
     });
     let steps = 0;

@@ -6,6 +6,7 @@ import { storedMessage } from '../../runtime/core/messages/stored.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
 import { relay } from '../../runtime/shim/relay.js';
+import { withoutKeys } from '../../runtime/shim/request.js';
 import { constant, LOOKUP, onDisk, world } from '../runtime/kit.js';
 import { startProvider } from './provider.js';
 import { type Ask, QUESTION, SECRET, WIRES } from './wires.js';
@@ -37,9 +38,11 @@ async function answerIn(wire, response: Response): Promise<Answer> {
   return answer;
 }
 
+const withKeysLeftOut = (read) => ({ ...read, settings: withoutKeys(read.settings) });
+
 async function hot(wire, action: Action, config = {}) {
   const here = await world({
-    hot: { ...LOOKUP, action, read: protocolOf(wire).read() },
+    hot: { ...LOOKUP, action, read: withKeysLeftOut(protocolOf(wire).read()) },
     options: { scope: 's' },
     config,
   });

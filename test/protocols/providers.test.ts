@@ -72,6 +72,13 @@ test('a deferred tool is not offered, and does not keep the others from being se
   expect([tools.map(({ name }) => name), declined]).toEqual([['now'], undefined]);
 });
 
+test("the Claude Agent SDK's count of tokens is no part of a result", () => {
+  const count = '<system-reminder>\n<total_tokens>900 tokens left</total_tokens>\n</system-reminder>';
+  const content = ['{"a":1}', count].map((text) => ({ type: 'text', text }));
+  const messages = [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: 'c1', content }] }];
+  expect(read('Anthropic', { messages }).messages).toMatchObject([{ text: '{"a":1}' }]);
+});
+
 test.each([CHAT, 'Responses', 'Anthropic', 'Gemini'])("a gateway's labels make no new version in %s", (name) => {
   expect(read(name, { session_id: 's', user_id: 'u', request_id: 'r' }).settings).toEqual(read(name).settings);
 });
@@ -141,6 +148,19 @@ describe('a request that is signed for AWS', () => {
     expect(scope('AKID', 'a')).toBe(scope('AKID', 'b'));
     expect(scope('AKID', 'a')).not.toBe(scope('OTHER', 'a'));
   });
+});
+
+test.each([
+  ['support', 1],
+  [undefined, 2],
+])('with the scope %s, two keys in the body make %i signatures', async (scope, signatures) => {
+  const { shim, url, steps } = await world({ options: { scope } });
+  const { path, headers, body } = WIRES['the AI Gateway'].build({});
+  for (const apiKey of ['one', 'two']) {
+    body.providerOptions.gateway.byok.openai = [{ apiKey }];
+    await (await shim.fetch(new URL(path, url), { method: 'POST', headers, body: JSON.stringify(body) })).text();
+  }
+  expect(new Set((await steps()).map(({ asked }) => asked.signature)).size).toBe(signatures);
 });
 
 test('a stream of frames that is cut short is not read', () => {
