@@ -59,7 +59,13 @@ describe.each(Object.keys(CLIENTS))('%s', (client) => {
 
     test('carries on through another home, and through no shim', async () => {
       const other = createShim({ home: tempHome().root, autostart: false });
-      expect(await play(client, { stream, later: other.fetch })).toEqual(['served', 'no-chain', 'no-chain']);
+      // A client may stop at the last event. The step is recorded at the body's end, which must be before its home goes.
+      const later = async (...args) => {
+        const response = await other.fetch(...args);
+        await response.clone().arrayBuffer();
+        return response;
+      };
+      expect(await play(client, { stream, later })).toEqual(['served', 'no-chain', 'no-chain']);
       await other.close();
       expect(await play(client, { stream, later: globalThis.fetch })).toEqual(['served', null, null]);
     });
@@ -82,7 +88,11 @@ test('Claude with thinking enabled makes the first call of a turn itself, and st
   const job = { more: { thinking: { type: 'enabled', budget_tokens: 1024 } } };
   await warmUp('@anthropic-ai/sdk', job);
   expect(await play('@anthropic-ai/sdk', { stream: false, ...job })).toEqual(['thinking', 'served', 'served']);
-  expect(await play('@anthropic-ai/sdk', { state: 'lost', ...job })).toEqual(['thinking', expect.not.stringMatching('served')]);
+  expect(await play('@anthropic-ai/sdk', { state: 'lost', ...job })).toEqual([
+    'thinking',
+    expect.not.stringMatching('served'),
+  ]);
+  await rig.sync();
   expect(await rig.cli('stats')).toMatch(/Declined \d+ of [\d,]+ steps. thinking: .* adaptive/);
 });
 
@@ -92,6 +102,9 @@ describe('a Responses agent that leans on stored responses', () => {
       .create({ model: 'gpt-test', instructions: 'Track it.', input: errand().question, tools, ...more })
       .withResponse();
   const tools = [{ type: 'function', name: 'get_parcel', parameters: { type: 'object' } }];
+  // Version 5 of the client has no method for this endpoint.
+  const compact = (responses, body) =>
+    responses.compact?.(body) ?? responses._client.post('/responses/compact', { body });
   const verdict = async (...args) => (await ask(...args)).response.headers.get('x-wellworn-reason');
 
   test.each<[string, (responses, earlier) => Promise<unknown>]>([
@@ -104,7 +117,7 @@ describe('a Responses agent that leans on stored responses', () => {
     ],
     ['conversation', (responses) => ask(responses, { conversation: 'conv_1' })],
     ['retrieve', (responses, { id }) => responses.retrieve(id)],
-    ['compact', (responses, { id }) => responses.compact({ model: 'gpt-test', previous_response_id: id })],
+    ['compact', (responses, { id }) => compact(responses, { model: 'gpt-test', previous_response_id: id })],
   ])('by %s is not served again, in any process, unless it stops storing', async (apiKey, lean) => {
     const [here, elsewhere] = [rig.newShim(), rig.newShim()];
     const [mine, theirs] = [here, elsewhere].map(

@@ -6,7 +6,7 @@ from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-model = OpenAIResponsesModel("gpt-5", provider=OpenAIProvider(base_url=sys.argv[1], api_key="sk-python"))
+model = OpenAIResponsesModel("gpt-6.1-sol", provider=OpenAIProvider(base_url=sys.argv[1], api_key="sk-python"))
 agent = Agent(model, instructions="You track parcels.")
 
 
