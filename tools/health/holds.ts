@@ -1,5 +1,5 @@
 // Says why the safety net has stopped serving an agent.
-import type { HeldAgent } from '../../daemon/holds.js';
+import type { HeldAgent } from '../../daemon/safety-net/holds.js';
 import { moment } from '../text/numbers.js';
 import type { Finding, Suggest } from './findings.js';
 

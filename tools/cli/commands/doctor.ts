@@ -1,7 +1,7 @@
 // `wellworn doctor`
 
 import type { Command } from 'commander';
-import { heldAgents } from '../../../daemon/holds.js';
+import { heldAgents } from '../../../daemon/safety-net/holds.js';
 import { distinctDetails } from '../../../daemon/store/reports/events.js';
 import { lastStepAt } from '../../../daemon/store/reports/steps.js';
 import type { Store } from '../../../daemon/store/store.js';

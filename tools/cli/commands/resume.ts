@@ -9,7 +9,7 @@ import { setPanic } from '../steering/panic.js';
 /** The store's code is loaded only here, so that nothing in it can stand in the way of undoing a panic. */
 async function resumeAgent(cli: Invocation, agent: string, options: ReportOptions): Promise<void> {
   const { changeStore } = await import('../access/store.js');
-  const { releaseAgent } = await import('../../../daemon/holds.js');
+  const { releaseAgent } = await import('../../../daemon/safety-net/holds.js');
   const changed = await changeStore(cli, (store) => releaseAgent(store, agent, cli.actor));
   if (changed === undefined) {
     throw new CommandError(`No agent is named ${agent}.`, [`Run ${cli.suggest('doctor')} to see which are held.`]);

@@ -1,8 +1,8 @@
 // The safety net. An agent is held, which means that it is not served, once its provider has rejected a history with a
 // served turn in a way in which it has rejected no live one. Call what writes within `writing`.
-import type { StepRecord } from '../runtime/shim/records.js';
-import { addEvent } from './store/events.js';
-import type { Agent, Rejections } from './store/holds.js';
+import type { StepRecord } from '../../runtime/shim/records.js';
+import { addEvent } from '../store/events.js';
+import type { Agent, Rejections } from '../store/holds.js';
 import {
   agentsServedIn,
   allVersions,
@@ -11,9 +11,9 @@ import {
   readHolds,
   saveRejections,
   unmarkCarrying,
-} from './store/holds.js';
-import type { Store } from './store/store.js';
-import type { StepRow } from './store/tables.js';
+} from '../store/holds.js';
+import type { Store } from '../store/store.js';
+import type { StepRow } from '../store/tables.js';
 
 type Rejection = NonNullable<StepRecord['rejection']>;
 
