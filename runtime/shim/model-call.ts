@@ -19,7 +19,8 @@ import type { RoundTrips } from './backend.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { headersFor, relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
-import { readRequest, scopeOf } from './request.js';
+import { readRequest, scopeOf, withoutKeys } from './request.js';
+import { noteSigns } from './safety-net.js';
 import { traceOf } from './system.js';
 import type { Watched } from './telemetry.js';
 import { watchStep } from './telemetry.js';
@@ -64,6 +65,7 @@ export class ModelCall {
   readonly #parts: ShimParts;
   readonly #step: OpenStep;
   readonly #span: Watched | undefined;
+  readonly #scopeIsNamed: boolean;
   #sent: Promise<Response> | undefined;
   #compare: Verdict['compare'];
 
@@ -72,9 +74,10 @@ export class ModelCall {
     this.#protocol = protocol;
     this.#call = call;
     this.#parts = parts;
+    this.#scopeIsNamed = caller.scope !== '';
     const id = randomUUID().replaceAll('-', '').slice(-STEP_ID_LENGTH);
     this.#step = { id, startedAt: performance.now(), caller, decision: live({ reason: 'internal-error' }) };
-    this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname));
+    this.#span = this.#safely('steps are not traced', () => watchStep(this.#step, call.url.hostname, protocol.name));
   }
 
   /** Whether it is certain, without reading the request, that nothing in it could get it served or edited. */
@@ -184,6 +187,7 @@ export class ModelCall {
       return undefined;
     }
     const { wire, request } = read;
+    if (this.#scopeIsNamed) request.settings = withoutKeys(request.settings);
     const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
     const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
     step.trace = trace;
@@ -226,6 +230,12 @@ export class ModelCall {
   }
 
   #finish(answer: Answer, failure?: string): void {
+    const { trace } = this.#step;
+    const { memory, environment } = this.#parts;
+    if (trace)
+      this.#step.signs = this.#safely('an answer was not checked', () =>
+        noteSigns(trace, answer, memory, environment.now()),
+      );
     if (this.mode !== 'frozen')
       this.#safely('a step was not recorded', () => this.#parts.recorder.finish(this.#step, answer));
     this.#endSpan(answer, failure);

@@ -20,6 +20,7 @@ import { storedTurn } from '../core/messages/stored.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { SharedTally } from './backend.js';
 import type { StepRecord } from './records.js';
+import type { Signs } from './safety-net.js';
 import type { Spool } from './spool.js';
 import type { OpenVerdict } from './verdicts.js';
 import { Verdicts } from './verdicts.js';
@@ -31,6 +32,8 @@ export interface OpenStep {
   /** Missing if the request could not be read. */
   trace?: Trace;
   decision: Decision;
+  /** What the safety net found in the provider's answer. */
+  signs?: Signs;
   /** Set while the chain is still being run for comparison. Once it settles, `decision` is the final one. */
   comparing?: Promise<void>;
 }
@@ -134,6 +137,7 @@ export class Recorder {
     if (!trace) return;
     this.#noteDebt(trace, step.decision, answered !== undefined || isRefused(answer));
     this.#remember(trace, record, kept);
+    if (record.rejection) this.#spool.flush();
   }
 
   /** Settles the comparisons that wait for their runs to go on. */
@@ -193,7 +197,7 @@ export class Recorder {
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
   #recordOf(
-    { id, startedAt, caller, trace, decision }: OpenStep,
+    { id, startedAt, caller, trace, decision, signs }: OpenStep,
     answer: Answer,
     answered?: Turn,
     kept?: Turn,
@@ -216,6 +220,7 @@ export class Recorder {
       responseId: answer.id,
       snapshot: answer.snapshot,
       usage: answer.usage,
+      ...signs,
       ms: Math.round(performance.now() - startedAt),
     };
   }

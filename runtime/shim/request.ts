@@ -2,7 +2,7 @@
 
 import { digest } from '../core/digest.js';
 import type { Mode } from '../core/guard/guarded-step.js';
-import { isObject, parseJson } from '../core/json.js';
+import { isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
 import type { StepRequest } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
 import { READING } from '../core/settings.js';
@@ -24,6 +24,11 @@ export interface CallOptions {
 const OPTIONS = ['run', 'agent', 'scope', 'mode'] as const;
 const CREDENTIAL_HEADER = /(authorization|(api|subscription|virtual)-?key)$/;
 
+/** AWS signs each request anew, with its body and the headers that it lists. Only the key's id stays the same. */
+const AWS_SIGNATURE = /^AWS4-\S+ Credential=([^/]+)\/.*SignedHeaders=([^,]*)/;
+
+const awsSignatureIn = (headers: Headers): string[] | null => AWS_SIGNATURE.exec(headers.get('authorization') ?? '');
+
 export interface Outgoing {
   url: URL;
   method: string;
@@ -40,7 +45,8 @@ export function outgoing(...given: FetchArguments): Outgoing {
   const headers = new Headers(init?.headers ?? request?.headers);
   const named = OPTIONS.filter((name) => headers.has(`x-wellworn-${name}`));
   const options = Object.fromEntries(named.map((name) => [name, headers.get(`x-wellworn-${name}`)]));
-  for (const name of named) headers.delete(`x-wellworn-${name}`);
+  const signed = awsSignatureIn(headers)?.[2]?.split(';') ?? [];
+  for (const name of named) if (!signed.includes(`x-wellworn-${name}`)) headers.delete(`x-wellworn-${name}`);
   return {
     url: new URL(request?.url ?? String(input)),
     method: (init?.method ?? request?.method ?? 'GET').toUpperCase(),
@@ -53,8 +59,21 @@ export function outgoing(...given: FetchArguments): Outgoing {
 
 export function scopeOf({ headers, url }: Outgoing, salt: string): string {
   const sent = [...headers].flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? [value] : []));
-  const credentials = [...sent, url.searchParams.get('key')];
+  const awsKey = awsSignatureIn(headers)?.[1];
+  const credentials = awsKey ? [awsKey] : [...sent, url.searchParams.get('key')];
   return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
+}
+
+/** Gateways take a provider's key in these fields of the body. */
+const KEY_FIELDS = ['byok', 'api_key'];
+const KEY_HOLDERS = ['providerOptions', 'gateway'];
+
+/** A key in the body keeps versions apart, as one in a header keeps scopes apart. Whoever names a scope wants neither. */
+export function withoutKeys(settings: JsonObject): JsonObject {
+  const kept = Object.entries(settings).filter(([name]) => !KEY_FIELDS.includes(name));
+  const inner = (name: string, value: Json): Json =>
+    KEY_HOLDERS.includes(name) && isObject(value) ? withoutKeys(value) : value;
+  return Object.fromEntries(kept.map(([name, value]) => [name, inner(name, value)]));
 }
 
 export async function bodyText([input, init]: FetchArguments): Promise<string> {
@@ -89,7 +108,7 @@ export async function readRequest(
   if (isLongerThan(settings.maxRequestBytes, text)) throw new Error(`longer than ${settings.maxRequestBytes} bytes`);
   const body = parseJson(text);
   if (!isObject(body) || tooDeep(body)) throw new Error(`not a JSON object of at most ${READING.maxNesting} levels`);
-  const edited = protocol.forwarded?.(body, text);
+  const edited = awsSignatureIn(call.headers) ? undefined : protocol.forwarded?.(body, text);
   if (edited) replaceBody(call, edited);
   const wire = { url: call.url, headers: call.headers, body };
   let request: StepRequest;

@@ -38,7 +38,10 @@ async function raw(url: string, path: string, options = {}, body?: Buffer) {
 async function scripted() {
   const provider = await startProvider();
   onTestFinished(provider.close);
-  return { provider, ...(await proxyFor(`${provider.origin}/v1`)) };
+  const proxy = await proxyFor(`${provider.origin}/v1`);
+  // A daemon that the proxy starts gets no NODE_OPTIONS, by which the newest set finds its build of SQLite.
+  if (process.env.WELLWORN_TEST_CLIENTS === 'newest') proxy.sandbox.start('daemon', 'run');
+  return { provider, ...proxy };
 }
 
 test('listens on the loopback interface, learns, and serves each tenant apart', async () => {
@@ -69,6 +72,17 @@ test.runIf(python)("serves Python's openai package, and deopts", async () => {
   ];
   const numbered = stdout.replace(/P-\d+ is near/g, 'P-1 is near').replace(/P-\d+ is lost/g, 'P-2 is lost');
   expect(JSON.parse(numbered)).toEqual([...runs, ...runs]);
+});
+
+test('ends the headers that Connection names, in both directions', async () => {
+  const { url, provider } = await quiet();
+  provider.respond = (response) =>
+    response.writeHead(200, { connection: 'X-Down', 'x-down': '1', 'x-kept': '1' }).end();
+  const { headers } = await raw(url, '/v1/models', {
+    headers: { connection: 'close, X-Up', 'x-up': '1', 'x-kept': '1' },
+  });
+  const own = (all) => Object.keys(all).filter((name) => name.startsWith('x-'));
+  expect([own(provider.requests[0].headers), own(headers)]).toEqual([['x-kept'], ['x-kept']]);
 });
 
 /** The status of a model call through the proxy. `fetch` would not send a `Host` of the test's choosing. */

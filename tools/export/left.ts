@@ -28,6 +28,8 @@ export function leftToFallback({ version, chains }: Bundle, config: Config): Lef
       const fault = rule && wording !== undefined && faultInWording(wording, rule);
       const obstacles: [applies: unknown, why: string, reason?: Reason][] = [
         [!policy.serve, 'the agent is denied', 'denied'],
+        [version.rejected, 'the provider refused a served turn', 'declined'],
+        [version.carries && !policy.serveWithoutReasoning, `the model's turns carry ${version.carries}`, 'declined'],
         [entry?.disabled, 'its chain is disabled', 'disabled'],
         [state !== 'promoted', 'it is not promoted', state === 'demoted' ? 'demoted' : 'young-step'],
         [barred, `${barred} is not allowed`, 'not-allowed'],
