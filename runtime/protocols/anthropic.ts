@@ -224,7 +224,9 @@ const serve: Protocol['serve'] = (request, turn, stepId, model) => {
     { type: 'message_stop' },
   ];
   if (!inFrames) return wire.streamed(id, events, { named: true });
-  const chunks = events.map((event) => ({ bytes: Buffer.from(JSON.stringify(event)).toString('base64') }));
+  const chunks = events.map((event) => ({
+    bytes: z.util.uint8ArrayToBase64(new TextEncoder().encode(JSON.stringify(event))),
+  }));
   return framed(
     id,
     chunks.map((chunk) => ['chunk', chunk]),
@@ -247,7 +249,7 @@ function answerOf({ id, model, content: blocks, stop_reason, usage: used }: z.in
 /** Bedrock wraps each event, in base64. */
 function unwrapped(event: Json): unknown {
   const bytes = at(event, ['bytes']);
-  return typeof bytes === 'string' ? JSON.parse(Buffer.from(bytes, 'base64').toString()) : event;
+  return typeof bytes === 'string' ? JSON.parse(new TextDecoder().decode(z.util.base64ToUint8Array(bytes))) : event;
 }
 
 function gather(data: Json[]): Answer {

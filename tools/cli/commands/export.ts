@@ -11,7 +11,7 @@ import type { Config } from '../../../runtime/core/config.js';
 import { policyFor } from '../../../runtime/core/policy.js';
 import { homeAt, prepareHome } from '../../../runtime/shim/home.js';
 import { type Bundle, readBundles } from '../../export/bundle.js';
-import { codeFiles } from '../../export/code.js';
+import { codeFiles } from '../../export/code/files.js';
 import { isEdited, readChainFile, readIndex } from '../../export/files.js';
 import { jsonFiles, webFiles } from '../../export/json.js';
 import { type Left, leftToFallback } from '../../export/left.js';

@@ -1,15 +1,15 @@
 // The files of an export as code: for each version a module, its data and its tests, and for Temporal a workflow.
 
-import type { Store } from '../../daemon/store/store.js';
-import type { Config } from '../../runtime/core/config.js';
-import { digest } from '../../runtime/core/digest.js';
-import { policyFor } from '../../runtime/core/policy.js';
-import type { Bundle } from './bundle.js';
-import { workflowTestSource } from './temporal/tests.js';
-import { workerSource } from './temporal/worker.js';
-import { toolTable, workflowSource } from './temporal/workflow.js';
-import { type Example, examplesFor, testSource } from './typescript/examples.js';
-import { type ExportedModule, exportedModule } from './typescript/module.js';
+import type { Store } from '../../../daemon/store/store.js';
+import type { Config } from '../../../runtime/core/config.js';
+import { digest } from '../../../runtime/core/digest.js';
+import { policyFor } from '../../../runtime/core/policy.js';
+import type { Bundle } from '../bundle.js';
+import { workflowTestSource } from '../temporal/tests.js';
+import { workerSource } from '../temporal/worker.js';
+import { toolTable, workflowSource } from '../temporal/workflow.js';
+import { type Example, examplesFor, testSource } from '../typescript/examples.js';
+import { type ExportedModule, exportedModule } from '../typescript/module.js';
 
 function temporalFiles(module: ExportedModule, { version }: Bundle, config: Config, examples: Example[]) {
   const { name, run, called, files } = module;
