@@ -77,8 +77,8 @@ export function hostOf(tools: object): Host {
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
 
-/** The calls of the last turn that have no result yet, and the history before that turn. */
-function unfinished(messages: Message[]): { before: Message[]; turn: Turn; open: Call[] } | undefined {
+/** The last turn, with its calls that have no result yet. */
+function unfinished(messages: Message[]): { turn: Turn; open: Call[] } | undefined {
   const index = messages.findLastIndex(({ role }) => role !== 'result');
   const turn = messages[index];
   if (turn?.role !== 'assistant') return undefined;
@@ -87,7 +87,7 @@ function unfinished(messages: Message[]): { before: Message[]; turn: Turn; open:
     const answered = open.findIndex(({ id }) => 'id' in result && id === result.id);
     if (answered >= 0) open.splice(answered, 1);
   }
-  return open.length ? { before: messages.slice(0, index), turn, open } : undefined;
+  return open.length ? { turn, open } : undefined;
 }
 
 /** Whether a chain's answer covers a turn that has been begun. Where reads count by their effect, some of them will do. */
@@ -117,7 +117,9 @@ export async function runToEnd<Answer>(
     if (last?.role === 'assistant' && !last.calls.length) return { reply: last.text };
     const begun = unfinished(read.messages);
     const prompt = read.prompt || (version.template.length === 1 ? version.template.join('') : '');
-    const request = { ...read, prompt, tools, messages: begun?.before ?? read.messages };
+    // A turn that has been begun is decided again, on the request that it answered.
+    const answered = history.findLastIndex(({ role }) => role === 'assistant');
+    const request = { ...(begun ? readChat({ messages: history.slice(0, answered) }) : read), prompt, tools };
     const trace = new Trace({ scope: version.scope }, '', request);
     const decision = await decide(trace);
     if (!('outcome' in decision) || decision.outcome !== 'served' || !decision.prediction)

@@ -165,12 +165,12 @@ test('doctor names each cause of nothing being served', async () => {
   await own.stopDaemon();
   const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'Hello' }] });
   const other = own.newShim({ fetch: async () => new Response('{}') });
-  await other.fetch('http://127.0.0.1/t0k3n-0123456789abcdef/api/chat?key=hidden', { method: 'POST', body });
+  await other.fetch('http://127.0.0.1/t0k3n-0123456789abcdef/v2/chat?key=hidden', { method: 'POST', body });
   await other.close();
   expect(await troubles()).toEqual({
     chains: expect.stringContaining('no step was served. The commonest deopt is not-allowed'),
     daemon: expect.stringContaining('wellworn daemon start'),
-    endpoints: expect.stringMatching(/^127\.0\.0\.1\/…\/api\/chat looks like a model/),
+    endpoints: expect.stringMatching(/^127\.0\.0\.1\/…\/v2\/chat looks like a model/),
     requests: expect.stringContaining('n: only 1 is served'),
     writes: expect.stringContaining('wellworn allow move_stock'),
   });

@@ -84,11 +84,6 @@ test("the guide's example runs", async () => {
   );
 });
 
-test('the export passes its own tests', async () => {
-  const output = await example.node('--test-reporter=tap', 'wellworn-workflows/refunds.test.js');
-  expect(Number(/# pass (\d+)/.exec(output)?.[1])).toBeGreaterThan(8);
-});
-
 describe("with the example's config", () => {
   beforeAll(() => startWorker('wellworn-workflows', 10));
 
@@ -235,4 +230,9 @@ test('settings that lint refuses are not exported', async () => {
   example.configure('stop_shipment', { retry: { attempts: 3 } });
   await expect(example.cli('lint')).rejects.toThrow('"idempotent": true');
   await expect(example.cli('export', 'refused', '--to', 'temporal')).rejects.toThrow('Nothing was exported');
+});
+
+test('the export passes its own tests', async () => {
+  const output = await example.node('--test-reporter=tap', 'wellworn-workflows/refunds.test.js');
+  expect(Number(/# pass (\d+)/.exec(output)?.[1])).toBeGreaterThan(8);
 });

@@ -12,9 +12,9 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const IMPORTS = [
   ['core imports only core', 'runtime/core/a.ts', "import type { T } from '../protocols/leaf.js';"],
   ['core imports nothing of Node.js', 'runtime/core/b.ts', "import 'node:fs';"],
-
   ['protocols import only core', 'runtime/protocols/a.ts', "export * from '../shim/leaf.js';"],
   ['the shim imports only core and protocols', 'runtime/shim/a.ts', "await import('../../models/leaf.js');"],
+  ['exported code imports only core and protocols', 'runtime/exported/a.ts', "import '../shim/leaf.js';"],
   ['path imports only core and protocols', 'runtime/path.ts', "import './shim/leaf.js';"],
   ['the runtime imports no native module', 'runtime/shim/b.ts', "import 'better-sqlite3';"],
   ['models import only core', 'models/a.ts', "import '../runtime/protocols/leaf.js';"],
