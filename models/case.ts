@@ -45,18 +45,37 @@ export function countOpenings(cases: Case[]): number {
 
 export const totalWeight = (cases: Iterable<Case>): number => sumBy(cases, ({ weight }) => weight);
 
-/** An agent that always opens alike still meets different results, and each is a test of its own. */
-export function assignTasks(cases: Case[]): Case[] {
-  const taskOfRun = new Map<string, string>();
+/**
+ * Unnamed runs that begin with the same turns share a name, as all do where examples are sent as earlier turns. So a case
+ * goes on from an earlier one only if its user has said all that that one's had.
+ */
+function partRuns(cases: Case[]): void {
+  const runs = new Set<string>();
   for (const example of cases) {
-    const { userMessages, exchanges, turns } = example.context;
-    // Unnamed runs that open with the same words and get the same reply share a name. What they say next parts them.
-    if (!turns[0]?.calls.length)
-      example.run += turns.length ? digest(userMessages[1]?.text ?? '', 4) : `#${example.seq}`;
-    example.task = obtain(taskOfRun, example.run, () => {
+    const { userMessages, turns } = example.context;
+    const names = [turns.length ? example.run : `${example.run}#${example.seq}`];
+    for (const { text } of userMessages.slice(1)) names.push(digest(`${names.at(-1)} ${text}`));
+    example.run = names.find((name) => runs.has(name)) ?? (names.at(-1) as string);
+    runs.add(example.run);
+  }
+}
+
+/** An agent that always opens alike still meets different messages and results, and each is a test of its own. */
+export function assignTasks(cases: Case[]): Case[] {
+  partRuns(cases);
+  const alwaysOpensAlike = countOpenings(cases) === 1;
+  const runs = new Map<string, Pick<Case, 'opening' | 'task'>>();
+  for (const example of cases) {
+    const identify = (): Pick<Case, 'opening' | 'task'> => {
+      const { userMessages, exchanges } = example.context;
       const said = userMessages.map(({ role, text }) => ({ role, text }));
-      return digest(example.opening + JSON.stringify([said, exchanges.map(({ result }) => result?.text)]));
-    });
+      return {
+        // Such an opening is the agent's own. People's words come after it.
+        opening: alwaysOpensAlike ? digest(example.opening + JSON.stringify(said)) : example.opening,
+        task: digest(example.opening + JSON.stringify([said, exchanges.map(({ result }) => result?.text)])),
+      };
+    };
+    Object.assign(example, obtain(runs, example.run, identify));
   }
   return cases;
 }

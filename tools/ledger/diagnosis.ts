@@ -148,7 +148,7 @@ function ruleLack({ chain, here, did, steps, settings, suggest }: Path, all: Cas
   if (all.length >= settings.hotCount && openings < settings.tasksPerAction) {
     return leftToModel(
       `its runs open in only ${count(openings, 'way')}, and an answer is learned from ${settings.tasksPerAction} or more`,
-      'If the first messages are examples or a set greeting, move them into the system prompt.',
+      'Keep the agent running until other people have used it.',
     );
   }
   const share = `${figure(steps)} of ${count(stepsHere, 'step')} here`;
