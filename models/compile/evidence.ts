@@ -40,6 +40,8 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
   const points = [...evidence.points];
   const undecided = [...(evidence.undecided ?? [])];
   let surprises = 0;
+  /** For each read that has been predicted in a run, the highest confidence with which it was. */
+  const surest = new Map<string, number>();
   for (const example of fresh) {
     const predicted = predict(program, example.context, settings);
     if (isExit(predicted)) {
@@ -61,7 +63,14 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
       correction: own(program.rules, rule)?.correction,
       agreed: agreement === 'agree',
     };
-    const awaitsReads = agreement === 'unknown' && terms.kindOf(point.tools) === 'read';
+    const isRead = terms.kindOf(point.tools) === 'read';
+    if (isRead && !turn.calls.some((call) => example.context.hasMade(callKey(call)))) {
+      const read = `${run} ${rule} ${turnKey(turn)}`;
+      // Wherever this prediction would be served, so would the earlier one, and then the run would not have come here.
+      if (confidence <= (surest.get(read) ?? -1)) continue;
+      surest.set(read, confidence);
+    }
+    const awaitsReads = agreement === 'unknown' && isRead;
     if (awaitsReads) undecided.push({ point, calls: turn.calls.map(callDigest) });
     const counts = agreement === 'agree' || agreement === 'differ' || awaitsReads;
     if (counts) points.push(point);

@@ -218,6 +218,17 @@ describe('evidence', () => {
     expect(added.map(({ agreed }) => agreed)).toEqual([...Array(20).fill(true), ...Array(5).fill(false)]);
   });
 
+  test('counts a read once in a run that keeps putting it off, and once in each other run', () => {
+    const { program, evidence } = learn(casesOf(lookUp, 100));
+    const byEffect = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
+    const [asked] = lookUp();
+    const putOff = casesOf(() => [asked, call('get_other', {})], 3);
+    const countedOf = (fresh: Case[]) =>
+      withPredictions(evidence, program, fresh, byEffect).points.length - evidence.points.length;
+    expect(countedOf(putOff.map((example) => ({ ...example, run: 'one' })))).toBe(1);
+    expect(countedOf(putOff.map((example, index) => ({ ...example, run: `run ${index}` })))).toBe(3);
+  });
+
   test('holds each case once, as it was predicted before it was learned from', () => {
     const cases = casesOf(lookUp, 200);
     const last = learn(cases);
