@@ -24,54 +24,66 @@ export interface ChannelRecord {
   novelWeight: number;
 }
 
-/** A case, and what the guard sees in it. */
-export interface Observed {
-  example: Case;
-  seen: Observation;
+/** A feature, with the tasks that have shown it. Only whether those are too few, just enough or more matters. */
+interface Sighting {
+  feature: string;
+  tasks: string[];
 }
 
-type Row = { example: Case; features: ReadonlySet<string> };
+interface Column {
+  channel: Channel;
+  shown: number;
+  sightings: Map<string, Sighting>;
+  /** The cases that have a feature in the channel. */
+  rows: { example: Case; features: Sighting[] }[];
+}
 
 /** These hold nobody's words, so one task is enough to make a feature known. */
 function isStructural({ place, aspect }: Channel): boolean {
   return place === undefined || aspect === 'marks' || aspect === 'symbols' || aspect === 'exact';
 }
 
-function recordOf(channel: Channel, rows: Row[], settings: Settings): ChannelRecord {
-  const needed = isStructural(channel) ? 1 : settings.tasksPerWord;
-  // Only whether a feature has too few tasks, just enough or more matters, so counting stops there.
-  const tasksOf = new Map<string, string[]>();
-  for (const { example, features } of rows) {
-    for (const feature of features) {
-      const tasks = tasksOf.get(feature);
-      if (!tasks) tasksOf.set(feature, [example.task]);
-      else if (tasks.length <= needed && !tasks.includes(example.task)) tasks.push(example.task);
-    }
-  }
-  const isRare = (feature: string): boolean => (tasksOf.get(feature)?.length ?? 0) <= needed;
+const tasksNeeded = (channel: Channel, { tasksPerWord }: Settings): number =>
+  isStructural(channel) ? 1 : tasksPerWord;
+
+function recordOf({ channel, shown, sightings, rows }: Column, settings: Settings): ChannelRecord {
+  const needed = tasksNeeded(channel, settings);
+  const isRare = (feature: string): boolean => (sightings.get(feature)?.tasks.length ?? 0) <= needed;
+  const isFresh = ({ feature }: Sighting): boolean => isRare(feature) && isRare(widerForm(channel, feature) ?? feature);
   const novel = new Map<Case, number>();
   for (const { example, features } of rows) {
-    let fresh = 0;
-    for (const feature of features) if (isRare(feature) && isRare(widerForm(channel, feature) ?? feature)) fresh += 1;
-    if (fresh) novel.set(example, fresh / features.size);
+    const fresh = features.filter(isFresh).length;
+    if (fresh) novel.set(example, fresh / features.length);
   }
-  const known = [...tasksOf].flatMap(([feature, tasks]) => (tasks.length >= needed ? [feature] : [])).sort();
-  return {
-    channel,
-    known,
-    shown: rows.length,
-    filled: rows.filter(({ features }) => features.size).length,
-    novel,
-    novelWeight: totalWeight(novel.keys()),
-  };
+  const known = [...sightings.values()].flatMap(({ feature, tasks }) => (tasks.length >= needed ? [feature] : []));
+  return { channel, known: known.sort(), shown, filled: rows.length, novel, novelWeight: totalWeight(novel.keys()) };
 }
 
-export function channelRecords(observed: Observed[], settings: Settings): ChannelRecord[] {
-  const byName = new Map<string, { channel: Channel; rows: Row[] }>();
-  for (const { example, seen } of observed) {
+/** Takes observations one at a time, because all of a large rule's together would fill the daemon's memory. */
+export class ChannelTally {
+  readonly #columns = new Map<string, Column>();
+  readonly #settings: Settings;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  add(example: Case, seen: Observation): void {
     for (const { channel, features } of seen.channels.values()) {
-      obtain(byName, channel.name, () => ({ channel, rows: [] })).rows.push({ example, features });
+      const column = obtain(this.#columns, channel.name, () => ({ channel, shown: 0, sightings: new Map(), rows: [] }));
+      const needed = tasksNeeded(channel, this.#settings);
+      const sight = (feature: string): Sighting => {
+        const sighting = obtain(column.sightings, feature, (): Sighting => ({ feature, tasks: [example.task] }));
+        if (sighting.tasks.length <= needed && !sighting.tasks.includes(example.task))
+          sighting.tasks.push(example.task);
+        return sighting;
+      };
+      column.shown += 1;
+      if (features.size) column.rows.push({ example, features: [...features].map(sight) });
     }
   }
-  return Array.from(byName.values(), ({ channel, rows }) => recordOf(channel, rows, settings));
+
+  records(): ChannelRecord[] {
+    return Array.from(this.#columns.values(), (column) => recordOf(column, this.#settings));
+  }
 }

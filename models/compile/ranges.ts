@@ -1,13 +1,11 @@
 // Learns the range that each number of a rule's input may lie in.
 
 import type { Support } from '../../runtime/core/chain/support.js';
-import { append } from '../../runtime/core/group.js';
 import { isNumberInText } from '../../runtime/core/guard/channel.js';
 import type { Extent } from '../../runtime/core/guard/observe.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
-import type { Observed } from './channels.js';
 
 /** Drops the noise that floating point leaves in a sum. */
 const rounded = (number: number): number => Number(number.toPrecision(12));
@@ -40,9 +38,7 @@ function areIds(name: string, extents: Extent[]): boolean {
  * Where many numbers stop short of a point, a limit may lie there. So for writes and replies the margin is the mean gap
  * between cases, and shrinks as more come. A counter has no such limit.
  */
-export function learnRanges(observed: Observed[], kind: Kind, settings: Settings): Support['ranges'] {
-  const seen = new Map<string, Extent[]>();
-  for (const one of observed) for (const [name, extent] of one.seen.numbers) append(seen, name, extent);
+export function learnRanges(seen: Map<string, Extent[]>, kind: Kind, settings: Settings): Support['ranges'] {
   const ranges = new Map<string, [number, number]>();
   for (const [name, extents] of seen) {
     if (extents.length < settings.support.casesForRange || areIds(name, extents)) continue;

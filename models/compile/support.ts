@@ -4,9 +4,10 @@
 // cases. So a rule has an allowance of cases that it may lose, and closes channels, the most telling first, while that
 // lasts. A channel of words that it cannot afford to close gets a tolerance. Any other is not checked.
 import type { Support } from '../../runtime/core/chain/support.js';
+import { append } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
 import { isTextOf, MESSAGE_WORDS } from '../../runtime/core/guard/channel.js';
-import { observe } from '../../runtime/core/guard/observe.js';
+import { type Extent, observe } from '../../runtime/core/guard/observe.js';
 import { own } from '../../runtime/core/json.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
@@ -16,7 +17,7 @@ import type { Case } from '../case.js';
 import { totalWeight } from '../case.js';
 import { clusterOf } from '../training/cluster.js';
 import type { ChannelRecord } from './channels.js';
-import { channelRecords } from './channels.js';
+import { ChannelTally } from './channels.js';
 import { learnRanges } from './ranges.js';
 import { learnWording } from './wording.js';
 
@@ -139,13 +140,19 @@ export function learnSupport(
   terms: SupportTerms,
   settings: Settings,
 ): LearnedSupport {
-  const observed = cases.map((example) => ({ example, seen: observe(example.context, turnOn(example)) }));
+  const tally = new ChannelTally(settings);
+  const numbers = new Map<string, Extent[]>();
+  for (const example of cases) {
+    const seen = observe(example.context, turnOn(example));
+    tally.add(example, seen);
+    for (const [name, extent] of seen.numbers) append(numbers, name, extent);
+  }
   const unused: Channel['aspect'][] = terms.ignoresOrder ? ['path', 'fields'] : ['tools', 'known fields'];
-  const records = channelRecords(observed, settings).filter(({ channel }) => !unused.includes(channel.aspect));
+  const records = tally.records().filter(({ channel }) => !unused.includes(channel.aspect));
   const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {
     channels,
-    ranges: learnRanges(observed, terms.kind, settings),
+    ranges: learnRanges(numbers, terms.kind, settings),
     after: toolsAlwaysCalled(cases),
   };
   if (terms.kind === 'write' && !terms.isRoute)

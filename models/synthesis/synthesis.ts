@@ -50,7 +50,6 @@ export class Synthesis {
   /** The actions of the last program. */
   known: Hypothesis[] = [];
   readonly #indexes = new LRUCache<EvaluationContext, RequestIndex>({ max: INDEXES_KEPT });
-  readonly #proposals = memoize((_: Case) => new Map<string, Map<string, Candidate>>());
 
   /** `listed` holds the values that the tools' schemas name. */
   constructor(anchor: Anchor, listed: Set<Json>, settings: Settings, terms: Terms) {
@@ -80,9 +79,7 @@ export class Synthesis {
   }
 
   propose(example: Case, slot: Slot): Map<string, Candidate> {
-    return obtain(this.#proposals(example), JSON.stringify(slot), () =>
-      propose(this.#indexOf(example), slot.value, slot.place, this.#listed),
-    );
+    return propose(this.#indexOf(example), slot.value, slot.place, this.#listed);
   }
 
   /** The actions of the last program are tried first and win a tie, so that rules keep their ids and their records. */
@@ -122,11 +119,13 @@ export class Synthesis {
 
     // The first round takes explained cases too: an action that covers both kinds may replace a narrower one.
     const studied = new Set<Case>();
+    // Drafts are many times the size of their cases, so they are kept only for this search.
+    const draftsOf = memoize((example: Case) => this.#draftsOf(example));
     let round = cases.slice(-casesPerRound).reverse();
     while (round.length) {
       for (const example of round) studied.add(example);
       const seeds = new Set([...round, ...unexplained.filter((example) => studied.has(example))]);
-      for (const drafts of groupBy([...studied].flatMap(this.#draftsOf), ({ key }) => key).values()) {
+      for (const drafts of groupBy([...studied].flatMap(draftsOf), ({ key }) => key).values()) {
         this.#hypothesesOf(drafts, seeds).forEach(adopt);
       }
       const left = unexplained.filter((example) => !studied.has(example));
@@ -149,8 +148,10 @@ export class Synthesis {
     return index;
   }
 
-  readonly #draftsOf = memoize((example: Case): Draft[] => {
+  #draftsOf(example: Case): Draft[] {
     const drafts = new Map<string, Draft>();
+    // The sketches of one answer share most of their slots.
+    const proposals = new Map<string, Map<string, Candidate>>();
     for (const sketch of sketchesOf(example.turn, this.#indexOf(example), this.terms)) {
       const slots: Slot[] = [];
       const blank = sketch((slot) => {
@@ -159,14 +160,14 @@ export class Synthesis {
       });
       let proposed: Map<string, Candidate>[] | undefined;
       const candidates = (): Map<string, Candidate>[] => {
-        proposed ??= slots.map((slot) => this.propose(example, slot));
+        proposed ??= slots.map((slot) => obtain(proposals, JSON.stringify(slot), () => this.propose(example, slot)));
         return proposed;
       };
       const key = JSON.stringify(blank);
       drafts.set(key, { example, key, sketch, candidates });
     }
     return [...drafts.values()];
-  });
+  }
 
   /** Whether an action holds a text or a number that no schema names. */
   hasLiteral(action: Action): boolean {

@@ -17,12 +17,16 @@ export function sharedFeatures<Example extends { task: string }>(
   return [...tasks].flatMap(([feature, seen]) => (seen.length >= leastTasks ? [feature] : []));
 }
 
+const MODULUS = 2 ** 31 - 1;
+
 /** Numbers between 0 and 1 that are the same for the same seed: the Park–Miller generator. */
 export function seeded(seed: number): () => number {
   let state = seed;
   return () => {
-    state = (state * 48271) % 2147483647;
-    return state / 2147483647;
+    // This is the remainder, which `%` is many times slower to give for a number of over 32 bits.
+    const product = state * 48271;
+    state = product - Math.floor(product / MODULUS) * MODULUS;
+    return state / MODULUS;
   };
 }
 

@@ -1,7 +1,14 @@
 // Trains a span tagger, a linear-chain conditional random field, by gradient descent on its log-likelihood.
 
-import { pack, positions } from '../../runtime/core/inference/packed.js';
-import { emissionsOf, forward, movesOf, type Tagger, tokenFeatures } from '../../runtime/core/inference/tagger.js';
+import { pack } from '../../runtime/core/inference/packed.js';
+import {
+  emissionsOf,
+  forward,
+  movesOf,
+  rowsOf,
+  type Tagger,
+  tokenFeatures,
+} from '../../runtime/core/inference/tagger.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Passage } from '../../runtime/core/text/tokens.js';
 import { add, descend, seeded, sharedFeatures } from './descent.js';
@@ -21,7 +28,7 @@ export function trainTagger(examples: Marked[], settings: Settings): Tagger {
   const weights = new Float32Array(features.length * states);
   const transitions = new Float32Array(states * states);
   const sentences = examples.map(({ passage, spans }) => {
-    const rows = tokenFeatures(passage).map((names) => names.flatMap((name) => positions(features).get(name) ?? []));
+    const rows = rowsOf(passage, features);
     const gold = rows.map(() => 0);
     for (const { label, first, end } of spans) {
       const begins = 2 * labels.indexOf(label) + 1;

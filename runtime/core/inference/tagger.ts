@@ -24,14 +24,17 @@ export interface Tagging {
   probability: number;
 }
 
-export const tokenFeatures: (passage: Passage) => string[][] = memoize((passage: Passage) => {
+/** These are hundreds of times the size of their text, so they are not kept. */
+export function tokenFeatures(passage: Passage): string[][] {
   const tokens = tokensOf(passage);
   const word = (index: number): string => tokens[index]?.word ?? '^';
-  const form = (index: number): string =>
-    tokens[index]?.text
+  const forms = tokens.map(({ text }) =>
+    text
       .replace(/\p{Lu}+/gu, 'A')
       .replace(/\p{Ll}+/gu, 'a')
-      .replace(/\d+/g, '9') ?? '^';
+      .replace(/\d+/g, '9'),
+  );
+  const form = (index: number): string => forms[index] ?? '^';
   return tokens.map(({ text }, i) => [
     '',
     ...[-2, -1, 0, 1, 2].map((offset) => `${offset} ${word(i + offset)}`),
@@ -49,7 +52,13 @@ export const tokenFeatures: (passage: Passage) => string[][] = memoize((passage:
     `next forms ${form(i)} ${form(i + 1)}`,
     `led ${word(i - 1)} ${form(i)}`,
   ]);
-});
+}
+
+/** For each token, the positions of those of its features that a tagger knows. */
+export function rowsOf(passage: Passage, features: string[]): number[][] {
+  const known = positions(features);
+  return tokenFeatures(passage).map((names) => names.map((name) => known.get(name)).filter((row) => row !== undefined));
+}
 
 /** The exponential of each transition's weight. A span can only be continued from its own states. */
 export function movesOf(transitions: Float32Array, states: number): Float64Array {
@@ -98,8 +107,7 @@ function decode({ labels, features, weights, transitions }: Tagger, passage: Pas
   const tokens = tokensOf(passage);
   if (tokens.length > READING.longestTagged) return { spans: [], probability: 0 };
   const states = 2 * labels.length + 1;
-  const rows = tokenFeatures(passage).map((names) => names.flatMap((name) => positions(features).get(name) ?? []));
-  const emissions = emissionsOf(rows, unpack(weights), states);
+  const emissions = emissionsOf(rowsOf(passage, features), unpack(weights), states);
   const moves = movesOf(unpack(transitions), states);
 
   type Trail = { state: number; probability: number; from?: Trail };
