@@ -198,7 +198,8 @@ describe("with the example's config", () => {
         run.workflowId,
       );
     await replayIn('edited');
-    const file = join(example.folder, 'edited/refunds.js');
+    // Temporal's bundler takes a TypeScript file in place of the JavaScript beside it.
+    const file = join(example.folder, 'edited/refunds.ts');
     writeFileSync(file, readFileSync(file, 'utf8').replace(/confidenceAtLeast\([\d.]+\)/, 'confidenceAtLeast(2)'));
     await expect(replayIn('edited')).rejects.toMatchObject({ name: 'DeterminismViolationError' });
     expect(names()).toEqual(WHOLE_PATH);
