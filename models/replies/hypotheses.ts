@@ -11,7 +11,7 @@ import type { NamedClause } from '../../runtime/core/meaning/reply-form.js';
 import { clausesOf, marksOf } from '../../runtime/core/meaning/reply-form.js';
 import { memoize } from '../../runtime/core/memo.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
-import { Evaluator, inputsOf, subexpressionsOf } from '../../runtime/core/operators/index.js';
+import { Evaluator, subexpressionsOf } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { countOpenings } from '../case.js';
@@ -22,26 +22,9 @@ import type { Form } from './forms.js';
 import { formsOf, isProse, piecesOf, plainValues } from './forms.js';
 import type { Group } from './groups.js';
 import { groupReplies } from './groups.js';
+import { expressionFor, isVerbatim } from './slots.js';
 import type { Statement } from './statements.js';
 import { optionalStatements, Statements } from './statements.js';
-
-/** The expression that gives a slot's value in most of a group's newest replies. */
-function expressionFor(slot: string, forms: Form[], synthesis: Synthesis): Expr | undefined {
-  const proposed = forms
-    .flatMap(({ example, facts }) =>
-      facts
-        .filter((fact) => fact.slot === slot)
-        .slice(0, 1)
-        .map(({ text }) => ({ example, text })),
-    )
-    .slice(-synthesis.settings.replies.voters)
-    .flatMap(({ example, text }) => [...synthesis.propose(example, { value: text })])
-    .filter(([, { expr }]) => inputsOf(expr).length > 0);
-  const rivals = [...groupBy(proposed, ([key]) => key).values()].sort(
-    (a, b) => (a[0]?.[1].cost ?? 0) - (b[0]?.[1].cost ?? 0),
-  );
-  return maxBy(rivals, ({ length }) => length)?.[0]?.[1].expr;
-}
 
 /** The fixed text of a template, by which a wording is found again in the next fit. */
 const fixedTextOf = (pieces: unknown[]): string =>
@@ -180,11 +163,10 @@ export class ReplyLearner {
     if (!parts.every((part) => part !== undefined)) return undefined;
 
     const action: Action = { kind: 'reply', text: { kind: 'template', parts } };
-    const meaning = meaningOf(
-      group,
-      chosen.facts.map(({ slot }) => slot),
-      reading,
-    );
+    const slots = chosen.facts.map(({ slot }) => slot);
+    const expressions = parts.filter((part) => typeof part !== 'string');
+    const verbatim = slots.filter((slot, index) => isVerbatim(slot, expressions[index] as Expr, group.forms));
+    const meaning = { ...meaningOf(group, slots, reading), verbatim };
     const members = new Set(group.forms);
     const explains = memoize((example: Case): boolean => {
       const form = formOf.get(example);

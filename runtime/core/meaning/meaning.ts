@@ -17,6 +17,8 @@ import { marksOf, named, valueKey } from './reply-form.js';
 export const meaningSchema = z.object({
   /** The name of each slot of the served wording, in order. */
   slots: z.array(z.string()),
+  /** The slots whose numbers the model always writes in one way. There, 3.5 is not taken for 3.50. */
+  verbatim: z.array(z.string()).optional(),
   /** A clause with no `statement` is style. Only the commonest have their `vector`. */
   clauses: z.array(
     z.object({ key: z.number(), marks: z.number(), statement: z.int().optional(), vector: packedSchema.optional() }),
@@ -67,7 +69,9 @@ export function means(meaning: Meaning, values: string[], reply: ReplyClause[], 
   const keys = values.map(valueKey);
   // Two slots may have one value by chance, and then the fact's origins tell which is meant.
   const slotOf = ({ text, origins }: Fact): string => {
-    const fitting = meaning.slots.filter((_, index) => keys[index] === valueKey(text));
+    const fitting = meaning.slots.filter((slot, index) =>
+      meaning.verbatim?.includes(slot) ? values[index] === text : keys[index] === valueKey(text),
+    );
     return (
       fitting.find((slot) => origins.includes(slot)) ??
       fitting[0] ??
