@@ -168,13 +168,15 @@ export class ReplyLearner {
     const verbatim = slots.filter((slot, index) => isVerbatim(slot, expressions[index] as Expr, group.forms));
     const meaning = { ...meaningOf(group, slots, reading), verbatim };
     const members = new Set(group.forms);
-    const explains = memoize((example: Case): boolean => {
+    const isMeant = memoize(({ example, facts }: Form): boolean => {
+      const values = slotValues(action, new Evaluator(example.context));
+      return values !== undefined && means(meaning, values, clausesOf(example.turn, facts), this.#vectorOf);
+    });
+    const explains = (example: Case): boolean => {
       const form = formOf.get(example);
       // A reply of another group is known to say something else, and only one of no group is put to the judge.
-      if (!form || (!members.has(form) && reading.statements.allIn(form))) return false;
-      const values = slotValues(action, new Evaluator(example.context));
-      return values !== undefined && means(meaning, values, clausesOf(example.turn, form.facts), this.#vectorOf);
-    });
+      return form !== undefined && (members.has(form) || !reading.statements.allIn(form)) && isMeant(form);
+    };
     const { id, trained, resolves, turnOn } = synthesis.hypothesisOf(action, 0);
     // It wins a tie with an action that gives the same text, since it also knows a paraphrase when it meets one.
     return { id, action, cost: -1, trained, resolves, turnOn, explains, meaning };
