@@ -1,7 +1,7 @@
 // Runs the protocol tests on one set of clients: the folder here that WELLWORN_TEST_CLIENTS names.
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import usual from '../vitest.config.js';
+import { common } from '../vitest.config.js';
 
 const set = process.env.WELLWORN_TEST_CLIENTS;
 if (set !== 'oldest' && set !== 'newest') throw new Error('Set WELLWORN_TEST_CLIENTS to oldest or newest.');
@@ -19,13 +19,13 @@ const fromTheSet = {
 };
 
 export default defineConfig({
-  ...usual,
+  ...common,
   plugins: [fromTheSet],
   test: {
-    ...usual.test,
+    ...common.test,
     include: ['test/protocols/{clients,proxy,follow-up}.test.ts', `test/clients/${set}/*.test.ts`],
     exclude: [],
     execArgv: set === 'newest' ? ['--import', inSet('sqlite.mjs').href] : [],
-    env: { ...usual.test?.env, ...(set === 'newest' && { NODE_OPTIONS: `--import=${inSet('sqlite.mjs').href}` }) },
+    env: { ...common.test?.env, ...(set === 'newest' && { NODE_OPTIONS: `--import=${inSet('sqlite.mjs').href}` }) },
   },
 });

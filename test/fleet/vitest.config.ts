@@ -1,10 +1,10 @@
 import { defineConfig } from 'vitest/config';
-import base from '../vitest.config.js';
+import { common } from '../vitest.config.js';
 
 export default defineConfig({
-  ...base,
+  ...common,
   test: {
-    ...base.test,
+    ...common.test,
     globalSetup: ['test/leftovers.ts', 'test/fleet/postgres.mjs'],
     // The fleet's own tests, and again those that lean on the store.
     include: [

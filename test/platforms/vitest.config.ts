@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
-import base from '../vitest.config.js';
+import { common } from '../vitest.config.js';
 
 export default defineConfig({
-  ...base,
-  test: { ...base.test, include: ['test/platforms/*.test.ts'], exclude: [] },
+  ...common,
+  test: { ...common.test, include: ['test/platforms/*.test.ts'], exclude: [] },
 });
