@@ -3,6 +3,7 @@
 import { groupBy, maxBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { valueKey } from '../../runtime/core/meaning/reply-form.js';
+import { memoize } from '../../runtime/core/memo.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
 import { numberIn } from '../../runtime/core/text/tokens.js';
@@ -42,7 +43,9 @@ export function expressionFor(slot: string, forms: Form[], synthesis: Synthesis)
   const tied = rivals
     .flatMap((votes) => (votes.length === mostVotes && votes[0] ? [votes[0][1]] : []))
     .sort((a, b) => a.cost - b.cost || Number(hasTwoDecimals(b.expr)) - Number(hasTwoDecimals(a.expr)));
-  const misses = (expr: Expr): number => fillings.filter(({ example, text }) => valueOn(example, expr) !== text).length;
+  const misses = memoize(
+    (expr: Expr): number => fillings.filter(({ example, text }) => valueOn(example, expr) !== text).length,
+  );
   const flawless = tied.find(({ expr }) => misses(expr) === 0);
   return (flawless ?? maxBy(tied, ({ expr }) => -misses(expr)))?.expr;
 }
