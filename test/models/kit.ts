@@ -1,6 +1,6 @@
 // Compiles chains from scripted histories, with no daemon and no store.
 import { assignTasks, type Case } from '../../models/case.js';
-import { type Compiled, compile } from '../../models/compile/compile.js';
+import { type Compiled, compile, type TrainingSet } from '../../models/compile/compile.js';
 import { seeded } from '../../models/training/descent.js';
 import { parseProgram, stringifyProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
@@ -40,10 +40,15 @@ export const casesOf = (script: Script, length: number, template?: string[]) =>
 
 const LOW_STAKES: Config = { budget: { write: 0.05, reply: 0.05 } };
 
-export function learn(cases: Case[], last?: Compiled, config = LOW_STAKES): Compiled {
+export function learn(
+  cases: Case[],
+  last?: Compiled,
+  config = LOW_STAKES,
+  overrides: Partial<TrainingSet> = {},
+): Compiled {
   const policy = policyFor(config, 'any');
   const training = { anchor: { kind: 'opening' } as const, cases: assignTasks(cases), listed: new Set<string>(), last };
-  const compiled = compile({ ...training, poolOf: (tools) => poolOf(policy, tools) }, SETTINGS);
+  const compiled = compile({ ...training, poolOf: (tools) => poolOf(policy, tools), ...overrides }, SETTINGS);
   // What is judged is the program as it comes back from a chain file.
   return { ...compiled, program: parseProgram(stringifyProgram(compiled.program)) };
 }

@@ -1,15 +1,12 @@
 // How a learned reply writes its numbers.
 import { expect, test } from 'vitest';
-import { assignTasks } from '../../models/case.js';
-import { compile } from '../../models/compile/compile.js';
-import { parseProgram, stringifyProgram } from '../../runtime/core/chain/chain-file.js';
 import { claimOf } from '../../runtime/core/guard/claim.js';
 import { predict } from '../../runtime/core/guard/table.js';
 import { replyTurn } from '../../runtime/core/messages/message.js';
-import { policyFor, poolOf } from '../../runtime/core/policy.js';
+import { policyFor } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { exchange, reply, user } from '../runtime/kit.js';
-import { caseOf, int } from './kit.js';
+import { caseOf, int, learn } from './kit.js';
 
 const saying = (fare: string) => `The fare is £${fare} today.`;
 const withCents = (fare: number) => fare.toFixed(2);
@@ -24,10 +21,8 @@ function fareCase(fare: number, write) {
 
 /** Learns from these cases, and then answers for a fare of 20.5. */
 function answerAfter(cases) {
-  const policy = policyFor({}, 'any');
-  const training = { anchor: cases[0].context.anchor, cases: assignTasks(cases), listed: new Set<string>() };
-  const compiled = compile({ ...training, match: policy.match, poolOf: (tools) => poolOf(policy, tools) }, SETTINGS);
-  const program = parseProgram(stringifyProgram(compiled.program));
+  const { match } = policyFor({}, 'any');
+  const { program } = learn(cases, undefined, {}, { anchor: cases[0].context.anchor, match });
   const { context } = fareCase(20.5, String);
   const predicted = predict(program, context, SETTINGS);
   if ('reason' in predicted) throw new Error(predicted.reason);
