@@ -24,7 +24,6 @@ export default defineConfig({
   test: {
     ...common.test,
     include: ['test/protocols/{clients,proxy,follow-up}.test.ts', `test/clients/${set}/*.test.ts`],
-    exclude: [],
     execArgv: set === 'newest' ? ['--import', inSet('sqlite.mjs').href] : [],
     env: { ...common.test?.env, ...(set === 'newest' && { NODE_OPTIONS: `--import=${inSet('sqlite.mjs').href}` }) },
   },

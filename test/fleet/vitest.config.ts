@@ -14,6 +14,5 @@ export default defineConfig({
       'test/tools/cli/{import,show,stats}.test.ts',
       'test/e2e/{drift,embeddings,forget,import,ledger,outcomes,review,steer,versions}.test.ts',
     ],
-    exclude: [],
   },
 });

@@ -3,5 +3,5 @@ import { common } from '../vitest.config.js';
 
 export default defineConfig({
   ...common,
-  test: { ...common.test, include: ['test/platforms/*.test.ts'], exclude: [] },
+  test: { ...common.test, include: ['test/platforms/*.test.ts'] },
 });
