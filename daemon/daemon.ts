@@ -29,13 +29,15 @@ async function aborted(signal: AbortSignal): Promise<void> {
 /** This takes over the process: it sets the heap's flags and the umask, and exits if stopping takes too long. */
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
   const { environment, env, signal, exitWhenIdle, http, log } = options;
-  if (stoppedSinceAutostart(home, env)) return 'stopped';
   keepHeapSmall();
   sizeYoungGenerationOfNewThreads(environment.settings.compileSemiSpaceMb);
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
   const ended = await endIfHung(home, environment);
   if (ended) log(`killed the daemon before it, process ${ended}, which hung`);
+  // A stop can come at any moment, so it is looked for before the home is touched, before it is opened, and after.
+  const isCalledOff = (): boolean => stoppedSinceAutostart(home, env);
+  if (isCalledOff()) return 'stopped';
   const newRunner = () => workerRunner(home, environment.settings);
   const running = await startEngine(home, {
     environment,
@@ -45,11 +47,12 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<'st
     background: true,
     exitWhenIdle,
     http,
+    isCalledOff,
     log,
   });
-  if (!running) return 'already-running';
+  if (!running) return isCalledOff() ? 'stopped' : 'already-running';
   const removePid = notePid(home);
-  if (!stoppedSinceAutostart(home, env)) await Promise.race([aborted(signal), aborted(running.stopping)]);
+  if (!isCalledOff()) await Promise.race([aborted(signal), aborted(running.stopping)]);
   setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
   removePid();
   await running.stop();

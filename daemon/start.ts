@@ -32,6 +32,8 @@ export interface StartOptions {
   exitWhenIdle?: boolean;
   /** With this it answers shims on other hosts too, and serves metrics and a health check. */
   http?: HttpOptions;
+  /** This is asked once the home's lock is held, which may take a while. With true, the engine opens nothing. */
+  isCalledOff?(): boolean;
   log?(line: string): void;
 }
 
@@ -104,11 +106,15 @@ async function open(home: Home, options: StartOptions, cleanups: Cleanup[], stop
   return { engine, store, url };
 }
 
-/** Gives nothing if the home has a daemon already. */
+/** Gives nothing if the home has a daemon already, or if the start was called off. */
 export async function startEngine(home: Home, options: StartOptions): Promise<RunningEngine | undefined> {
   prepareHome(home);
   const release = takeLock(home.lock);
   if (!release) return undefined;
+  if (options.isCalledOff?.()) {
+    release();
+    return undefined;
+  }
   const cleanups: Cleanup[] = [release];
   const stopping = new AbortController();
   const askedToStop = once(stopping.signal, 'abort');

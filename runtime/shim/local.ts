@@ -7,7 +7,7 @@ import { type Home, prepareHome } from './home.js';
 import { Library } from './library.js';
 import { ask, askForEmbedding, NoAnswer, NoDaemon, spawnDaemon } from './link.js';
 import { spoolFolderOf } from './spool-folder.js';
-import { autostartVariables, lastStop } from './stop-mark.js';
+import { autostartVariables } from './stop-mark.js';
 import { HomeTally } from './tally.js';
 
 const STARTUP_TRIES = 100;
@@ -31,12 +31,11 @@ export function localBackend(
     if (!autostart || performance.now() - checkedAt < pause) return;
     checkedAt = performance.now();
     try {
-      const stop = lastStop(home);
       const answer = await ask(home, { op: 'status' }, settings.embedDeadlineMs).catch((error: Error) => error);
       // The new daemon makes sure that the old one hangs before it takes its place.
       const mayHang = answer instanceof NoAnswer && !library.leased;
       starts = answer instanceof NoDaemon || mayHang ? starts + 1 : 0;
-      if (starts && !closed) spawnDaemon(home, ['--exit-when-idle'], autostartVariables(stop));
+      if (starts && !closed) spawnDaemon(home, ['--exit-when-idle'], autostartVariables(home));
     } catch (error) {
       warn(`the daemon could not be started: ${(error as Error).message}`);
     }

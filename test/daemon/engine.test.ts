@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { CompileRunner } from '../../daemon/compile/job.js';
 import type { StartOptions } from '../../daemon/start.js';
 import { homeAt, inlineRunner, openStore, readCatalog, startEngine } from '../e2e/built.js';
 import { depot } from '../e2e/depot.js';
-import { budgets, inMode, type Rig, trainedRigs, verdicts } from '../e2e/kit.js';
+import { budgets, inMode, type Rig, rigForTest, trainedRigs, verdicts } from '../e2e/kit.js';
 import { inStore } from '../e2e/stored.js';
 
 const { find, send } = depot();
@@ -132,4 +132,12 @@ test('a home has one engine at a time', async () => {
   await rig.stopDaemon();
   await engineOn(rig);
   expect(await rig.report('daemon', 'status')).toMatchObject({ running: true, pid: process.pid });
+});
+
+test('a start that is called off opens nothing, and leaves the home to the next', async () => {
+  const rig = await rigForTest(budgets(0.1), { started: false, database: '' });
+  expect(await startEngine(homeOf(rig), { environment: rig.environment, isCalledOff: () => true })).toBeUndefined();
+  expect(existsSync(homeOf(rig).store)).toBe(false);
+  await engineOn(rig);
+  expect(existsSync(homeOf(rig).store)).toBe(true);
 });

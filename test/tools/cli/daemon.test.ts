@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { spawnDaemon } from '../../../dist/runtime/shim/link.js';
 import { createShim } from '../../../runtime/shim/index.js';
-import { autostartVariables, lastStop } from '../../../runtime/shim/stop-mark.js';
+import { autostartVariables } from '../../../runtime/shim/stop-mark.js';
 import { PATIENTLY, Sandbox } from './sandbox.js';
 
 function withoutEmbeddings(): Sandbox {
@@ -41,14 +41,26 @@ test('starts made at once give one daemon, and stop ends it', async () => {
 
 test('an autostart that began before a stop ends by itself, and one that began after it runs', async () => {
   const box = withoutEmbeddings();
-  const seenByShim = lastStop(box.home);
+  const seenByShim = autostartVariables(box.home);
   await box.json('daemon', 'stop');
-  const late = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(seenByShim));
+  const late = spawnDaemon(box.home, ['--exit-when-idle'], seenByShim);
   expect(await once(late, 'exit')).toEqual([0, null]);
   expect(await box.json('daemon', 'status')).toMatchObject({ running: false });
 
-  const next = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(lastStop(box.home)));
+  const next = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(box.home));
   await expect.poll(async () => (await box.json('daemon', 'status')).pid, PATIENTLY).toBe(next.pid);
+});
+
+test('an autostart that began before its home was stopped and deleted does not bring the home back', async () => {
+  const box = withoutEmbeddings();
+  const late = spawnDaemon(box.home, ['--exit-when-idle'], autostartVariables(box.home));
+  // It is held up, as it may be on a busy machine, before Node.js has loaded it.
+  late.kill('SIGSTOP');
+  await box.json('daemon', 'stop');
+  rmSync(box.home.root, { recursive: true });
+  late.kill('SIGCONT');
+  expect(await once(late, 'exit')).toEqual([0, null]);
+  expect(existsSync(box.home.root)).toBe(false);
 });
 
 test('run stays in the foreground until SIGTERM, and a second one is refused', async () => {
