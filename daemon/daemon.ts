@@ -29,8 +29,9 @@ async function aborted(signal: AbortSignal): Promise<void> {
 /** This takes over the process: it sets the heap's flags and the umask, and exits if stopping takes too long. */
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<'stopped' | 'already-running'> {
   const { environment, env, signal, exitWhenIdle, http, log } = options;
+  const { settings } = environment;
   keepHeapSmall();
-  sizeYoungGenerationOfNewThreads(environment.settings.compileSemiSpaceMb);
+  sizeYoungGenerationOfNewThreads(settings.compileSemiSpaceMb);
   // What SQLite and the socket make is private from the first moment.
   process.umask(0o077);
   const ended = await endIfHung(home, environment);
@@ -38,11 +39,10 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<'st
   // A stop can come at any moment, so it is looked for before the home is touched, before it is opened, and after.
   const isCalledOff = (): boolean => stoppedSinceAutostart(home, env);
   if (isCalledOff()) return 'stopped';
-  const newRunner = () => workerRunner(home, environment.settings);
   const running = await startEngine(home, {
     environment,
-    runner: newRunner(),
-    newRunner,
+    runner: workerRunner(home, settings, settings.compileThreadIdleMs.main),
+    newRunner: () => workerRunner(home, settings, settings.compileThreadIdleMs.passing),
     modelDir: env.WELLWORN_MODEL_DIR,
     background: true,
     exitWhenIdle,

@@ -5,22 +5,21 @@ import type { CompileResult, CompileRunner } from './compile/job.js';
 import type { Place } from './store/open.js';
 import type { WorkerTask } from './worker.js';
 
-const WORKER_IDLE_MS = 30_000;
-
 /** There is one thread, because the other cores belong to the host agent. */
-function newPool(): Piscina<WorkerTask, CompileResult> {
+function newPool(idleTimeout: number): Piscina<WorkerTask, CompileResult> {
   const filename = new URL('worker.js', import.meta.url).href;
   // With atomics, an idle thread would be blocked, and would not notice that its connection to the store was lost.
-  return new Piscina({ filename, minThreads: 0, maxThreads: 1, idleTimeout: WORKER_IDLE_MS, atomics: 'disabled' });
+  return new Piscina({ filename, minThreads: 0, maxThreads: 1, idleTimeout, atomics: 'disabled' });
 }
 
-export function workerRunner(place: Place, settings: Environment['settings']): CompileRunner {
+/** Its thread ends when it has had no job for `idleMs`. */
+export function workerRunner(place: Place, settings: Environment['settings'], idleMs: number): CompileRunner {
   let pool: Piscina<WorkerTask, CompileResult> | undefined;
   let closed = false;
   return {
     async run(job) {
       if (closed) throw new Error('the daemon is stopping');
-      pool ??= newPool();
+      pool ??= newPool(idleMs);
       // Piscina does not fail a task whose thread ends while it is starting.
       const ended = new AbortController();
       const onEnd = (): void => ended.abort(new Error('the thread that compiles has ended'));

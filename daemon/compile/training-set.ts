@@ -9,6 +9,7 @@ import { progressAtFit } from '../../models/compile/schedule.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { type Json, same, walk } from '../../runtime/core/json.js';
+import { memoize } from '../../runtime/core/memo.js';
 import { EXACT } from '../../runtime/core/messages/agreement.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
 import type { Policy } from '../../runtime/core/policy.js';
@@ -57,13 +58,16 @@ async function lendersOf(store: Store, placed: PlacedChain): Promise<PlacedChain
   return lenders;
 }
 
+/** A program may take megabytes, so it is read once. */
+const programIn = memoize(({ program }: ChainRow) => (program ? parseProgram(program) : undefined));
+
 const evidenceIn = ({ evidence }: ChainRow): Evidence => (evidence ? JSON.parse(evidence) : NO_EVIDENCE);
 
 /** The program in force, with its evidence. An operator's program was made from none of the cases after its pin. */
 export function inForce({ chain, policy }: PlacedChain): Compiled | undefined {
-  if (!chain.program) return undefined;
+  const program = programIn(chain);
+  if (!program) return undefined;
   const evidence = chain.evidence ? evidenceIn(chain) : { ...NO_EVIDENCE, through: chain.pinned_after ?? 0 };
-  const program = parseProgram(chain.program);
   // Evidence with no `progress` came from cross-validation, and evidence under another `match` says nothing of this one.
   // The chain's cases are then predicted anew, in stages.
   const isCurrent = evidence.progress !== undefined && same(program.habits?.match ?? EXACT, policy.match);
@@ -108,7 +112,7 @@ export async function loadTrainingSet(store: Store, placed: PlacedChain): Promis
     poolOf: (tools) => poolOf(placed.policy, tools),
     match: placed.policy.match,
     isProse: (tool, field) => proseIn(placed.policy, tool, field),
-    known: placed.chain.program ? parseProgram(placed.chain.program) : undefined,
+    known: programIn(placed.chain),
     now: now(),
   };
 }

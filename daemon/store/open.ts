@@ -16,7 +16,13 @@ export class Away extends Error {}
 
 const FIRST_STATEMENTS = {
   postgres: ['select 1'],
-  sqlite: ['pragma journal_mode = WAL', 'pragma synchronous = NORMAL', 'pragma secure_delete = ON'],
+  sqlite: [
+    'pragma journal_mode = WAL',
+    'pragma synchronous = NORMAL',
+    'pragma secure_delete = ON',
+    // In kilobytes. The driver would keep 16 MB for each thread, of pages that the system caches anyway.
+    'pragma cache_size = -2000',
+  ],
 };
 
 export const storeName = ({ store, database }: Place): string => (database ? nameOf(database) : store);

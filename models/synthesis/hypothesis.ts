@@ -4,7 +4,7 @@ import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import type { ProseFields } from '../../runtime/core/meaning/prose-fields.js';
-import { memoize, obtain } from '../../runtime/core/memo.js';
+import { memoize } from '../../runtime/core/memo.js';
 import { agreeInOrder } from '../../runtime/core/messages/agreement.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import { toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
@@ -12,6 +12,7 @@ import type { Turn } from '../../runtime/core/messages/message.js';
 import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
 import type { Kind } from '../../runtime/core/policy.js';
 import type { Case } from '../case.js';
+import type { Outcomes } from './outcomes.js';
 
 export interface Hypothesis {
   /** The id that its rule would have. */
@@ -43,15 +44,24 @@ export interface PlainHypothesis extends Hypothesis {
 export const toolsCalledIn: (example: Case) => string = memoize(({ turn }: Case) => toolsOf(turn).join());
 
 /** For an action that needs no trained model. What it gives on each case is remembered. */
-export function plainHypothesis(id: string, action: Action, cost: number, kind: Kind): PlainHypothesis {
+export function plainHypothesis(
+  { id, action, cost }: Pick<Hypothesis, 'id' | 'action' | 'cost'>,
+  kind: Kind,
+  outcomes: Outcomes,
+): PlainHypothesis {
   const readsInput = expressionsOf(action).some((expr) => inputsOf(expr).length > 0);
   const tools = toolsIn(action).join();
-  const outcomes = new Map<EvaluationContext | undefined, string>();
-  const outcomeOf = (example: Case): string =>
-    obtain(outcomes, readsInput ? example.context : undefined, () => {
-      const turn = perform(action, new Evaluator(example.context));
-      return turn ? turnKey(turn) : '';
-    });
+  const outcomeOn = (context: EvaluationContext): string => {
+    const turn = perform(action, new Evaluator(context));
+    return turn ? turnKey(turn) : '';
+  };
+  const remembered = outcomes.remembering(outcomeOn);
+  let constant: string | undefined;
+  const outcomeOf = ({ context }: Case): string => {
+    if (readsInput) return remembered(context);
+    constant ??= outcomeOn(context);
+    return constant;
+  };
   const keepsOrder = ({ context, turn }: Case): boolean => {
     if (kind !== 'write' || turn.calls.length < 2) return true;
     const given = perform(action, new Evaluator(context));

@@ -4,7 +4,7 @@ import { memoize } from '../../runtime/core/memo.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
-import { tokensOf } from '../../runtime/core/text/tokens.js';
+import { tokenize } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
 import { sharedFeatures } from '../training/descent.js';
 
@@ -19,7 +19,7 @@ const phrasesOf = memoize(({ turn, context }: Case): string[] => {
       .flatMap(({ result }) => result ?? []),
   );
   const given = [...results, context.prompt, ...context.userMessages];
-  const words = tokensOf(turn).map(({ text, word }) =>
+  const words = tokenize(turn.text).map(({ text, word }) =>
     word.startsWith('<') || given.some((one) => one.text.includes(text)) ? '' : word,
   );
   const runs = words.map((_, index) => words.slice(index, index + RUN_OF_WORDS));

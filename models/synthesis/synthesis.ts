@@ -20,6 +20,7 @@ import type { Facts } from './facts.js';
 import { FactFinder } from './facts.js';
 import type { Hypothesis, PlainHypothesis } from './hypothesis.js';
 import { plainHypothesis, toolsCalledIn } from './hypothesis.js';
+import { Outcomes } from './outcomes.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
 import { RequestIndex } from './propose/request-index.js';
@@ -46,6 +47,7 @@ export class Synthesis {
   readonly terms: Terms;
   readonly #listed: Set<Json>;
   readonly #hypotheses = new Map<string, PlainHypothesis>();
+  readonly #outcomes = new Outcomes();
   readonly #facts: FactFinder;
   /** The actions of the last program. */
   known: Hypothesis[] = [];
@@ -139,7 +141,8 @@ export class Synthesis {
 
   hypothesisOf(action: Action, cost: number): PlainHypothesis {
     const id = ruleId(this.anchor, action);
-    return obtain(this.#hypotheses, id, () => plainHypothesis(id, action, cost, this.terms.kindOf(toolsIn(action))));
+    const kind = this.terms.kindOf(toolsIn(action));
+    return obtain(this.#hypotheses, id, () => plainHypothesis({ id, action, cost }, kind, this.#outcomes));
   }
 
   #indexOf(example: Case): RequestIndex {

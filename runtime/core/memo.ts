@@ -1,14 +1,23 @@
 // Two kinds of cache: one that lives as long as its key, and one with a fixed size.
 import { LRUCache } from 'lru-cache';
 
-/** Remembers a function's value for as long as its argument lives. */
-export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
-  const known = new WeakMap<K, V>();
+/**
+ * Remembers a function's value for as long as its argument lives. With `most`, it starts afresh after so many values,
+ * which suits those that are far larger than their arguments and are wanted only a few times in a row.
+ */
+export function memoize<K extends object, V>(compute: (key: K) => V, most = Infinity): (key: K) => V {
+  let known = new WeakMap<K, V>();
+  let count = 0;
   return (key) => {
     const value = known.get(key);
     if (value !== undefined || known.has(key)) return value as V;
     const computed = compute(key);
+    if (count >= most) {
+      known = new WeakMap();
+      count = 0;
+    }
     known.set(key, computed);
+    count += 1;
     return computed;
   };
 }

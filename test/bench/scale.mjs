@@ -31,7 +31,7 @@ async function openHome({ inThreads }) {
   const report = (error) => {
     throw error;
   };
-  const newRunner = () => workerRunner(home, SYSTEM.settings);
+  const newRunner = () => workerRunner(home, SYSTEM.settings, SYSTEM.settings.compileThreadIdleMs.main);
   const runners = inThreads ? { runner: newRunner(), newRunner } : { runner: inlineRunner(store) };
   const engine = new Engine({ home, store, ...runners, report });
   const segment = join(home.spool, `${Date.now()}-bench.jsonl`);

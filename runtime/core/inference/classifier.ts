@@ -19,8 +19,11 @@ export const classifierSchema = z.object({
 });
 export type Classifier = z.infer<typeof classifierSchema>;
 
-/** The features of the user's messages and of the reply that the last one answers, each with its value. A group of features has a fixed Euclidean length. */
-export const featuresOf: (context: EvaluationContext) => Map<string, number> = memoize((context: EvaluationContext) => {
+/**
+ * The features of the user's messages and of the reply that the last one answers, each with its value. A group of
+ * features has a fixed Euclidean length.
+ */
+function readFeatures(context: EvaluationContext): Map<string, number> {
   const { stemLength, biasValue, earlierMessagesValue, signsValue, replyValue } = READING;
   const words = tokensOf(context.message).flatMap((token) => (isWord(token) ? [token.word] : []));
   const pairs = words.map((word, index) => `${words[index - 1] ?? '^'} ${word}`);
@@ -38,7 +41,12 @@ export const featuresOf: (context: EvaluationContext) => Map<string, number> = m
   const asked = context.answeredReply ? tokensOf(context.answeredReply) : [];
   addGroup(new Set(asked.map(({ word }, index) => `reply: ${asked[index - 1]?.word ?? '^'} ${word}`)), replyValue);
   return features;
-});
+}
+
+/** A request's features are many times its size, and a compile reads thousands of requests. */
+const REQUESTS_KEPT = 32;
+
+export const featuresOf: typeof readFeatures = memoize(readFeatures, REQUESTS_KEPT);
 
 /** Turns scores into probabilities, in place. */
 export function softmax(scores: Float64Array): Float64Array {

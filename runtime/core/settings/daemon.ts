@@ -27,7 +27,9 @@ export const DAEMON = {
   /** A compile that takes longer than this is slow, and other chains pass it in a second lane. Most take far less. */
   slowCompileMs: 3000,
   /** A compile's thread holds twice this for new objects. With less, it spends more of its time collecting garbage. */
-  compileSemiSpaceMb: 16,
+  compileSemiSpaceMb: 8,
+  /** An idle thread holds about 50 MB. The passing lane's goes soon, since the slow compile beside it needs the room. */
+  compileThreadIdleMs: { main: 30_000, passing: 1000 },
   /** Compiles are behind if a chain has been due for longer than this. On an idle machine none is. */
   compilesBehindMs: 10_000,
   /** The catalog is one file, so the larger it is, the longer the pause before it is written again. */
