@@ -5,7 +5,7 @@ import { lastTested } from '../../models/certification/evidence.js';
 import type { Compiled } from '../../models/compile/compile.js';
 import { clausesToEmbed, compile, needsEmbeddings } from '../../models/compile/compile.js';
 import { withLaterTurns, withPredictions } from '../../models/compile/evidence.js';
-import { fitIsDue } from '../../models/compile/schedule.js';
+import { fitIsDue, progressAtRestart } from '../../models/compile/schedule.js';
 import { embedsClauses, usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
@@ -132,6 +132,8 @@ async function work(store: Store, job: CompileJob): Promise<CompileResult> {
       return { program, evidence: JSON.stringify(last.evidence), borrowed: !own || chain.borrowed === 1 };
     }
   }
+  if (last && wasRestarted)
+    last = { ...last, evidence: { ...last.evidence, progress: progressAtRestart(last.evidence.progress) } };
   const { program, evidence } = await fitted(store, placed, last, job);
   return { program: storedProgram(program, evidence.through), evidence: JSON.stringify(evidence), borrowed: false };
 }

@@ -80,7 +80,7 @@ export async function toBorrow(store: Store, placed: PlacedChain): Promise<Compi
   const lender = (await lendersOf(store, placed)).find(({ chain }) => chain.program)?.chain;
   if (!lender?.program) return undefined;
   const { members, disowned, progress } = evidenceIn(lender);
-  const fittedOn = progress?.before.cases ?? lender.cases;
+  const fittedOn = progress?.before ?? { cases: lender.cases, steps: lender.cases };
   const evidence = {
     ...NO_EVIDENCE,
     members,

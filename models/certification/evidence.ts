@@ -18,6 +18,8 @@ export interface Point {
 /** A count of cases, and of the surprises among them: those for which the program had no sure and right answer. */
 export interface Surprises {
   cases: number;
+  /** How many steps the cases stand for. Where a chain is served, that is far more than there are cases. */
+  steps: number;
   surprises: number;
 }
 
@@ -27,7 +29,7 @@ export interface Progress {
   /** All that came before the last fit, and all that has come since. */
   before: Surprises;
   since: Surprises;
-  /** The share of surprises under the program before this one, and whether that was no better than its own forerunner. */
+  /** The share of steps that were surprises under the program before this one, and whether that was no better than its own forerunner. */
   lastShare: number;
   stalled: boolean;
 }

@@ -12,6 +12,7 @@ import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { wordsOf } from '../../runtime/core/text/tokens.js';
 import type { Case } from '../case.js';
+import { totalWeight } from '../case.js';
 import type { Evidence } from '../certification/evidence.js';
 import { lastTested, NO_EVIDENCE } from '../certification/evidence.js';
 import type { ProseTerms } from '../replies/fields.js';
@@ -88,7 +89,7 @@ function fitted(cases: Case[], last: Compiled | undefined, training: TrainingSet
     members: Object.fromEntries(members),
     through: Math.max(cases.at(-1)?.seq ?? 0, lastTested(before)),
     disowned: inherited.map(({ seq }) => seq).filter((seq) => disowned.has(seq)),
-    progress: progressAtFit(before.progress, learnable.length, now),
+    progress: progressAtFit(before.progress, { cases: learnable.length, steps: totalWeight(learnable) }, now),
   };
   return { program, evidence };
 }

@@ -16,7 +16,7 @@ import type { Call } from '../../runtime/core/messages/message.js';
 import { Evaluator } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
-import { takenFrom } from '../case.js';
+import { takenFrom, totalWeight } from '../case.js';
 import type { Evidence, Point, Undecided } from '../certification/evidence.js';
 import { lastTested } from '../certification/evidence.js';
 import { progressAfter } from './schedule.js';
@@ -81,7 +81,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
     points: points.slice(-settings.casesPerChain),
     undecided: undecided.slice(-settings.reads.mostUndecided),
     tested: fresh.at(-1)?.seq ?? evidence.tested,
-    progress: progressAfter(evidence.progress, { cases: fresh.length, surprises }),
+    progress: progressAfter(evidence.progress, { cases: fresh.length, steps: totalWeight(fresh), surprises }),
   };
 }
 

@@ -1,15 +1,17 @@
 // Decides when a chain's program is fitted again. Testing a program on new cases is cheap, and fitting one is not.
 //
-// A fit is due when the surprises have grown by a share. So the work grows no faster than the cases, a chain that is right
-// is left alone, and something new in a chain that was always right is learned at once.
+// A fit is due when the surprises have grown by a share, or the traffic has while surprises keep coming. So the work grows
+// no faster than the traffic, a chain that is right is left alone, and something new in a chain that was always right is
+// learned at once.
 
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Progress, Surprises } from '../certification/evidence.js';
 
-const NONE: Surprises = { cases: 0, surprises: 0 };
+const NONE: Surprises = { cases: 0, steps: 0, surprises: 0 };
 
 const sum = (a: Surprises, b: Surprises): Surprises => ({
   cases: a.cases + b.cases,
+  steps: a.steps + b.steps,
   surprises: a.surprises + b.surprises,
 });
 
@@ -17,13 +19,22 @@ export function progressAfter(progress: Progress | undefined, tested: Surprises)
   return progress && { ...progress, since: sum(progress.since, tested) };
 }
 
-/** `cases` is how many the new program was fitted on. */
-export function progressAtFit(progress: Progress | undefined, cases: number, now: number): Progress {
+/** Once cases are retired, what takes their place is all new. The surprises of the chain's youth must not delay its fit. */
+export function progressAtRestart(progress: Progress | undefined): Progress | undefined {
+  return progress && { ...progress, before: NONE, since: NONE };
+}
+
+export function progressAtFit(
+  progress: Progress | undefined,
+  fittedOn: Pick<Surprises, 'cases' | 'steps'>,
+  now: number,
+): Progress {
   const { before = NONE, since = NONE, lastShare = 1 } = progress ?? {};
-  const share = since.cases ? since.surprises / since.cases : 1;
+  // A served chain's cases are mostly the hard ones, so its share among them would rise as the program got better.
+  const share = since.steps ? since.surprises / since.steps : 1;
   return {
     fittedAt: now,
-    before: { cases, surprises: before.surprises + since.surprises },
+    before: { cases: fittedOn.cases, steps: fittedOn.steps, surprises: before.surprises + since.surprises },
     since: NONE,
     lastShare: share,
     stalled: since.cases > 0 && share >= lastShare,
@@ -38,5 +49,7 @@ export function fitIsDue(progress: Progress | undefined, now: number, { fits }: 
   if (since.cases >= (isSmall ? fits.growth : fits.growthWithoutSurprise) * before.cases) return true;
   if (since.surprises && now - fittedAt > fits.longestWaitMs) return true;
   const growth = stalled && !isSmall ? fits.growthIfStalled : fits.growth;
-  return since.surprises >= Math.max(fits.leastSurprises, growth * before.surprises);
+  if (since.surprises < fits.leastSurprises) return false;
+  const hasRoomToImprove = since.surprises >= fits.surprisesWorthAFit * since.steps;
+  return since.surprises >= growth * before.surprises || (hasRoomToImprove && since.steps >= growth * before.steps);
 }

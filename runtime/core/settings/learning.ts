@@ -335,6 +335,8 @@ export const LEARNING = {
     /** A fit is due when the surprises have grown by this share, or by the larger one if the last fit did not help. */
     growth: 0.25,
     growthIfStalled: 0.5,
+    /** It is also due when the steps have grown as much, and this share of the new ones were surprises. */
+    surprisesWorthAFit: 0.03,
     /** Fewer surprises than it takes tasks to make an action can teach nothing. */
     leastSurprises: 3,
     /** With no surprise, it is due when the cases have grown by this share. A smaller chain is cheap to fit. */
