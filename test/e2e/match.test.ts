@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { checkChains } from 'wellworn/testing';
 import type { Config } from '../../runtime/core/config.js';
 import { projectIn } from '../tools/export/project.js';
 import { budgets, dice, type Rig, rigForTest, trainedRigs } from './kit.js';
@@ -143,6 +144,28 @@ test('show names the slots, and a wording of the user is served only if it keeps
   expect(problems).toContainEqual(
     expect.objectContaining({ level: 'error', message: expect.stringContaining(`no slot {day}; it has ${slot}`) }),
   );
+});
+
+test('explain and checkChains take a read that comes later, and a paraphrase, as an audit does', async () => {
+  const rig = await trained();
+  // Every step is audited, so that the run is the model's own: one read at a time, and its own words.
+  await rig.configure({ ...CONFIG, audit: { read: 1, reply: 1 } });
+  const served = (await replyChain(rig)).listing.join('\n').match(/SAY .*"(.*)\{.+\} has arrived\."/)[1];
+  const asked = parcel(dice(8), SAFE);
+  const reply = `${served === 'Parcel ' ? 'The parcel' : 'Parcel'} ${asked.id} has arrived.`;
+  const answers = await runParcel(rig, { ...asked, reply });
+  expect(answers.map(({ tools }) => tools.length)).toEqual([1, 1, 0]);
+  await rig.configure(CONFIG);
+
+  const explained = await Promise.all(answers.map(({ id }) => rig.report('explain', id)));
+  expect(explained[0]).toMatchObject({ anchor: 'opening', agreed: true });
+  expect(explained[2]).toMatchObject({ anchor: 'after get_parcel+get_scans', agreed: true });
+
+  const { file } = await rig.report('record', answers[0].id, '--out', join(rig.home, 'run.json'));
+  const [first, , last] = await checkChains(file, { home: rig.home });
+  expect([first, last]).toEqual(['served', 'served']);
+  writeFileSync(file, readFileSync(file, 'utf8').replaceAll('has arrived', 'has not arrived'));
+  await expect(checkChains(file, { home: rig.home })).rejects.toThrow('Step 3 of 3 would be served otherwise');
 });
 
 test('show, simulate, lint and export follow the same anchors and agreement', async () => {

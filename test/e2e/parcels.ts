@@ -43,6 +43,8 @@ export function parcel({ int, pick, next }: Dice, given: Partial<Pick<Parcel, 'a
 }
 
 export interface Answered {
+  /** The response's. */
+  id: string;
   how: string;
   reason: string | null;
   tools: string[];
@@ -64,9 +66,11 @@ export async function runParcel(rig: Rig, { user, reads, reply }: Parcel, body: 
       headers: { authorization: 'Bearer sk-scripted', 'content-type': 'application/json' },
       body: JSON.stringify({ model: 'scripted', messages, tools: TOOLS, ...body }),
     });
-    const { message } = ((await response.json()) as OpenAI.ChatCompletion).choices[0] as OpenAI.ChatCompletion.Choice;
+    const completion = (await response.json()) as OpenAI.ChatCompletion;
+    const { message } = completion.choices[0] as OpenAI.ChatCompletion.Choice;
     const calls = (message.tool_calls ?? []) as OpenAI.ChatCompletionMessageFunctionToolCall[];
     answers.push({
+      id: completion.id,
       how: String(response.headers.get('x-wellworn')),
       reason: response.headers.get('x-wellworn-reason'),
       tools: calls.map((asked) => asked.function.name),

@@ -61,3 +61,19 @@ test('a loop through another chain is found', () => {
   const back = chain(calling('get_a', { id: SAID }), 'after get_b');
   expect(lintChain(chain(b(SAID)), [back], VERSION, {})).toMatchObject([{ level: 'error', rule: 'loop' }]);
 });
+
+test.each([
+  ['one of its own reads', ['part'], b(SAID), []],
+  ['a step that is not there', ['part', 'gone'], b(SAID), ['there is no step gone, which it names as a part']],
+  [
+    'a call that it does not make',
+    ['part'],
+    calling('get_a', { id: SAID }),
+    ['step part is named as a part, and does something that this step does not'],
+  ],
+])('a step whose part is %s', (_, parts, part, expected) => {
+  const linted = chain(b(SAID), 'message');
+  linted.program.rules = { s: { ...ruleOf(b(SAID)), parts }, part: ruleOf(part) };
+  const errors = lintChain(linted, [], VERSION, {}).filter(({ level }) => level === 'error');
+  expect(errors.map(({ message }) => message)).toEqual(expected.map((text) => expect.stringContaining(text)));
+});
