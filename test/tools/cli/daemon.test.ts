@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { takeLock } from '../../../daemon/lock.js';
 import { spawnDaemon } from '../../../dist/runtime/shim/link.js';
 import { createShim } from '../../../runtime/shim/index.js';
 import { autostartVariables } from '../../../runtime/shim/stop-mark.js';
@@ -61,6 +63,20 @@ test('an autostart that began before its home was stopped and deleted does not b
   late.kill('SIGCONT');
   expect(await once(late, 'exit')).toEqual([0, null]);
   expect(existsSync(box.home.root)).toBe(false);
+});
+
+test('stop waits for a daemon that holds the home and does not listen yet', async () => {
+  const box = withoutEmbeddings();
+  const release = takeLock(box.home.lock);
+  const happened: string[] = [];
+  const released = sleep(500).then(() => {
+    happened.push('released');
+    release();
+  });
+  await box.json('daemon', 'stop');
+  happened.push('stopped');
+  await released;
+  expect(happened).toEqual(['released', 'stopped']);
 });
 
 test('run stays in the foreground until SIGTERM, and a second one is refused', async () => {

@@ -60,7 +60,7 @@ export class Sandbox {
       for (const { child } of this.#started) child.kill();
       for (const { abort } of this.#begun) abort();
       await Promise.all([...this.#started, ...this.#begun].map(({ ended }) => ended));
-      if (existsSync(this.home.socket)) await this.run('daemon', 'stop');
+      if (existsSync(this.home.lock)) await this.run('daemon', 'stop');
       rmSync(this.folder, { recursive: true, force: true });
     });
   }

@@ -1,9 +1,11 @@
 // `wellworn daemon start | stop | status | run`
 
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { killDaemon } from '../../../daemon/hung.js';
 import type { DaemonStatus } from '../../../daemon/status.js';
+import type { Home } from '../../../runtime/shim/home.js';
 import { ask, spawnDaemon } from '../../../runtime/shim/link.js';
 import { markStop } from '../../../runtime/shim/stop-mark.js';
 import { describeBacklog } from '../../health/compiles.js';
@@ -58,13 +60,30 @@ async function start(cli: Invocation, options: ReportOptions & ListenOptions): P
   reportStatus(cli, found, options);
 }
 
+async function isHeld({ lock }: Home): Promise<boolean> {
+  if (!existsSync(lock)) return false;
+  const release = (await import('../../../daemon/lock.js')).takeLock(lock);
+  release?.();
+  return release === undefined;
+}
+
+/** A daemon that is starting holds the home, and writes to it, for a while before it listens. */
+async function statusOnceStarted(cli: Invocation): Promise<DaemonStatus | undefined> {
+  const deadline = Date.now() + ANSWER_WITHIN_MS;
+  for (;;) {
+    const found = await statusOf(cli);
+    if (found || Date.now() > deadline) return found;
+    // A lock that cannot be tried, as in a home that is read-only, says nothing.
+    if (!(await isHeld(cli.home).catch(() => false))) return undefined;
+    await sleep(POLL_MS);
+  }
+}
+
 /** A daemon closes its socket first, and releases its lock last. A shim may have started the next one meanwhile. */
 async function hasEnded(cli: Invocation, daemon: Pick<DaemonStatus, 'pid'>): Promise<boolean> {
   const answering = await statusOf(cli).catch(() => daemon);
   if (answering) return answering.pid !== daemon.pid;
-  const release = (await import('../../../daemon/lock.js')).takeLock(cli.home.lock);
-  release?.();
-  return release !== undefined;
+  return !(await isHeld(cli.home));
 }
 
 /** A daemon that answers nothing cannot be asked to stop. Every write of its is a transaction, so nothing is lost. */
@@ -77,7 +96,7 @@ function killSilent(cli: Invocation, silence: Error): Pick<DaemonStatus, 'pid'> 
 
 async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
   markStop(cli.home);
-  const found = await statusOf(cli).catch((silence) => killSilent(cli, silence));
+  const found = await statusOnceStarted(cli).catch((silence) => killSilent(cli, silence));
   if (found) {
     // It may end before it has answered. Whether it did end is what counts.
     await ask(cli.home, { op: 'stop' }, ANSWER_WITHIN_MS).catch(() => {});
