@@ -2,7 +2,8 @@
 
 import { LRUCache } from 'lru-cache';
 import type { Applicant } from '../../models/certification/applicant.js';
-import type { Evidence } from '../../models/certification/evidence.js';
+import type { Evidence, Point } from '../../models/certification/evidence.js';
+import { forestalledAmong, type Predictions } from '../../models/certification/forestalled.js';
 import type { Trial } from '../../models/certification/trials.js';
 import { trialsOf } from '../../models/certification/trials.js';
 import { actionSchema, toolsIn } from '../../runtime/core/chain/action.js';
@@ -25,6 +26,18 @@ type Outline = Map<string, Pick<Applicant, 'tools' | 'action'> & { safetyCheck?:
 /** By the rule's id, which names its anchor too. */
 type Trials = Map<string, Trial[]>;
 
+function trialsByRule(points: Point[]): Trials {
+  const byRule = groupBy(points, ({ step }) => step);
+  return new Map(Array.from(byRule, ([rule, ofRule]) => [rule, trialsOf(ofRule)]));
+}
+
+/** A chain's evidence, as it is stored and as it has been read. */
+interface ReadEvidence {
+  text: string;
+  evidence: Predictions;
+  trials: Trials;
+}
+
 const OUTLINES_KEPT = 2000;
 const EVIDENCE_CHARACTERS_KEPT = 16_000_000;
 
@@ -32,7 +45,7 @@ export class Applicants {
   /** By chain and revision. A revision's program never changes, so it is parsed only once. */
   readonly #outlines = new LRUCache<string, Outline>({ max: OUTLINES_KEPT });
   /** By chain. A version is certified whenever one of its chains is compiled, and the others' evidence is then unchanged. */
-  readonly #trials = new LRUCache<string, { text: string; trials: Trials }>({
+  readonly #trials = new LRUCache<string, ReadEvidence>({
     maxSize: EVIDENCE_CHARACTERS_KEPT,
     sizeCalculation: ({ text }) => text.length,
   });
@@ -44,7 +57,7 @@ export class Applicants {
 
   async of(store: Store, version: VersionRow, policy: Policy): Promise<{ chains: string[]; candidates: Candidate[] }> {
     const chains = await chainsOfVersion(store, version.id);
-    const trials = await this.#trialsIn(store, version.id);
+    const { trials, forestalled } = await this.#trialsIn(store, version.id);
     const states = new Map((await rulesOfVersion(store, version.id)).map((row) => [`${row.chain} ${row.step}`, row]));
     const forerunners = await forerunnersOf(store, version);
     const logged = await this.#logged(store, version, forerunners[0]);
@@ -61,6 +74,7 @@ export class Applicants {
           tools,
           action,
           trials: trials.get(rule) ?? [],
+          forestalled: forestalled.has(rule),
           before: states.get(`${chain} ${rule}`),
           barred: disabled ? `chain ${chain}` : heldAsCheck,
           logged: logged?.get(rule),
@@ -76,7 +90,8 @@ export class Applicants {
     if (!neighbour?.imported) return undefined;
     const lender = await describeVersion(store, neighbour.id);
     const borrower = await describeVersion(store, version.id);
-    return lender && borrower && matches(lender, borrower) ? this.#trialsIn(store, lender.id) : undefined;
+    if (!lender || !borrower || !matches(lender, borrower)) return undefined;
+    return (await this.#trialsIn(store, lender.id)).trials;
   }
 
   /** A rule's past ends at the version in which it was last demoted, or at any change but an edit of the prompt. */
@@ -85,7 +100,7 @@ export class Applicants {
     const ended = new Set<string>();
     for (const { id, signature, snapshot, imported } of forerunners) {
       if (imported || signature !== version.signature || snapshot !== version.snapshot) break;
-      const trials = await this.#trialsIn(store, id);
+      const { trials } = await this.#trialsIn(store, id);
       for (const standing of await rulesOfVersion(store, id)) {
         if (ended.has(standing.step)) continue;
         if (standing.demotions) ended.add(standing.step);
@@ -98,18 +113,30 @@ export class Applicants {
     return pasts;
   }
 
-  async #trialsIn(store: Store, version: string): Promise<Trials> {
-    const all: Trials = new Map();
-    for (const { id, evidence: text } of await evidenceOfVersion(store, version)) {
-      let read = this.#trials.get(id);
-      if (read?.text !== text) {
-        const byRule = groupBy((JSON.parse(text) as Evidence).points, ({ step }) => step);
-        read = { text, trials: new Map(Array.from(byRule, ([rule, points]) => [rule, trialsOf(points)])) };
-        this.#trials.set(id, read);
-      }
-      for (const [rule, trials] of read.trials) all.set(rule, trials);
-    }
-    return all;
+  /** Also gives the rules that have lost some of their points, because serving would forestall those. */
+  async #trialsIn(store: Store, version: string): Promise<{ trials: Trials; forestalled: Set<string> }> {
+    const chains = (await evidenceOfVersion(store, version)).map(({ id, evidence }) => this.#read(id, evidence));
+    const forestalled = forestalledAmong(
+      chains.map(({ evidence }) => evidence),
+      store.environment.settings.fits.sureEnough,
+    );
+    const counted = ({ evidence: { points }, trials }: ReadEvidence): Trials => {
+      const kept = points.filter((point) => !forestalled.has(point));
+      return kept.length < points.length ? trialsByRule(kept) : trials;
+    };
+    return {
+      trials: new Map(chains.flatMap((chain) => [...counted(chain)])),
+      forestalled: new Set(Array.from(forestalled, ({ step }) => step)),
+    };
+  }
+
+  #read(chain: string, text: string): ReadEvidence {
+    const known = this.#trials.get(chain);
+    if (known?.text === text) return known;
+    const { points, tested, through }: Evidence = JSON.parse(text);
+    const read = { text, evidence: { points, tested, through }, trials: trialsByRule(points) };
+    this.#trials.set(chain, read);
+    return read;
   }
 
   async #outline(store: Store, chain: string, revision: number): Promise<Outline> {

@@ -31,6 +31,8 @@ export interface Applicant {
   /** The same for rules that do the very same, in whichever chain. */
   action: string;
   trials: Trial[];
+  /** Whether some of its predictions are no trials, because an earlier rule would have made those reads. */
+  forestalled?: boolean;
   before?: Verdict & { demotions: number };
   /** Set if something else than its tools keeps it from being served: its chain is disabled, or it is a safety check. */
   barred?: string;

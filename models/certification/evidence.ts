@@ -13,6 +13,11 @@ export interface Point {
   /** The rule's correction that `confidence` includes, if any. */
   correction?: number;
   agreed: boolean;
+  /**
+   * For reads that count by their effect, and that the run had not made: a digest of each call with the run's first message,
+   * and how many messages the user had sent.
+   */
+  reads?: { calls: string[]; messages: number };
 }
 
 /** A count of cases, and of the surprises among them: those for which the program had no sure and right answer. */
@@ -61,4 +66,4 @@ export interface Evidence {
 
 export const NO_EVIDENCE: Evidence = { points: [], members: {}, through: 0 };
 
-export const lastTested = ({ tested, through }: Evidence): number => tested ?? through;
+export const lastTested = ({ tested, through }: Pick<Evidence, 'tested' | 'through'>): number => tested ?? through;

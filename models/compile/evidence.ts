@@ -12,7 +12,7 @@ import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
 import type { Taken, Terms } from '../../runtime/core/messages/agreement.js';
 import { agreementOf, readsAgree } from '../../runtime/core/messages/agreement.js';
 import { callKey, toolsOf, turnKey } from '../../runtime/core/messages/identity.js';
-import type { Call } from '../../runtime/core/messages/message.js';
+import type { Call, Turn } from '../../runtime/core/messages/message.js';
 import { Evaluator } from '../../runtime/core/operators/index.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
@@ -29,6 +29,12 @@ export interface Judge {
 }
 
 const callDigest = (call: Pick<Call, 'name' | 'args'>): string => digest(callKey(call), 10);
+
+/** Each chain names its cases' runs by itself, so between chains a run is known by its first message. */
+function readsOf({ calls }: Turn, { context: { userMessages } }: Case): Point['reads'] {
+  const opening = digest(userMessages[0]?.text ?? '');
+  return { calls: calls.map((call) => digest(opening + callKey(call), 10)), messages: userMessages.length };
+}
 
 /**
  * Adds what `program` predicts for those of the cases that have not been predicted yet. A read is a miss until its run has
@@ -52,7 +58,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
     const { rule, turn, confidence } = predicted;
     const taken = takenFrom(example);
     const agreement = agreementOf(claimOf(program, predicted, example.context, vectorOf), taken, terms);
-    const point = {
+    const point: Point = {
       seq,
       run,
       task,
@@ -69,6 +75,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
       // Wherever this prediction would be served, so would the earlier one, and then the run would not have come here.
       if (confidence <= (surest.get(read) ?? -1)) continue;
       surest.set(read, confidence);
+      if (terms.match.reads === 'effect') point.reads = readsOf(turn, example);
     }
     const awaitsReads = agreement === 'unknown' && isRead;
     if (awaitsReads) undecided.push({ point, calls: turn.calls.map(callDigest) });

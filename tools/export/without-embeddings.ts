@@ -7,11 +7,14 @@ import { Applicants, type Candidate } from '../../daemon/certify/applicants.js';
 import { withUnlearnedMisses } from '../../daemon/compile/misses.js';
 import { loadPlacedChain, loadTrainingSet } from '../../daemon/compile/training-set.js';
 import { loadServed } from '../../daemon/store/cases.js';
+import { evidenceOfVersion } from '../../daemon/store/chains.js';
 import { loadEmbeddings } from '../../daemon/store/content.js';
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Store } from '../../daemon/store/store.js';
 import { loadVersion } from '../../daemon/store/versions.js';
 import type { Verdict } from '../../models/certification/applicant.js';
+import type { Evidence } from '../../models/certification/evidence.js';
+import { forestalledAmong } from '../../models/certification/forestalled.js';
 import { judge } from '../../models/certification/judge.js';
 import { trialsOf } from '../../models/certification/trials.js';
 import { type Compiled, clausesToEmbed, compile } from '../../models/compile/compile.js';
@@ -124,10 +127,15 @@ async function relearned(store: Store, bundle: Bundle, wanting: BundledChain[], 
   const stored = row ? (await new Applicants().of(store, row, policy)).candidates : [];
   const candidates = stored.filter(({ chain }) => !wanting.some(({ id }) => id === chain));
   const programs = new Map<string, Program>();
+  const earlier = (await evidenceOfVersion(store, version.id)).map(({ evidence }): Evidence => JSON.parse(evidence));
+  const { sureEnough } = store.environment.settings.fits;
   for (const chain of wanting) {
     const compiled = version.chains[chain.anchor]?.disabled ? undefined : await byWords(store, chain, config);
     programs.set(chain.id, compiled?.program ?? NO_RULES);
-    if (compiled) candidates.push(...candidatesOf(chain.id, compiled, stored, policy));
+    if (!compiled) continue;
+    const forestalled = forestalledAmong([...earlier, compiled.evidence], sureEnough);
+    const evidence = { ...compiled.evidence, points: compiled.evidence.points.filter((one) => !forestalled.has(one)) };
+    candidates.push(...candidatesOf(chain.id, { ...compiled, evidence }, stored, policy));
   }
   const judged = judge(candidates, policy, store.environment.settings);
   const verdicts = new Map(candidates.map(({ chain, rule }, index) => [`${chain} ${rule}`, judged[index] as Verdict]));
