@@ -16,13 +16,17 @@ interface SurePrediction {
   testedTo: number;
 }
 
+/** Many runs may open alike and make the same call. Only a prediction that comes earlier than those kept adds anything. */
 function surePredictionsByCall(chains: Predictions[], sureFrom: number): Map<string, SurePrediction[]> {
   const byCall = new Map<string, SurePrediction[]>();
   for (const chain of chains) {
     const testedTo = lastTested(chain);
     for (const { confidence, reads } of chain.points) {
       if (!reads || confidence < sureFrom) continue;
-      for (const call of reads.calls) append(byCall, call, { messages: reads.messages, testedTo });
+      for (const call of reads.calls) {
+        const earliest = byCall.get(call)?.at(-1)?.messages ?? Infinity;
+        if (reads.messages < earliest) append(byCall, call, { messages: reads.messages, testedTo });
+      }
     }
   }
   return byCall;
