@@ -50,9 +50,10 @@ function stillStanding(judged: JudgedPool): Certificate {
   const { pool, members, settings } = judged;
   const held = members.flatMap((rule): [Applicant, number][] => {
     const threshold = thresholdHeld(rule, judged);
+    if (threshold === undefined) return [];
     // It may have been certified before the earlier rule's predictions were known.
-    const hasLostItsRecord = rule.forestalled && tooShort(rule, threshold ?? 0, judged);
-    return threshold === undefined || hasLostItsRecord ? [] : [[rule, threshold]];
+    const hasLostItsRecord = rule.forestalled && tooShort(rule, threshold, judged);
+    return hasLostItsRecord ? [] : [[rule, threshold]];
   });
   const fit = trimmed(new Map(held), judged);
   const loosest = Math.min(...fit.values());

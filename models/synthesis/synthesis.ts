@@ -141,8 +141,9 @@ export class Synthesis {
 
   hypothesisOf(action: Action, cost: number): PlainHypothesis {
     const id = ruleId(this.anchor, action);
-    const kind = this.terms.kindOf(toolsIn(action));
-    return obtain(this.#hypotheses, id, () => plainHypothesis({ id, action, cost }, kind, this.#outcomes));
+    return obtain(this.#hypotheses, id, () =>
+      plainHypothesis({ id, action, cost }, this.terms.kindOf(toolsIn(action)), this.#outcomes),
+    );
   }
 
   #indexOf(example: Case): RequestIndex {
