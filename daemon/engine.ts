@@ -13,8 +13,10 @@ import { serially } from './loops/serially.js';
 import { Publisher } from './publish/publisher.js';
 import { prune } from './retention.js';
 import { compiledVersions } from './store/chains.js';
+import { getMeta } from './store/meta.js';
 import { prepare } from './store/open.js';
 import type { Store } from './store/store.js';
+import { VOUCH_STAMP } from './store/vouches.js';
 
 export interface EngineParts extends Pick<LaneParts, 'embedder' | 'runner' | 'newRunner'> {
   home: Home;
@@ -39,7 +41,7 @@ export class Engine {
   #opened = false;
   /** The config as it was last read. */
   #config: Config = {};
-  /** The config, as JSON, under which all versions were last certified. */
+  /** The config and the latest vouch, as JSON, under which all versions were last certified. */
   #certifiedUnder = '';
 
   constructor({ home, store, embedder, runner, newRunner, report }: EngineParts) {
@@ -97,21 +99,22 @@ export class Engine {
     this.#publisher.renewLease();
   });
 
-  /** Prunes, and certifies all versions again if the config has changed. It waits for no compile. */
+  /** Prunes, and certifies all versions again if the config has changed or an edit was vouched for. It waits for no compile. */
   readonly #upkeep = serially(async () => {
     if (this.#closed) return;
     const config = configInForce(this.#home);
     this.#config = config;
-    const configChanged = this.#certifiedUnder !== JSON.stringify(config);
-    if (await prune(this.#store, config, { force: configChanged, signal: this.#closing.signal }))
+    const terms = JSON.stringify([config, await getMeta(this.#store, VOUCH_STAMP)]);
+    const termsChanged = this.#certifiedUnder !== terms;
+    if (await prune(this.#store, config, { force: termsChanged, signal: this.#closing.signal }))
       await this.#published();
-    if (!configChanged) return;
+    if (!termsChanged) return;
     for (const version of await compiledVersions(this.#store)) {
       if (this.#closed) return;
       await this.#certifier.publish(version, config);
       await this.#published();
     }
-    this.#certifiedUnder = JSON.stringify(config);
+    this.#certifiedUnder = terms;
   });
 
   /** Does the upkeep, and compiles the chains that are due. It may be called again while a slow compile goes on. */

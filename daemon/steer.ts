@@ -2,27 +2,29 @@
 // entry in the ledger. All but `loadProgram` give that entry's words, or nothing if there was nothing to change.
 import type { Program } from '../runtime/core/chain/chain.js';
 import { storedProgram } from './compile/program.js';
+import { markDisabled } from './edits/steering.js';
 import type { ChainEvent } from './lifecycle/events.js';
 import { applyEvent } from './store/apply.js';
 import { lastSeq } from './store/meta.js';
 import type { Store } from './store/store.js';
 import type { RevisionRow } from './store/tables.js';
 
-async function steer(store: Store, chain: string, event: ChainEvent): Promise<string | undefined> {
-  const effects = await applyEvent(store, [chain], event);
+async function steer(store: Store, chains: string[], event: ChainEvent): Promise<string | undefined> {
+  const effects = await applyEvent(store, chains, event);
   return effects.find((effect) => effect.type === 'log')?.detail;
 }
 
-export function disableChain(store: Store, chain: string, actor: string): Promise<string | undefined> {
-  return steer(store, chain, { type: 'disabled', actor });
+/** This and `enableChain` hold at the chain's anchor for every version of its agent, later ones too. */
+export async function disableChain(store: Store, chain: string, actor: string): Promise<string | undefined> {
+  return steer(store, await markDisabled(store, chain, true), { type: 'disabled', actor });
 }
 
-export function enableChain(store: Store, chain: string, actor: string): Promise<string | undefined> {
-  return steer(store, chain, { type: 'enabled', actor });
+export async function enableChain(store: Store, chain: string, actor: string): Promise<string | undefined> {
+  return steer(store, await markDisabled(store, chain, false), { type: 'enabled', actor });
 }
 
 export function unpinChain(store: Store, chain: string, actor: string): Promise<string | undefined> {
-  return steer(store, chain, { type: 'unpinned', actor });
+  return steer(store, [chain], { type: 'unpinned', actor });
 }
 
 /** Puts a kept revision in force, and pins it. */
@@ -32,7 +34,7 @@ export function rollBackChain(
   { revision, through, promoted }: Pick<RevisionRow, 'revision' | 'through' | 'promoted'>,
   actor: string,
 ): Promise<string | undefined> {
-  return steer(store, chain, { type: 'rolled-back', actor, revision, through, promoted: JSON.parse(promoted) });
+  return steer(store, [chain], { type: 'rolled-back', actor, revision, through, promoted: JSON.parse(promoted) });
 }
 
 /** Puts a program from a file in force, in shadow, and pins it. Gives its revision. */

@@ -91,13 +91,13 @@ export function generalise(template: Template, prompt: string, settings: Setting
     : undefined;
 }
 
-/** Closes each hole that all the prompts fill with the same sentence. A shorter fill may be one busy user's name. */
-export function narrow(template: Template, prompts: string[], settings: Settings): Template {
+/** Closes each hole that all the prompts fill alike. However short its text is, it may be a limit that was edited. */
+export function narrow(template: Template, prompts: string[]): Template {
   const [fills = [], ...others] = prompts.map((prompt) => fill(template, prompt) ?? []);
   const narrower = template.slice(0, 1);
   for (const [hole, after] of template.slice(1).entries()) {
     const text = fills[hole] ?? '';
-    const fixed = isWordy(text, settings) && others.every((other) => other[hole] === text);
+    const fixed = others.every((other) => other[hole] === text);
     narrower.push(fixed ? narrower.pop() + text + after : after);
   }
   return narrower;

@@ -8,7 +8,8 @@ import type { Trial } from '../../models/certification/trials.js';
 import { trialsOf } from '../../models/certification/trials.js';
 import { actionSchema, toolsIn } from '../../runtime/core/chain/action.js';
 import { groupBy } from '../../runtime/core/group.js';
-import type { Policy } from '../../runtime/core/policy.js';
+import { type Policy, poolOf } from '../../runtime/core/policy.js';
+import { type Edit, editsBehind, vouchedEdits } from '../edits/lineage.js';
 import { matches } from '../ingest/lend.js';
 import { chainsOfVersion, evidenceOfVersion, programOf, rulesOfVersion } from '../store/chains.js';
 import type { Store } from '../store/store.js';
@@ -61,7 +62,10 @@ export class Applicants {
     const states = new Map((await rulesOfVersion(store, version.id)).map((row) => [`${row.chain} ${row.step}`, row]));
     const forerunners = await forerunnersOf(store, version);
     const logged = await this.#logged(store, version, forerunners[0]);
-    const beforeEdits = await this.#beforeEdits(store, version, forerunners);
+    // An edit is a known change. Only a read may lean on the evidence from before one that nobody has vouched for.
+    const edits = await editsBehind(store, version);
+    const beforeAnyEdit = await this.#beforeEdits(store, edits);
+    const beforeVouchedEdits = await this.#beforeEdits(store, vouchedEdits(edits));
 
     const candidates: Candidate[] = [];
     for (const { id: chain, revision, disabled } of chains) {
@@ -78,7 +82,7 @@ export class Applicants {
           before: states.get(`${chain} ${rule}`),
           barred: disabled ? `chain ${chain}` : heldAsCheck,
           logged: logged?.get(rule),
-          beforeEdit: beforeEdits.get(rule),
+          beforeEdit: (poolOf(policy, tools).kind === 'read' ? beforeAnyEdit : beforeVouchedEdits).get(rule),
         });
       }
     }
@@ -94,12 +98,11 @@ export class Applicants {
     return (await this.#trialsIn(store, lender.id)).trials;
   }
 
-  /** A rule's past ends at the version in which it was last demoted, or at any change but an edit of the prompt. */
-  async #beforeEdits(store: Store, version: VersionRow, forerunners: VersionRow[]) {
+  /** A rule's past ends at the version in which it was last demoted, or before the earliest of these edits. */
+  async #beforeEdits(store: Store, edits: Edit[]) {
     const pasts = new Map<string, NonNullable<Applicant['beforeEdit']>>();
     const ended = new Set<string>();
-    for (const { id, signature, snapshot, imported } of forerunners) {
-      if (imported || signature !== version.signature || snapshot !== version.snapshot) break;
+    for (const { id } of edits.map(({ from }) => from)) {
       const { trials } = await this.#trialsIn(store, id);
       for (const standing of await rulesOfVersion(store, id)) {
         if (ended.has(standing.step)) continue;

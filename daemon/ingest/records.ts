@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Setup } from '../../runtime/core/guard/trace.js';
 import type { SpoolRecord, StepRecord } from '../../runtime/shim/records.js';
+import { inheritSteering } from '../edits/steering.js';
 import { newChain } from '../lifecycle/state.js';
 import { watchForHarm } from '../safety-net/holds.js';
 import { changeChains } from '../store/apply.js';
@@ -25,18 +26,25 @@ interface Arrival {
   setup?: Setup;
 }
 
-/** A chain comes to be with its first case. */
-async function addCases(store: Store, arrivals: Arrival[]): Promise<void> {
+/** A chain comes to be with its first case. Gives whether a new one has inherited a `disable` or a pin. */
+async function addCases(store: Store, arrivals: Arrival[]): Promise<boolean> {
   const cases = arrivals.filter(({ row }) => row.chain && !row.retired);
   const byChain = groupBy(cases, ({ row }) => row.chain ?? '');
+  const made: string[] = [];
   await changeChains(store, byChain.keys(), async (chains) => {
     for (const [id, added] of byChain) {
       const { row, record } = added[0] as Arrival;
       const place = { id, version: row.version ?? '', anchor: record.asked?.anchor ?? '', first_seq: row.seq };
-      if (!chains.get(id)) chains.add(newChain(place));
+      if (!chains.get(id)) {
+        chains.add(newChain(place));
+        made.push(id);
+      }
       await chains.apply(id, { type: 'cases-added', count: added.length });
     }
   });
+  let inherited = false;
+  for (const id of made) if (await inheritSteering(store, id)) inherited = true;
+  return inherited;
 }
 
 function tallied({ row, setup, record }: Arrival): [at: number, Tally] {
@@ -46,24 +54,24 @@ function tallied({ row, setup, record }: Arrival): [at: number, Tally] {
 
 /**
  * A step that is stored already is counted nowhere again. An imported one is a case, and nothing else.
- * Gives whether a hold has changed.
+ * Gives whether a hold or a chain's steering has changed.
  */
 async function storeSteps(store: Store, watch: Watch, arrivals: Arrival[]): Promise<boolean> {
-  let holdsChanged = false;
+  let changed = false;
   for (const batch of inBatches(arrivals)) {
     const rows = batch.map(({ row }) => row);
     const added = await addSteps(store, rows);
     const fresh = batch.filter(({ row }) => added.has(row.seq));
-    await addCases(store, fresh);
+    if (await addCases(store, fresh)) changed = true;
     const seen = fresh.filter(({ row }) => row.outcome !== 'imported');
     await addTallies(store, seen.map(tallied));
     const inChains = seen.filter(({ row }) => row.chain);
     await watch.steps(inChains.map(({ row, record }) => ({ ...row, previous: record.asked?.previous })));
-    if (await watchForHarm(store, fresh)) holdsChanged = true;
+    if (await watchForHarm(store, fresh)) changed = true;
     // SQLite works on this thread, and shims may be waiting for embeddings.
     if (arrivals.length > batch.length) await nextTurn();
   }
-  return holdsChanged;
+  return changed;
 }
 
 /** Call it only within `writing`. Gives whether the catalog may have changed. */
@@ -82,9 +90,9 @@ export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<b
   // Steps wait, so that many are stored at once. Whatever has to see them in the store calls `flush` first.
   const waiting: Arrival[] = [];
   const watch = new Watch(store);
-  let holdsChanged = false;
+  let changed = false;
   const flush = async (): Promise<void> => {
-    if (await storeSteps(store, watch, waiting.splice(0))) holdsChanged = true;
+    if (await storeSteps(store, watch, waiting.splice(0))) changed = true;
   };
   const versions = new Versions(store, flush);
   let seq = await takeSeqs(store, steps.length);
@@ -120,5 +128,5 @@ export async function storeRecords(store: Store, read: SpoolRecord[]): Promise<b
   await flush();
   await versions.save();
   await versions.lend();
-  return holdsChanged || watch.changed || versions.changed || records.some(({ type }) => type === 'stateful');
+  return changed || watch.changed || versions.changed || records.some(({ type }) => type === 'stateful');
 }

@@ -14,7 +14,14 @@ import { addEvent } from '../store/events.js';
 import { promptsOfVersion, versionsInRun } from '../store/steps.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
-import { addVersion, latestVersions, updateVersion, versionsWithSignature } from '../store/versions.js';
+import {
+  addVersion,
+  certifiedBeyondReads,
+  latestVersions,
+  updateVersion,
+  versionsWithSignature,
+} from '../store/versions.js';
+import { removeVouch } from '../store/vouches.js';
 import { lendImports } from './lend.js';
 import { makeRoom } from './room.js';
 
@@ -153,6 +160,7 @@ export class Versions {
         generalise(version.template, prompt, this.#settings) ?? afterDocuments(version, prompt, this.#settings);
       if (!template) continue;
       await this.#reshape(version, template);
+      await removeVouch(this.#store, version.id);
       version.quiet = 0;
       return version;
     }
@@ -169,7 +177,7 @@ export class Versions {
     const promptOf = (hash: string): string => findClock(texts.get(hash) ?? '').text;
     const oneForEachRun = [...new Map(steps.map((step) => [step.run, step.prompt])).values()];
     const sinceLastHole = oneForEachRun.slice(0, version.quiet - 1).map(promptOf);
-    const template = narrow(version.template, [prompt, ...sinceLastHole], this.#settings);
+    const template = narrow(version.template, [prompt, ...sinceLastHole]);
     if (template.length === version.template.length) return;
     const unfitting = [...texts.keys()].filter((hash) => !fill(template, promptOf(hash)));
     await retireCasesWithPrompts(this.#store, version.id, unfitting);
@@ -192,7 +200,8 @@ export class Versions {
     const toolsOf = (setup: string): string =>
       (JSON.parse(setups.get(setup) ?? '{}') as Partial<Setup>).tools?.map(({ name }) => name).join() ?? '';
     const maturity = ({ quiet }: Version): number => Math.min(quiet, this.#settings.templateSettlesAfter);
-    others.sort((a, b) => maturity(b) - maturity(a));
+    const sameSetup = ({ signature }: Version): number => Number(signature === asked.signature);
+    others.sort((a, b) => maturity(b) - maturity(a) || sameSetup(b) - sameSetup(a));
     return (
       others.find(({ template }) => (prompt || agent) && generalise(template, prompt, this.#settings)) ??
       others.find(({ setup }) => agent || (toolsOf(setup) && toolsOf(setup) === toolsOf(asked.setup)))
@@ -203,7 +212,10 @@ export class Versions {
     const { scope, at, snapshot = '' } = record;
     const imported = record.outcome === 'imported';
     const neighbour = await this.#neighbourOf(record, asked, prompt);
-    const shared = sharedTemplate(siblings, prompt, this.#settings);
+    // A text that stood long enough to earn a write or a reply its certificate is an instruction, however often it is edited.
+    const certified = await certifiedBeyondReads(this.#store, asked.signature);
+    const shortLived = siblings.filter(({ id }) => !certified.has(id));
+    const shared = sharedTemplate(shortLived, prompt, this.#settings);
     const inherited = neighbour && bestFit([neighbour], prompt);
     const id = unusedId([asked.signature, snapshot, prompt], siblings);
     const version: Version = {

@@ -50,8 +50,9 @@ export type ChainEvent =
   | { type: 'unlearned' }
   | { type: 'version-dropped' }
   // An operator acts. `promoted` holds the rules that were promoted when that revision was last certified.
-  | { type: 'disabled'; actor: string }
+  // There is no `actor` where a new chain inherits what an operator did to an earlier one.
+  | { type: 'disabled'; actor?: string }
   | { type: 'enabled'; actor: string }
   | { type: 'rolled-back'; actor: string; revision: number; through: number; promoted: string[] }
-  | { type: 'loaded'; actor: string; file: string; program: StoredProgram }
+  | { type: 'loaded'; actor?: string; file: string; program: StoredProgram }
   | { type: 'unpinned'; actor: string };

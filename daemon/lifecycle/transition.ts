@@ -37,8 +37,7 @@ export function transition(chain: ChainState, event: ChainEvent, settings: Setti
       return tested(chain, event.rule, (rule) => afterReport(rule, event.seq, settings));
 
     case 'template-reshaped':
-      // The program reads the prompt by the template's holes, so it is of no use once they have changed.
-      return withoutProgram(chain);
+      return reshaped(chain);
     case 'unlearned':
       return unlearned(chain);
     case 'version-dropped':
@@ -180,6 +179,15 @@ function withoutProgram(chain: ChainState): Transition {
     chain: { ...restarted(chain), state: 'shadow', pinned_after: null },
     effects: [{ type: 'discard-programs' }, { type: 'count-cases', after: 0 }],
   };
+}
+
+/**
+ * A program reads the prompt by the template's holes, and a new hole may be an edit. So no certificate stands. A pinned
+ * program is tested anew, and any other is learned anew.
+ */
+function reshaped(chain: ChainState): Transition {
+  if (chain.pinned_after !== null) return pinned(chain, chain.pinned_after, []);
+  return withoutProgram({ ...chain, rules: remembered(chain.rules) });
 }
 
 /** The chain keeps an operator's `disable` and the count of its revisions. A failed compile may have quoted a case. */

@@ -5,6 +5,7 @@ import { db } from './builder.js';
 import { sweepMessages, sweepTexts } from './content.js';
 import type { Store } from './store.js';
 import type { StepRow } from './tables.js';
+import { removeVouch } from './vouches.js';
 
 const REMOVED = ['id', 'seq', 'run', 'chain', 'version', 'prompt', 'history', 'outcome', 'retired'] as const;
 export type Removed = Pick<StepRow, (typeof REMOVED)[number]>;
@@ -51,6 +52,7 @@ export async function dropVersions(store: Store, ids: string[]): Promise<void> {
   const announced = dropped.map(({ id, agent }) => `${id} of ${agent}`);
   await db(store).deleteFrom('events').where('kind', '=', 'version').where('detail', 'in', announced).execute();
   await db(store).updateTable('versions').set({ neighbour: null }).where('neighbour', 'in', gone).execute();
+  for (const id of gone) await removeVouch(store, id);
   await sweepTexts(store, distinct(dropped.map(({ setup }) => setup)));
 }
 

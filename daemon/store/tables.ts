@@ -132,6 +132,7 @@ export const EVENT_KINDS = [
   'enable',
   'rollback',
   'unpin',
+  'vouch',
   'allow',
   'deny',
   'load',
@@ -163,7 +164,7 @@ export interface HostRow {
 }
 
 export interface Tables {
-  /** `salt`, `seq`, `panic`, `catalog digest`, `pruned at`, `clock leap`, the `embedder`'s status, locks and holds. */
+  /** `salt`, `seq`, `panic`, `catalog digest`, `pruned at`, `clock leap`, the `embedder`'s status, locks, holds, vouches and disabled places. */
   meta: { key: string; value: string };
   spool_offsets: { file: string; bytes: number };
   /** `seen_at` is when a shim last sent it, which it does again at least every hour while it is in use. */

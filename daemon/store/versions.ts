@@ -43,6 +43,21 @@ export function versionsWithoutProgram(store: Store, signature: string): Promise
     .execute();
 }
 
+/** The ids of a signature's versions in which a write or a reply has been promoted, now or earlier. */
+export async function certifiedBeyondReads(store: Store, signature: string): Promise<Set<string>> {
+  const rows = await db(store)
+    .selectFrom('versions')
+    .innerJoin('chains', 'chains.version', 'versions.id')
+    .innerJoin('standings', 'standings.chain', 'chains.id')
+    .select('versions.id')
+    .distinct()
+    .where('signature', '=', signature)
+    .where('kind', '!=', 'read')
+    .where('threshold', '<', 1)
+    .execute();
+  return new Set(rows.map(({ id }) => id));
+}
+
 /** The versions of a scope that were seen last, or only those of one of its agents. */
 export function latestVersions(store: Store, scope: string, agent: string | undefined): Promise<VersionRow[]> {
   const inScope = latestFirst(store).where('scope', '=', scope).limit(store.environment.settings.versionsCompared);

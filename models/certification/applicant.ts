@@ -38,7 +38,10 @@ export interface Applicant {
   barred?: string;
   /** Its trials in an imported log. */
   logged?: Trial[];
-  /** How it stood, and its trials, in the versions that differ from this one only by an edit of the prompt. */
+  /**
+   * How it stood, and its trials, in the versions that differ from this one only by an edit of the prompt. For a write or
+   * a reply, only edits that an operator has vouched for count.
+   */
   beforeEdit?: { verdict?: Verdict; trials: Trial[] };
 }
 

@@ -202,12 +202,12 @@ describe('a prompt template', () => {
     );
   });
 
-  test('closes a hole that always holds one sentence, and keeps one that holds one name', () => {
-    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf), SYSTEM.settings);
+  test('closes a hole that always holds the same text, and keeps one that varies', () => {
+    const narrowed = (...fills: string[][]): Template => narrow(FIXED, fills.map(promptOf));
     const rule = 'one of our own staff';
     expect(narrowed([rule, 'T-1'], [rule, 'T-2'])).toEqual([FIXED[0] + rule + FIXED[1], FIXED[2]]);
     expect(narrowed([rule, 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
-    expect(narrowed(['Ada', 'T-1'], ['Ada', 'T-2'])).toEqual(FIXED);
+    expect(narrowed(['Ada', 'T-1'], ['Ada', 'T-2'])).toEqual([`${FIXED[0]}Ada${FIXED[1]}`, FIXED[2]]);
   });
 
   test('is not widened to other instructions', () => {

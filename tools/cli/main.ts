@@ -41,6 +41,7 @@ const COMMANDS: Record<string, Record<string, () => Promise<CommandModule>>> = {
     enable: () => import('./commands/enable.js'),
     rollback: () => import('./commands/rollback.js'),
     unpin: () => import('./commands/unpin.js'),
+    vouch: () => import('./commands/vouch.js'),
     allow: () => import('./commands/allow.js'),
     deny: () => import('./commands/deny.js'),
     forget: () => import('./commands/forget.js'),

@@ -17,6 +17,8 @@ export interface Examined {
   stats: Stats;
   /** Of every version. */
   allSteps: number;
+  /** Whether writes or replies wait for a new certificate after an edit of the prompt. */
+  waitsAfterEdit: boolean;
 }
 
 type Passed = Pick<Finding, 'message' | 'skipped'>;
@@ -27,6 +29,14 @@ const skipped = (why: string): Passed => ({ message: `Not checked: ${why}.`, ski
 function embedderCheck({ config, stats: { embedder, daemonRunning } }: Examined): Passed {
   if (config.embeddings === false) return passed('Embeddings are off in config.json.');
   return embedder && daemonRunning ? passed(describeEmbedder(embedder).join(' ')) : skipped('no daemon runs here');
+}
+
+function promiseCheck({ stats, waitsAfterEdit }: Examined): Passed {
+  if (!stats.promise.length) return skipped('no served step has been audited');
+  const isOld = waitsAfterEdit || stats.promise.some(({ status }) => status === 'unproven');
+  return isOld
+    ? skipped('too little of the evidence is from after the edit of the prompt')
+    : passed(describePromise(stats));
 }
 
 function allWell(examined: Examined): Record<string, Passed> {
@@ -48,7 +58,7 @@ function allWell(examined: Examined): Record<string, Passed> {
     chains: byTraffic(
       `Promoted: ${promoted} of ${chains.length}. They served ${figure(served)} of ${count(steps, 'step')}.`,
     ),
-    promise: stats.promise.length ? passed(describePromise(stats)) : skipped('no served step has been audited'),
+    promise: promiseCheck(examined),
     writes: byTraffic('No write that the model has made waits to be allowed.'),
   };
 }

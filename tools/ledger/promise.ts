@@ -16,15 +16,22 @@ import { policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './steps-by.js';
 
-export type AgentEstimate = Estimate & { agent: string };
+export interface AgentEstimate extends Estimate {
+  agent: string;
+  /** Set if it rests on trials from before an edit of the prompt, and those since the edit do not show the budget yet. */
+  fromBeforeEdit?: boolean;
+}
 
 /** How one agent's steps of one kind stand against their budget. */
 export interface BudgetReport {
   agent: string;
   kind: Kind;
   budget: number;
-  /** It is `shown` if the bound is within the budget, and `holding` if nothing speaks against it. */
-  status: 'shown' | 'holding' | 'over';
+  /**
+   * It is `shown` if the bound is within the budget, and `holding` if nothing speaks against it. It is `unproven` if either
+   * would rest on evidence from before an edit of the prompt.
+   */
+  status: 'shown' | 'holding' | 'unproven' | 'over';
   /** `mostMissed` is the chain whose audits missed most often. */
   audits: { compared: number; missed: number; mostMissed: string | null };
   /** Of the pool that stands worst. Null if none of these rules is being served now. */
@@ -41,8 +48,13 @@ export async function readEstimates(store: Store, chains: ChainSummary[], config
     if (!version) continue;
     const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
     const { candidates } = await applicants.of(store, version, policy);
-    for (const estimate of estimatesOf(candidates, policy, store.environment.settings)) {
-      estimates.push({ ...estimate, agent: version.agent });
+    const { settings } = store.environment;
+    const withoutPast = candidates.map((candidate) => ({ ...candidate, beforeEdit: undefined }));
+    const sinceEdit = estimatesOf(withoutPast, policy, settings);
+    for (const estimate of estimatesOf(candidates, policy, settings)) {
+      const own = sinceEdit.find(({ kind, budget }) => kind === estimate.kind && budget === estimate.budget);
+      const standsAlone = own && (own.trials >= estimate.trials || own.wrongAtMost <= own.budget);
+      estimates.push({ ...estimate, agent: version.agent, fromBeforeEdit: !standsAlone });
     }
   }
   return estimates;
@@ -96,6 +108,7 @@ export function budgetReports(
       overWhenWeighed(weighedByKey.get(key) ?? [], budget);
     let status: BudgetReport['status'] = 'holding';
     if (auditsAreOver || (evidence && evidence.bestGuess > budget)) status = 'over';
+    else if (pools.some(({ fromBeforeEdit }) => fromBeforeEdit)) status = 'unproven';
     else if (evidence && evidence.wrongAtMost <= budget) status = 'shown';
     return { agent: agent ?? '', kind, budget, status, audits, evidence };
   });

@@ -59,8 +59,10 @@ export const STEPS_OF_KIND: Record<Kind, string> = { read: 'reads', write: 'writ
 
 export function describePromise({ promise }: Figures): string {
   if (!promise.length) return 'No served step has been checked yet.';
-  return promise.some(({ status }) => status === 'over')
-    ? 'The promise may not be holding: some steps seem to miss more often than their budget allows.'
+  if (promise.some(({ status }) => status === 'over'))
+    return 'The promise may not be holding: some steps seem to miss more often than their budget allows.';
+  return promise.some(({ status }) => status === 'unproven')
+    ? 'Too few steps have been checked since an edit of the prompt to say whether the promise is kept.'
     : 'The promise is holding, by all the evidence so far.';
 }
 
@@ -68,6 +70,7 @@ export function describePromise({ promise }: Figures): string {
 function describeStatus({ status, evidence }: BudgetReport): string {
   if (status === 'over') return 'may be over budget';
   if (!evidence) return 'not served now';
+  if (status === 'unproven') return 'resumed on evidence from before an edit';
   if (status === 'holding') return 'certified, and likely within budget';
   return `wrong at most ${percent(evidence.wrongAtMost)}, at ${percent(evidence.confidence)} confidence`;
 }

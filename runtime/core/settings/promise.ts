@@ -42,7 +42,7 @@ export const PROMISE = {
     mostChosenFrom: 6,
     /** The other starts after this many trials, or after twice, four times, eight times … as many. */
     firstRestart: 16,
-    /** After an edit of the prompt, a rule resumes once it has agreed this often. Heavier audits catch what those miss. */
+    /** After an edit of the prompt, a rule resumes once it has agreed this often. A write or a reply needs a vouch too. */
     casesToResume: { read: 1, write: 2, reply: 1 },
     /** The confidence thresholds that a pool may be certified at, from the strictest. */
     thresholds: [

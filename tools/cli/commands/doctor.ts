@@ -10,6 +10,7 @@ import { at, parseJson } from '../../../runtime/core/json.js';
 import { completeChecks } from '../../health/checks.js';
 import { describeBacklog } from '../../health/compiles.js';
 import { configOf } from '../../health/config.js';
+import { editFinding } from '../../health/edits.js';
 import type { Finding } from '../../health/findings.js';
 import { findingsOf } from '../../health/findings.js';
 import { readStoredHealth } from '../../health/health.js';
@@ -17,6 +18,7 @@ import { holdFinding } from '../../health/holds.js';
 import { unwritablePart } from '../../health/home-folder.js';
 import { servingFindings } from '../../health/serving.js';
 import { spooledLines } from '../../health/spool.js';
+import { unvouchedEdits } from '../../ledger/edits.js';
 import { currentOnly, NOTHING_COUNTED, readCounted } from '../../ledger/stats.js';
 import { table } from '../../text/layout.js';
 import { moment } from '../../text/numbers.js';
@@ -32,10 +34,12 @@ import { rounded } from '../invocation/selection.js';
 async function examine(store: Store, cli: Invocation) {
   const lastAt = await lastStepAt(store);
   const selection = rounded({ from: (lastAt ?? cli.now()) - DAY }, cli.now());
+  const counted = await readCounted(store, selection, configOf(cli.home).config);
   return {
     lastAt,
     selection,
-    counted: await readCounted(store, selection, configOf(cli.home).config),
+    counted,
+    edits: (await unvouchedEdits(store, counted.versions.current)).filter(({ waiting }) => waiting),
     stored: await readStoredHealth(store, cli.home),
     held: await heldAgents(store),
     endpoints: await distinctDetails(store, 'unrecognised', selection.from ?? 0),
@@ -71,6 +75,8 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
     ...findingsOf(stats, cli.suggest).filter(({ check }) => !(isBroken && check === 'traffic')),
     ...servingFindings({ stats, counted, everyTally, config, hotCount, suggest: cli.suggest }),
   );
+  const edits = seen?.edits ?? [];
+  for (const edit of edits) findings.push(editFinding(edit, cli.suggest));
   for (const held of seen?.held ?? []) findings.push(holdFinding(held, cli.suggest));
   if (daemon?.problem) warn('daemon', `Its last problem: ${daemon.problem}. See ${home.log}.`);
   for (const message of describeBacklog(daemon?.compiles)) warn('daemon', message);
@@ -90,7 +96,13 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
       `${endpoint} looks like a model, in a protocol that is not read. See docs/clients.md for those that are.`,
     );
 
-  const checks = completeChecks(findings, { home, config, stats, allSteps: total(everyTally).steps });
+  const checks = completeChecks(findings, {
+    home,
+    config,
+    stats,
+    allSteps: total(everyTally).steps,
+    waitsAfterEdit: edits.length > 0,
+  });
   const ok = checks.every(({ status }) => status !== 'problem');
   cli.report({ home: home.root, ok, checks }, options, () => [
     `Home: ${home.root}`,
