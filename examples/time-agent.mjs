@@ -13,7 +13,7 @@ const tools = [
     type: 'function',
     function: {
       name: 'get_time',
-      description: 'The time now in an IANA time zone, such as Europe/Lisbon',
+      description: 'Gets the time now in an IANA time zone, such as Europe/Lisbon',
       parameters: { type: 'object', properties: { zone: { type: 'string' } }, required: ['zone'] },
     },
   },

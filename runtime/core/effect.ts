@@ -1,98 +1,81 @@
-// Guesses what a tool does from its definition. Whatever is not plainly harmless is a write.
+// Guesses what a tool does from its definition. A write that is taken for a read is made without permission, so
+// whatever is not plainly harmless is a write.
 
+import { carriesOnlyConversation, offersChange, takesStatement } from './effect-arguments.js';
+import { mayChange, repeatsName, saysChange, saysRead } from './effect-description.js';
+import { readName } from './effect-name.js';
+import { wordsIn } from './effect-words.js';
+import type { Json } from './json.js';
 import {
-  AFTER_CHECK,
-  ALSO_NOUNS,
-  CHANGING_VERBS,
-  CHANGING_VERBS_OR_NOUNS,
-  DATABASES,
-  DETERMINERS,
   FINAL_ANSWER_TOOL,
-  FURTHER_VERB,
   HANDOFF_TOOL,
-  OPEN_ENDED,
-  READING_VERBS,
+  LANGUAGES,
+  PEOPLE,
+  RUNS_QUERY,
+  SAYS_HANDOFF,
   SAYS_READ_ONLY,
+  TAKES_ANSWER,
 } from './languages/effects.js';
 
 /** A step is a `reply` if it calls no tool, or only one that takes the final answer. */
 export type Kind = 'read' | 'write' | 'reply';
 
+/** How far a tool is trusted. The first three are of the kind `read`. A read is declared by the config or a hint. */
+export type Tier = 'declared-read' | 'guessed-read' | 'handoff' | 'write' | 'reply';
+
 /** The parts of a tool that say what it does. */
 export interface Definition {
   name: string;
   description?: string;
+  schema?: Json;
   readOnly?: boolean;
 }
 
 export interface Effect {
   kind: Kind;
-  from: 'config' | 'hint' | 'name' | 'description';
+  tier: Tier;
+  /** The part that settled it. */
+  from: 'config' | 'hint' | 'name' | 'description' | 'arguments';
   /** Set for a tool that is taken for a write only because nothing settles what it does. */
   unsure?: true;
 }
 
-/** `open` is a name such as `run_sql`, of a tool that does whatever its arguments say. */
-type Reading = 'read' | 'write' | 'open' | 'unknown';
+const write = (from: Effect['from']): Effect => ({ kind: 'write', tier: 'write', from });
+const unsure = (from: Effect['from']): Effect => ({ ...write(from), unsure: true });
 
-function wordsIn(text: string): string[] {
-  const spaced = text.replace(/([a-z\d])([A-Z])/g, '$1 $2').replace(/([A-Z])([A-Z][a-z])/g, '$1 $2');
-  return spaced.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+function guessHandoff(name: string, description: string, schema: Json): Effect {
+  if (wordsIn(name).some((word) => PEOPLE.has(word))) return write('name');
+  const rest = description.replace(SAYS_HANDOFF, 'to');
+  const callsPerson = wordsIn(description).some((word) => PEOPLE.has(word));
+  if (description && (rest === description || callsPerson || mayChange(rest))) return unsure('description');
+  return carriesOnlyConversation(schema) ? { kind: 'read', tier: 'handoff', from: 'name' } : unsure('arguments');
 }
 
-const changes = (word: string): boolean => CHANGING_VERBS.has(word) || CHANGING_VERBS_OR_NOUNS.has(word);
-
-function isReadingVerb(word: string, index: number, words: string[]): boolean {
-  const after = words.slice(index + 1);
-  if (word === 'check' && after.some((other) => AFTER_CHECK.has(other))) return false;
-  if (index > 0 && ALSO_NOUNS.has(word)) return after.some((other) => other.endsWith('s')) && !after.some(changes);
-  return READING_VERBS.has(word);
-}
-
-function readName(name: string): Reading {
-  if (HANDOFF_TOOL.test(name)) return 'read';
-  // What stands before the last separator names a server or a module.
-  const words = wordsIn(name.split(/__|[.:/]/).at(-1) ?? '');
-  const verb = words.findIndex(isReadingVerb);
-  if (words.some((word) => CHANGING_VERBS.has(word))) {
-    // In `get_post` the word may be a noun, which a hint can settle.
-    const mayBeNoun = verb === 0 && !words.some((word) => OPEN_ENDED.has(word));
-    return mayBeNoun ? 'open' : 'write';
-  }
-  if ((verb < 0 ? words : words.slice(0, verb)).some(changes)) return 'write';
-  const queriesAnything = words.includes('query') && (words.length === 1 || words.some((word) => DATABASES.has(word)));
-  if (queriesAnything || words.some((word) => OPEN_ENDED.has(word))) return 'open';
-  return verb < 0 ? 'unknown' : 'read';
-}
-
-/** "Searches" and "lists" are looked up as "search" and "list". */
-const formsOf = (word: string): string[] => [word, word.replace(/s$/, ''), word.replace(/es$/, '')];
-
-function readDescription(description: string): Reading {
-  const words = wordsIn(description.split(/[.\n]/, 1)[0] ?? '');
-  const further = Array.from(description.matchAll(FURTHER_VERB), ([, verb = '']) => verb.toLowerCase());
-  // Without an article after it the first word may be a noun, as in "Store hours by city".
-  const opening = DETERMINERS.has(words[1] ?? '') ? words.slice(0, 1) : [];
-  // Reads and writes alike are described by what they return.
-  const verbs = [...opening, ...further].flatMap(formsOf).filter((verb) => verb !== 'return');
-  if (verbs.some(changes) || formsOf(words[0] ?? '').some((verb) => CHANGING_VERBS.has(verb))) return 'write';
-  return formsOf(words[0] ?? '').some((verb) => isReadingVerb(verb, 0, words)) ? 'read' : 'unknown';
-}
-
-/** A tool only reads if a part of its definition says so, and no other part says otherwise. */
-export function guessEffect({ name, description = '', readOnly }: Definition): Effect {
-  if (readOnly === false) return { kind: 'write', from: 'hint' };
+/** Judges a tool whose name and description do not say outright that it writes. */
+function guessRead(name: string, description: string, schema: Json): Effect {
   const byName = readName(name);
-  const byDescription = readDescription(description.trim());
-  if (FINAL_ANSWER_TOOL.test(name)) return { kind: 'reply', from: 'name' };
-  const saysReadOnly = SAYS_READ_ONLY.test(description.trim());
-  if (byName === 'write' || byDescription === 'write') {
-    const from = byName === 'write' ? 'name' : 'description';
-    const isDisputed = readOnly || saysReadOnly || byName === 'read' || byDescription === 'read';
-    return isDisputed ? { kind: 'write', from, unsure: true } : { kind: 'write', from };
+  const saysReadOnly = SAYS_READ_ONLY.test(description);
+  if (byName !== 'read' && !(byName === 'query' && saysReadOnly)) return unsure('name');
+  const isRead = saysReadOnly
+    ? !mayChange(description.replace(RUNS_QUERY, 'Reads'))
+    : !description || (saysRead(description) && !mayChange(description) && !LANGUAGES.test(description));
+  if (!isRead) return unsure('description');
+  if (offersChange(schema) || (takesStatement(schema) && !saysReadOnly)) return unsure('arguments');
+  return { kind: 'read', tier: 'guessed-read', from: 'name' };
+}
+
+export function guessEffect({ name, description: given = '', schema = {}, readOnly }: Definition): Effect {
+  if (readOnly === false) return write('hint');
+  const description = repeatsName(given, name) ? '' : given.trim();
+  if (FINAL_ANSWER_TOOL.test(name)) {
+    const doesMore = saysChange(description.replace(TAKES_ANSWER, 'Answer'));
+    return doesMore ? unsure('description') : { kind: 'reply', tier: 'reply', from: 'name' };
   }
-  if (byName === 'read') return { kind: 'read', from: 'name' };
-  if (readOnly) return { kind: 'read', from: 'hint' };
-  if (saysReadOnly || (byName === 'unknown' && byDescription === 'read')) return { kind: 'read', from: 'description' };
-  return { kind: 'write', from: 'name', unsure: true };
+  if (HANDOFF_TOOL.test(name)) return guessHandoff(name, description, schema);
+  const byName = readName(name);
+  if (byName === 'write' || saysChange(description)) {
+    const isDisputed = readOnly || byName === 'read' || SAYS_READ_ONLY.test(description) || saysRead(description);
+    return (isDisputed ? unsure : write)(byName === 'write' ? 'name' : 'description');
+  }
+  return readOnly ? { kind: 'read', tier: 'declared-read', from: 'hint' } : guessRead(name, description, schema);
 }

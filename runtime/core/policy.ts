@@ -9,7 +9,9 @@ import { POLICY_DEFAULTS } from './settings.js';
 export type { Kind };
 
 export interface Policy {
+  /** `read` is for guessed reads and handoffs. */
   budget: Record<Kind, number>;
+  declaredReadBudget: number;
   audit: Record<Kind, number>;
   match: Match;
   serve: boolean;
@@ -37,6 +39,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
   const special = own(config.agents, agent) ?? {};
   return {
     budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },
+    declaredReadBudget: special.budget?.read ?? config.budget?.read ?? POLICY_DEFAULTS.declaredReadBudget,
     audit: { ...POLICY_DEFAULTS.audit, ...config.audit, ...special.audit },
     match: { ...POLICY_DEFAULTS.match, ...config.match, ...special.match },
     serve: special.serve ?? config.serve ?? true,
@@ -56,7 +59,7 @@ export function policyFor(config: Config, agent: string, tools: Definition[] = [
     wording: (rule) => own(special.wordings, rule) ?? own(config.wordings, rule),
     effect(name) {
       const kind = own(special.tools, name)?.effect ?? own(config.tools, name)?.effect;
-      if (kind) return { kind, from: 'config' };
+      if (kind) return { kind, tier: kind === 'read' ? 'declared-read' : kind, from: 'config' };
       const offered = tools.find((tool) => tool.name === name);
       return offered ? guessFor(offered) : guessEffect({ name });
     },
@@ -84,12 +87,19 @@ export function kindOf(policy: Policy, tools: string[]): Kind {
   return !tools.length || effects.includes('reply') ? 'reply' : 'read';
 }
 
+/** A tool's own budget, or else that of its tier. */
+export function budgetOf(policy: Policy, tool: string): number {
+  const { kind, tier } = policy.effect(tool);
+  return policy.tool(tool).budget ?? (tier === 'declared-read' ? policy.declaredReadBudget : policy.budget[kind]);
+}
+
 export function poolOf(policy: Policy, tools: string[]): Pool {
   const kind = kindOf(policy, tools);
   const apart = tools.filter((tool) => policy.tool(tool).budget !== undefined);
-  if (!apart.length) return { name: kind, kind, budget: policy.budget[kind] };
-  const budgets = tools.map((tool) => policy.tool(tool).budget ?? policy.budget[effectOf(policy, tool)]);
-  return { name: `tool ${apart.join('+')}`, kind, budget: Math.min(...budgets) };
+  const strictest = Math.min(...tools.map((tool) => budgetOf(policy, tool)));
+  if (apart.length) return { name: `tool ${apart.join('+')}`, kind, budget: strictest };
+  if (kind === 'read' && strictest !== policy.budget.read) return { name: 'declared read', kind, budget: strictest };
+  return { name: kind, kind, budget: policy.budget[kind] };
 }
 
 /** What counts as right for one agent. */

@@ -8,6 +8,8 @@ import { SERVING } from './settings/serving.js';
 export const POLICY_DEFAULTS = {
   /** A wrong read is a detour. A wrong write or reply reaches the world. */
   budget: { read: 0.05, write: 0.01, reply: 0.01 },
+  /** A read that somebody vouches for cannot be a write in disguise, so a wrong one costs only tokens. */
+  declaredReadBudget: 0.2,
   /** A silent change costs about 1 / rate wrong steps, so writes are checked most. */
   audit: { read: 0.03, write: 0.1, reply: 0.03 },
   /** Real models reorder their reads and reword their replies, and neither is a decision. */

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { budgets, call, dice, rigForTest, tool, verdicts } from './kit.js';
 
-test('shim and daemon take a tool for a read by its description, and follow a hint without a new version', async () => {
+test('shim and daemon take a tool for a read by its name and description, and follow a hint without a new version', async () => {
   const rig = await rigForTest({ ...budgets(0.05), serveWrites: false });
   const { int } = dice(1);
   let annotations: object | undefined;
   const next = () => {
     const depot = `D-${int(1000, 9999)}`;
-    const { function: plain } = tool('weather', { depot: 'string' });
+    const { function: plain } = tool('get_weather', { depot: 'string' });
     return {
       system: 'You tell the weather at depots.',
       tools: [
@@ -18,12 +18,12 @@ test('shim and daemon take a tool for a read by its description, and follow a hi
         },
       ],
       user: `How is the sky at ${depot}?`,
-      moves: [call('weather', { depot }, 'clear')],
+      moves: [call('get_weather', { depot }, 'clear')],
     };
   };
   const effect = async () => (await rig.report('tools')).tools[0];
   await rig.round(100, next);
-  expect(await effect()).toMatchObject({ effect: 'read', effectFrom: 'description' });
+  expect(await effect()).toMatchObject({ effect: 'read', tier: 'guessed-read' });
   expect(verdicts(await rig.round(5, next))).toContain('served');
 
   annotations = { readOnlyHint: true };

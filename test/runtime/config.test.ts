@@ -58,6 +58,18 @@ test.each([
   expect(poolOf(policyFor({ tools: { refund: { budget: 0.001 } } }, ''), tools)).toEqual(pool);
 });
 
+test('declared reads have a pool and a budget of their own, unless the config gives one for all reads', () => {
+  const tools = { stock: { effect: 'read' } };
+  const pools = (config) =>
+    [['stock'], ['get_order'], ['transfer_to_billing_agent'], ['stock', 'get_order']].map((called) => {
+      const { name, budget } = poolOf(policyFor(config, 'shop'), called);
+      return `${name} ${budget}`;
+    });
+  expect(pools({ tools })).toEqual(['declared read 0.2', 'read 0.05', 'read 0.05', 'read 0.05']);
+  expect(pools({ tools, budget: { read: 0.02 } })).toEqual(Array(4).fill('read 0.02'));
+  expect(pools({ tools, agents: { shop: { budget: { read: 0.3 } } } })).toEqual(Array(4).fill('read 0.3'));
+});
+
 test.each(['get_order', 'crm__findUser', 'orders.list', 'look_up_price', 'transfer_to_billing_agent'])(
   '%s is a read',
   (name) => expect(effectOf(policyFor({}, ''), name)).toBe('read'),

@@ -1,10 +1,32 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { guessEffect } from '../../runtime/core/effect.js';
 import { isFailure } from '../../runtime/core/messages/failure.js';
 import { type Result, toolResult } from '../../runtime/core/messages/message.js';
 import { kindOf, mayServe, policyFor } from '../../runtime/core/policy.js';
 import { traceOf } from '../../runtime/shim/system.js';
 import { call, readWire, request, tool, user } from './kit.js';
+import { HANDOFFS, MISLEADING, PLAIN_READS } from './tool-definitions.js';
+
+describe.each([
+  ['write', MISLEADING],
+  ['guessed-read', PLAIN_READS],
+  ['handoff', HANDOFFS],
+])('the tier is %s', (tier, definitions) => {
+  test.each(definitions)('%s: %j', (name, description, properties = {}) => {
+    const policy = policyFor({}, '', [{ name, description, schema: { type: 'object', properties } }]);
+    expect(policy.effect(name).tier).toBe(tier);
+    expect(mayServe(policy, name)).toBe(tier !== 'write');
+  });
+});
+
+test('a hint settles a doubt, but not a description of a change', () => {
+  const tier = (description: string) => guessEffect({ name: 'get_label', description, readOnly: true }).tier;
+  expect(['The label of a parcel', 'Runs a query.', 'Buys a label.'].map(tier)).toEqual([
+    'declared-read',
+    'declared-read',
+    'write',
+  ]);
+});
 
 test.each([
   ['web_search', '', 'read'],
@@ -13,9 +35,9 @@ test.each([
   ['check_order_status', '', 'read'],
   ['stripe_get_refund', '', 'read'],
   ['GITHUB_LIST_ISSUES', '', 'read'],
-  ['get_order', 'Gets an order and returns its lines. Set verbose for more.', 'read'],
-  ['get_hours', 'Store hours by city.', 'read'],
-  ['weather', 'Fetches the forecast.', 'read'],
+  ['get_order', 'Gets an order and returns its lines. Pass verbose for more.', 'read'],
+  ['get_hours', 'Store hours by city.', 'unsure'],
+  ['weather', 'Fetches the forecast.', 'unsure'],
   ['query_database', 'Runs SQL. Read-only.', 'read'],
   ['final_result', 'The final response which ends this conversation', 'reply'],
   ['final_result_Invoice', '', 'reply'],

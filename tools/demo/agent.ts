@@ -36,22 +36,22 @@ const numberOf = (id: string | undefined): number => Number(id?.replace(/\D/g, '
 
 const TOOLS: Record<string, { description: string; takes: string[]; run(args: Record<string, string>): object }> = {
   get_bed: {
-    description: 'Which probe is in a bed',
+    description: 'Finds the probe in a bed',
     takes: ['bed'],
     run: ({ bed }) => ({ probe: `PR-${10_000 + numberOf(bed) * 7}` }),
   },
   get_tank: {
-    description: 'Whether the water tank is full',
+    description: 'Checks whether the water tank is full',
     takes: [],
     run: () => ({ full: true }),
   },
   get_weather: {
-    description: 'The weather outside',
+    description: 'Gets the weather outside',
     takes: [],
     run: () => ({ sky: 'overcast' }),
   },
   read_probe: {
-    description: 'The state of the soil, at the depth "surface" or "roots"',
+    description: 'Reads the state of the soil, at the depth "surface" or "roots"',
     takes: ['probe', 'depth'],
     run: ({ probe }) => ({ soil: numberOf(probe) % 2 ? 'dry' : 'moist' }),
   },

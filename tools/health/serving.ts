@@ -14,6 +14,7 @@ import { shortId } from '../text/names.js';
 import { count, figure } from '../text/numbers.js';
 import type { Suggest } from '../text/suggest.js';
 import type { Finding } from './findings.js';
+import { guessedReadFindings } from './guessed-reads.js';
 import type { Stats } from './health.js';
 import { askIfRead, unsureTools } from './unsure-tools.js';
 
@@ -132,6 +133,7 @@ export function servingFindings(traffic: Traffic): Finding[] {
     ...reasonWarnings(traffic),
     ...chainWarnings(traffic).map((message) => warning('chains', message)),
     ...writeWarnings(traffic).map((message) => warning('writes', message)),
+    ...guessedReadFindings(traffic.config, traffic.counted.offered, traffic.suggest),
     ...sharedNames(traffic),
   ];
 }

@@ -7,6 +7,7 @@ import { readTallies, total } from '../../../daemon/store/tallies.js';
 import type { ToolPolicy } from '../../../runtime/core/config.js';
 import type { Effect } from '../../../runtime/core/effect.js';
 import { mayServe, type Policy, policyFor, poolOf } from '../../../runtime/core/policy.js';
+import { adviseOnGuessed, guessedReads } from '../../health/guessed-reads.js';
 import { askIfRead } from '../../health/unsure-tools.js';
 import { paragraphs, table } from '../../text/layout.js';
 import { percent } from '../../text/numbers.js';
@@ -14,11 +15,13 @@ import { validConfig } from '../access/config.js';
 import { readStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
+import { declareReads } from '../steering/declare-reads.js';
 
 interface ToolReport {
   agent: string;
   tool: string;
   effect: Effect['kind'];
+  tier: Effect['tier'];
   effectFrom: Effect['from'];
   /** Whether it is taken for a write only because nothing settles what it does. */
   unsure: boolean;
@@ -34,12 +37,13 @@ interface ToolReport {
 
 function toolReport(policy: Policy, tallies: Tally[], agent: string, tool: string): ToolReport {
   const entry = policy.tool(tool);
-  const { kind: effect, from: effectFrom, unsure = false } = policy.effect(tool);
+  const { kind: effect, tier, from: effectFrom, unsure = false } = policy.effect(tool);
   const calls = tallies.filter((tally) => tally.agent === agent && tally.shape?.split('+').includes(tool));
   return {
     agent,
     tool,
     effect,
+    tier,
     effectFrom,
     unsure,
     policy: !policy.serve || entry.serve === false ? 'denied' : mayServe(policy, tool) ? 'allowed' : 'waiting',
@@ -65,10 +69,10 @@ async function tools(cli: Invocation, options: ReportOptions & { agent?: string 
       const names = definitions.map(({ name }) => name).sort();
       return names.map((tool) => toolReport(policy, tallies, agent, tool));
     });
-  const rows = list.map(({ agent, tool, effect, effectFrom, policy, budget, audit, served, steps, limits }) => [
+  const rows = list.map(({ agent, tool, tier, effectFrom, policy, budget, audit, served, steps, limits }) => [
     agent,
     tool,
-    `${effect} (by ${effectFrom})`,
+    tier === 'guessed-read' ? 'guessed read' : `${tier.replace('-', ' ')} (by ${effectFrom})`,
     policy,
     percent(budget),
     percent(audit),
@@ -78,11 +82,13 @@ async function tools(cli: Invocation, options: ReportOptions & { agent?: string 
   ]);
   const waiting = list.find(({ policy }) => policy === 'waiting');
   const unsure = new Set(list.filter(({ policy, unsure }) => unsure && policy === 'waiting').map(({ tool }) => tool));
+  const guessed = guessedReads(config, new Map([...offered].filter(([agent]) => agent === (options.agent ?? agent))));
   cli.report({ tools: list }, options, () =>
     list.length
       ? paragraphs(
           table([['AGENT', 'TOOL', 'EFFECT', 'POLICY', 'BUDGET', 'AUDIT', 'SERVED', 'STEPS', 'LIMITS'], ...rows]),
           waiting ? [`A write is served only once you allow it, as with ${cli.suggest('allow', waiting.tool)}.`] : [],
+          guessed.length ? [adviseOnGuessed(guessed, cli.suggest)] : [],
           [...unsure].map((tool) => askIfRead(tool, cli.suggest)),
         )
       : [`No request has offered a tool yet. Run ${cli.suggest('doctor')} if you expected one.`],
@@ -96,5 +102,7 @@ export function define(program: Command, cli: Invocation): void {
     example: 'tools --agent support',
   })
     .option('--agent <name>', 'only this agent')
-    .action((options) => tools(cli, options));
+    .option('--declare-reads', 'list the guessed reads with their descriptions, to declare that they only read')
+    .option('--yes', 'with --declare-reads: declare them')
+    .action((options) => (options.declareReads ? declareReads(cli, options) : tools(cli, options)));
 }

@@ -21,7 +21,7 @@ function effectOfChange(serve: boolean, { tool }: Target): string {
     : 'Its promoted steps are served. Each tool that writes still has to be allowed.';
 }
 
-function editConfig(cli: Invocation, permission: Permission): void {
+export function editConfig(cli: Invocation, permission: Permission): void {
   const { home } = cli;
   try {
     prepareHome(home);
