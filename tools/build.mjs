@@ -95,7 +95,6 @@ const BUNDLES = [
     target: 'es2023',
     external: ['@cfworker/json-schema'],
     banner: {},
-    alias: { 'ajv/dist/2020.js': './runtime/exported/schema-interpreter.ts' },
   },
 ];
 

@@ -2,7 +2,6 @@
 // way to load a module on first use, and synchronously, that both Node.js and bundlers for other platforms understand.
 
 export = {
-  ajv: (): typeof import('ajv/dist/2020.js') => require('ajv/dist/2020.js'),
   chrono: (): typeof import('chrono-node/en') => require('chrono-node/en'),
   yaml: (): typeof import('yaml') => require('yaml'),
 };

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const APP = { '@opentelemetry/api': '1.9.0', ajv: '6.12.6', 'pg-boss': '12.40.0', zod: '3.25.76' };
+const APP = { '@opentelemetry/api': '1.9.0', 'pg-boss': '12.40.0', zod: '3.25.76' };
 const INSTALLERS = {
   npm: ['npm', 'install', '--no-audit', '--no-fund', '--loglevel=error'],
   pnpm: ['npx', '--yes', 'pnpm@10', 'add', '--strict-peer-dependencies'],

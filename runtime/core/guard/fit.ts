@@ -1,45 +1,15 @@
 // Whether a turn meets what the request and the user's limits demand of it.
 
-import type { ValidateFunction } from 'ajv';
 import type { Json } from '../json.js';
 import { at, isObject, parseJson, walk } from '../json.js';
-import libraries from '../libraries.cjs';
-import { Recent } from '../memo.js';
 import { jsonReply } from '../messages/json-reply.js';
 import type { Call, Turn } from '../messages/message.js';
 import type { StepRequest } from '../messages/request.js';
 import type { Policy } from '../policy.js';
 import type { Settings } from '../settings.js';
-import { lenientRegExp, standardSchema } from './schema-dialects.js';
+import { conforms } from './schema.js';
 
-const VALIDATORS_KEPT = 500;
-const validators = new Recent<ValidateFunction | false>(VALIDATORS_KEPT);
 const encoder = new TextEncoder();
-
-function compile(schema: Json): ValidateFunction | false {
-  const { Ajv2020 } = libraries.ajv();
-  try {
-    const ajv = new Ajv2020({
-      strict: false,
-      validateSchema: false,
-      validateFormats: false,
-      meta: false,
-      logger: false,
-      // Ajv wants `code` only to print a validator, which is never done here.
-      code: { regExp: Object.assign(lenientRegExp, { code: '' }) },
-    });
-    return ajv.compile(standardSchema(schema) as object);
-  } catch {
-    return false;
-  }
-}
-
-/** Nothing conforms to a schema that cannot be compiled. */
-function conforms(value: Json | undefined, schema: Json): boolean {
-  if (value === undefined) return false;
-  const validate = validators.obtain(JSON.stringify(schema), () => compile(schema));
-  return validate && validate(value) === true;
-}
 
 /** A number this large lost digits when it was parsed, so a copy of it is another number. */
 function isRounded(value: Json): boolean {
