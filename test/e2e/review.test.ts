@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -94,6 +94,20 @@ test('an export for the web serves what the frozen shim does, unless it was edit
   expect(await verdictsOf(plots.send(), edited)).toEqual(['served', 'bad-chain', 'served']);
   expect(() => onWeb(text.replace('"version":1', '"version":2'))).toThrow('a newer release');
   expect(() => onWeb('{}')).toThrow('wellworn export --to web');
+});
+
+test('reports, recordings and exports are for their owner alone, also in place of a file that was not', async () => {
+  const folder = join(rig.home, 'written');
+  const [step] = await play(plots.send());
+  await rig.sync();
+  const { file } = await rig.report('report', join(folder, 'report.html'));
+  chmodSync(file, 0o644);
+  await rig.cli('report', file);
+  await rig.cli('record', step.response.id, '--out', join(folder, 'runs/run.json'), '--test');
+  for (const to of ['json', 'web', 'typescript', 'temporal']) await rig.cli('export', join(folder, to), '--to', to);
+  const names = readdirSync(folder, { recursive: true });
+  expect(names).toEqual(expect.arrayContaining(['report.html', 'runs/run.json', 'json/salt', 'web/chains.json']));
+  expect(names.filter((name) => statSync(join(folder, name)).mode & 0o077)).toEqual([]);
 });
 
 test('the TypeScript export passes its own tests', async () => {
