@@ -28,7 +28,7 @@ export interface Served {
 export interface HttpOptions {
   host: string;
   port: number;
-  gate: Gate;
+  gate: Required<Gate>;
   /** Gives the function that writes the metrics. They are passed in, since prices belong to the tools. */
   metricsOf(served: Served): Promise<() => Promise<string>>;
 }
@@ -83,7 +83,10 @@ async function routerFor({ gate, metricsOf }: HttpOptions, served: Served) {
     }
     const [, token] = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (!admitsToken(gate, token))
-      throw new HttpError(401, 'The token is wrong or missing: see WELLWORN_DAEMON_TOKEN.');
+      throw new HttpError(
+        401,
+        "The token is wrong or missing: see WELLWORN_DAEMON_TOKEN, or daemon.token in the daemon's home.",
+      );
     if (reads && path === '/metrics')
       return { status: 200, type: 'text/plain; version=0.0.4; charset=utf-8', body: await metrics() };
     const name = request.method === 'POST' && path.startsWith(API_PATH) ? path.slice(API_PATH.length) : '';

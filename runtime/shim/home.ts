@@ -11,6 +11,8 @@ export interface Home {
   permissions: string;
   panic: string;
   salt: string;
+  /** The token of a listening daemon that was given none. */
+  token: string;
   spool: string;
   tally: string;
   chains: string;
@@ -42,6 +44,7 @@ export function homeAt(folder?: string, variables: NodeJS.ProcessEnv = process.e
     permissions: join(root, 'permissions.json'),
     panic: join(root, 'panic.json'),
     salt: join(root, 'salt'),
+    token: join(root, 'daemon.token'),
     spool: join(root, 'spool'),
     tally: join(root, 'tally'),
     chains: join(root, 'chains'),
@@ -70,6 +73,20 @@ export function writeAtomically(file: string, text: string): void {
   }
 }
 
+/** If several processes write the file at once, all of them then read what the first one wrote. */
+export function writeOnce(file: string, text: string): void {
+  const draft = draftOf(file);
+  try {
+    writeFileSync(draft, text, { mode: 0o600 });
+    // Unlike a rename, a link fails if another process was first.
+    linkSync(draft, file);
+  } catch (error) {
+    if (!existsSync(file)) throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
 export const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Changes when the file does. Empty if it is not there. */
@@ -90,16 +107,7 @@ export function prepareHome(home: Home): string {
   if (!existsSync(home.salt)) {
     const ignore = join(home.root, '.gitignore');
     if (!existsSync(ignore)) writeFileSync(ignore, '*\n', { mode: 0o600 });
-    const draft = draftOf(home.salt);
-    try {
-      writeFileSync(draft, firstSalt(home), { mode: 0o600 });
-      // Unlike a rename, a link fails if another process was first.
-      linkSync(draft, home.salt);
-    } catch (error) {
-      if (!existsSync(home.salt)) throw error;
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    writeOnce(home.salt, firstSalt(home));
   }
   return readSalt(home) ?? '';
 }

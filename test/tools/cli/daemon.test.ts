@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -143,4 +143,28 @@ test('`daemon start --listen` says where it listens, and takes its token from th
   expect((await fetch(`${url}/metrics`)).status).toBe(401);
   const metrics = await fetch(`${url}/metrics`, { headers: { authorization: 'Bearer open-sesame' } });
   expect(await metrics.text()).toContain('wellworn_store_up 1');
+});
+
+test('a listener that is given no token makes one for its owner, and keeps it', async () => {
+  const box = withoutEmbeddings();
+  box.env.WELLWORN_DAEMON_TOKEN = ' ';
+  const { stdout, stderr } = await box.run('daemon', 'start', '--listen', '0', '--json');
+  const token = readFileSync(box.home.token, 'utf8');
+  expect([token.length, statSync(box.home.token).mode & 0o777]).toEqual([64, 0o600]);
+  expect(stderr).toContain(box.home.token);
+  expect(stdout + stderr + readFileSync(box.home.log, 'utf8')).not.toContain(token);
+
+  const view = { method: 'POST', body: '{"stamp":"","rules":[],"files":[]}' };
+  const statusOf = async (url: string, headers = {}) => (await fetch(`${url}/v1/view`, { ...view, headers })).status;
+  expect(await statusOf(JSON.parse(stdout).url)).toBe(401);
+  await box.text('daemon', 'stop');
+  const { url } = await box.json('daemon', 'start', '--listen', '0');
+  expect(await statusOf(url, { authorization: `Bearer ${token}` })).toBe(200);
+
+  await box.text('daemon', 'stop');
+  writeFileSync(box.home.token, '\n');
+  expect(await box.run('daemon', 'run', '--listen', '0')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('holds no token'),
+  });
 });

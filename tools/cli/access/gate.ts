@@ -29,10 +29,12 @@ export function withGateFlags(command: Command): Command {
     .option('--allow-origin <url>', 'a web page that may call it; may be repeated', addOrigin);
 }
 
+export const fitsInHeader = (token: string): boolean => /^[ -~]+$/.test(token);
+
 /** The token comes from the environment, since every user of a machine can read a command's flags. */
 export function gateOf(cli: Invocation, options: GateOptions, listensOn: string, tokenVariable: string): Gate {
   const token = cli.io.env[tokenVariable]?.trim();
-  if (token && !/^[ -~]+$/.test(token)) {
+  if (token && !fitsInHeader(token)) {
     throw new CommandError(`${tokenVariable} has a character that a header cannot carry.`, [
       'Make a token with `openssl rand -hex 32`.',
     ]);

@@ -20,7 +20,7 @@ import {
   SilentDaemon,
   statusOf,
 } from '../access/daemon.js';
-import { httpOptionsOf, type ListenOptions, listenFlags, listenWarnings, withListenFlags } from '../access/listen.js';
+import { httpOptionsOf, type ListenOptions, listenFlags, tokenNotice, withListenFlags } from '../access/listen.js';
 import { addCommand, addReport } from '../invocation/define.js';
 import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
@@ -56,8 +56,8 @@ async function start(cli: Invocation, options: ReportOptions & ListenOptions): P
       `Run ${cli.suggest('daemon', 'stop')} first.`,
     ]);
   }
-  if (http && !running) cli.warn(...listenWarnings(http));
   reportStatus(cli, found, options);
+  if (http && !running) cli.warn(...tokenNotice(cli));
 }
 
 async function isHeld({ lock }: Home): Promise<boolean> {
@@ -114,9 +114,9 @@ async function stop(cli: Invocation, options: ReportOptions): Promise<void> {
 async function run(cli: Invocation, options: ListenOptions & { exitWhenIdle?: boolean }): Promise<void> {
   const { exitWhenIdle } = options;
   const http = httpOptionsOf(cli, options);
-  if (http) cli.warn(...listenWarnings(http));
   const { runDaemon } = await import('../../../daemon/daemon.js');
   const log = (line: string): void => cli.print(`${new Date(cli.now()).toISOString()} ${line}`);
+  for (const line of http ? tokenNotice(cli) : []) log(line);
   const stopping = new AbortController();
   cli.onSignals(['SIGINT', 'SIGTERM'], () => stopping.abort());
   const { env, environment } = cli.io;
