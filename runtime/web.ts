@@ -15,12 +15,15 @@ import { frozenFileSchema } from './exported/frozen-file.js';
 import { protocolFor } from './protocols/index.js';
 import type { Protocol } from './protocols/protocol.js';
 import { headersFor, withHeaders } from './shim/relay.js';
-import { type Outgoing, outgoing, readRequest, scopeOf } from './shim/request.js';
+import { type Outgoing, outgoing, readRequest } from './shim/request.js';
+import { scopeOf } from './shim/scope.js';
 
 export interface FrozenOptions {
   /** The agent and the scope that the chains were learned under. By default the scope is a hash of the credential. */
   agent?: string;
   scope?: string;
+  /** As for the shim that learned the chains. */
+  notCredentials?: string[];
   /** What live requests are sent with. By default, the global `fetch` as it is now. */
   fetch?: typeof fetch;
   /** Without it, the steps that need an embedding go to the model. */
@@ -63,9 +66,10 @@ export function frozenFetch(chains: object, options: FrozenOptions = {}): typeof
   async function serve(protocol: Protocol, call: Outgoing): Promise<Response | Record<string, string>> {
     const { agent, scope, mode = 'frozen' } = { ...options, ...call.options };
     if (mode !== 'frozen' && mode !== 'auto') return headersFor(live({ reason: 'off' }));
-    const read = await readRequest(protocol, call, SETTINGS).catch(() => undefined);
+    const read = await readRequest(protocol, call, SETTINGS, { scopeIsNamed: Boolean(scope) }).catch(() => undefined);
     if (!read) return headersFor(live({ reason: 'unreadable' }));
-    const trace = new Trace({ agent, scope: scope || scopeOf(call, source.salt) }, call.url.hostname, read.request);
+    const caller = { agent, scope: scope || scopeOf(call, source.salt, options.notCredentials) };
+    const trace = new Trace(caller, call.url.hostname, read.request);
     const decision = await decideFrozen(trace, source, embed, SETTINGS);
     const { outcome, prediction, version } = decision;
     if (outcome !== 'served' || !prediction) return headersFor(decision);

@@ -5,11 +5,28 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { live } from '../core/guard/decide.js';
 import { MODES } from '../core/guard/guarded-step.js';
 import { PROTOCOLS, protocolFor } from '../protocols/index.js';
+import { credentialsOf, restsOnPublicId } from './credentials.js';
 import { ModelCall, type ShimParts } from './model-call.js';
 import { headersFor, withHeaders } from './relay.js';
 import type { FetchArguments, Outgoing } from './request.js';
-import { bodyText, outgoing, scopeOf } from './request.js';
+import { bodyText, outgoing } from './request.js';
+import { isOwnedByCredential } from './scope.js';
 import { unrecognisedEndpoint } from './unrecognised.js';
+
+/** Whether a request that anyone could have sent would come into the scope of a credential that it has not shown. */
+function isTrespassing(call: Outgoing, parts: ShimParts): boolean {
+  if (!parts.isOpen) return false;
+  const { scope = '', mode } = parts.options(call.options);
+  const isOperatorsChoice = scope !== '' && scope === parts.options({}).scope;
+  if (isOperatorsChoice || (scope && !isOwnedByCredential(scope))) return false;
+  if (restsOnPublicId(credentialsOf(call.url, call.headers))) return true;
+  try {
+    return scope !== '' && scope !== parts.scopeOf(call, mode);
+  } catch {
+    // Without the salt, nothing shows that the scope is the caller's own.
+    return true;
+  }
+}
 
 /** Notes it if another request looks like a model call, or names a stored response. */
 async function noteOtherRequest(call: Outgoing, parts: ShimParts): Promise<void> {
@@ -22,7 +39,7 @@ async function noteOtherRequest(call: Outgoing, parts: ShimParts): Promise<void>
   ]);
   if (endpoint) parts.recorder.unrecognised(endpoint);
   const ids = named.filter((id) => id !== undefined);
-  if (ids.length) parts.recorder.stateful(scope || scopeOf(call, parts.salt()), ids);
+  if (ids.length && !isTrespassing(call, parts)) parts.recorder.stateful(scope || parts.scopeOf(call), ids);
 }
 
 async function answer(call: ModelCall): Promise<Response> {
@@ -42,6 +59,14 @@ async function forwardUnrecorded(call: Outgoing, parts: ShimParts): Promise<Resp
   return withHeaders(await parts.upstream(...call.forward), headersFor(live({ reason: 'lease-expired' })));
 }
 
+async function forwardTrespasser(call: Outgoing, parts: ShimParts): Promise<Response> {
+  parts.warn(
+    "a request went to the model unrecorded, since it asks for a key-… scope without showing that scope's credential; " +
+      'to let clients do that, set WELLWORN_PROXY_TOKEN',
+  );
+  return withHeaders(await parts.upstream(...call.forward), headersFor(live({ reason: 'off' })));
+}
+
 export async function intercept(args: FetchArguments, parts: ShimParts): Promise<Response> {
   let call: Outgoing;
   try {
@@ -57,6 +82,7 @@ export async function intercept(args: FetchArguments, parts: ShimParts): Promise
   const { mode = 'auto', run, agent, scope = '' } = parts.options(call.options);
   if (mode !== 'off' && MODES.includes(mode)) {
     if (parts.roundTrips && !(await parts.roundTrips.catchUp(mode))) return forwardUnrecorded(call, parts);
+    if (isTrespassing(call, parts)) return forwardTrespasser(call, parts);
     return answer(new ModelCall(protocol, call, { run, agent, scope }, mode, parts));
   }
 

@@ -19,7 +19,7 @@ import type { RoundTrips } from './backend.js';
 import type { OpenStep, Recorder } from './recorder.js';
 import { headersFor, relay } from './relay.js';
 import type { CallOptions, FetchArguments, Outgoing } from './request.js';
-import { readRequest, scopeOf, withoutKeys } from './request.js';
+import { readRequest } from './request.js';
 import { noteSigns } from './safety-net.js';
 import { traceOf } from './system.js';
 import type { Watched } from './telemetry.js';
@@ -41,8 +41,10 @@ export interface ShimParts {
   upstream(...args: FetchArguments): Promise<Response>;
   /** The options in force for a call made now, whose headers set `own`. */
   options(own: CallOptions): CallOptions;
-  /** Makes the home, unless the mode is `frozen`. */
-  salt(mode?: Mode): string;
+  /** The scope that the call's credentials own. Makes the home, unless the mode is `frozen`. */
+  scopeOf(call: Outgoing, mode?: Mode): string;
+  /** Whether anyone may send it requests, as through a proxy with no token. */
+  isOpen: boolean;
   /** Called before each step that is decided. */
   wake(mode: Mode): void;
   /** Set if the daemon is on another host. */
@@ -163,7 +165,7 @@ export class ModelCall {
   }
 
   #scope(): string {
-    this.#step.caller.scope ||= scopeOf(this.#call, this.#parts.salt(this.mode));
+    this.#step.caller.scope ||= this.#parts.scopeOf(this.#call, this.mode);
     return this.#step.caller.scope;
   }
 
@@ -181,13 +183,15 @@ export class ModelCall {
     } = this.#parts;
     const step = this.#step;
     this.#scope();
-    const read = await readRequest(this.#protocol, this.#call, settings).catch((error: Error) => error);
+    const scopeIsNamed = this.#scopeIsNamed;
+    const read = await readRequest(this.#protocol, this.#call, settings, { scopeIsNamed }).catch(
+      (error: Error) => error,
+    );
     if (read instanceof Error) {
       step.decision = live({ reason: 'unreadable', detail: read.message });
       return undefined;
     }
     const { wire, request } = read;
-    if (this.#scopeIsNamed) request.settings = withoutKeys(request.settings);
     const trace = traceOf(step.caller, this.#call.url.hostname, redact ? redactRequest(request, redact) : request);
     const embed = mode === 'frozen' ? this.#parts.frozenEmbed : this.#parts.embed;
     step.trace = trace;

@@ -7,7 +7,8 @@ import { pipeline } from 'node:stream/promises';
 import { SETTINGS } from '../core/settings.js';
 import { protocolFor } from '../protocols/index.js';
 import { admitsToken, type Gate, refusalOfSender, TOKEN_HEADER } from './gate.js';
-import { createShim, type ShimOptions } from './shim.js';
+import { createShimIn, type ShimOptions, withVariables } from './shim.js';
+import { SYSTEM } from './system.js';
 
 /** These are about one connection, and end with it. */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect)$/;
@@ -80,7 +81,7 @@ function refuse(response: ServerResponse, status: number, message: string): void
 }
 
 export function createProxy(upstream: URL, options: Omit<ShimOptions, 'fetch'>, gate: Gate): Server {
-  const shim = createShim({ ...options, fetch: send });
+  const shim = createShimIn(SYSTEM, { ...withVariables(options), fetch: send, isOpen: !gate.token });
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const refusal = refusalOfSender(gate, request);

@@ -1,13 +1,13 @@
 // Reads the arguments of a `fetch` call without using them up.
 
-import { digest } from '../core/digest.js';
 import type { Mode } from '../core/guard/guarded-step.js';
-import { isObject, type Json, type JsonObject, parseJson } from '../core/json.js';
+import { isObject, parseJson } from '../core/json.js';
 import type { StepRequest } from '../core/messages/request.js';
 import type { Settings } from '../core/settings.js';
 import { READING } from '../core/settings.js';
 import { tooDeep } from '../core/text/structure.js';
 import type { Protocol, WireRequest } from '../protocols/protocol.js';
+import { awsSignatureIn, withoutKeys } from './credentials.js';
 
 export type FetchArguments = Parameters<typeof fetch>;
 
@@ -16,18 +16,12 @@ export interface CallOptions {
   /** The name of the conversation, for `reportBad`. */
   run?: string;
   agent?: string;
-  /** Whose traffic it is. Nothing learned crosses scopes. By default, a salted hash of the credential. */
+  /** Whose traffic it is. Nothing learned crosses scopes. By default, salted hashes of the credentials. */
   scope?: string;
   mode?: Mode;
 }
 
 const OPTIONS = ['run', 'agent', 'scope', 'mode'] as const;
-const CREDENTIAL_HEADER = /(authorization|(api|subscription|virtual)-?key)$/;
-
-/** AWS signs each request anew, with its body and the headers that it lists. Only the key's id stays the same. */
-const AWS_SIGNATURE = /^AWS4-\S+ Credential=([^/]+)\/.*SignedHeaders=([^,]*)/;
-
-const awsSignatureIn = (headers: Headers): string[] | null => AWS_SIGNATURE.exec(headers.get('authorization') ?? '');
 
 export interface Outgoing {
   url: URL;
@@ -57,25 +51,6 @@ export function outgoing(...given: FetchArguments): Outgoing {
   };
 }
 
-export function scopeOf({ headers, url }: Outgoing, salt: string): string {
-  const sent = [...headers].flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? [value] : []));
-  const awsKey = awsSignatureIn(headers)?.[1];
-  const credentials = awsKey ? [awsKey] : [...sent, url.searchParams.get('key')];
-  return `key-${digest(salt + credentials.filter(Boolean).join('\n'), 12)}`;
-}
-
-/** Gateways take a provider's key in these fields of the body. */
-const KEY_FIELDS = ['byok', 'api_key'];
-const KEY_HOLDERS = ['providerOptions', 'gateway'];
-
-/** A key in the body keeps versions apart, as one in a header keeps scopes apart. Whoever names a scope wants neither. */
-export function withoutKeys(settings: JsonObject): JsonObject {
-  const kept = Object.entries(settings).filter(([name]) => !KEY_FIELDS.includes(name));
-  const inner = (name: string, value: Json): Json =>
-    KEY_HOLDERS.includes(name) && isObject(value) ? withoutKeys(value) : value;
-  return Object.fromEntries(kept.map(([name, value]) => [name, inner(name, value)]));
-}
-
 export async function bodyText([input, init]: FetchArguments): Promise<string> {
   const body = init?.body;
   if (typeof body === 'string') return body;
@@ -103,6 +78,7 @@ export async function readRequest(
   protocol: Protocol,
   call: Outgoing,
   settings: Settings,
+  { scopeIsNamed = false } = {},
 ): Promise<{ wire: WireRequest; request: StepRequest }> {
   const text = await bodyText(call.forward);
   if (isLongerThan(settings.maxRequestBytes, text)) throw new Error(`longer than ${settings.maxRequestBytes} bytes`);
@@ -124,5 +100,6 @@ export async function readRequest(
   if ([{ text: prompt }, ...messages].some(({ text }) => text.length > settings.maxTextLength)) {
     throw new Error(`a message of more than ${settings.maxTextLength} characters`);
   }
+  if (scopeIsNamed) request.settings = withoutKeys(request.settings);
   return { wire, request };
 }

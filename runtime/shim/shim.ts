@@ -17,6 +17,7 @@ import { Recorder } from './recorder.js';
 import { remoteBackend } from './remote.js';
 import { type RemoteDaemon, remoteDaemonIn } from './remote-client.js';
 import type { CallOptions } from './request.js';
+import { scopeOf } from './scope.js';
 import { Spool } from './spool.js';
 import { SYSTEM } from './system.js';
 
@@ -28,6 +29,11 @@ export interface ShimOptions extends Omit<CallOptions, 'run'> {
    * `WELLWORN_DAEMON_URL` and `WELLWORN_DAEMON_TOKEN` name.
    */
   daemon?: RemoteDaemon;
+  /**
+   * Headers, cookies (`cookie:NAME`) and query parameters (`query:NAME`) that say nothing of who calls, and so are no part
+   * of the default scope. By default, those that `WELLWORN_NOT_CREDENTIALS` lists.
+   */
+  notCredentials?: string[];
   /** What live requests are sent with. By default, the global `fetch` as it is when the shim is made. */
   fetch?: typeof fetch;
   /** Whether to start the daemon if none runs. True by default. */
@@ -62,13 +68,25 @@ function given({ run, agent, scope, mode }: CallOptions): CallOptions {
   return Object.fromEntries(set.map(([name, value]) => [name, String(value)]));
 }
 
+/** The options, with the defaults that environment variables give. */
+export function withVariables(options: ShimOptions): ShimOptions {
+  return {
+    ...options,
+    daemon: options.daemon ?? (options.home ? undefined : remoteDaemonIn(process.env)),
+    notCredentials: options.notCredentials ?? process.env.WELLWORN_NOT_CREDENTIALS?.match(/[^\s,]+/g) ?? [],
+  };
+}
+
 export function createShim(options: ShimOptions = {}): Shim {
-  const daemon = options.daemon ?? (options.home ? undefined : remoteDaemonIn(process.env));
-  return createShimIn(SYSTEM, { ...options, daemon });
+  return createShimIn(SYSTEM, withVariables(options));
 }
 
 /** Tests and simulations give the shim their own clock, randomness and settings. `onStep` is shown each finished step. */
-export function createShimIn(environment: Environment, options: ShimOptions, onStep?: (step: OpenStep) => void): Shim {
+export function createShimIn(
+  environment: Environment,
+  options: ShimOptions & Partial<Pick<ShimParts, 'isOpen'>>,
+  onStep?: (step: OpenStep) => void,
+): Shim {
   const { settings } = environment;
   const { autostart = true, redact, fetch: next = globalThis.fetch } = options;
   // A second shim behind this one would count every step again, and answer its audits.
@@ -109,7 +127,8 @@ export function createShimIn(environment: Environment, options: ShimOptions, onS
     frozenEmbed: frozenEmbedder(options.embed, settings),
     upstream: async (...args) => upstream(...args),
     options: (own) => ({ ...given(options), ...context.getStore(), ...own, ...(closed && { mode: 'off' }) }),
-    salt: backend.salt,
+    scopeOf: (call, mode) => scopeOf(call, backend.salt(mode), options.notCredentials),
+    isOpen: options.isOpen ?? false,
     wake: backend.wake,
     roundTrips: backend.roundTrips,
   };

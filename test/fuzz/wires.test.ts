@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assistantTurn, callPart, textPart } from '../../runtime/core/messages/message.js';
 import { protocolFor } from '../../runtime/protocols/index.js';
-import { withoutKeys } from '../../runtime/shim/request.js';
+import { withoutKeys } from '../../runtime/shim/credentials.js';
 import { WIRES } from '../protocols/wires.js';
 import { LOOKUP, spooled, warnings, world } from '../runtime/kit.js';
 import { mutated, polluted, RUNS } from './kit.js';

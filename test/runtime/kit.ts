@@ -34,7 +34,8 @@ import { chat } from '../../runtime/protocols/chat.js';
 import { type Home, homeAt, prepareHome } from '../../runtime/shim/home.js';
 import type { ShimOptions } from '../../runtime/shim/index.js';
 import { recordSchema, type SpoolRecord, type StepRecord } from '../../runtime/shim/records.js';
-import { outgoing, scopeOf } from '../../runtime/shim/request.js';
+import { outgoing } from '../../runtime/shim/request.js';
+import { scopeOf } from '../../runtime/shim/scope.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import { SYSTEM, traceOf } from '../../runtime/shim/system.js';
 

@@ -8,6 +8,7 @@ import { count, figure, moment, percent } from '../text/numbers.js';
 import type { Suggest } from '../text/suggest.js';
 import { describeEmbedder } from './embedder.js';
 import type { Stats } from './health.js';
+import { describeSplit } from './split-scopes.js';
 
 export interface Finding {
   check: string;
@@ -78,15 +79,7 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
       held === steps ? 'problem' : 'warning',
       `Declined ${figure(held)} of ${count(steps, 'step')}. ${detail}.`,
     );
-  for (const { agent, scopes } of stats.splitByKey) {
-    const split = `${agent} came with ${figure(scopes)} different credentials, and learns from nothing under each.`;
-    note(
-      'scopes',
-      'warning',
-      split,
-      'If its token rotates, give it one `scope`: the option of createShim, --scope, or WELLWORN_SCOPE.',
-    );
-  }
+  for (const split of stats.splitByKey) note('scopes', 'warning', ...describeSplit(split));
   if (dropped)
     note(
       'spool',

@@ -18,7 +18,7 @@ export const RULES = [
   only('exported code imports only core and protocols', '^runtime/exported/', ['^runtime/(core|protocols)/']),
   only('path imports only core and protocols', '^runtime/[^/]+$', [
     '^runtime/(core|protocols|exported)/',
-    '^runtime/shim/(request|relay)\\.ts$',
+    '^runtime/shim/(request|relay|scope)\\.ts$',
   ]),
   {
     name: 'the runtime imports no native module',

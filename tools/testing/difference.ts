@@ -5,6 +5,7 @@ import { canonical, type Json, parseJson } from '../../runtime/core/json.js';
 import type { Message } from '../../runtime/core/messages/message.js';
 import type { StepRequest } from '../../runtime/core/messages/request.js';
 import { findClock } from '../../runtime/core/text/clock.js';
+import { withoutKeys } from '../../runtime/shim/credentials.js';
 
 export type Part = 'model' | 'settings' | 'tools' | 'prompt';
 
@@ -28,7 +29,7 @@ export function requestLines({ model, settings, tools, prompt, messages }: StepR
   const sorted = tools.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const parts: Record<Part, string[]> = {
     model: [`model: ${model}`],
-    settings: under('settings', valueLines(settings)),
+    settings: under('settings', valueLines(withoutKeys(settings))),
     tools: sorted.flatMap(({ name, ...tool }) => under(`tool ${name}`, valueLines(tool))),
     prompt: under('prompt', findClock(prompt).text.split('\n')),
   };

@@ -18,7 +18,7 @@ interface ProxyOptions extends ReportOptions, GateOptions, Omit<CallOptions, 'ru
 }
 
 const TOKEN_VARIABLE = 'WELLWORN_PROXY_TOKEN';
-const AT_STAKE = "get any scope's served answers, and feed it steps to learn from";
+const AT_STAKE = 'get the served answers of any scope that you have named, and feed it steps to learn from';
 
 function upstreamOf(given: string): URL {
   const url = URL.parse(given);
