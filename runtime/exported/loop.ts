@@ -45,7 +45,7 @@ export type ToolOutcome = { value: unknown } | { error: string };
 
 /** What makes the calls. */
 export interface Host {
-  /** It is asked before any call of a turn is made, and may give a reason to make none. */
+  /** It is asked before any call of a turn is made, and may give a reason to make none. `approval-…` says that a person withheld consent. */
   refuse(calls: ToolCall[]): Stop | undefined | Promise<Stop | undefined>;
   /** If this throws, the run ends with that error. */
   call(call: ToolCall): Promise<ToolOutcome>;
@@ -57,6 +57,8 @@ export interface Decider {
   tools: Tool[];
   decide(trace: Trace): Promise<Decision | Stop>;
 }
+
+const INTERRUPTED = 'the run was interrupted, and the call may or may not have taken effect';
 
 /** Calls the user's functions in this process. */
 export function hostOf(tools: object): Host {
@@ -135,7 +137,20 @@ export async function runToEnd<Answer>(
       // Some models reuse call ids, so the call's place in the run is part of its key.
       key: `${request.messages.length}.${turn.calls.indexOf(call)}.${call.id}`,
     }));
+    // The fallback may look only at the history, so the reason why a call is not made stands there as its result.
+    const leaveUnmade = async (stop: Stop, error: string): Promise<Stop> => {
+      if (!begun) await add(turn);
+      for (const { id } of calls) await add(toolResult(id, error, true));
+      return stop;
+    };
+    if (begun && decision.standing?.kind === 'write')
+      return leaveUnmade({ reason: 'interrupted-write', detail: calls[0]?.name }, INTERRUPTED);
     const refusal = await host.refuse(calls);
+    if (refusal?.reason.startsWith('approval-'))
+      return leaveUnmade(
+        refusal,
+        `the call was not made, since ${refusal.detail} was not approved; do not try it again`,
+      );
     if (refusal) return refusal;
     if (!begun) await add(turn);
     for (const call of calls) {

@@ -5,6 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { followOn } from 'wellworn/steps';
 import { frozenFetch } from 'wellworn/web';
 import type { Run } from '../../tools/logs/runs.js';
 import { onDisk } from '../runtime/kit.js';
@@ -147,7 +148,7 @@ test('the exported function does what the frozen shim does, on odd input too', a
   expect(ends.size).toBeGreaterThan(3);
 });
 
-test('it resumes from every saved history without repeating a finished call', async () => {
+test('it resumes from every saved history without repeating a finished call, or a write that may have been made', async () => {
   const run = plots.dispatch(2, 'loaded');
   const saves = [];
   await paths.runDepotOneImportX(
@@ -159,15 +160,40 @@ test('it resumes from every saved history without repeating a finished call', as
     { fallback, save: (history) => saves.push(history) },
   );
   expect(saves).toHaveLength(9);
+  const interrupted = [];
   for (const history of saves) {
     const done = history.filter(({ role }) => role === 'tool').length;
     const { calls, tools } = toolsOf(run, done);
-    expect(await paths.runDepotOneImportX(history, tools, { fallback })).toMatchObject({ reply: run.moves.at(-1).say });
-    expect(calls).toEqual(callsOf(run.moves.slice(done)));
+    const result = await paths.runDepotOneImportX(history, tools, { fallback });
+    const open = history.at(-1).tool_calls?.[0].function.name;
+    if (open && !open.startsWith('get_')) {
+      interrupted.push(open);
+      expect([result.reason, calls]).toEqual(['interrupted-write', []]);
+      expect(result.history.at(-1).content).toContain('may or may not have taken effect');
+    } else {
+      expect(result).toMatchObject({ reply: run.moves.at(-1).say });
+      expect(calls).toEqual(callsOf(run.moves.slice(done)));
+    }
   }
+  expect(interrupted).toEqual(['dispatch_van']);
   const forged = JSON.parse(JSON.stringify(saves[0]).replace('"get_van"', '"dispatch_van"'));
   const { calls, tools } = toolsOf(run);
   expect([(await paths.runDepotOneImportX(forged, tools, { fallback })).by, calls]).toEqual(['fallback', []]);
+});
+
+test('a call that is not approved stands in the history that the fallback gets', async () => {
+  const run = plots.send();
+  const made = [];
+  const host = {
+    refuse: ([{ name }]) => (name === 'send_parcel' ? { reason: 'approval-refused', detail: name } : undefined),
+    call: async ({ name }) => ({ value: run.moves[made.push(name) - 1].result }),
+  };
+  const { reason, answer } = await followOn(host, paths.path, run.user, { fallback: (history) => history.slice(-2) });
+  expect([reason, made]).toEqual(['approval-refused', [run.moves[0].tool]]);
+  expect(answer).toMatchObject([
+    { tool_calls: [{ function: { name: 'send_parcel' } }] },
+    { role: 'tool', content: expect.stringContaining('send_parcel was not approved') },
+  ]);
 });
 
 test('a deopt and a bad run each become a test with one command', async () => {

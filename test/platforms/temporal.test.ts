@@ -178,7 +178,7 @@ describe("with the example's config", () => {
     const { history, ...result } = await run.result();
     expect(result).toMatchObject({ by: 'fallback', reason: 'approval-refused', detail: 'refund_order' });
     expect(names()).toEqual(['get_order', 'stop_shipment', 'fallback']);
-    expect(history.at(-1).role).toBe('tool');
+    expect(history.at(-1)).toMatchObject({ role: 'tool', content: expect.stringContaining('was not approved') });
   });
 
   test('input that is no history fails the run at once', async () => {
