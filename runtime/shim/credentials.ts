@@ -44,7 +44,7 @@ const HARMLESS = anyOf(
   'anthropic-dangerous-direct-browser-access x-vertex-ai-llm-* x-wellworn-*',
   // Labels for a provider's bills and a gateway's logs.
   'openai-organization openai-project x-goog-user-project http-referer x-title x-openrouter-title x-litellm-tags',
-  'helicone-(property|session|prompt|cache|retry)-* helicone-user-id x-portkey-metadata',
+  'helicone-(property|session|prompt|cache|retry)-* helicone-user-id x-portkey-metadata x-resource-id',
   'query:(alt|beta|stream|prettyprint|include*|limit|order|after|before|starting-after)',
 );
 
