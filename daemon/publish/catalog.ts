@@ -1,4 +1,5 @@
 // The catalog says what may be served. It is read from the store's tables, and each home mirrors it in its files.
+
 import { randomUUID } from 'node:crypto';
 import {
   CATALOG_FORMAT,
@@ -8,11 +9,13 @@ import {
   type VersionEntry,
 } from '../../runtime/core/chain/catalog.js';
 import { groupBy } from '../../runtime/core/group.js';
+import { lookalikesOf } from '../../runtime/core/setting-faults.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { RuleState } from '../lifecycle/state.js';
 import { catalogRows } from '../store/catalog.js';
 import { readHolds } from '../store/holds.js';
 import { removeMeta, setMeta } from '../store/meta.js';
+import { offeredTools } from '../store/reports/versions.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 
@@ -41,6 +44,9 @@ export async function readCatalog(store: Store): Promise<Catalog> {
   const rulesOf = groupBy(rows.rules, ({ chain }) => chain);
   const stateful = new Set(rows.stateful.map(({ scope, agent }) => JSON.stringify([scope, agent])));
   const holds = await readHolds(store);
+  const offered = await offeredTools(store);
+  const agents = new Set(rows.versions.map(({ agent }) => agent));
+  const lookalikes = new Map([...agents].map((agent) => [agent, lookalikesOf(agent, offered)]));
   const versions: VersionEntry[] = [];
   for (const { id, signature, scope, agent, snapshot, template } of rows.versions) {
     const chains = chainsOf.get(id)?.map(({ id, anchor, revision, state, disabled }): [string, ChainEntry] => {
@@ -66,6 +72,7 @@ export async function readCatalog(store: Store): Promise<Catalog> {
       rejected: rejections?.hold?.status,
       carries: holds.carriedBy(id),
       settledAt: rejections?.settledAt || undefined,
+      lookalikes: lookalikes.get(agent)?.length ? lookalikes.get(agent) : undefined,
       chains: Object.fromEntries(chains),
     });
   }

@@ -9,6 +9,8 @@ import { POLICY_DEFAULTS } from './settings.js';
 export type { Kind };
 
 export interface Policy {
+  /** The config that it was read from. */
+  config: Config;
   /** `read` is for guessed reads and handoffs. */
   budget: Record<Kind, number>;
   declaredReadBudget: number;
@@ -38,6 +40,7 @@ const guessFor = memoize((tool: Definition) => guessEffect(tool));
 export function policyFor(config: Config, agent: string, tools: Definition[] = []): Policy {
   const special = own(config.agents, agent) ?? {};
   return {
+    config,
     budget: { ...POLICY_DEFAULTS.budget, ...config.budget, ...special.budget },
     declaredReadBudget: special.budget?.read ?? config.budget?.read ?? POLICY_DEFAULTS.declaredReadBudget,
     audit: { ...POLICY_DEFAULTS.audit, ...config.audit, ...special.audit },

@@ -66,6 +66,12 @@ describe('learned steps', () => {
     expect(await under(config, move(6))).toEqual(['over-limit']);
   });
 
+  test('wait while a limit stands under a misspelling of their tool, but not under a far name', async () => {
+    const limits = { count: { max: 5 } };
+    expect(await under({ tools: { move_stok: { limits } } }, move(6))).toEqual(['bad-setting']);
+    expect(await under({ tools: { print_invoice: { limits } } }, move(6))).toEqual(['served']);
+  });
+
   test('give way to the model after so many in a row', async () => {
     const expected = ['served', 'served', 'too-many-served', 'served', 'served', 'too-many-served'];
     expect(await under({ maxServedInARow: 2 }, dispatch(3, 'loaded'))).toEqual(expected);

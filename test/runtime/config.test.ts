@@ -19,6 +19,11 @@ test('no file and an empty one give the defaults', () => {
   });
 });
 
+test('a key may come again in another object, or inside a string', () => {
+  const config = { tools: { a: { serve: true }, b: { serve: false } }, serve: true, wordings: { a: '"a": {{ "a":' } };
+  expect(read(JSON.stringify(config))).toEqual(config);
+});
+
 test('a file saved on Windows is read', () => {
   expect(read('\ufeff{\r\n\t"serveWrites": true\r\n}\r\n')).toEqual({ serveWrites: true });
 });
@@ -28,6 +33,11 @@ test.each<[string | Buffer, RegExp]>([
   ['{"serveWrites": "false"}', /serveWrites: .*boolean/],
   ['{"budget": {"read": 5}}', /budget\.read/],
   ['{"agents": {"a": {"tools": {"t": {"effect": "none"}}}}}', /agents\.a\.tools\.t\.effect/],
+  ['{"tools": {"a": {"serve": false}}, "tools": {}}', /: tools: the key is given twice/],
+  [
+    '{"tools": {"a": {"prose": ["}"], "serve": false, "s\\u0065rve" : true}}}',
+    /tools\.a\.serve: the key is given twice/,
+  ],
   ['{"version": 2}', /version: this release reads version 1/],
   ['{"serveWrites": true,}', /not readable as JSON/],
   ['```json\n{}\n```', /^.*not readable as JSON.*$/],

@@ -153,7 +153,11 @@ const LIVE: Record<Reason, Record<string, Case>> = {
     'too much': limited({ amount: { max: 40 } }),
     'too little': limited({ amount: { min: 41 } }),
     'not listed': limited({ amount: { oneOf: [5, 10] } }),
-    'a limited argument that is missing': limited({ 'fee.amount': { max: 1 } }),
+  },
+  'bad-setting': {
+    'a limit on an argument that the tool lacks': limited({ 'fee.amount': { max: 1 } }),
+    'a limit under a misspelt tool': refund({ ...WRITES, tools: { refnud: { limits: { amount: { max: 1 } } } } }),
+    'a denial of a misspelt agent': refund({ ...WRITES, agents: { order: { serve: false } } }),
   },
   'safety-check': { 'by default': lookup({ step: { safetyCheck: true } }) },
   'repeated-call': {

@@ -48,6 +48,8 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
     note('panic', 'problem', since, `Run ${suggest('resume')} to undo it.`);
   }
   if (configProblem) note('config', 'problem', `Every step goes to the model until this is fixed: ${configProblem}`);
+  for (const { level, message } of stats.settingProblems)
+    note('config', level === 'error' ? 'problem' : 'warning', `In config.json, ${message}`);
   if (!steps && !spooled)
     note(
       'traffic',

@@ -7,13 +7,14 @@ import { getMeta } from '../../daemon/store/meta.js';
 import { offsetsOf } from '../../daemon/store/offsets.js';
 import { storeName } from '../../daemon/store/open.js';
 import { eventDetails } from '../../daemon/store/reports/events.js';
-import { agentsSplitByKey } from '../../daemon/store/reports/versions.js';
+import { agentsSplitByKey, offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import type { Home } from '../../runtime/shim/home.js';
 import { type Panic, readPanic } from '../../runtime/shim/panic.js';
 import type { Figures } from '../ledger/stats.js';
 import { configOf } from './config.js';
+import { type SettingProblem, settingProblems } from './settings.js';
 import { spooledLines, spoolFiles } from './spool.js';
 
 export interface Health {
@@ -28,6 +29,7 @@ export interface Health {
   daemonRunning: boolean;
   embedder: EmbedderStatus | null;
   configProblem: string | null;
+  settingProblems: SettingProblem[];
   /** In a fleet: its database, and the daemons that were heard from in the last hour. */
   fleet: { database: string; hosts: Host[] } | null;
 }
@@ -45,6 +47,7 @@ export async function readStoredHealth(store: Store, home: Home) {
     splitByKey: await agentsSplitByKey(store, MANY_KEYS),
     dropped: await countLost(store, 'dropped'),
     unreadableLines: await countLost(store, 'unreadable-spool'),
+    offered: await offeredTools(store),
     offsets: await offsetsOf(store, spoolFiles(home)),
     embedder: await getMeta(store, 'embedder'),
     panic: await storedPanic(store),
@@ -64,6 +67,7 @@ export function healthOf(
   const [panic] = [readPanic(home.panic), stored?.panic]
     .flatMap((setting) => setting ?? [])
     .sort((a, b) => b.at - a.at);
+  const { config, configProblem } = configOf(home);
   let spooled = 0;
   for (const _ of spooledLines(home, stored?.offsets, 'step')) spooled += 1;
   return {
@@ -75,7 +79,8 @@ export function healthOf(
     unreadableLines: stored?.unreadableLines ?? 0,
     daemonRunning: daemon !== undefined,
     embedder: daemon?.embedder ?? JSON.parse(stored?.embedder ?? 'null'),
-    configProblem: configOf(home).configProblem,
+    configProblem,
+    settingProblems: settingProblems(config, stored?.offered ?? new Map()),
     fleet: stored && home.database ? { database: storeName(home), hosts: stored.hosts } : null,
   };
 }

@@ -2,9 +2,11 @@
 
 import type { Config } from '../../runtime/core/config.js';
 import { anchorName } from '../../runtime/core/messages/anchor.js';
+import type { Tool } from '../../runtime/core/messages/request.js';
 import type { Bundle } from '../export/bundle.js';
 import { bundleWith, chainsIn } from '../export/bundle.js';
 import type { ChainFile } from '../export/files.js';
+import { settingProblems } from '../health/settings.js';
 import { lintChain } from './chain.js';
 import type { Problem } from './problem.js';
 
@@ -39,6 +41,21 @@ export function lintFiles(files: ChainFile[], bundles: Bundle[], config: Config)
     const found = lintChain(chain, [...others.values()], version, chainFile.config ?? config);
     return (version ? found : [UNKNOWN_TOOLS, ...found]).map((problem) => ({ source, ...problem }));
   });
+}
+
+/** `offered` are the tools that the store knows, by agent. An export adds its own. */
+export function lintSettings(config: Config, offered: Map<string, Tool[]>, files: ChainFile[]): FileProblem[] {
+  const known = new Map(offered);
+  for (const { version } of files) {
+    if (!version?.tools) continue;
+    const byName = new Map([...(known.get(version.agent) ?? []), ...version.tools].map((tool) => [tool.name, tool]));
+    known.set(version.agent, [...byName.values()]);
+  }
+  const lookalikes = files.flatMap(({ version }) => version?.lookalikes ?? []);
+  // An export may hold only some of the agents that its config speaks of, so only a store shows that a name is unknown.
+  return settingProblems(config, known, lookalikes)
+    .filter(({ level }) => level === 'error' || offered.size)
+    .map((problem) => ({ source: 'config.json', rule: 'policy', ...problem }));
 }
 
 /** A rule gets a new id when its template changes, and the user's wording for it is then left behind. */

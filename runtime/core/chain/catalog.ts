@@ -49,6 +49,8 @@ export const versionSchema = z.object({
     .optional(),
   /** Up to this time, what shims have seen of those two is accounted for. */
   settledAt: z.number().optional(),
+  /** The names of real tools and agents that resemble its own, so that settings under them are no misspellings. */
+  lookalikes: z.array(z.string()).optional(),
   /** By anchor. */
   chains: z.record(z.string(), entrySchema),
 });

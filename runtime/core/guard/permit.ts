@@ -14,6 +14,7 @@ import type { Turn } from '../messages/message.js';
 import { Evaluator } from '../operators/index.js';
 import type { Policy } from '../policy.js';
 import { mayServe, poolOf, proseIn } from '../policy.js';
+import { settingFault } from '../setting-faults.js';
 import { findClock } from '../text/clock.js';
 import type { Check, Exit, ReasonInfo } from './check.js';
 import { deopt, noDeopt } from './check.js';
@@ -195,12 +196,16 @@ export const POLICY = permit({
   passes: 'the config allows it',
   reasons: {
     denied: deopt('policy', 'The agent may not be served: see `wellworn allow --agent`'),
+    'bad-setting': deopt('policy', 'A setting that was meant to limit the step has no effect: see `wellworn doctor`'),
     'over-limit': deopt('policy', 'An argument is outside the limits in the config'),
     'not-allowed': deopt('policy', 'The tool may not be served: see `wellworn allow`'),
     'shadow-mode': noDeopt('policy', 'The step would have been served, but the mode is `shadow`'),
   },
-  onAnswer({ step, policy, prediction: { turn } }) {
+  onAnswer({ step, version, policy, prediction: { turn } }) {
     if (!policy.serve) return { reason: 'denied' };
+    const subject = { agent: version.agent, tools: step.trace.request.tools, lookalikes: version.lookalikes };
+    const fault = settingFault(policy.config, subject, toolsOf(turn));
+    if (fault) return { reason: 'bad-setting', detail: fault };
     for (const call of turn.calls) {
       const argument = brokenLimit(call, policy);
       if (argument !== undefined) return { reason: 'over-limit', detail: `${call.name}.${argument}` };

@@ -1,9 +1,10 @@
 // `wellworn lint`
 
 import type { Command } from 'commander';
+import { offeredTools } from '../../../daemon/store/reports/versions.js';
 import { chainsIn, readBundles } from '../../export/bundle.js';
 import { isEdited } from '../../export/files.js';
-import { describeFileProblem, lintFiles, unusedWordings } from '../../lint/files.js';
+import { describeFileProblem, lintFiles, lintSettings, unusedWordings } from '../../lint/files.js';
 import { lintTemporal } from '../../lint/temporal.js';
 import { shortId } from '../../text/names.js';
 import { count } from '../../text/numbers.js';
@@ -20,7 +21,9 @@ async function lint(cli: Invocation, paths: string[], options: ReportOptions & {
   const bundles = (await readStore(cli, (store) => readBundles(store, config))) ?? [];
   const stored = bundles.flatMap(chainsIn).map((chain) => ({ file: shortId(chain.id), chain, problems: [] }));
   const files = paths.length ? given : stored;
-  if (!files.length) throw noChains(cli);
+  const offered = (await readStore(cli, offeredTools)) ?? new Map();
+  const ofSettings = lintSettings(given[0]?.config ?? config, offered, given);
+  if (!files.length && !ofSettings.length) throw noChains(cli);
   const ofConfig = paths.length
     ? lintTemporal(
         given.flatMap(({ version }) => version ?? []),
@@ -33,7 +36,7 @@ async function lint(cli: Invocation, paths: string[], options: ReportOptions & {
           config,
         ),
       ];
-  const problems = [...lintFiles(files, bundles, config), ...ofConfig];
+  const problems = [...lintFiles(files, bundles, config), ...ofConfig, ...ofSettings];
   const errors = problems.filter(({ level }) => level === 'error').length;
   const edited = given.filter((file) => file.chain && file.entry?.digest && isEdited(file)).map(({ file }) => file);
   cli.report(

@@ -4,6 +4,7 @@ import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { AgentPolicy, Config } from '../../../runtime/core/config.js';
 import { type Json, own } from '../../../runtime/core/json.js';
 import { policyFor } from '../../../runtime/core/policy.js';
+import { agentFault, toolFault } from '../../../runtime/core/setting-faults.js';
 import { shortId, slug } from '../../text/names.js';
 import type { Bundle } from '../bundle.js';
 import { type Left, leftToFallback } from '../left.js';
@@ -27,17 +28,25 @@ const toolsOfRules = (planned: PlannedChain[], served: boolean): string[] =>
   planned.flatMap(({ written }) => written.flatMap(({ rule, left }) => (!left === served ? toolsIn(rule.action) : [])));
 
 /** What the config says for this agent, as far as the guard reads that when nothing is audited. */
-function policyOf({ version }: Bundle, config: Config, called: string[]): Json {
+export function policyOf({ version }: Bundle, config: Config, called: string[]): Json {
   const policy = policyFor(config, version.agent, version.tools);
   const named = Object.keys({ ...config.tools, ...own(config.agents, version.agent)?.tools });
-  const tools = named.flatMap((name) => {
+  // A misspelt key is not carried along, so the tool that waits because of it is denied.
+  const subject = { ...version, tools: version.tools ?? [] };
+  const waiting = called.filter((name) => toolFault(config, subject, name));
+  const tools = [...new Set([...named, ...waiting])].flatMap((name) => {
     const { temporal, ...tool } = policy.tool(name);
+    if (waiting.includes(name)) tool.serve = false;
     // The effect of any tool in a history decides where the run stands.
     const kept = called.includes(name) ? tool : { effect: tool.effect };
     return Object.values(kept).some((value) => value !== undefined) ? [[name, kept]] : [];
   });
-  const { match, budget, maxServedInARow, serveWrites, serveSafetyChecks } = policy;
+  // A `budget.read` holds for all reads, so written out it would take their own default from declared reads.
+  const { read, ...others } = policy.budget;
+  const budget = read === policy.declaredReadBudget ? policy.budget : others;
+  const { match, maxServedInARow, serveWrites, serveSafetyChecks } = policy;
   const kept: AgentPolicy = { match, budget, maxServedInARow, serveWrites, serveSafetyChecks };
+  if (agentFault(config, subject)) kept.serve = false;
   return JSON.parse(JSON.stringify({ ...kept, tools: tools.length ? Object.fromEntries(tools) : undefined }));
 }
 
