@@ -3,6 +3,7 @@
 
 import { isChanging, isFormOf, isHarmless, isReading, wordsIn } from './effect-words.js';
 import {
+  ADVISING_VERBS,
   AUXILIARIES,
   BEFORE_VERB,
   CHANGING_KEYWORDS,
@@ -14,15 +15,20 @@ import {
   NEGATED,
   PLAIN_CHANGING_VERBS,
   STATE,
+  TURNED_READ,
   WARNING_SIGNS,
 } from './languages/effects.js';
 
+/** Descriptions are judged while the agent waits, so only so many characters are read. */
+const LONGEST_READ = 4000;
+
 /** The parts of a docstring that are code: an example's call and its result, and the name before an argument's type. */
-const CODE = /^\s*>>>.*(\n\s*["'[{].*)?|^\s*[a-z_\d]+ :/gm;
+const CODE = /^[ \t]*>>>.*(\n[ \t]*["'[{].*)?|^[ \t]*[a-z_\d]+ :/gm;
 
 /** Each sentence as its words and commas, from its verb on. An identifier such as `sent_date` stays one word. */
 function sentencesOf(text: string): string[][] {
   return text
+    .slice(0, LONGEST_READ)
     .replace(CODE, '')
     .replace(NEGATED, 'not')
     .replace(STATE, 'if')
@@ -53,18 +59,34 @@ function isVerb(words: string[], index: number): boolean {
   if (BEFORE_VERB.has(previous) || joinsOpening) return true;
   // "Pays for it" has an object as much as "buys it" has.
   const hasObject = DETERMINERS.has(next) || (FUNCTION_WORDS.has(next) && ['it', 'them'].includes(afterNext));
-  if (hasObject) return startsClause || isChanging(word) || isThirdPerson(word);
+  if (hasObject) return startsClause || isChanging(word) || (isThirdPerson(word) && next !== 'your');
   if (!startsClause) return false;
   // In "and purchases postage" the ending marks a verb. In "and purchases of a customer" it marks a plural.
   const takesNoun = (isContentWord(next) && !/(ing|ed)$/.test(next)) || /^\d/.test(next);
   if (isThirdPerson(word)) return takesNoun || (!previous && isChanging(word) && !AUXILIARIES.has(next));
-  if (word.endsWith('ing')) return isChanging(word);
+  // "And shipping address" is a noun, and ", billing customers" an act.
+  if (word.endsWith('ing')) return isChanging(word) && previous !== 'and';
   // "Start date" at the head of a line is two nouns. After "and" such a pair may as well be an act: "and book tickets".
   return CHANGING_VERBS.has(word) || (/^(and|or|but)$/.test(previous) && takesNoun && isChanging(word));
 }
 
-const verbsOf = (text: string): string[] =>
-  sentencesOf(text).flatMap((words) => words.filter((_, index) => isVerb(words, index)));
+function hasDoubtfulVerb(words: string[]): boolean {
+  return words.some((word, index) => {
+    if (!isVerb(words, index)) return false;
+    const isJoinedAct = /^(and|then|also)$/.test(words[index - 1] ?? '') && words[index + 1] !== 'this';
+    return !isHarmless(word) || (isJoinedAct && isFormOf(ADVISING_VERBS, word));
+  });
+}
+
+/** Whether a sentence of the first line has no verb that is known, as in "Old keys stop working". Later lines list arguments. */
+function hasUnknownSentence(description: string): boolean {
+  const isKnown = (word: string): boolean =>
+    ['not', 'if', 'has', 'read-only'].includes(word) ||
+    AUXILIARIES.has(word) ||
+    (isHarmless(word) && !/(ed|ing)$/.test(word));
+  const [, ...later] = (description.split('\n', 1)[0] ?? '').split(/(?<=[.!;]) +(?=\p{Lu})/u);
+  return later.some((sentence) => !sentencesOf(sentence).flat().some(isKnown));
+}
 
 /** Whether the description only repeats the name, as those do that a framework makes up. */
 export function repeatsName(description: string, name: string): boolean {
@@ -72,13 +94,9 @@ export function repeatsName(description: string, name: string): boolean {
   return telling(description).join() === telling(name).join();
 }
 
-/** Whether the description begins with a verb of reading. To check a guest in, or return an item to a shop, is not to read. */
+/** Whether the description begins with a verb of reading. */
 export function saysRead(description: string): boolean {
-  const [[verb = '', ...rest] = []] = sentencesOf(description);
-  if (/^check/.test(verb) && [rest[0], rest.at(-1)].some((word) => /^(in|out|off|into)$/.test(word ?? '')))
-    return false;
-  if (/^(return|give|report|load|provide)/.test(verb) && /^(\S+ ){1,3}(to|into|back|as) /.test(`${rest.join(' ')} `))
-    return false;
+  const [[verb = ''] = []] = sentencesOf(description);
   return isReading(verb) && !verb.endsWith('ed');
 }
 
@@ -103,8 +121,13 @@ export function namesChange(text: string): boolean {
 
 /** Whether anything in the description may mean that the tool does more than read. */
 export function mayChange(description: string): boolean {
-  // The word lists cannot vouch for another script.
-  const isForeign = /(?!\p{Script=Latin})\p{L}{2}/u.test(description);
-  const isWarned = WARNING_SIGNS.test(description.replace(/\bno side[- ]effects?\b/gi, ''));
-  return isForeign || isWarned || namesChange(description) || !verbsOf(description).every(isHarmless);
+  // The word lists cannot vouch for what is not read, or for another script.
+  if (description.length > LONGEST_READ || /(?!\p{Script=Latin})\p{L}{2}/u.test(description)) return true;
+  return (
+    WARNING_SIGNS.test(description.replace(/\bno side[- ]effects?\b/gi, '')) ||
+    TURNED_READ.test(description) ||
+    namesChange(description) ||
+    hasUnknownSentence(description) ||
+    sentencesOf(description).some(hasDoubtfulVerb)
+  );
 }

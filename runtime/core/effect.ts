@@ -15,6 +15,7 @@ import {
   SAYS_HANDOFF,
   SAYS_READ_ONLY,
   TAKES_ANSWER,
+  VALUABLES,
 } from './languages/effects.js';
 
 /** A step is a `reply` if it calls no tool, or only one that takes the final answer. */
@@ -46,8 +47,8 @@ const unsure = (from: Effect['from']): Effect => ({ ...write(from), unsure: true
 function guessHandoff(name: string, description: string, schema: Json): Effect {
   if (wordsIn(name).some((word) => PEOPLE.has(word))) return write('name');
   const rest = description.replace(SAYS_HANDOFF, 'to');
-  const callsPerson = wordsIn(description).some((word) => PEOPLE.has(word));
-  if (description && (rest === description || callsPerson || mayChange(rest))) return unsure('description');
+  const movesMore = wordsIn(description).some((word) => PEOPLE.has(word) || VALUABLES.has(word));
+  if (description && (rest === description || movesMore || mayChange(rest))) return unsure('description');
   return carriesOnlyConversation(schema) ? { kind: 'read', tier: 'handoff', from: 'name' } : unsure('arguments');
 }
 

@@ -3,7 +3,7 @@
 import type { Config, Match, ToolPolicy } from './config.js';
 import { type Definition, type Effect, guessEffect, type Kind } from './effect.js';
 import { own } from './json.js';
-import { memoize } from './memo.js';
+import { memoize, Recent } from './memo.js';
 import { POLICY_DEFAULTS } from './settings.js';
 
 export type { Kind };
@@ -34,7 +34,10 @@ export interface Pool {
   budget: number;
 }
 
-const guessFor = memoize((tool: Definition) => guessEffect(tool));
+const GUESSES_KEPT = 500;
+const guesses = new Recent<Effect>(GUESSES_KEPT);
+/** Every request brings its own copy of the same definitions. */
+const guessFor = memoize((tool: Definition) => guesses.obtain(JSON.stringify(tool), () => guessEffect(tool)));
 
 /** Without the definitions in `tools`, a tool that the config does not name is judged by its name alone. */
 export function policyFor(config: Config, agent: string, tools: Definition[] = []): Policy {

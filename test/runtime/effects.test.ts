@@ -19,6 +19,11 @@ describe.each([
   });
 });
 
+test('a description that is too long to be read to its end makes a tool unsure', () => {
+  const tier = (times: number) => guessEffect({ name: 'get_row', description: 'Gets a row. '.repeat(times) }).tier;
+  expect([tier(10), tier(10_000)]).toEqual(['guessed-read', 'write']);
+});
+
 test('a hint settles a doubt, but not a description of a change', () => {
   const tier = (description: string) => guessEffect({ name: 'get_label', description, readOnly: true }).tier;
   expect(['The label of a parcel', 'Runs a query.', 'Buys a label.'].map(tier)).toEqual([

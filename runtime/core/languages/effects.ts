@@ -8,8 +8,8 @@ export const READING_VERBS = setOf(
 );
 /** These say so at the start of a description too. In a name they could mean a change: `return_item`, `track_event`. */
 export const DESCRIBING_VERBS = setOf(
-  'return provide give display tell report track trace locate inspect browse see compute estimate determine identify ' +
-    'obtain load extract compare summarize summarise explain enumerate measure',
+  'return provide display tell track trace locate inspect browse see compute estimate determine identify ' +
+    'extract compare summarize summarise explain enumerate measure',
 );
 /** Further on in a description, these speak of the answer, or of how to ask for it. */
 export const HARMLESS_VERBS = setOf(
@@ -17,6 +17,11 @@ export const HARMLESS_VERBS = setOf(
     'limit paginate format default support accept require need take expect help answer handle allow let mean ' +
     'indicate represent work fail raise throw have be base know select request depend follow disambiguate',
 );
+/** Of those, these are advice at the head of a sentence, but acts when joined to a read: "finds a coupon and uses it". */
+export const ADVISING_VERBS = setOf('use call pass supply try retry accept request take handle allow answer raise');
+/** Verbs of reading that a particle or a recipient turns into a change: "checks the guest in", "returns it to the shop". */
+export const TURNED_READ =
+  /\bcheck(s|ing)? (([\p{L}']+ ){1,3}(in|out|off)(?! ?\p{L})|(in|out|off|into)\b)|\b(return|provide)(s|ing)? ([\p{L}']+ ){1,3}(to|into|back)\b|^gets? (an?|the) \p{L}+ \p{L}+ed(?! (by|with|for|in|at|on)\b)\b/iu;
 /** These are nouns as often as verbs, so inside a name they count only before a plural: `github_list_issues`. */
 export const ALSO_NOUNS = setOf('list look query show view count check');
 /** To check in, out or off is to change something. */
@@ -61,6 +66,8 @@ export const SAYS_HANDOFF =
   /^(ask agent\b|(hand(s? ?-?offs?|s? over|s)?|(transfer|route|delegate)s?|(pass|switch)(es)?) ((the|this) )?((conversation|chat|call|control|run|user|customer|question|request|task) )?((off|over) )?to\b)/i;
 /** A person who is called in has been given work, which is a change outside the run. */
 export const PEOPLE = setOf('human humans live person staff operator representative');
+/** A transfer that speaks of these may move more than the conversation. */
+export const VALUABLES = setOf('funds money balance amount');
 /** The words of which a handoff's arguments are named. Any other argument carries more than the conversation. */
 export const HANDOFF_ARGUMENTS = setOf(
   'agent name reason summary context message task description question query request input instructions',
@@ -87,7 +94,7 @@ export const STATE =
   /\b((if|whether|what|when) ([\p{L}'-]+ ){1,5}?|(that|who) )(is|are|(has|have) been|can be) \p{L}+/giu;
 /** Signs of a change, or of a tool that does whatever it is told, that need no verb. */
 export const WARNING_SIGNS =
-  /\b(side[- ]effects?|irreversibl[ey]|undone|destructive(ly)?|permanently|billable|chargeable|non-?refundable|for a fee|costs? \W?\d+|on demand|per (call|use|request|lookup)|(one-time|single-use)|only (\p{L}+ ){0,3}once|no longer|not (idempotent|read[- ]only)|read[-/ ]write|mutations?|(be careful|caution|warning:)|(an?|get|fetch) (brand[- ])?(new|fresh)|next (\p{L}+ ){0,2}(id|number|job|task|ticket|message|item)|(any|all|every) (http )?(methods?|verbs?|statements?|commands?|operations?))(?!\p{L})/iu;
+  /\b(side[- ]effects?|irreversibl[ey]|undone|destructive(ly)?|permanently|billable|chargeable|non-?refundable|for a fee|costs? \W?\d+|on demand|(billed|charged) to|(given|specified|chosen) (http )?method|per (call|use|request|lookup)|(one-time|single-use)|only (\p{L}+ ){0,3}once|no longer|not (idempotent|read[- ]only)|read[-/ ]write|mutations?|(be careful|caution|warning:)|(an?|get|fetch) (brand[- ])?(new|fresh)|next (\p{L}+ ){0,2}(id|number|job|task|ticket|message|item)|(any|all|every) (http )?(methods?|verbs?|statements?|commands?|operations?))(?!\p{L})/iu;
 /** A tool that takes these can do anything, unless it says that it only reads. */
 export const LANGUAGES = /\b(sql|graphql|cypher|shell|bash|arbitrary|ddl|dml)\b/i;
 /** HTTP's methods and SQL's statements that change something, as they are written in prose. */
