@@ -29,7 +29,7 @@ const tool = (name) => ({
   type: 'function',
   function: {
     name,
-    description: prose(300),
+    description: 'Gets the record of one thing in the depot. '.repeat(7),
     parameters: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] },
   },
 });
