@@ -31,7 +31,8 @@ export default function setUp(): () => Promise<void> {
   return async () => {
     for (let waited = 0; waited < GRACE_MS && startedProcesses(folder).length; waited += POLL_MS) await sleep(POLL_MS);
     const processes = startedProcesses(folder);
-    const names = readdirSync(folder).filter((name) => /^(wellworn|ww)-/.test(name));
+    // A count of lost steps is meant to outlast its shim.
+    const names = readdirSync(folder).filter((name) => /^(wellworn|ww)-/.test(name) && !name.endsWith('.lost.v1'));
     for (const { pid } of processes) process.kill(pid, 'SIGKILL');
     rmSync(folder, { recursive: true, force: true });
     if (!processes.length && !names.length) return;

@@ -11,7 +11,7 @@ import { offsetsOf, removeOffsets, setOffsets } from '../store/offsets.js';
 import type { Store } from '../store/store.js';
 import { writing } from '../store/transaction.js';
 import { storeRecords } from './records.js';
-import { readSegment, segmentsIn } from './segments.js';
+import { readSegment, segmentsIn, tornLineLosesStep } from './segments.js';
 
 const BYTES_AT_ONCE = 2 ** 20;
 const FILES_AT_ONCE = 200;
@@ -22,8 +22,9 @@ interface News {
   from: number;
   to: number;
   records: SpoolRecord[];
-  /** How many lines cannot be read. */
-  lost: number;
+  /** How many lines cannot be read, and how many steps are lost with them. */
+  lostLines: number;
+  lostSteps: number;
   /** Whether its shim has ended the file, or it is too old to be written to again. */
   closed: boolean;
 }
@@ -34,9 +35,11 @@ function newsIn(folder: string, file: string, from: number, { now, settings }: E
   const { size, mtimeMs } = statSync(path);
   const old = now() - Math.max(mtimeMs, Number.parseInt(file, 10)) > 2 * settings.segmentMs;
   if (size === from && !old) return undefined;
-  const { records, unreadable, bytes, torn, ended } = readSegment(path, from);
+  const { records, unreadable, unreadableSteps, bytes, torn, ended } = readSegment(path, from);
   const closed = old || ended;
-  return { file, from, to: old ? size : bytes, records, lost: unreadable + Number(closed && torn), closed };
+  const lostLines = unreadable + Number(closed && torn !== '');
+  const lostSteps = unreadableSteps + Number(closed && tornLineLosesStep(torn));
+  return { file, from, to: old ? size : bytes, records, lostLines, lostSteps, closed };
 }
 
 async function storeNews(store: Store, batch: News[]): Promise<void> {
@@ -46,8 +49,10 @@ async function storeNews(store: Store, batch: News[]): Promise<void> {
   const offsets = read.map(({ file, to }) => ({ file, bytes: to }));
   await writing(store, async (inside) => {
     const changed = await storeRecords(inside, records);
-    for (const { lost, file } of read) {
-      if (lost) await addEvent(inside, { kind: 'unreadable-spool', detail: `${lost} lines of ${file}` });
+    for (const { lostLines, lostSteps, file } of read) {
+      if (lostLines) await addEvent(inside, { kind: 'unreadable-spool', detail: `${lostLines} lines of ${file}` });
+      if (lostSteps)
+        await addEvent(inside, { kind: 'dropped', detail: `${lostSteps} steps, in broken lines of ${file}` });
     }
     await setOffsets(inside, offsets);
     if (changed) await announce(inside);

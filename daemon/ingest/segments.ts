@@ -10,15 +10,17 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { at, parseJson } from '../../runtime/core/json.js';
-import { recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/shim/records.js';
+import { lineStartOf, recordSchema, SPOOL_HEADER, type SpoolRecord } from '../../runtime/shim/records.js';
 
 export interface Reading {
   records: SpoolRecord[];
   unreadable: number;
+  /** How many of the unreadable lines were steps. */
+  unreadableSteps: number;
   /** Where the next reading starts: after the last whole line. */
   bytes: number;
-  /** Whether a line without an end is left. */
-  torn: boolean;
+  /** The line without an end that is left, if any. */
+  torn: string;
   /** Whether its shim has said that it will add nothing. */
   ended: boolean;
 }
@@ -44,11 +46,18 @@ export function bytesAfter(file: string, from: number): Buffer {
   }
 }
 
+/** A step is written together with its content and after it. So a file that breaks off in either has lost a step. */
+export function tornLineLosesStep(line: string): boolean {
+  const starts = (['step', 'text', 'message'] as const).map(lineStartOf);
+  return line !== '' && starts.some((start) => line.startsWith(start) || start.startsWith(line));
+}
+
 /** Throws if the file is from a newer release. It is then left as it is, for that release to read. */
 export function readSegment(file: string, from: number): Reading {
   const added = bytesAfter(file, from);
   const end = added.lastIndexOf(NEWLINE) + 1;
-  const reading: Reading = { records: [], unreadable: 0, bytes: from + end, torn: end < added.length, ended: false };
+  const torn = added.toString('utf8', end);
+  const reading: Reading = { records: [], unreadable: 0, unreadableSteps: 0, bytes: from + end, torn, ended: false };
   for (const line of added.toString('utf8', 0, end).split('\n')) {
     const value = parseJson(line);
     if (at(value, ['format']) === SPOOL_HEADER.format) {
@@ -58,6 +67,7 @@ export function readSegment(file: string, from: number): Reading {
       const { data } = recordSchema.safeParse(value);
       if (data) reading.records.push(data);
       else reading.unreadable += 1;
+      if (!data && line.startsWith(lineStartOf('step'))) reading.unreadableSteps += 1;
     }
   }
   return reading;

@@ -3,16 +3,22 @@ import { existsSync } from 'node:fs';
 import { Migrator, sql } from 'kysely';
 import { MIGRATIONS } from '../../migrations/index.js';
 import type { Environment } from '../../runtime/core/environment.js';
-import type { Home } from '../../runtime/shim/home.js';
 import { db, storeOn } from './builder.js';
+import { addEvent } from './events.js';
+import { checkNotEmptied, Damaged, hasHadStore, meansDamage, type Place } from './loss.js';
+import { lastSeq } from './meta.js';
 import { connectPostgres, isPostgres, nameOf, SCHEMA } from './postgres.js';
 import { connectSqlite } from './sqlite.js';
 import type { Store } from './store.js';
+import { writing } from './transaction.js';
 
-export type Place = Pick<Home, 'store' | 'database'>;
+export type { Place };
 
 /** The database cannot be reached now, which waiting may cure. */
 export class Away extends Error {}
+
+/** The store is sound, and this release cannot read it. */
+export class FromNewerRelease extends Error {}
 
 const FIRST_STATEMENTS = {
   postgres: ['select 1'],
@@ -38,6 +44,7 @@ export async function connect(place: Place, environment: Environment): Promise<S
       `This home's store was moved into PostgreSQL. Set WELLWORN_DATABASE_URL, or rename ${movedFile(place)} to store.db.`,
     );
   }
+  checkNotEmptied(place);
   return storeOn(connectSqlite(place.store), environment);
 }
 
@@ -56,6 +63,15 @@ async function migrate(store: Store): Promise<void> {
   if (!isPostgres(store)) await sql`commit`.execute(db(store));
 }
 
+/** A new store in a home that has had one starts with an entry that says so. A home that joins a fleet still has its own. */
+async function noteIfBegunAgain(store: Store, place: Place): Promise<void> {
+  if (!hasHadStore(place) || (place.database && existsSync(place.store))) return;
+  await writing(store, async (inside) => {
+    if (await lastSeq(inside)) return;
+    await addEvent(inside, { kind: 'store-lost', detail: 'the store was gone, and an empty one was begun' });
+  });
+}
+
 /** Throws if it is no store, or a newer release's. */
 export async function prepare(store: Store, place: Place): Promise<void> {
   try {
@@ -63,13 +79,17 @@ export async function prepare(store: Store, place: Place): Promise<void> {
       await sql.raw(statement).execute(db(store));
     }
     const names = await applied(store).catch(() => []);
-    if (names.some((name) => !(name in MIGRATIONS))) throw new Error('it was written by a newer release of Wellworn');
+    if (names.some((name) => !(name in MIGRATIONS)))
+      throw new FromNewerRelease(`${storeName(place)} cannot be opened: it was written by a newer release of Wellworn`);
     if (names.length < Object.keys(MIGRATIONS).length) await migrate(store);
+    if (!names.length) await noteIfBegunAgain(store, place);
   } catch (error) {
+    if (error instanceof FromNewerRelease) throw error;
     const { message, code = '' } = error as NodeJS.ErrnoException;
     // These are the system's network errors, PostgreSQL's classes for a server that is full or restarting, and pg's timeouts.
     const away = place.database && (/^(E[A-Z_]+$|08|53|57)/.test(code) || /timeout|terminated/i.test(message));
-    throw new (away ? Away : Error)(`${storeName(place)} cannot be opened: ${message || code}`);
+    const Failure = away ? Away : meansDamage(code) ? Damaged : Error;
+    throw new Failure(`${storeName(place)} cannot be opened: ${message || code}`);
   }
 }
 

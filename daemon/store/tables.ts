@@ -123,6 +123,7 @@ export const EVENT_KINDS = [
   'compile-failed',
   'dropped',
   'unreadable-spool',
+  'store-lost',
   'unrecognised',
   'held',
   'released',

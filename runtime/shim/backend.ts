@@ -3,6 +3,7 @@
 import type { Decision } from '../core/guard/decide.js';
 import type { ChainSource, Mode, Tally } from '../core/guard/guarded-step.js';
 import type { Trace } from '../core/guard/trace.js';
+import type { LostSteps } from './lost-steps.js';
 import type { SpoolFolder } from './spool-folder.js';
 
 export interface SharedTally extends Tally {
@@ -24,6 +25,7 @@ export interface Backend {
   library: ChainSource;
   tally: SharedTally;
   spoolFolder: SpoolFolder;
+  lostSteps: LostSteps;
   roundTrips?: RoundTrips;
   /** Whether what the spool has written is reaching the daemon. */
   delivering(): boolean;
@@ -38,4 +40,6 @@ export interface Backend {
   sync(): Promise<void>;
   /** From now on it starts nothing by itself. */
   close(): void;
+  /** Counts as lost what could not be delivered after `close`. */
+  giveUp?(): void;
 }

@@ -6,6 +6,7 @@ import type { Backend } from './backend.js';
 import { type Home, prepareHome } from './home.js';
 import { Library } from './library.js';
 import { ask, askForEmbedding, NoAnswer, NoDaemon, spawnDaemon } from './link.js';
+import { LostSteps } from './lost-steps.js';
 import { spoolFolderOf } from './spool-folder.js';
 import { autostartVariables } from './stop-mark.js';
 import { HomeTally } from './tally.js';
@@ -45,6 +46,7 @@ export function localBackend(
     library,
     tally: new HomeTally(home, warn),
     spoolFolder: spoolFolderOf(home),
+    lostSteps: new LostSteps(home.root, warn),
     delivering: () => true,
     salt(mode) {
       if (mode !== 'frozen') library.salt ??= prepareHome(home);

@@ -70,6 +70,9 @@ export type StepRecord = z.infer<typeof step>;
 export type BadRun = Extract<SpoolRecord, { type: 'bad' }>;
 export type Content = Extract<SpoolRecord, { hash: string }>;
 
+/** How the line of a record starts. Lines can be told apart by this without being parsed, even if they are torn. */
+export const lineStartOf = (type: SpoolRecord['type']): string => `{"type":"${type}"`;
+
 export const textRecord = ({ hash, text }: HashedText): Content => ({ type: 'text', hash, text });
 
 export function messageRecord({ hash, parent, message }: Link): Content {

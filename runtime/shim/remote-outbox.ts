@@ -1,19 +1,35 @@
 // Holds what the spool writes in memory, and sends it in order to a daemon on another host. The daemon stores a step
 // under its id, so one that is sent twice counts once.
 
+import { sumBy } from '../core/group.js';
 import type { Settings } from '../core/settings.js';
-import { SPOOL_END, SPOOL_HEADER } from './records.js';
+import type { LostSteps } from './lost-steps.js';
+import { lineStartOf, SPOOL_END, SPOOL_HEADER } from './records.js';
 import type { RemoteClient } from './remote-client.js';
 import type { SpoolFolder } from './spool-folder.js';
 
 const HEADER = Buffer.from(`${JSON.stringify(SPOOL_HEADER)}\n`);
 const END = Buffer.from(`${JSON.stringify(SPOOL_END)}\n`);
 
+/** Counts the steps in some lines of a spool, with those that the lines report as dropped. */
+function stepsIn(lines: Buffer): number {
+  return sumBy(lines.toString().split('\n'), (line) => {
+    if (line.startsWith(lineStartOf('dropped'))) return JSON.parse(line).steps;
+    return Number(line.startsWith(lineStartOf('step')));
+  });
+}
+
+const unsent = new Set<Outbox>();
+process.on('exit', () => {
+  for (const outbox of unsent) outbox.giveUp();
+});
+
 export class Outbox implements SpoolFolder {
   readonly durable = false;
   /** Why the last upload failed, until one has worked. */
   failure: Error | undefined;
   readonly #client: RemoteClient;
+  readonly #lost: LostSteps;
   readonly #settings: Settings;
   readonly #warn: (problem: string) => void;
   readonly #waiting: Buffer[] = [];
@@ -23,9 +39,11 @@ export class Outbox implements SpoolFolder {
   #sending: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
+  #hasGivenUp = false;
 
-  constructor(client: RemoteClient, settings: Settings, warn: (problem: string) => void) {
+  constructor(client: RemoteClient, lost: LostSteps, settings: Settings, warn: (problem: string) => void) {
     this.#client = client;
+    this.#lost = lost;
     this.#settings = settings;
     this.#warn = warn;
   }
@@ -36,6 +54,7 @@ export class Outbox implements SpoolFolder {
     // Each upload is a whole file to the daemon, so these marks alone are not worth one.
     if (bytes.equals(HEADER) || bytes.equals(END)) return;
     this.#waiting.push(bytes);
+    unsent.add(this);
     this.#bytes += bytes.length;
     if (!this.#retry) void this.send();
   }
@@ -61,6 +80,14 @@ export class Outbox implements SpoolFolder {
     this.#closed = true;
   }
 
+  /** Counts the steps that wait as lost, and so any later one that cannot be sent at once. */
+  giveUp(): void {
+    this.#hasGivenUp = true;
+    this.#lost.add(sumBy(this.#waiting.splice(0), stepsIn));
+    this.#bytes = 0;
+    unsent.delete(this);
+  }
+
   async #sendAll(): Promise<void> {
     try {
       while (this.#waiting.length) {
@@ -69,10 +96,12 @@ export class Outbox implements SpoolFolder {
         for (const sent of this.#waiting.splice(0, batch.length)) this.#bytes -= sent.length;
         this.failure = undefined;
       }
+      unsent.delete(this);
     } catch (error) {
       this.failure = error as Error;
       this.#warn(`steps wait in memory, and none is served: ${this.failure.message}`);
-      if (!this.#closed) this.#retry = setTimeout(() => void this.send(), this.#settings.remoteRetryMs).unref();
+      if (this.#hasGivenUp) this.giveUp();
+      else if (!this.#closed) this.#retry = setTimeout(() => void this.send(), this.#settings.remoteRetryMs).unref();
     }
     this.#sending = undefined;
   }

@@ -1,4 +1,4 @@
-// The backend of a shim whose daemon is on another host. It reads and writes no file, and starts no process.
+// The backend of a shim whose daemon is on another host. It has no home, and starts no process.
 
 import type { ChainEntry } from '../core/chain/catalog.js';
 import type { Environment } from '../core/environment.js';
@@ -12,6 +12,7 @@ import { policyFor, termsOf } from '../core/policy.js';
 import { fill } from '../core/text/template.js';
 import type { Backend } from './backend.js';
 import { decodeVector } from './link.js';
+import { LostSteps } from './lost-steps.js';
 import { RemoteClient, type RemoteDaemon } from './remote-client.js';
 import { RemoteLibrary } from './remote-library.js';
 import { Outbox } from './remote-outbox.js';
@@ -38,7 +39,8 @@ export function remoteBackend(
   const client = new RemoteClient(daemon, settings);
   const tally = new RemoteTally(client, settings);
   const library = new RemoteLibrary(client, tally, environment, warn);
-  const outbox = new Outbox(client, settings, warn);
+  const lostSteps = new LostSteps(daemon.url, warn);
+  const outbox = new Outbox(client, lostSteps, settings, warn);
 
   async function confirm(decision: Decision, mode: Mode): Promise<Decision> {
     const { outcome, version, chain, standing, prediction } = decision;
@@ -62,6 +64,7 @@ export function remoteBackend(
     library,
     tally,
     spoolFolder: outbox,
+    lostSteps,
     roundTrips: {
       async catchUp(mode) {
         await library.catchUp(mode !== 'shadow');
@@ -88,5 +91,6 @@ export function remoteBackend(
       await library.look();
     },
     close: () => outbox.close(),
+    giveUp: () => outbox.giveUp(),
   };
 }

@@ -104,7 +104,7 @@ export function createShimIn(
       ? remoteBackend(options.daemon, environment, warn)
       : localBackend(homeAt(options.home), autostart, environment, warn);
   const { library, tally } = backend;
-  const spool = new Spool(backend.spoolFolder, environment, warn);
+  const spool = new Spool(backend.spoolFolder, backend.lostSteps, environment, warn);
   const memory = new Memory(settings);
   const audits = new Audits(environment);
   let closed = false;
@@ -159,6 +159,7 @@ export function createShimIn(
       await spool.settled();
       spool.close();
       await backend.deliver();
+      backend.giveUp?.();
     },
   };
 }

@@ -6,6 +6,7 @@ import type { Environment } from '../core/environment.js';
 import type { Link, Trace } from '../core/guard/trace.js';
 import { Recent } from '../core/memo.js';
 import type { Settings } from '../core/settings.js';
+import type { LostSteps } from './lost-steps.js';
 import { messageRecord, SPOOL_END, SPOOL_HEADER, type SpoolRecord, type StepRecord, textRecord } from './records.js';
 import type { SpoolFolder } from './spool-folder.js';
 
@@ -29,7 +30,8 @@ const lineOf = (line: object): Buffer => Buffer.from(`${JSON.stringify(line)}\n`
 const conversationOf = ({ asked, run }: StepRecord): string => `${asked?.signature} ${run}`;
 
 const unflushed = new Set<Spool>();
-process.on('exit', () => {
+// This comes first, so that an outbox has all its steps when it counts those that it could not send.
+process.prependListener('exit', () => {
   for (const spool of unflushed) spool.close();
 });
 // Nothing can be sent over the network once the process is exiting.
@@ -41,6 +43,8 @@ export class Spool {
   /** Adds the records that were being kept back. */
   beforeClosing = (): void => {};
   readonly folder: SpoolFolder;
+  readonly #lost: LostSteps;
+  #hasTakenLost = false;
   readonly #settings: Settings;
   readonly #now: () => number;
   readonly #warn: (problem: string) => void;
@@ -59,8 +63,9 @@ export class Spool {
   /** For each conversation: the last message that was written, and when the first was. */
   readonly #written: Recent<{ hash: string; since: number }>;
 
-  constructor(folder: SpoolFolder, { now, settings }: Environment, warn: (problem: string) => void) {
+  constructor(folder: SpoolFolder, lost: LostSteps, { now, settings }: Environment, warn: (problem: string) => void) {
     this.folder = folder;
+    this.#lost = lost;
     this.#warn = warn;
     this.#now = now;
     this.#settings = settings;
@@ -69,6 +74,8 @@ export class Spool {
 
   /** The record may change until `completing` settles. If the spool is closed first, it is written as it is. */
   add(record: SpoolRecord, held?: Held, completing?: Promise<void>): void {
+    if (!this.#hasTakenLost) this.#dropped += this.#lost.take();
+    this.#hasTakenLost = true;
     const encoding = held && record.type === 'step' ? this.#encodeIfLong(record, held) : undefined;
     if (completing || encoding) this.#holdBack(record, Promise.allSettled([completing, encoding]));
     this.#waiting.push([record, held && { texts: held.texts, history: held.history }]);
@@ -93,6 +100,7 @@ export class Spool {
   /** Counts a step that could not be recorded. */
   drop(): void {
     this.#dropped += 1;
+    unflushed.add(this);
   }
 
   /** Has the spool closed when the process ends, even if it has nothing to write yet. */
@@ -148,10 +156,10 @@ export class Spool {
     try {
       const lines = [SPOOL_HEADER, { type: 'dropped', at: this.#now(), steps: this.#dropped }];
       this.folder.append(this.#newFile(this.#settings.spoolBytes), Buffer.concat(lines.map(lineOf)));
-      this.#dropped = 0;
     } catch {
-      // The warning has been given, and there is nowhere to write it down.
+      this.#lost.add(this.#dropped);
     }
+    this.#dropped = 0;
   }
 
   #append(segment: Segment, lines: Buffer[]): void {

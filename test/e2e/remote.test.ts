@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -159,6 +160,43 @@ test('steps that find the outbox full are counted as dropped', async () => {
   const { steps, dropped } = await rig.report('stats');
   expect([steps + dropped, dropped > 0]).toEqual([136, true]);
 });
+
+test('steps that wait when the shim is closed are named in a warning, and reported once by later shims', async () => {
+  const rig = await trained();
+  const wire = await wireTo(rig);
+  const shim = remoteShim(rig, wire);
+  wire.fault = (path) => (path.endsWith('steps') ? 'cut' : undefined);
+  for (let run = 0; run < 3; run += 1) await rig.play({ ...sending(), shim });
+  await shim.close();
+  expect(warned()).toContain('6 steps were lost');
+  wire.fault = () => undefined;
+  for (const later of [remoteShim(rig, wire), remoteShim(rig, wire)]) {
+    await rig.play({ ...sending(), shim: later });
+    await later.close();
+  }
+  expect(await rig.report('stats')).toMatchObject({ steps: 124, dropped: 6 });
+});
+
+test.each(['', '; process.exit()'])(
+  'a process that ends while the daemon is cut off has its step counted%s',
+  async (end) => {
+    const rig = await trained();
+    const wire = await wireTo(rig);
+    wire.fault = () => 'cut';
+    const body = JSON.stringify({ model: 'scripted', messages: [{ role: 'user', content: 'Hello' }] });
+    const agent = `await (await fetch('${await rig.model.listen()}/chat/completions', { method: 'POST', body: '${body}' })).text()`;
+    const register = new URL('../../dist/runtime/bundled/register.js', import.meta.url).href;
+    const env = { WELLWORN_DAEMON_URL: wire.url, WELLWORN_DAEMON_TOKEN: TOKEN, TMPDIR: tmpdir() };
+    await promisify(execFile)(process.execPath, ['--import', register, '--input-type=module', '--eval', agent + end], {
+      env,
+    });
+    wire.fault = () => undefined;
+    const shim = remoteShim(rig, wire);
+    await rig.play({ ...sending(), shim });
+    await shim.close();
+    expect(await rig.report('stats')).toMatchObject({ steps: 122, dropped: 1 });
+  },
+);
 
 test('hosts that die before they send anything serve no more wrong steps than one home may', async () => {
   const rig = await trained();

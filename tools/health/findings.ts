@@ -82,11 +82,20 @@ export function findingsOf(stats: Stats, suggest: Suggest): Finding[] {
       `Declined ${figure(held)} of ${count(steps, 'step')}. ${detail}.`,
     );
   for (const split of stats.splitByKey) note('scopes', 'warning', ...describeSplit(split));
+  if (stats.storeLost) {
+    const { begunAgainAt } = stats.storeLost;
+    const since =
+      begunAgainAt === null
+        ? 'The next daemon begins an empty one.'
+        : `An empty one was begun at ${moment(begunAgainAt)}.`;
+    const lost = 'This home has lost its store, with all that was learned, disabled or pinned.';
+    note('store', 'warning', lost, since, 'If that was not meant, stop the daemon and restore a backup.');
+  }
   if (dropped)
     note(
       'spool',
       'warning',
-      `Not counted, since the first step: ${count(dropped, 'step')} dropped, as the spool was full or not writable.`,
+      `Not counted, since the first step: ${count(dropped, 'step')} dropped, as the spool was full, not writable or torn, or the daemon was out of reach.`,
       `Run ${suggest('log', '--events')} to see when.`,
     );
   if (unreadableLines)

@@ -1,12 +1,14 @@
 // The state of a home's parts: its config, spool, daemon and panic switch.
 
+import { existsSync } from 'node:fs';
 import { type Host, listHosts } from '../../daemon/fleet/hosts.js';
 import { storedPanic } from '../../daemon/publish/panic.js';
 import type { DaemonStatus } from '../../daemon/status.js';
+import { hasHadStore } from '../../daemon/store/loss.js';
 import { getMeta } from '../../daemon/store/meta.js';
 import { offsetsOf } from '../../daemon/store/offsets.js';
-import { storeName } from '../../daemon/store/open.js';
-import { eventDetails } from '../../daemon/store/reports/events.js';
+import { hasStore, movedFile, storeName } from '../../daemon/store/open.js';
+import { eventDetails, lastEventAt } from '../../daemon/store/reports/events.js';
 import { agentsSplitByKey, offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
@@ -15,7 +17,7 @@ import { type Panic, readPanic } from '../../runtime/shim/panic.js';
 import type { Figures } from '../ledger/stats.js';
 import { configOf } from './config.js';
 import { type SettingProblem, settingProblems } from './settings.js';
-import { spooledLines, spoolFiles } from './spool.js';
+import { spooledLines, spoolFiles, tornInSpool } from './spool.js';
 
 export interface Health {
   home: string;
@@ -26,6 +28,8 @@ export interface Health {
   spooled: number;
   dropped: number;
   unreadableLines: number;
+  /** Set if the home has lost a store. `begunAgainAt` is null until a daemon has made a new one. */
+  storeLost: { begunAgainAt: number | null } | null;
   daemonRunning: boolean;
   embedder: EmbedderStatus | null;
   configProblem: string | null;
@@ -48,6 +52,7 @@ export async function readStoredHealth(store: Store, home: Home) {
     dropped: await countLost(store, 'dropped'),
     unreadableLines: await countLost(store, 'unreadable-spool'),
     offered: await offeredTools(store),
+    begunAgainAt: await lastEventAt(store, 'store-lost'),
     offsets: await offsetsOf(store, spoolFiles(home)),
     embedder: await getMeta(store, 'embedder'),
     panic: await storedPanic(store),
@@ -70,13 +75,17 @@ export function healthOf(
   const { config, configProblem } = configOf(home);
   let spooled = 0;
   for (const _ of spooledLines(home, stored?.offsets, 'step')) spooled += 1;
+  const torn = tornInSpool(home, stored?.offsets);
+  const begunAgainAt = stored?.begunAgainAt ?? null;
+  const isStoreMissing = hasHadStore(home) && !hasStore(home) && !existsSync(movedFile(home));
   return {
     home: home.root,
     panic: panic?.on ? { at: Math.min(panic.at, now), actor: panic.actor } : null,
     splitByKey: stored?.splitByKey ?? [],
     spooled,
-    dropped: stored?.dropped ?? 0,
-    unreadableLines: stored?.unreadableLines ?? 0,
+    dropped: (stored?.dropped ?? 0) + torn.steps,
+    unreadableLines: (stored?.unreadableLines ?? 0) + torn.lines,
+    storeLost: isStoreMissing || begunAgainAt !== null ? { begunAgainAt } : null,
     daemonRunning: daemon !== undefined,
     embedder: daemon?.embedder ?? JSON.parse(stored?.embedder ?? 'null'),
     configProblem,

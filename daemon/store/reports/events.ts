@@ -10,6 +10,11 @@ export async function eventDetails(store: Store, kind: EventRow['kind']): Promis
   return rows.map(({ detail }) => detail);
 }
 
+export async function lastEventAt(store: Store, kind: EventRow['kind']): Promise<number | undefined> {
+  const ofKind = db(store).selectFrom('events').select('at').where('kind', '=', kind);
+  return (await ofKind.orderBy('seq', 'desc').limit(1).executeTakeFirst())?.at;
+}
+
 /** The events of some kinds that were stored after the one numbered `after`, and happened from a time on. */
 export function eventsAfter(store: Store, kinds: EventRow['kind'][], after: number, from: number) {
   return db(store)

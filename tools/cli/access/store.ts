@@ -4,7 +4,8 @@ import { existsSync } from 'node:fs';
 import { announce } from '../../../daemon/publish/catalog.js';
 import { mirror } from '../../../daemon/publish/mirror.js';
 import type { DaemonStatus } from '../../../daemon/status.js';
-import { hasStore, openStore } from '../../../daemon/store/open.js';
+import { Damaged } from '../../../daemon/store/loss.js';
+import { FromNewerRelease, hasStore, openStore } from '../../../daemon/store/open.js';
 import type { Store } from '../../../daemon/store/store.js';
 import { reading, writing } from '../../../daemon/store/transaction.js';
 import { prepareHome } from '../../../runtime/shim/home.js';
@@ -25,16 +26,22 @@ export async function checkSameStore(cli: Invocation): Promise<void> {
   );
 }
 
+/** Only a store whose content is broken may be given up. */
+function adviceOn(cli: Invocation, failure: Error): string {
+  if (failure instanceof FromNewerRelease) return 'The store is sound. Upgrade Wellworn to read it.';
+  if (cli.home.database) return 'See docs/fleet.md for what a fleet needs.';
+  if (!(failure instanceof Damaged))
+    return 'Nothing suggests that the store is damaged, so keep it. See that this user can read and write it and its folder, and that the disk has room.';
+  const [stop, start] = [cli.suggest('daemon', 'stop'), cli.suggest('daemon', 'start')];
+  return `Run ${stop}, and move that file away with its -wal and -shm files. Put a backup in its place if you have one, or else all is learned afresh. Then run ${start}.`;
+}
+
 /** Gives nothing, and creates nothing, if the home has no store. */
 export async function withStore<T>(cli: Invocation, use: (store: Store) => Promise<T>): Promise<T | undefined> {
   await checkSameStore(cli);
   if (!hasStore(cli.home)) return undefined;
   const store = await openStore(cli.home, cli.io.environment).catch((error: Error) => {
-    throw new CommandError(error.message, [
-      cli.home.database
-        ? 'See docs/fleet.md for what a fleet needs.'
-        : `To learn afresh, run ${cli.suggest('daemon', 'stop')}, move that file away, and run ${cli.suggest('daemon', 'start')}.`,
-    ]);
+    throw new CommandError(error.message, [adviceOn(cli, error)]);
   });
   return use(store).finally(() => store.destroy());
 }

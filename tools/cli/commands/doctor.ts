@@ -30,6 +30,8 @@ import { CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 import { rounded } from '../invocation/selection.js';
 
+const asSentence = (text: string): string => (text.endsWith('.') ? text : `${text}.`);
+
 /** What was put right long ago is no finding, so only the last day that had traffic is looked at. */
 async function examine(store: Store, cli: Invocation) {
   const lastAt = await lastStepAt(store);
@@ -53,12 +55,11 @@ async function doctor(cli: Invocation, options: ReportOptions): Promise<void> {
   const warn = (check: string, message: string): void => void findings.push({ check, status: 'warning', message });
   const failed = (check: string) => (error: Error) => {
     const advice = error instanceof CommandError ? error.advice : [];
-    findings.push({ check, status: 'problem', message: [error.message, ...advice].join(' ') });
+    findings.push({ check, status: 'problem', message: [asSentence(error.message), ...advice].join(' ') });
   };
   const unwritable = unwritablePart(home);
   if (unwritable) {
-    const advice =
-      "Nothing is learned, and only the mode frozen serves. Let the agent's user write there, or choose another home.";
+    const advice = "Nothing is learned, and only the mode frozen serves. Let the agent's user write there.";
     findings.push({ check: 'home', status: 'problem', message: `${unwritable}. ${advice}` });
   }
   const seen = await readStore(cli, (store) => examine(store, cli)).catch(failed('store'));
