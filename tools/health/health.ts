@@ -9,7 +9,7 @@ import { getMeta } from '../../daemon/store/meta.js';
 import { offsetsOf } from '../../daemon/store/offsets.js';
 import { hasStore, movedFile, storeName } from '../../daemon/store/open.js';
 import { eventDetails, lastEventAt } from '../../daemon/store/reports/events.js';
-import { agentsSplitByKey, offeredTools } from '../../daemon/store/reports/versions.js';
+import { offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
 import type { Home } from '../../runtime/shim/home.js';
@@ -17,13 +17,14 @@ import { type Panic, readPanic } from '../../runtime/shim/panic.js';
 import type { Figures } from '../ledger/stats.js';
 import { configOf } from './config.js';
 import { type SettingProblem, settingProblems } from './settings.js';
+import { type SplitAgent, splitAgents } from './split-scopes.js';
 import { spooledLines, spoolFiles, tornInSpool } from './spool.js';
 
 export interface Health {
   home: string;
   panic: Pick<Panic, 'at' | 'actor'> | null;
   /** Agents that look the same but learn apart, since each credential is a scope. */
-  splitByKey: { agent: string; scopes: number }[];
+  splitByKey: SplitAgent[];
   /** Steps that are not counted: still in the spool, or lost. */
   spooled: number;
   dropped: number;
@@ -38,9 +39,6 @@ export interface Health {
   fleet: { database: string; hosts: Host[] } | null;
 }
 
-/** So many keys for one agent are more likely a token that rotates than so many tenants. */
-const MANY_KEYS = 3;
-
 /** The detail of each such event starts with the number of steps or lines that were lost. */
 async function countLost(store: Store, kind: 'dropped' | 'unreadable-spool'): Promise<number> {
   return (await eventDetails(store, kind)).reduce((sum, detail) => sum + Number.parseInt(detail, 10), 0);
@@ -48,7 +46,7 @@ async function countLost(store: Store, kind: 'dropped' | 'unreadable-spool'): Pr
 
 export async function readStoredHealth(store: Store, home: Home) {
   return {
-    splitByKey: await agentsSplitByKey(store, MANY_KEYS),
+    splitByKey: await splitAgents(store),
     dropped: await countLost(store, 'dropped'),
     unreadableLines: await countLost(store, 'unreadable-spool'),
     offered: await offeredTools(store),

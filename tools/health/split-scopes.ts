@@ -10,7 +10,7 @@ export interface SplitAgent {
   agent: string;
   scopes: number;
   /** The headers, cookies and query parameters that differ, apart from the provider's key. */
-  by?: string[];
+  by: string[];
 }
 
 /** So many credentials for one agent are more likely a value that rotates than so many tenants. */
@@ -27,7 +27,7 @@ export async function splitAgents(store: Store): Promise<SplitAgent[]> {
     }));
 }
 
-export function describeSplit({ agent, scopes, by = [] }: SplitAgent): string[] {
+export function describeSplit({ agent, scopes, by }: SplitAgent): string[] {
   const split = `${agent} came with ${figure(scopes)} different credentials, and learns from nothing under each.`;
   const rotates = 'If its token rotates, give it one `scope`: the option of createShim, --scope, or WELLWORN_SCOPE.';
   if (!by.length) return [split, rotates];

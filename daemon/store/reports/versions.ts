@@ -55,15 +55,3 @@ export function liveAgents(store: Store): Promise<{ scope: string; agent: string
     .orderBy(({ fn }) => fn.max('seen_at'), 'desc')
     .execute();
 }
-
-/** The agents that look the same under at least so many credentials, each of which is a scope of its own. */
-export function agentsSplitByKey(store: Store, leastKeys: number): Promise<{ agent: string; scopes: number }[]> {
-  return db(store)
-    .selectFrom('versions')
-    .where('scope', 'like', 'key-%')
-    .where('imported', '=', 0)
-    .groupBy('setup')
-    .select(({ fn }) => [fn.min('agent').as('agent'), fn.count<number>('scope').distinct().as('scopes')])
-    .having(({ fn }) => fn.count('scope').distinct(), '>=', leastKeys)
-    .execute();
-}
