@@ -1,4 +1,5 @@
 // Runs compiles in a worker thread, so that ingest and the socket never wait for one.
+import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { Environment } from '../runtime/core/environment.js';
 import type { CompileResult, CompileRunner } from './compile/job.js';
@@ -17,7 +18,7 @@ export function workerRunner(place: Place, settings: Environment['settings'], id
   let pool: Piscina<WorkerTask, CompileResult> | undefined;
   let closed = false;
   return {
-    async run(job) {
+    async run(job, embedAll) {
       if (closed) throw new Error('the daemon is stopping');
       pool ??= newPool(idleMs);
       // Piscina does not fail a task whose thread ends while it is starting.
@@ -25,8 +26,15 @@ export function workerRunner(place: Place, settings: Environment['settings'], id
       const onEnd = (): void => ended.abort(new Error('the thread that compiles has ended'));
       const current = pool.once('workerDestroy', onEnd);
       const signal = AbortSignal.any([ended.signal, AbortSignal.timeout(settings.compileTimeoutMs)]);
+      const { port1: here, port2: port } = new MessageChannel();
+      here.on('message', (texts: string[]) =>
+        embedAll(texts).then(
+          () => here.postMessage(null),
+          (error) => ended.abort(error),
+        ),
+      );
       try {
-        return await current.run({ place, settings, job }, { signal });
+        return await current.run({ place, settings, job, port }, { signal, transferList: [port] });
       } catch (error) {
         // Piscina keeps a thread that hangs before it has taken its task, so the next job gets a new pool.
         current.destroy().catch(() => {});
@@ -34,6 +42,7 @@ export function workerRunner(place: Place, settings: Environment['settings'], id
         throw error;
       } finally {
         current.off('workerDestroy', onEnd);
+        here.close();
       }
     },
     async close() {

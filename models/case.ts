@@ -17,6 +17,8 @@ export interface Case {
   task: string;
   /** How many steps it stands for. */
   weight: number;
+  /** Set if it went to the model because the drift test had stopped its rule. */
+  stopped?: true;
   context: EvaluationContext;
   turn: Turn;
   /** The `turnKey` of `turn`. */
@@ -49,20 +51,21 @@ export const totalWeight = (cases: Iterable<Case>): number => sumBy(cases, ({ we
  * Unnamed runs that begin with the same turns share a name, as all do where examples are sent as earlier turns. So a case
  * goes on from an earlier one only if its user has said all that that one's had.
  */
-function partRuns(cases: Case[]): void {
-  const runs = new Set<string>();
-  for (const example of cases) {
+export function assignRuns(cases: Case[]): void {
+  const runs = new Map<string, string>();
+  for (const example of cases.toSorted((a, b) => a.seq - b.seq)) {
     const { userMessages, turns } = example.context;
-    const names = [turns.length ? example.run : `${example.run}#${example.seq}`];
+    const names = [example.run];
     for (const { text } of userMessages.slice(1)) names.push(digest(`${names.at(-1)} ${text}`));
-    example.run = names.find((name) => runs.has(name)) ?? (names.at(-1) as string);
-    runs.add(example.run);
+    const earlier = turns.length ? names.find((name) => runs.has(name)) : undefined;
+    const name = earlier ?? (names.at(-1) as string);
+    if (earlier === undefined) runs.set(name, turns.length ? name : `${name}#${example.seq}`);
+    example.run = runs.get(name) as string;
   }
 }
 
 /** An agent that always opens alike still meets different messages and results, and each is a test of its own. */
 export function assignTasks(cases: Case[]): Case[] {
-  partRuns(cases);
   const alwaysOpensAlike = countOpenings(cases) === 1;
   const runs = new Map<string, Pick<Case, 'opening' | 'task'>>();
   for (const example of cases) {

@@ -1,7 +1,6 @@
 // Certifies the rules of a version's chains, and publishes the outcome.
 
-import type { Verdict } from '../../models/certification/applicant.js';
-import { judge } from '../../models/certification/judge.js';
+import { judge, type Verdict } from '../../models/certify/verdicts.js';
 import type { Config } from '../../runtime/core/config.js';
 import { policyFor } from '../../runtime/core/policy.js';
 import { announce } from '../publish/catalog.js';
@@ -9,12 +8,12 @@ import { changeChains } from '../store/apply.js';
 import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 import { writing } from '../store/transaction.js';
-import { loadVersion, toolsOfVersion } from '../store/versions.js';
-import { Applicants } from './applicants.js';
+import { loadVersion, toolsOfVersion, updateVersion } from '../store/versions.js';
+import { Candidates } from './candidates.js';
 
 export class Certifier {
   readonly #store: Store;
-  readonly #applicants = new Applicants();
+  readonly #candidates = new Candidates();
 
   constructor(store: Store) {
     this.#store = store;
@@ -34,7 +33,7 @@ export class Certifier {
         await announce(inside);
       });
     } catch (error) {
-      this.#applicants.forget();
+      this.#candidates.forget();
       throw error;
     }
   }
@@ -42,8 +41,11 @@ export class Certifier {
   async #certify(store: Store, version: VersionRow, config: Config): Promise<void> {
     const { settings } = store.environment;
     const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
-    const { chains, candidates } = await this.#applicants.of(store, version, policy);
-    const verdicts = judge(candidates, policy, settings);
+    const { chains, candidates, trials, awaitsEvidence } = await this.#candidates.of(store, version, policy);
+    // Its rules stand as they did until the compile that is due has predicted its cases anew.
+    if (awaitsEvidence) return;
+    const { verdicts, certificates } = judge(candidates, trials, policy, settings);
+    await updateVersion(store, version.id, { certificates: JSON.stringify(certificates) });
     const byChain = new Map(chains.map((id) => [id, new Map<string, Verdict>()]));
     for (const [index, { chain, rule }] of candidates.entries())
       byChain.get(chain)?.set(rule, verdicts[index] as Verdict);

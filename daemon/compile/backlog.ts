@@ -1,10 +1,9 @@
-// Remembers since when each chain has been due, so that the daemon can say how far behind it is without a query.
-import type { GrownChain } from '../store/chains.js';
+// Remembers since when each version has been due, so that the daemon can say how far behind it is without a query.
 import type { Store } from '../store/store.js';
-import { dueChains } from './due.js';
+import { type DueVersion, dueVersions } from './due.js';
 
 export interface CompileStatus {
-  /** How many chains are due, with those that are being compiled. */
+  /** How many versions are due, with those that are being compiled. */
   due: number;
   longestWaitMs: number;
   behind: boolean;
@@ -18,16 +17,16 @@ export class Backlog {
     this.#store = store;
   }
 
-  /** Gives the chains that are due now. */
-  async survey(growth: number): Promise<GrownChain[]> {
-    const due = await dueChains(this.#store, growth);
+  /** Gives the versions that are due now. */
+  async survey(growth: number): Promise<DueVersion[]> {
+    const due = await dueVersions(this.#store, growth);
     const now = this.#store.environment.now();
     this.#dueSince = new Map(due.map(({ id }) => [id, this.#dueSince.get(id) ?? now]));
     return due;
   }
 
-  done(chain: string): void {
-    this.#dueSince.delete(chain);
+  done(version: string): void {
+    this.#dueSince.delete(version);
   }
 
   get status(): CompileStatus {

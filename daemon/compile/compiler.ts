@@ -1,14 +1,14 @@
-// Has a chain compiled, with the embeddings that it needs, and publishes the result.
+// Has a version compiled, with the embeddings that it needs, and publishes the result.
 import type { Embedder } from '../../models/embedder/embedder.js';
 import type { Config } from '../../runtime/core/config.js';
 import type { Certifier } from '../certify/certifier.js';
-import { applyEvent } from '../store/apply.js';
-import { type GrownChain, hasProgram } from '../store/chains.js';
+import { changeChains } from '../store/apply.js';
+import { hasProgram } from '../store/chains.js';
 import { saveEmbedding } from '../store/content.js';
-import { lastSeq } from '../store/meta.js';
 import type { Store } from '../store/store.js';
 import { writing } from '../store/transaction.js';
-import type { CompileResult, CompileRunner } from './job.js';
+import type { DueVersion } from './due.js';
+import type { CompileRunner } from './job.js';
 
 export interface Compiler {
   store: Store;
@@ -21,49 +21,49 @@ export interface Compiler {
   closing: AbortSignal;
 }
 
-/** A job asks for the messages and then the replies' clauses, to test and again to fit. */
-const MOST_ASKS = 4;
-
-/** Gives whether every text now has an embedding. */
-async function embedAll({ store, embedder, closing }: Compiler, texts: string[]): Promise<boolean> {
+async function embedAll({ store, embedder, closing }: Compiler, texts: string[]): Promise<void> {
   for (const text of texts) {
     closing.throwIfAborted();
     const vector = await embedder?.embed(text);
-    if (!vector) return false;
+    if (!vector) return;
     await saveEmbedding(store, text, vector, embedder?.model);
   }
-  return true;
 }
 
-async function run(compiler: Compiler, chain: string, config: Config): Promise<CompileResult> {
-  const { runner, embedder } = compiler;
-  const job = { chain, config, embeddingModel: embedder?.model, upTo: await lastSeq(compiler.store) };
-  let result = await runner.run({ ...job, embeddings: embedder ? 'ask' : 'off' });
-  for (let asked = 1; 'missing' in result; asked += 1) {
-    const isReady = await embedAll(compiler, result.missing);
-    const next = asked < MOST_ASKS ? 'ask' : 'stored';
-    result = await runner.run({ ...job, embeddings: isReady ? next : 'off' });
-  }
-  return result;
-}
-
-/** A compile that fails leaves the chain's program as it was. The failure is noted, and then thrown. */
-export async function compileChain(compiler: Compiler, chain: GrownChain): Promise<void> {
-  const { store, certifier, config, closing } = compiler;
-  const start = { epoch: chain.epoch, cases: chain.cases, at: store.environment.now() };
+/** A compile that fails leaves the version's programs as they were. The failure is noted, and then thrown. */
+export async function compileVersion(compiler: Compiler, { id: version, chains }: DueVersion): Promise<void> {
+  const { store, runner, embedder, certifier, config, closing } = compiler;
+  const at = store.environment.now();
+  const ids = chains.map(({ id }) => id);
   try {
-    const result = await run(compiler, chain.id, config());
-    if ('missing' in result) return;
-    const { evidence, borrowed } = result;
-    await certifier.publish(chain.version, config(), async (inside) => {
-      const isNew = result.program && !(await hasProgram(inside, chain.id, result.program.text));
-      const program = isNew ? result.program : undefined;
-      await applyEvent(inside, [chain.id], { type: 'compiled', start, program, evidence, borrowed });
-    });
+    const job = { version, config: config(), embeddings: embedder !== undefined, embeddingModel: embedder?.model };
+    const results = await runner.run(job, (texts) => embedAll(compiler, texts));
+    await certifier.publish(version, config(), (inside) =>
+      changeChains(inside, ids, async ({ get, apply }) => {
+        // The chains were learned together, so what one of them has lost meanwhile, as by `forget`, may be in any.
+        if (chains.some(({ id, epoch }) => get(id)?.epoch !== epoch)) return;
+        for (const { id, epoch, cases } of chains) {
+          const { program, evidence = null, borrowed = false } = results.find(({ chain }) => chain === id) ?? {};
+          const isNew = program && !(await hasProgram(inside, id, program.text));
+          const start = { epoch, cases, at };
+          await apply(id, { type: 'compiled', start, program: isNew ? program : undefined, evidence, borrowed });
+        }
+      }),
+    );
   } catch (error) {
     if (closing.aborted) return;
     const { message } = error as Error;
-    await writing(store, (inside) => applyEvent(inside, [chain.id], { type: 'compile-failed', start, message }));
+    await writing(store, (inside) =>
+      changeChains(inside, ids, async ({ apply }) => {
+        for (const [index, { id, epoch, cases }] of chains.entries()) {
+          await apply(id, {
+            type: 'compile-failed',
+            start: { epoch, cases, at },
+            message: index ? undefined : message,
+          });
+        }
+      }),
+    );
     throw error;
   }
 }

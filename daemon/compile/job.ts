@@ -1,153 +1,179 @@
-// The long part of a compile. It only reads the store, and takes and gives plain data, so it can run in another thread.
+// The long part of a compile, for one version of an agent. It only reads the store, and takes and gives plain data, so it
+// can run in another thread.
 import type { Case } from '../../models/case.js';
-import type { Evidence } from '../../models/certification/evidence.js';
-import { lastTested } from '../../models/certification/evidence.js';
-import type { Compiled } from '../../models/compile/compile.js';
-import { clausesToEmbed, compile, needsEmbeddings } from '../../models/compile/compile.js';
-import { withLaterTurns, withPredictions } from '../../models/compile/evidence.js';
-import { fitIsDue, progressAtRestart } from '../../models/compile/schedule.js';
-import { embedsClauses, usesEmbedding } from '../../runtime/core/chain/chain.js';
+import { needsEmbeddings } from '../../models/learn/embeddings.js';
+import { NO_EVIDENCE } from '../../models/learn/evidence.js';
+import type { Agent } from '../../models/learn/learn.js';
+import { fitIsDue, learn, tested } from '../../models/learn/learn.js';
+import { clausesToEmbed } from '../../models/learn/rules.js';
+import { withLaterTurns, withRoom } from '../../models/learn/trials.js';
+import { embedsClauses, type Program, usesEmbedding } from '../../runtime/core/chain/chain.js';
 import type { Config } from '../../runtime/core/config.js';
-import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
-import { termsOf } from '../../runtime/core/policy.js';
+import { sumBy } from '../../runtime/core/group.js';
 import type { StoredProgram } from '../lifecycle/events.js';
-import { loadVectors } from '../store/cases.js';
 import { loadEmbeddings } from '../store/content.js';
 import { loadTaken } from '../store/sequels.js';
 import type { Store } from '../store/store.js';
+import type { StoredChain, StoredVersion } from './agent.js';
+import { agentOf, loadStoredVersion, withAllCases, withNewCases } from './agent.js';
 import { withUnlearnedMisses } from './misses.js';
 import { storedProgram } from './program.js';
-import type { PlacedChain } from './training-set.js';
-import { casesAfter, inForce, loadPlacedChain, loadTrainingSet, toBorrow } from './training-set.js';
 
 export interface CompileJob {
-  chain: string;
+  version: string;
   config: Config;
-  /** With `ask`, the job gives back the texts that lack an embedding. With `stored`, it makes do without them. */
-  embeddings: 'ask' | 'stored' | 'off';
+  embeddings: boolean;
   /** The model that the daemon runs, if that is not the default one. */
   embeddingModel?: string;
-  /** The newest step that it looks at, so that traffic brings no new texts while the missing ones are embedded. */
-  upTo: number;
 }
 
-/** There is no `program` if the one in force was only tested. */
-export type CompileResult = { missing: string[] } | { program?: StoredProgram; evidence: string; borrowed: boolean };
+/** Puts the embeddings of these texts into the store, as far as they can be had. */
+export type EmbedAll = (texts: string[]) => Promise<void>;
+
+/** For each chain that has a program. There is no `program` if the one in force was only tested. */
+export type CompileResult = { chain: string; program?: StoredProgram; evidence: string; borrowed: boolean }[];
 
 /** Where jobs are run. */
 export interface CompileRunner {
-  run(job: CompileJob): Promise<CompileResult>;
+  run(job: CompileJob, embedAll: EmbedAll): Promise<CompileResult>;
   /** Ends a job that is under way, if it can. */
   close(): Promise<void>;
 }
 
-/** Ends a job that has to wait for embeddings. */
-class Unembedded extends Error {
-  readonly missing: string[];
+/** The embeddings of one job. */
+class Vectors {
+  readonly #known = new Map<string, Float32Array>();
+  readonly #load: (texts: string[]) => Promise<Map<string, Float32Array>>;
+  readonly #embedAll: EmbedAll;
 
-  constructor(missing: string[]) {
-    super('some texts have no embedding');
-    this.missing = missing;
+  constructor(store: Store, job: CompileJob, embedAll: EmbedAll) {
+    this.#load = async (texts) => (job.embeddings ? loadEmbeddings(store, texts, job.embeddingModel) : new Map());
+    this.#embedAll = embedAll;
+  }
+
+  readonly of = (text: string): Float32Array | undefined => this.#known.get(text);
+
+  async obtain(texts: string[]): Promise<void> {
+    const missing = (): string[] => [...new Set(texts)].filter((text) => !this.#known.has(text));
+    for (const [text, vector] of await this.#load(missing())) this.#known.set(text, vector);
+    if (!missing().length) return;
+    await this.#embedAll(missing());
+    for (const [text, vector] of await this.#load(missing())) this.#known.set(text, vector);
+  }
+
+  async giveTo(cases: Case[]): Promise<void> {
+    await this.obtain(cases.map(({ context }) => context.message.text));
+    for (const { context } of cases) context.vector = this.of(context.message.text);
   }
 }
 
-async function embed(store: Store, cases: Case[], { embeddings, embeddingModel }: CompileJob): Promise<void> {
-  const missing = embeddings === 'off' ? [] : await loadVectors(store, cases, embeddingModel);
-  if (missing.length && embeddings === 'ask') throw new Unembedded(missing);
+const holdsVectors = (program: Program): boolean => usesEmbedding(program) || embedsClauses(program);
+
+function needsOtherModel({ program }: StoredChain, job: CompileJob): boolean {
+  return (
+    job.embeddings && program !== undefined && holdsVectors(program) && program.embeddingModel !== job.embeddingModel
+  );
 }
 
-function needsOtherModel({ program }: Compiled, job: CompileJob): boolean {
-  const hasVectors = usesEmbedding(program) || embedsClauses(program);
-  return job.embeddings !== 'off' && hasVectors && program.embeddingModel !== job.embeddingModel;
+/** Predicts the new cases of each chain that has a program. */
+async function testedAll(
+  chains: StoredChain[],
+  agent: Agent,
+  vectors: Vectors,
+  job: CompileJob,
+): Promise<StoredChain[]> {
+  const all: StoredChain[] = [];
+  for (const chain of chains) {
+    // A pinned program may hold another model's vectors. Its clauses then match only word for word.
+    const canEmbed = !needsOtherModel(chain, job);
+    if (canEmbed && chain.program && usesEmbedding(chain.program)) await vectors.giveTo(chain.cases);
+    // Only a clause that the program has not seen needs an embedding, and judging once shows which those are.
+    const unseen: string[] = [];
+    const byWords = tested(chain, { ...agent, vectorOf: (text) => void unseen.push(text) });
+    if (canEmbed) await vectors.obtain(unseen);
+    all.push(canEmbed && unseen.length ? tested(chain, agent) : byWords);
+  }
+  return all;
 }
 
-/** Gives the embeddings of the clauses of some replies. */
-async function clauseVectors(store: Store, texts: string[], job: CompileJob): Promise<VectorOf> {
-  const wanted = job.embeddings === 'off' ? [] : [...new Set(texts)];
-  const vectors = await loadEmbeddings(store, wanted, job.embeddingModel);
-  const missing = wanted.filter((text) => !vectors.has(text));
-  if (missing.length && job.embeddings === 'ask') throw new Unembedded(missing);
-  return (text) => vectors.get(text);
+async function fittedAll(
+  chains: StoredChain[],
+  agent: Agent,
+  vectors: Vectors,
+  job: CompileJob,
+): Promise<StoredChain[]> {
+  const { settings } = agent;
+  const casesIn = ({ cases, inherited }: StoredChain): Case[] => [...(inherited?.cases ?? []), ...cases];
+  const isOpenText = (chain: StoredChain): boolean =>
+    needsEmbeddings(casesIn(chain), settings) || (chain.program !== undefined && usesEmbedding(chain.program));
+  const all = chains.flatMap(casesIn);
+  if (chains.some(isOpenText)) await vectors.giveTo(all);
+  if (agent.terms.match.replies === 'meaning') await vectors.obtain(clausesToEmbed(all, agent, settings));
+  const fitted = learn(chains, agent);
+  for (const { program, pinned } of fitted) {
+    if (program && !pinned && job.embeddingModel && holdsVectors(program)) program.embeddingModel = job.embeddingModel;
+  }
+  return fitted.map((chain) => ({ ...chain, borrowed: chain.borrowed && chain.pinned === true }));
 }
 
-async function withRunsGoneOn(store: Store, { policy }: PlacedChain, last: Compiled): Promise<Compiled> {
-  const terms = termsOf(policy);
-  const seqs = (last.evidence.undecided ?? []).map(({ point }) => point.seq);
-  return seqs.length
-    ? { ...last, evidence: withLaterTurns(last.evidence, await loadTaken(store, seqs, terms), terms) }
-    : last;
+async function withRunsGoneOn(store: Store, chains: StoredChain[], agent: Agent): Promise<StoredChain[]> {
+  const seqs = chains.flatMap(({ evidence }) => evidence.undecided.map(({ trial }) => trial.seq));
+  const taken = seqs.length ? await loadTaken(store, seqs, agent.terms) : new Map();
+  return chains.map((chain) => ({ ...chain, evidence: withLaterTurns(chain.evidence, taken, agent) }));
 }
 
-async function tested(store: Store, placed: PlacedChain, last: Compiled, job: CompileJob): Promise<Compiled> {
-  const { settings } = store.environment;
-  const { program, evidence } = last;
-  const cases = await casesAfter(store, placed, lastTested(evidence));
-  // The next fit will want the embeddings too, if the last one did. Asking now is cheaper, since few cases are loaded.
-  const wantsVectors = (usesEmbedding(program) || evidence.embedded) && !needsOtherModel(last, job);
-  if (wantsVectors) await embed(store, cases, job);
-  const judged = (vectorOf: VectorOf): Evidence =>
-    withPredictions(evidence, program, cases, { terms: termsOf(placed.policy), vectorOf, settings });
-  // Only a clause that the program has not seen needs an embedding, and judging once shows which those are.
-  const unseen: string[] = [];
-  const byWords = judged((text) => void unseen.push(text));
-  // A pinned program may hold another model's vectors. Its clauses then match only word for word.
-  const canEmbed = unseen.length > 0 && !needsOtherModel(last, job);
-  const predicted = canEmbed ? judged(await clauseVectors(store, unseen, job)) : byWords;
-  return withUnlearnedMisses(store, placed, { program, evidence: predicted }, lastTested(evidence));
+/** A chain whose cases were retired or read anew wants a fit at once, and so does one that has enough for its first. */
+function wantsFit({ chains }: StoredVersion, { now, settings }: Agent): boolean {
+  const learners = chains.filter(({ pinned }) => !pinned);
+  const isRestarted = ({ row, known }: StoredChain): boolean =>
+    known !== undefined || (row.program !== null && !row.compiled_cases);
+  const waiting = sumBy(learners, ({ row, program }) =>
+    program || row.cases < settings.fits.leastCases ? 0 : row.cases,
+  );
+  const evidence = learners.map((chain) => chain.evidence);
+  return learners.some(isRestarted) || (learners.length > 0 && fitIsDue(evidence, waiting, now, settings));
 }
 
-async function fitted(store: Store, placed: PlacedChain, last: Compiled | undefined, job: CompileJob) {
-  const { settings } = store.environment;
-  const training = await loadTrainingSet(store, placed);
-  const all = [...(training.inherited ?? []), ...training.cases];
-  const isOpenText = needsEmbeddings(all, settings) || (last !== undefined && usesEmbedding(last.program));
-  if (isOpenText) await embed(store, all, job);
-  const { listed, isProse = () => false } = training;
-  const clauses = placed.policy.match.replies === 'meaning' ? clausesToEmbed(all, settings, { listed, isProse }) : [];
-  const vectorOf = await clauseVectors(store, clauses, job);
-  const { program, evidence } = compile({ ...training, last, vectorOf }, settings);
-  if (job.embeddingModel && (usesEmbedding(program) || clauses.length)) program.embeddingModel = job.embeddingModel;
-  // A fit keeps only the points of cases, so the other misses are added again.
-  return withUnlearnedMisses(store, placed, { program, evidence: { ...evidence, embedded: isOpenText } });
-}
-
-async function work(store: Store, job: CompileJob): Promise<CompileResult> {
-  const { now, settings } = store.environment;
-  const placed = await loadPlacedChain(store, job);
-  const { chain } = placed;
-  const own = inForce(placed);
-  let last = chain.program ? own : await toBorrow(store, placed);
-
-  const isPinned = chain.pinned_after !== null;
+export async function runJob(store: Store, job: CompileJob, embedAll: EmbedAll): Promise<CompileResult> {
+  const stored = await loadStoredVersion(store, job.version, job.config);
+  const vectors = new Vectors(store, job, embedAll);
+  const agent = { ...(await agentOf(store, stored)), vectorOf: vectors.of };
   // What a program did with another model's vectors says nothing now, so the chain is learned and tested anew.
-  if (last && !isPinned && needsOtherModel(last, job)) last = undefined;
-  last &&= await withRunsGoneOn(store, placed, last);
-  // Cases were retired or read anew, or so many have come at once that they are better taken in stages.
-  const wasRestarted = own !== undefined && chain.compiled_cases === 0;
-  const isBulk = chain.cases - chain.compiled_cases > (last?.evidence.progress?.before.cases ?? 0);
-  if (last && (isPinned || !(wasRestarted || isBulk))) {
-    last = await tested(store, placed, last, job);
-    if (isPinned || !fitIsDue(last.evidence.progress, now(), settings)) {
-      const program = own ? undefined : storedProgram(last.program, 0);
-      return { program, evidence: JSON.stringify(last.evidence), borrowed: !own || chain.borrowed === 1 };
-    }
-  }
-  if (last && wasRestarted)
-    last = { ...last, evidence: { ...last.evidence, progress: progressAtRestart(last.evidence.progress) } };
-  const { program, evidence } = await fitted(store, placed, last, job);
-  return { program: storedProgram(program, evidence.through), evidence: JSON.stringify(evidence), borrowed: false };
-}
+  const usable = stored.chains.map((chain) =>
+    needsOtherModel(chain, job) && !chain.pinned
+      ? { ...chain, program: undefined, known: chain.program, evidence: NO_EVIDENCE }
+      : chain,
+  );
+  const before = await withRunsGoneOn(store, usable, agent);
+  let chains = before;
 
-export async function runJob(store: Store, job: CompileJob): Promise<CompileResult> {
-  try {
-    return await work(store, job);
-  } catch (error) {
-    if (error instanceof Unembedded) return { missing: error.missing };
-    throw error;
+  // So many cases may have come at once that they are better taken in stages.
+  const arrived = sumBy(chains, ({ row }) => row.cases - row.compiled_cases);
+  const isBulk = arrived > sumBy(chains, ({ evidence }) => evidence.fit?.cases ?? 0);
+  const mayStage = isBulk && chains.every(({ pinned }) => !pinned);
+  if (!mayStage) chains = await testedAll(await withNewCases(store, { ...stored, chains }), agent, vectors, job);
+  if (mayStage || wantsFit({ ...stored, chains }, agent)) {
+    const withoutCases = chains.map((chain) => ({ ...chain, cases: [] }));
+    chains = await fittedAll(await withAllCases(store, { ...stored, chains: withoutCases }), agent, vectors, job);
   }
+
+  const result: CompileResult = [];
+  for (const [index, chain] of withRoom(chains, agent).entries()) {
+    const { row, program, borrowed } = chain;
+    if (!program) continue;
+    const evidence = await withUnlearnedMisses(store, chain, stored.policy);
+    const isNew = !row.program || program !== before[index]?.program;
+    result.push({
+      chain: row.id,
+      program: isNew ? storedProgram(program, evidence.through) : undefined,
+      evidence: JSON.stringify(evidence),
+      borrowed,
+    });
+  }
+  return result;
 }
 
 /** Runs jobs on this thread, which does nothing else meanwhile. This is for tests and simulations. */
 export function inlineRunner(store: Store): CompileRunner {
-  return { run: (job) => runJob(store, job), close: async () => {} };
+  return { run: (job, embedAll) => runJob(store, job, embedAll), close: async () => {} };
 }

@@ -1,11 +1,11 @@
-// Decides when each due chain is compiled. The main lane takes one chain at a time, because the other cores belong to
-// the agent. Only while its compile is slow does a passing lane open, in which the other chains overtake it.
+// Decides when each due version is compiled. The main lane takes one version at a time, because the other cores belong to
+// the agent. Only while its compile is slow does a passing lane open, in which the other versions overtake it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Jobs } from '../fleet/jobs.js';
 import { serially } from '../loops/serially.js';
 import { Backlog, type CompileStatus } from './backlog.js';
-import { type Compiler, compileChain } from './compiler.js';
-import { dueChains } from './due.js';
+import { type Compiler, compileVersion } from './compiler.js';
+import { dueVersions } from './due.js';
 import type { CompileRunner } from './job.js';
 
 export interface LaneParts extends Compiler {
@@ -24,7 +24,7 @@ export class Lanes {
   readonly #parts: LaneParts;
   readonly #backlog: Backlog;
   readonly #compiling = new Set<string>();
-  /** The chains that were slow the last time. They would block the passing lane, so they wait for the main one. */
+  /** The versions that were slow the last time. They would block the passing lane, so they wait for the main one. */
   readonly #slow = new Set<string>();
   #mainIsSlow = false;
   #passingRunner: CompileRunner | undefined;
@@ -42,7 +42,7 @@ export class Lanes {
     return this.#backlog.status;
   }
 
-  /** Ends when the chains that are due now have been compiled. In a fleet, it ends when no job waits. */
+  /** Ends when the versions that are due now have been compiled. In a fleet, it ends when no job waits. */
   async compileDue(): Promise<void> {
     let cutsBefore: number;
     do {
@@ -53,15 +53,15 @@ export class Lanes {
     } while (this.#cuts !== cutsBefore);
   }
 
-  /** For a `sync`, less growth makes a chain due, and the compiles of a fleet's other hosts are waited for too. */
+  /** For a `sync`, less growth makes a version due, and the compiles of a fleet's other hosts are waited for too. */
   async compileForSync(): Promise<void> {
     this.#syncs += 1;
     try {
       let awaited = this.#parts.jobs() ? await this.#survey() : [];
       for (;;) {
         await this.compileDue();
-        const due = new Set((await this.#survey()).map(({ id, compiled_at }) => `${id} ${compiled_at}`));
-        awaited = awaited.filter(({ id, compiled_at }) => due.has(`${id} ${compiled_at}`));
+        const due = new Set((await this.#survey()).map(({ id, compiledAt }) => `${id} ${compiledAt}`));
+        awaited = awaited.filter(({ id, compiledAt }) => due.has(`${id} ${compiledAt}`));
         if (!awaited.length) return;
         await sleep(AWAIT_OTHER_HOSTS_MS);
       }
@@ -87,32 +87,32 @@ export class Lanes {
 
   readonly #mainLane = serially(async () => {
     const growth = this.#growth;
-    const offers = (await this.#survey()).map(({ id }) => ({ chain: id, growth }));
+    const offers = (await this.#survey()).map(({ id }) => ({ version: id, growth }));
     const jobs = this.#parts.jobs();
     if (jobs) {
       await jobs.offer(offers);
-      await jobs.work(this.#parts.closing, (offer) => this.#compileInMainLane(offer.chain, offer.growth));
+      await jobs.work(this.#parts.closing, (offer) => this.#compileInMainLane(offer.version, offer.growth));
     } else {
-      for (const { chain } of offers) await this.#compileInMainLane(chain, growth);
+      for (const { version } of offers) await this.#compileInMainLane(version, growth);
     }
   });
 
-  async #compileInMainLane(chain: string, growth: number): Promise<void> {
+  async #compileInMainLane(version: string, growth: number): Promise<void> {
     const turningSlow = setTimeout(() => {
       this.#mainIsSlow = true;
       this.#passingLane().catch(this.#parts.report);
     }, this.#parts.store.environment.settings.slowCompileMs);
     try {
-      if (!(await this.#compile(this.#parts, chain, growth))) return;
-      if (this.#mainIsSlow) this.#slow.add(chain);
-      else this.#slow.delete(chain);
+      if (!(await this.#compile(this.#parts, version, growth))) return;
+      if (this.#mainIsSlow) this.#slow.add(version);
+      else this.#slow.delete(version);
     } finally {
       clearTimeout(turningSlow);
       this.#mainIsSlow = false;
     }
   }
 
-  /** Gives the due chains that may pass. Looking for them also keeps the backlog current while the main lane is busy. */
+  /** Gives the due versions that may pass. Looking for them also keeps the backlog current while the main lane is busy. */
   async #waitingToPass(): Promise<string[]> {
     const due = (await this.#survey()).map(({ id }) => id);
     return this.#mainIsSlow ? due.filter((id) => !this.#compiling.has(id) && !this.#slow.has(id)) : [];
@@ -121,22 +121,22 @@ export class Lanes {
   readonly #passingLane = serially(async () => {
     const { newRunner, closing } = this.#parts;
     if (!this.#compiling.size) return;
-    for (const chain of await this.#waitingToPass()) {
+    for (const version of await this.#waitingToPass()) {
       if (!newRunner || !this.#mainIsSlow || closing.aborted) return;
-      const pass = (): Promise<void> => this.#compileInPassingLane(chain, newRunner);
-      await (this.#parts.jobs()?.unlessTaken(chain, pass) ?? pass());
+      const pass = (): Promise<void> => this.#compileInPassingLane(version, newRunner);
+      await (this.#parts.jobs()?.unlessTaken(version, pass) ?? pass());
     }
   });
 
-  /** A compile that turns out to be slow here too is cut short if another chain waits, and is left to the main lane. */
-  async #compileInPassingLane(chain: string, newRunner: () => CompileRunner): Promise<void> {
+  /** A compile that turns out to be slow here too is cut short if another version waits, and is left to the main lane. */
+  async #compileInPassingLane(version: string, newRunner: () => CompileRunner): Promise<void> {
     const { store, closing, report } = this.#parts;
     if (closing.aborted) return;
     const ended = new AbortController();
     const end = (): void => ended.abort();
     const giveWay = async (): Promise<void> => {
       if (!(await this.#waitingToPass()).length || ended.signal.aborted) return;
-      this.#slow.add(chain);
+      this.#slow.add(version);
       this.#cuts += 1;
       end();
       await this.#closePassingRunner();
@@ -145,7 +145,11 @@ export class Lanes {
     closing.addEventListener('abort', end);
     this.#passingRunner ??= newRunner();
     try {
-      await this.#compile({ ...this.#parts, runner: this.#passingRunner, closing: ended.signal }, chain, this.#growth);
+      await this.#compile(
+        { ...this.#parts, runner: this.#passingRunner, closing: ended.signal },
+        version,
+        this.#growth,
+      );
     } finally {
       end();
       clearInterval(checking);
@@ -159,16 +163,16 @@ export class Lanes {
     await runner?.close();
   }
 
-  /** Gives false if the chain is no longer due, or if the other lane has it. */
+  /** Gives false if the version is no longer due, or if the other lane has it. */
   async #compile(compiler: Compiler, id: string, growth: number): Promise<boolean> {
     if (compiler.closing.aborted || this.#compiling.has(id)) return false;
     this.#compiling.add(id);
     try {
-      const [chain] = await dueChains(compiler.store, growth, id);
-      if (chain) await compileChain(compiler, chain).catch(this.#parts.report);
+      const [version] = await dueVersions(compiler.store, growth, id);
+      if (version) await compileVersion(compiler, version).catch(this.#parts.report);
       if (!compiler.closing.aborted) this.#backlog.done(id);
       await this.#parts.published();
-      return chain !== undefined;
+      return version !== undefined;
     } finally {
       this.#compiling.delete(id);
     }

@@ -1,4 +1,4 @@
-// Shares a fleet's compiles out through pg-boss. A job only names a chain. Whether a chain is due stands in the store
+// Shares a fleet's compiles out through pg-boss. A job only names a version. Whether a version is due stands in the store
 // until its result does, so the work of a daemon that dies is simply offered again.
 import type PgBoss from 'pg-boss';
 import { poolSettings, SCHEMA } from '../store/postgres.js';
@@ -6,14 +6,14 @@ import type { Store } from '../store/store.js';
 import { unlessHeld, writing } from '../store/transaction.js';
 
 export interface Offer {
-  chain: string;
+  version: string;
   /** The share by which its cases must have grown, for it to be still due when its turn comes. */
   growth: number;
 }
 
 const QUEUE = 'compile';
-/** A compile may run twice, with the embedding of its texts in between. */
-const longestJobMs = ({ environment }: Store): number => 3 * environment.settings.compileTimeoutMs;
+/** After a compile its result still has to be stored. */
+const longestJobMs = ({ environment }: Store): number => 2 * environment.settings.compileTimeoutMs;
 
 export class Jobs {
   readonly #store: Store;
@@ -32,7 +32,7 @@ export class Jobs {
     const jobs = new Jobs(store, boss);
     const setUp = async (): Promise<void> => {
       await boss.start();
-      // With this policy, at most one job waits for each chain.
+      // With this policy, at most one job waits for each version.
       await boss.createQueue(QUEUE, {
         name: QUEUE,
         policy: 'short',
@@ -51,25 +51,25 @@ export class Jobs {
   }
 
   async offer(jobs: Offer[]): Promise<void> {
-    if (jobs.length) await this.#boss.insert(jobs.map((data) => ({ name: QUEUE, data, singletonKey: data.chain })));
+    if (jobs.length) await this.#boss.insert(jobs.map((data) => ({ name: QUEUE, data, singletonKey: data.version })));
   }
 
-  /** Does jobs until none waits. A job is dropped if another daemon is at work on its chain. */
+  /** Does jobs until none waits. A job is dropped if another daemon is at work on its version. */
   async work(signal: AbortSignal, compile: (offer: Offer) => Promise<void>): Promise<void> {
     while (!signal.aborted) {
       const [job] = await this.#boss.fetch<Offer>(QUEUE);
       if (!job) return;
       try {
-        await this.unlessTaken(job.data.chain, () => compile(job.data));
+        await this.unlessTaken(job.data.version, () => compile(job.data));
       } finally {
         await this.#boss.deleteJob(QUEUE, job.id);
       }
     }
   }
 
-  /** Does the work, unless a daemon is at work on this chain. */
-  unlessTaken(chain: string, work: () => Promise<void>): Promise<void> {
-    return unlessHeld(this.#store, chain, longestJobMs(this.#store), work);
+  /** Does the work, unless a daemon is at work on this version. */
+  unlessTaken(version: string, work: () => Promise<void>): Promise<void> {
+    return unlessHeld(this.#store, version, longestJobMs(this.#store), work);
   }
 
   stop(): Promise<void> {

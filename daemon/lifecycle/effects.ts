@@ -21,7 +21,7 @@ export type Effect =
   /** Removes the program, its evidence and all revisions. */
   | { type: 'discard-programs' }
   | { type: 'set-evidence'; evidence: string | null }
-  /** Retires the cases that a rule was learned from before a step, and takes its points out of the evidence. */
+  /** Retires the cases that a rule was learned from before a step, and notes that it has drifted since then. */
   | { type: 'retire-cases'; rule: string; before: number }
   /** Counts the cases after a step, and answers with the event `cases-counted`. */
   | { type: 'count-cases'; after: number };

@@ -1,6 +1,6 @@
 // All that can happen to a chain.
 
-import type { Verdict } from '../../models/certification/applicant.js';
+import type { Verdict } from '../../models/certify/verdicts.js';
 import type { RuleState } from './state.js';
 
 /** A program on its way into the store. The lifecycle does not read it. */
@@ -38,8 +38,9 @@ export type ChainEvent =
   | { type: 'cases-removed'; seqs: number[] }
   | { type: 'cases-counted'; count: number }
   // The daemon learns. A compile has no `program` if it gave the one that the chain has.
-  | { type: 'compiled'; start: CompileStart; program?: StoredProgram; evidence: string; borrowed: boolean }
-  | { type: 'compile-failed'; start: CompileStart; message: string }
+  | { type: 'compiled'; start: CompileStart; program?: StoredProgram; evidence: string | null; borrowed: boolean }
+  // A version's chains fail together, and only one of them is given the `message` for the ledger.
+  | { type: 'compile-failed'; start: CompileStart; message?: string }
   | { type: 'certified'; verdicts: ReadonlyMap<string, Verdict> }
   // Traffic speaks for or against a rule.
   | { type: 'compared'; rule: string; seq: number; confidence: number | null; agreed: boolean }

@@ -1,5 +1,4 @@
 // The two running tests on a rule: whether the model still gives its answers, and whether its served calls still work.
-import { mainThreshold } from '../../models/certification/thresholds.js';
 import { driftScore } from '../../runtime/core/guard/drift.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { CallEnded } from './events.js';
@@ -22,7 +21,7 @@ export const neverPromoted = (rule: RuleState): boolean => rule.threshold === 1;
  */
 function watchedFrom(rule: RuleState, settings: Settings): number {
   if (!neverPromoted(rule)) return rule.threshold;
-  return rule.cases >= settings.youngCases ? mainThreshold(rule.budget, settings) : Infinity;
+  return rule.cases >= settings.youngCases ? settings.fits.sureEnough : Infinity;
 }
 
 function scored(rule: RuleState, { seq, confidence, agreed }: Comparison, why: string, settings: Settings): Finding {

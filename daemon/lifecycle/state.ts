@@ -1,5 +1,5 @@
 // What the lifecycle knows of a chain and its rules. The fields are named as the store's columns are.
-import type { Verdict } from '../../models/certification/applicant.js';
+import type { Verdict } from '../../models/certify/verdicts.js';
 
 /** A rule is served only while it is promoted. A demoted rule was promoted once, and then drifted. */
 export type State = Verdict['state'];

@@ -1,7 +1,7 @@
 // The lifecycle of a chain and its rules: one pure function, which owns every change to their state.
 // `store/apply.ts` keeps the state that it gives, and carries out its effects.
 
-import type { Verdict } from '../../models/certification/applicant.js';
+import type { Verdict } from '../../models/certify/verdicts.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Effect, Origin, Transition } from './effects.js';
 import type { ChainEvent, CompileStart, StoredProgram } from './events.js';
@@ -121,7 +121,7 @@ function compileFailed(chain: ChainState, { start, message }: EventOf<'compile-f
   const stale = start.epoch !== chain.epoch;
   return {
     chain: stale ? chain : { ...attempted(chain, start), failures: chain.failures + 1 },
-    effects: [{ type: 'log', kind: 'compile-failed', detail: message }],
+    effects: message === undefined ? [] : [{ type: 'log', kind: 'compile-failed', detail: message }],
   };
 }
 

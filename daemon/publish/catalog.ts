@@ -20,9 +20,9 @@ import type { Store } from '../store/store.js';
 import type { VersionRow } from '../store/tables.js';
 
 function standingOf(rule: RuleState, settings: Settings): Standing {
-  const { state, kind, budget, threshold, cases, misses, drift, demotions } = rule;
+  const { state, kind, budget, threshold, audit, cases, misses, drift, demotions } = rule;
   const missRate = misses / (cases || 1);
-  return { state, kind, budget, threshold, missRate, young: cases < settings.youngCases, drift, demotions };
+  return { state, kind, budget, threshold, audit, missRate, young: cases < settings.youngCases, drift, demotions };
 }
 
 /** For each signature: the snapshot that responses last named, and since when they have named no other. */

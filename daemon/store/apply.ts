@@ -10,6 +10,7 @@ import { countCases, retireCasesOfRule } from './cases.js';
 import { evidenceOf } from './chains.js';
 import { addEvent, removeEventsOf } from './events.js';
 import { inBatches } from './limits.js';
+import { lastSeq } from './meta.js';
 import { revisionsOf } from './revisions.js';
 import type { Store } from './store.js';
 import type { StandingRow } from './tables.js';
@@ -46,6 +47,7 @@ const RULE_COLUMNS = columnsOf<RuleState>({
   kind: true,
   budget: true,
   threshold: true,
+  audit: true,
   cases: true,
   tasks: true,
   misses: true,
@@ -213,10 +215,13 @@ async function carryOut(store: Store, chain: string, effect: Effect): Promise<Ch
       const evidence = await evidenceOf(store, chain);
       const members = own(evidence.members, rule) ?? [];
       await retireCasesOfRule(store, chain, { rule, before, members, through: evidence.through });
-      const points = evidence.points.filter((point) => point.step !== rule);
+      const drifts = [...evidence.drifts, { rule, from: before, to: await lastSeq(store) }];
       // Some of its members may be cases of earlier versions, which stay good for those.
-      const disowned = [...new Set([...(evidence.disowned ?? []), ...members.filter((seq) => seq < before)])];
-      await update.set({ evidence: JSON.stringify({ ...evidence, points, disowned }) }).execute();
+      const disowned = [...new Set([...evidence.disowned, ...members.filter((seq) => seq < before)])];
+      await update
+        .set({ evidence: JSON.stringify({ ...evidence, drifts, disowned }) })
+        .where('evidence', 'is not', null)
+        .execute();
       return null;
     }
     case 'count-cases':

@@ -65,37 +65,45 @@ export async function loadServed(
   });
 }
 
-/** Rebuilds the newest cases from their steps, messages and prompts, and gives them with the oldest first. */
+/** Rebuilds each chain's newest cases from their steps, messages and prompts, and gives them with the oldest first. */
 export async function loadCases(
   store: Store,
-  chain: string,
+  wanted: { chain: string; after?: number; most?: number }[],
   template: Template,
-  after = 0,
-  most: number = store.environment.settings.casesPerChain,
-): Promise<Case[]> {
-  const rows = await casesOf(store, chain, after)
-    .select(['seq', 'run', 'task', 'weight', 'prompt', 'history', 'turn'])
-    .orderBy('seq', 'desc')
-    .limit(most)
-    .$narrowType<{ task: string; prompt: string; history: string; turn: string }>()
-    .execute();
-  const contextOf = await loadContexts(store, rows, template);
-  return rows.reverse().flatMap((row) => {
-    const { seq, run, task, weight } = row;
-    const context = contextOf(row);
-    if (!context) return [];
-    const turn = restoredTurn(JSON.parse(row.turn));
-    return {
-      seq,
-      run,
-      opening: task,
-      task,
-      weight,
-      turn,
-      key: turnKey(turn),
-      context,
-    };
-  });
+): Promise<Case[][]> {
+  const byChain = [];
+  for (const { chain, after = 0, most = store.environment.settings.casesPerAgent } of wanted) {
+    const rows = await casesOf(store, chain, after)
+      .select(['seq', 'run', 'task', 'weight', 'prompt', 'history', 'turn', 'reason'])
+      .orderBy('seq', 'desc')
+      .limit(most)
+      .$narrowType<{ task: string; prompt: string; history: string; turn: string }>()
+      .execute();
+    byChain.push(rows.reverse());
+  }
+  // The steps of a run share their messages, and so all that is read from those.
+  const contextOf = await loadContexts(store, byChain.flat(), template);
+  return byChain.map((rows) =>
+    rows.flatMap((row): Case[] => {
+      const { seq, run, task, weight, reason } = row;
+      const context = contextOf(row);
+      if (!context) return [];
+      const turn = restoredTurn(JSON.parse(row.turn));
+      const stopped = reason === 'suspended' || reason === 'demoted' || undefined;
+      return [{ seq, run, opening: task, task, weight, turn, key: turnKey(turn), context, stopped }];
+    }),
+  );
+}
+
+/** What the rules were certified for that some chains have served, each after a step of its own. */
+export async function rulesServedSince(store: Store, sinces: { chain: string; after: number }[]) {
+  const served: Pick<StepRow, 'kind' | 'budget'>[] = [];
+  for (const { chain, after } of sinces) {
+    const steps = db(store).selectFrom('steps').where('chain', '=', chain).where('retired', '=', 1);
+    const newer = steps.where('seq', '>', after).where('outcome', '=', 'served');
+    served.push(...(await newer.select(['kind', 'budget']).distinct().execute()));
+  }
+  return served;
 }
 
 /** Gives each case the later turns of its run, where those bear on what is right. */
@@ -122,7 +130,7 @@ export function unlearnedMisses(store: Store, chain: string, after: number) {
     .where('agreed', '=', 0)
     .where('step', 'is not', null)
     .orderBy('seq', 'desc')
-    .limit(store.environment.settings.casesPerChain)
+    .limit(store.environment.settings.casesPerAgent)
     .$narrowType<{ task: string; step: string; confidence: number }>()
     .execute();
 }

@@ -1,7 +1,7 @@
 // Reads chains and their rules. They are changed only in apply.ts.
 
-import type { Evidence } from '../../models/certification/evidence.js';
-import { NO_EVIDENCE } from '../../models/certification/evidence.js';
+import type { Evidence } from '../../models/learn/evidence.js';
+import { NO_EVIDENCE } from '../../models/learn/evidence.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { ChainFields } from '../lifecycle/state.js';
@@ -9,20 +9,35 @@ import { db } from './builder.js';
 import type { Store } from './store.js';
 import type { ChainRow, StandingRow } from './tables.js';
 
-export type GrownChain = Pick<
-  ChainFields,
-  'id' | 'version' | 'cases' | 'compiled_cases' | 'compiled_at' | 'epoch' | 'failures'
->;
+const COUNTS = [
+  'id',
+  'version',
+  'cases',
+  'compiled_cases',
+  'compiled_at',
+  'epoch',
+  'failures',
+  'revisions',
+  'borrowed',
+] as const;
+
+export type ChainCounts = Pick<ChainFields, (typeof COUNTS)[number]>;
 
 /**
- * The hot chains that have cases which were not compiled yet, with the smallest first. A chain is hot from its first case
- * if it had a program before the prompt was edited. `only` names one chain.
+ * All chains of the hot versions that have cases which were not compiled yet. A version is hot once one of its chains is, and
+ * from its first case if it had a program before the prompt was edited. `only` names one version.
  */
-export function grownChains(store: Store, only?: string): Promise<GrownChain[]> {
+export function chainsOfGrownVersions(store: Store, only?: string): Promise<ChainCounts[]> {
   const grown = db(store)
     .selectFrom('chains')
-    .select(['id', 'version', 'cases', 'compiled_cases', 'compiled_at', 'epoch', 'failures'])
-    .where(({ eb, or, exists, selectFrom }) => {
+    .select('version')
+    .where(({ or, exists, selectFrom }) => {
+      const hot = selectFrom('chains as sibling')
+        .select('sibling.id')
+        .whereRef('sibling.version', '=', 'chains.version')
+        .where((row) =>
+          row('sibling.cases', '>=', store.environment.settings.hotCount).or('sibling.revisions', '>', 0),
+        );
       const lenders = selectFrom('versions')
         .innerJoin('chains as lender', 'lender.version', 'versions.neighbour')
         .innerJoin('versions as earlier', 'earlier.id', 'versions.neighbour')
@@ -32,28 +47,38 @@ export function grownChains(store: Store, only?: string): Promise<GrownChain[]> 
         .whereRef('versions.id', '=', 'chains.version')
         .whereRef('lender.anchor', '=', 'chains.anchor')
         .where('lender.program', 'is not', null);
-      return or([eb('cases', '>=', store.environment.settings.hotCount), exists(lenders)]);
+      return or([exists(hot), exists(lenders)]);
     })
-    .whereRef('cases', '>', 'compiled_cases')
-    .orderBy('cases');
-  return (only === undefined ? grown : grown.where('id', '=', only)).execute();
+    .whereRef('cases', '>', 'compiled_cases');
+  const versions = only === undefined ? grown : grown.where('version', '=', only);
+  return db(store).selectFrom('chains').select(COUNTS).where('version', 'in', versions).orderBy('first_seq').execute();
 }
 
 export function loadChain(store: Store, id: string): Promise<ChainRow | undefined> {
   return db(store).selectFrom('chains').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
+/** In the order in which runs first came to them. */
+export function loadChains(store: Store, version: string): Promise<ChainRow[]> {
+  return db(store).selectFrom('chains').selectAll().where('version', '=', version).orderBy('first_seq').execute();
+}
+
 /** Gives each chain of a version, with the revision of its program if it has one. No program is read. */
 export async function chainsOfVersion(
   store: Store,
   version: string,
-): Promise<{ id: string; revision?: number; disabled: number }[]> {
+): Promise<{ id: string; revision?: number; disabled: number; pinned: boolean }[]> {
   const rows = await db(store)
     .selectFrom('chains')
-    .select((row) => ['id', 'revision', 'disabled', row('program', 'is not', null).as('compiled')])
+    .select((row) => ['id', 'revision', 'disabled', 'pinned_after', row('program', 'is not', null).as('compiled')])
     .where('version', '=', version)
     .execute();
-  return rows.map(({ id, revision, disabled, compiled }) => (compiled ? { id, revision, disabled } : { id, disabled }));
+  return rows.map(({ id, revision, disabled, pinned_after, compiled }) => ({
+    id,
+    revision: compiled ? revision : undefined,
+    disabled,
+    pinned: pinned_after !== null,
+  }));
 }
 
 export async function compiledVersions(store: Store): Promise<string[]> {

@@ -31,22 +31,32 @@ export function stepsOfSubject(store: Store, { run, scope, imported, ids }: Subj
   return steps.execute();
 }
 
-/** Gives these chains, and any that may have learned from them: programs and cases are lent within a scope, at an anchor. */
+/**
+ * Gives these chains, and any that may have learned from them. A version's chains are learned together, and programs and
+ * cases are lent to later versions in the same scope.
+ */
 export async function withBorrowers(store: Store, ids: string[]): Promise<{ id: string; revisions: number }[]> {
   if (!ids.length) return [];
   const chains = db(store)
     .selectFrom('chains')
     .innerJoin('versions', 'versions.id', 'chains.version')
-    .select(['chains.id', 'scope', 'anchor', 'revisions']);
+    .select(['chains.id', 'version', 'scope', 'agent', 'anchor', 'revisions']);
   const lenders = await chains.where('chains.id', 'in', ids).execute();
+  const siblings = await chains
+    .where(
+      'version',
+      'in',
+      lenders.map(({ version }) => version),
+    )
+    .execute();
   const borrowed = db(store).selectFrom('revisions').select('chain').where('origin', '=', 'borrowed');
   const borrowers = await chains
     .where((row) => row.or([row('chains.id', 'in', borrowed), row('neighbour', 'is not', null)]))
     .execute();
-  const beside = borrowers.filter(({ scope, anchor }) =>
-    lenders.some((lender) => lender.scope === scope && lender.anchor === anchor),
+  const beside = borrowers.filter(({ scope, agent, anchor }) =>
+    siblings.some((lender) => lender.scope === scope && (lender.agent === agent || lender.anchor === anchor)),
   );
-  return [...lenders, ...beside];
+  return [...siblings, ...beside];
 }
 
 /** Erases what a scope can have without a step: pinned chains, versions and totals. Gives the ids of those chains. */

@@ -25,6 +25,8 @@ export interface VersionRow {
   stateful: number;
   created_at: number;
   seen_at: number;
+  /** A list of `StoredCertificate`, one for each pool. */
+  certificates?: string | null;
 }
 
 export interface ChainRow extends ChainFields {

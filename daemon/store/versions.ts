@@ -1,4 +1,5 @@
 // The versions of agents, and which of them may borrow from which.
+import type { StoredCertificate } from '../../models/certify/verdicts.js';
 import type { Setup } from '../../runtime/core/guard/trace.js';
 import type { Tool } from '../../runtime/core/messages/request.js';
 import { db } from './builder.js';
@@ -64,6 +65,10 @@ export function latestVersions(store: Store, scope: string, agent: string | unde
   return (agent ? inScope.where('agent', '=', agent) : inScope).execute();
 }
 
+export async function certificatesOf(store: Store, version: string): Promise<StoredCertificate[]> {
+  return JSON.parse((await loadVersion(store, version))?.certificates ?? '[]');
+}
+
 export async function addVersion(store: Store, row: VersionRow): Promise<void> {
   await db(store).insertInto('versions').values(row).execute();
 }
@@ -71,7 +76,7 @@ export async function addVersion(store: Store, row: VersionRow): Promise<void> {
 export async function updateVersion(
   store: Store,
   id: string,
-  changes: Partial<Pick<VersionRow, 'setup' | 'template' | 'quiet' | 'seen_at' | 'neighbour'>>,
+  changes: Partial<Pick<VersionRow, 'setup' | 'template' | 'quiet' | 'seen_at' | 'neighbour' | 'certificates'>>,
 ): Promise<void> {
   await db(store).updateTable('versions').set(changes).where('id', '=', id).execute();
 }

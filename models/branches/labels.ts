@@ -6,6 +6,7 @@ import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { spansTasks } from '../case.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
+import { callsMadeBy } from '../synthesis/hypothesis.js';
 
 /** The label of a case that no rule explains. */
 export const UNEXPLAINED = '';
@@ -26,7 +27,7 @@ export class Labels {
     const explaining = group.map((example) => this.#explaining.get(example) ?? []);
     const counts = new Map<Hypothesis, number>();
     for (const hypothesis of explaining.flat()) counts.set(hypothesis, (counts.get(hypothesis) ?? 0) + 1);
-    const rank = (one: Hypothesis): number => (one.parts?.length ?? 0) * group.length + (counts.get(one) ?? 0);
+    const rank = (one: Hypothesis): number => callsMadeBy(one) * group.length + (counts.get(one) ?? 0);
     return explaining.map((options) => maxBy(options, rank)?.id ?? UNEXPLAINED);
   });
 
@@ -50,8 +51,7 @@ export class Labels {
     const { sureShare } = this.#settings.reads;
     const best = maxBy(
       explained,
-      ([one, { length }]) =>
-        length / sureShare ** Math.min(1, one.parts?.length ?? 0) + (one.parts?.length ?? 0) / group.length,
+      ([one, { length }]) => length / (callsMadeBy(one) > 1 ? sureShare : 1) + callsMadeBy(one) / (2 * group.length),
     );
     return best && spansTasks(best[1], this.#settings.tasksPerAction) ? { id: best[0].id, cases: best[1] } : undefined;
   });

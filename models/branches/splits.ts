@@ -1,4 +1,4 @@
-// Turns the facts of some cases into the tests that tell them apart, for trees and forests to choose from.
+// Turns the facts of some cases into the tests that tell them apart, for a tree and the ranker to choose from.
 
 import type { Condition } from '../../runtime/core/chain/condition.js';
 import { obtain } from '../../runtime/core/memo.js';

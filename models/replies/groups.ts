@@ -6,7 +6,7 @@ import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
 import { limitsOn, tableOf } from '../branches/splits.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
-import { gainAbout, rowsOf } from '../training/forest.js';
+import { gainAbout, rowsOf } from '../training/gain.js';
 import type { Form } from './forms.js';
 import type { Statement, Statements } from './statements.js';
 import { keyOf } from './statements.js';

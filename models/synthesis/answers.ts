@@ -19,9 +19,22 @@ import type { Hypothesis, PlainHypothesis } from './hypothesis.js';
 /** The same object for the same answer, so that what is worked out for it is kept from one fit to the next. */
 const answersKept = memoize((_: Case) => new Map<string, Case>());
 
+const keyOf = memoize((call: Call) => callKey(call));
+
 function answering(example: Case, turn: Turn): Case {
   const key = turnKey(turn);
   return key === example.key ? example : obtain(answersKept(example), key, () => ({ ...example, turn, key }));
+}
+
+/**
+ * The reads that a run makes from a case on, before its next write. Those that the model made are right at that case. Of
+ * those that were `served`, nobody knows.
+ */
+export function upcomingReads(example: Case, { match, kindOf }: Terms, served = false): Call[] {
+  const taken = takenFrom(example).slice(0, match.reads === 'effect' ? undefined : 1);
+  const write = taken.findIndex(({ turn }) => kindOf(toolsOf(turn)) === 'write');
+  const before = taken.slice(0, write < 0 ? undefined : write).filter((one) => one.served === served);
+  return before.flatMap(({ turn }) => (kindOf(toolsOf(turn)) === 'read' ? turn.calls : []));
 }
 
 export class Answers {
@@ -59,10 +72,8 @@ export class Answers {
     return turns.slice(0, end < 0 ? undefined : end).flatMap((turn) => (this.#isRead(turn) ? turn.calls : []));
   }
 
-  readonly #upcoming = memoize((example: Case) => {
-    const isWrite = (turn: Turn): boolean => this.#terms.kindOf(toolsOf(turn)) === 'write';
-    return new Set(this.#readsUntil(example, isWrite).map(callKey));
-  });
+  readonly #upcoming = memoize((example: Case) => upcomingReads(example, this.#terms));
+  readonly #servedLater = memoize((example: Case) => upcomingReads(example, this.#terms, true));
 
   /** The write or the reply that the case leads to with nothing but strays before it. */
   readonly goalOf: (example: Case) => Case | undefined = memoize((example: Case) => {
@@ -70,12 +81,11 @@ export class Answers {
     return goal && !goal.served && !this.#isRead(goal.turn) ? answering(example, goal.turn) : undefined;
   });
 
-  /** The answers for which actions are sought: the goal, and for each tool that is read next its first call and all its calls. */
+  /** The answers for which actions are sought: the goal, and for each tool that is read now its first call and all its calls. */
   readonly of: (example: Case) => Case[] = memoize((example: Case) => {
     if (!this.#byEffect) return [example];
-    const all = this.#readsUntil(example, (turn) => !this.#isRead(turn));
-    const reads = [...new Map(all.map((call) => [callKey(call), call])).values()];
-    const byTool = [...groupBy(reads, ({ name }) => name).values()].slice(0, this.#settings.reads.mostTools);
+    const reads = this.#isRead(example.turn) ? example.turn.calls : [];
+    const byTool = [...groupBy(reads, ({ name }) => name).values()];
     const turns = byTool.flatMap((calls) => (calls.length > 1 ? [calls.slice(0, 1), calls] : [calls])).map(callTurn);
     const goal = this.goalOf(example);
     return [...turns.map((turn) => answering(example, turn)), ...(goal ? [goal] : [])];
@@ -112,23 +122,32 @@ export class Answers {
   /** Makes a hypothesis about answers one about the cases themselves. */
   lifted(hypothesis: Hypothesis | PlainHypothesis): Hypothesis {
     if (!this.#byEffect) return hypothesis;
-    if ('outcomeOf' in hypothesis && this.#terms.kindOf(toolsIn(hypothesis.action)) === 'read') {
-      const explains = (example: Case): boolean => {
-        const upcoming = this.#upcoming(example);
-        return (
-          upcoming.size > 0 &&
-          hypothesis
-            .outcomeOf(example)
-            .split('\n')
-            .every((call) => upcoming.has(call))
-        );
+    const tools = toolsIn(hypothesis.action);
+    if (this.#terms.kindOf(tools) !== 'read') {
+      const explained = (example: Case): Case | undefined => this.of(example).find(hypothesis.explains);
+      return {
+        ...hypothesis,
+        explains: (example) => explained(example) !== undefined,
+        turnOn: (example) => hypothesis.turnOn(explained(example) ?? example),
       };
-      return { ...hypothesis, explains };
     }
-    const explained = (example: Case): Case | undefined => this.of(example).find(hypothesis.explains);
+    /** The answer that the hypothesis gives, if that is among these calls. */
+    const among = (example: Case, calls: Call[]): Case | undefined => {
+      const own = calls.filter(({ name }) => tools.includes(name));
+      if (!own.length) return undefined;
+      if (!('outcomeOf' in hypothesis))
+        return own.map((call) => answering(example, callTurn([call]))).find(hypothesis.explains);
+      const keys = own.map(keyOf);
+      const isMade = (key: string): boolean => keys.includes(key);
+      return hypothesis.outcomeOf(example).split('\n').every(isMade) ? example : undefined;
+    };
+    const explained = memoize((example: Case) => among(example, this.#upcoming(example)));
     return {
       ...hypothesis,
       explains: (example) => explained(example) !== undefined,
+      isMoot: (example) =>
+        !explained(example) &&
+        among(example, [...this.#upcoming(example), ...this.#servedLater(example)]) !== undefined,
       turnOn: (example) => hypothesis.turnOn(explained(example) ?? example),
     };
   }

@@ -1,7 +1,9 @@
 // An action that may become a rule, and what it does on any case.
 
 import type { Action } from '../../runtime/core/chain/action.js';
-import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
+import { actionSchema, expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
+import { digest } from '../../runtime/core/digest.js';
+import { canonical } from '../../runtime/core/json.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import type { ProseFields } from '../../runtime/core/meaning/prose-fields.js';
 import { memoize } from '../../runtime/core/memo.js';
@@ -15,7 +17,7 @@ import type { Case } from '../case.js';
 import type { Outcomes } from './outcomes.js';
 
 export interface Hypothesis {
-  /** The id that its rule would have. */
+  /** Names its action. In a chain, it is the id that its rule has there. */
   id: string;
   action: Action;
   cost: number;
@@ -27,10 +29,11 @@ export interface Hypothesis {
   repeats?(example: Case): boolean;
   /** Whether it gives the model's answer. */
   explains(example: Case): boolean;
+  /** Whether its reads were served later in the run, which hides whether the model would have made them. */
+  isMoot?(example: Case): boolean;
   /** The turn that it gives on a case that it explains. */
   turnOn(example: Case): Turn;
   /** See `Rule`. */
-  parts?: string[];
   meaning?: Meaning;
   prose?: ProseFields;
 }
@@ -38,6 +41,13 @@ export interface Hypothesis {
 export interface PlainHypothesis extends Hypothesis {
   /** The `turnKey` of what it gives, or the empty text. */
   outcomeOf(example: Case): string;
+}
+
+export const actionId = (action: Action): string => digest(canonical(actionSchema.encode(action)));
+
+/** How many calls an action makes. One for each element of a list counts as two. */
+export function callsMadeBy({ action }: Hypothesis): number {
+  return action.kind === 'calls' ? action.calls.reduce((sum, { each }) => sum + (each ? 2 : 1), 0) : 0;
 }
 
 /** The tools that a case's answer calls, as one text. */

@@ -1,11 +1,10 @@
 // One action for all calls to a tool, or all JSON replies, where no few fixed ones will do: each field is learned by
-// itself, and may be optional, tagged in the message, classified or looked up.
+// itself, and may be optional, tagged in the message, ranked among the run's values, classified or looked up.
 
 import type { Action } from '../../runtime/core/chain/action.js';
-import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import { groupBy, maxBy } from '../../runtime/core/group.js';
-import { classify } from '../../runtime/core/inference/classifier.js';
-import { at, canonical, isObject, type Json, type Path, printPath } from '../../runtime/core/json.js';
+import { type Classifier, classify } from '../../runtime/core/inference/classifier.js';
+import { at, canonical, isObject, type Json, own, type Path, printPath } from '../../runtime/core/json.js';
 import { memoize } from '../../runtime/core/memo.js';
 import { jsonReply } from '../../runtime/core/messages/json-reply.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
@@ -17,13 +16,27 @@ import { occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
 import { type Case, countOpenings, countTasks } from '../case.js';
 import { trainClassifier } from '../training/classifier.js';
 import { type Marked, trainTagger } from '../training/tagger.js';
-import type { Hypothesis } from './hypothesis.js';
+import { type Passed, placesFor, placesOf, trainValueRanker } from '../training/value-ranker.js';
+import { upcomingReads } from './answers.js';
+import { actionId, type Hypothesis } from './hypothesis.js';
 import type { Synthesis } from './synthesis.js';
 
 /** A way to fill one field, and the cases that it could get right. */
 interface Way {
   expr: Expr;
   reaches(example: Case): boolean;
+  /** Trains the model that it needs, once it has been chosen. */
+  train?(): void;
+}
+
+export interface Training {
+  synthesis: Synthesis;
+  /** All of the agent's cases. */
+  cases: Case[];
+  /** Gets the models that are trained. */
+  models: Models;
+  /** Those of the last fit. */
+  last: Models[];
 }
 
 /** The tool of a turn with one call; '' for a JSON reply; else nothing. */
@@ -49,12 +62,16 @@ function placesIn(example: Case, path: Path): [number, number][] {
 class FieldLearner {
   readonly tagged: Path[] = [];
   readonly classifiers: Models['classifiers'] = {};
+  readonly valueRankers: NonNullable<Models['valueRankers']> = {};
+  readonly #training: Training;
   readonly #subject: string;
   readonly #cases: Case[];
   readonly #synthesis: Synthesis;
   readonly #settings: Settings;
 
-  constructor(subject: string, cases: Case[], synthesis: Synthesis) {
+  constructor(subject: string, cases: Case[], training: Training) {
+    const { synthesis } = training;
+    this.#training = training;
     this.#subject = subject;
     this.#cases = cases;
     this.#synthesis = synthesis;
@@ -115,10 +132,46 @@ class FieldLearner {
         valueAt(example, path) === undefined ||
         (typeof valueAt(example, path) === type && placesIn(example, path).length > 0),
     };
-    if (!['string', 'number'].includes(type) || this.#share(present, way) < this.#settings.openActions.leastReach)
-      return undefined;
-    this.tagged.push(path);
-    return way;
+    if (!['string', 'number'].includes(type)) return undefined;
+    return { ...way, train: () => this.tagged.push(path) };
+  }
+
+  /** For a read, each call that the run makes before its next write shows a right value, at every step before it. */
+  #passed(path: Path): Passed[] {
+    const { terms } = this.#synthesis;
+    const isRead = this.#subject !== '' && terms.kindOf([this.#subject]) === 'read';
+    const valuesAt = (example: Case, served: boolean): Passed['values'] => {
+      const calls = upcomingReads(example, terms, served).filter(({ name }) => name === this.#subject);
+      const values = isRead ? calls.map(({ args }) => at(args, path)) : served ? [] : [valueAt(example, path)];
+      return values.filter((value) => typeof value === 'string' || typeof value === 'number');
+    };
+    return (isRead ? this.#training.cases : this.#cases).flatMap((example) => {
+      const { context, task } = example;
+      const values = valuesAt(example, false);
+      return values.length ? { context, task, values, unknown: valuesAt(example, true) } : [];
+    });
+  }
+
+  #ranked(present: Case[], path: Path): Way | undefined {
+    const type = typeof valueAt(present[0] as Case, path);
+    if ((type !== 'string' && type !== 'number') || present.length < this.#cases.length) return undefined;
+    const { sampled, mostRanked } = this.#settings.openActions;
+    const given = present.slice(-sampled).map((example) => ({ ...example, values: [String(valueAt(example, path))] }));
+    const places = placesFor(given, this.#settings);
+    const model = this.#subject + printPath(path);
+    const isInReach = (value: Json | undefined, context: Case['context']): boolean =>
+      placesOf(String(value), context).some((place) => places.includes(place));
+    const train = (): void => {
+      const examples = this.#passed(path).filter(({ context, values }) =>
+        values.some((one) => isInReach(one, context)),
+      );
+      this.valueRankers[model] = trainValueRanker(examples.slice(-mostRanked), { places, type }, this.#settings);
+    };
+    return {
+      expr: { kind: 'ranked', model },
+      reaches: (example) => isInReach(valueAt(example, path), example.context),
+      train,
+    };
   }
 
   /** An id that no schema names is to be copied. Guessing it from the message would be learning people by heart. */
@@ -138,19 +191,20 @@ class FieldLearner {
       [...groups.keys()].filter((label) => countOpenings(groups.get(label) ?? []) >= this.#settings.tasksPerAction),
     );
     const model = this.#subject + printPath(path);
-    const way: Way = { expr: { kind: 'class', model }, reaches: (example) => labels.has(textAt(example, path)) };
-    if (this.#share(this.#cases, way) < this.#settings.openActions.leastReach) return undefined;
-    const classifier = trainClassifier(
-      this.#cases.filter(way.reaches).map((example) => ({ ...example, label: textAt(example, path) })),
-      this.#settings,
-    );
-    if (!classifier) return undefined;
-    this.classifiers[model] = classifier;
-    // A case whose value the message does not settle must not become part of the rule's support.
-    return {
-      ...way,
-      reaches: memoize((example: Case) => classify(classifier, example.context)?.label === textAt(example, path)),
+    let classifier: Classifier | undefined;
+    const train = (): void => {
+      const examples = this.#cases
+        .map((example) => ({ ...example, right: [textAt(example, path)] }))
+        .filter(({ right: [label = ''] }) => labels.has(label));
+      const last = this.#training.last.map(({ classifiers }) => own(classifiers, model)).find(Boolean);
+      classifier = trainClassifier({ examples, labels: [...labels].sort(), last }, this.#settings);
+      this.classifiers[model] = classifier;
     };
+    const labelIn = memoize((context: Case['context']) => classifier && classify(classifier, context)?.label);
+    // A case whose value the message does not settle must not become part of the rule's guard.
+    const reaches = (example: Case): boolean =>
+      classifier ? labelIn(example.context) === textAt(example, path) : labels.has(textAt(example, path));
+    return { expr: { kind: 'class', model }, reaches, train };
   }
 
   way(path: Path): Way | undefined {
@@ -161,10 +215,17 @@ class FieldLearner {
       this.#share(this.#cases, way),
     );
     const reach = Math.min(this.#share(present, plain), this.#share(this.#cases, plain));
-    const { plainEnough, leastReach } = this.#settings.openActions;
+    const { plainEnough, leastReach, sampled } = this.#settings.openActions;
+    const reachOf = (way: Way | undefined): number => this.#share(present.slice(-sampled), way);
     // Of a span, the tagger also says how sure it is, so it is tried even where a plain span would do.
-    if (reach >= plainEnough) return (plain?.expr.kind === 'span' && this.#tagged(present, path)) || plain;
-    return this.#tagged(present, path) ?? this.#classified(path) ?? (reach >= leastReach ? plain : undefined);
+    if (reach >= plainEnough && plain?.expr.kind !== 'span') return plain;
+    const copied = maxBy([this.#tagged(present, path), this.#ranked(present, path)], reachOf);
+    // A value that can be copied should be, since a classifier only knows those that it has seen.
+    const classified = reachOf(copied) < plainEnough ? this.#classified(path) : undefined;
+    const isLabel = this.#share(this.#cases, classified) > Math.max(leastReach, reachOf(copied) + 1 - plainEnough);
+    const trained = isLabel ? classified : reachOf(copied) >= leastReach ? copied : undefined;
+    trained?.train?.();
+    return trained ?? (reach >= leastReach ? plain : undefined);
   }
 
   #object(present: Case[], path: Path): Way {
@@ -200,37 +261,28 @@ function marked(example: Case, paths: Path[]): Marked {
   return { passage: example.context.message, task: example.task, spans };
 }
 
-/** Adds the models that it trains to `models`. Gives nothing if it would explain no more than `toBeat` cases. */
+/** Gives nothing if it would explain no more than `toBeat` cases. */
 export function openHypothesis(
   subject: string,
   cases: Case[],
   toBeat: number,
-  synthesis: Synthesis,
-  models: Models,
+  training: Training,
 ): Hypothesis | undefined {
-  const learner = new FieldLearner(subject, cases, synthesis);
+  const { synthesis, models, last } = training;
+  const learner = new FieldLearner(subject, cases, training);
   const way = learner.way([]);
-  const reached = new Set(way ? cases.filter(way.reaches) : []);
-  if (!way || reached.size <= toBeat) return undefined;
+  const explains = memoize((example: Case) => subjectOf(example) === subject && way?.reaches(example) === true);
+  const reached = cases.filter(explains);
+  if (!way || reached.length <= toBeat) return undefined;
   models.classifiers = { ...models.classifiers, ...learner.classifiers };
+  models.valueRankers = { ...models.valueRankers, ...learner.valueRankers };
   if (learner.tagged.length) {
-    models.taggers = {
-      ...models.taggers,
-      [subject]: trainTagger(
-        [...reached].map((example) => marked(example, learner.tagged)),
-        synthesis.settings,
-      ),
-    };
+    const sentences = reached.map((example) => marked(example, learner.tagged));
+    const before = last.map(({ taggers }) => own(taggers, subject)).find(Boolean);
+    models.taggers = { ...models.taggers, [subject]: trainTagger(sentences, before, synthesis.settings) };
   }
   const action: Action = subject
     ? { kind: 'calls', calls: [{ tool: subject, args: way.expr }] }
     : { kind: 'json', value: way.expr };
-  return {
-    id: ruleId(synthesis.anchor, action),
-    action,
-    cost: Infinity,
-    trained: true,
-    explains: (example) => reached.has(example),
-    turnOn: ({ turn }) => turn,
-  };
+  return { id: actionId(action), action, cost: Infinity, trained: true, explains, turnOn: ({ turn }) => turn };
 }

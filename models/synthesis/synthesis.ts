@@ -4,12 +4,10 @@ import { LRUCache } from 'lru-cache';
 import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import { append, groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Json } from '../../runtime/core/json.js';
 import { memoize, obtain } from '../../runtime/core/memo.js';
 import type { Terms } from '../../runtime/core/messages/agreement.js';
-import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Expr } from '../../runtime/core/operators/index.js';
 import { inputsOf, literalsOf, subexpressionsOf } from '../../runtime/core/operators/index.js';
@@ -19,7 +17,7 @@ import { countOpenings, countTasks, spansTasks } from '../case.js';
 import type { Facts } from './facts.js';
 import { FactFinder } from './facts.js';
 import type { Hypothesis, PlainHypothesis } from './hypothesis.js';
-import { plainHypothesis, toolsCalledIn } from './hypothesis.js';
+import { actionId, plainHypothesis, toolsCalledIn } from './hypothesis.js';
 import { Outcomes } from './outcomes.js';
 import type { Candidate } from './propose/candidate.js';
 import { propose } from './propose/index.js';
@@ -40,9 +38,8 @@ interface Draft {
 /** A request's index is many times the size of its case, so only so many are kept at a time. */
 const INDEXES_KEPT = 64;
 
-/** Keeps what it has worked out for each case, since one compile may fit several programs. */
+/** Keeps what it has worked out for each case, for all the chains of one fit. */
 export class Synthesis {
-  readonly anchor: Anchor;
   readonly settings: Settings;
   readonly terms: Terms;
   readonly #listed: Set<Json>;
@@ -51,12 +48,13 @@ export class Synthesis {
   readonly #facts: FactFinder;
   /** The actions of the last program. */
   known: Hypothesis[] = [];
+  /** The newest case that the last fit saw. */
+  #studiedThrough = 0;
   readonly #indexes = new LRUCache<EvaluationContext, RequestIndex>({ max: INDEXES_KEPT });
 
   /** `listed` holds the values that the tools' schemas name. */
-  constructor(anchor: Anchor, listed: Set<Json>, settings: Settings, terms: Terms) {
+  constructor(listed: Set<Json>, settings: Settings, terms: Terms) {
     this.terms = terms;
-    this.anchor = anchor;
     this.settings = settings;
     this.#listed = listed;
     this.#facts = new FactFinder(settings);
@@ -84,11 +82,13 @@ export class Synthesis {
     return propose(this.#indexOf(example), slot.value, slot.place, this.#listed);
   }
 
-  /** The actions of the last program are tried first and win a tie, so that rules keep their ids and their records. */
-  startFrom(last: Program | undefined): void {
+  /** The actions of the last programs are tried first and win a tie, so that rules keep their ids and their records. */
+  startFrom(last: Program[], through: number): void {
+    this.#studiedThrough = through;
     const isTrained = (action: Action): boolean =>
       expressionsOf(action).some((expr) => inputsOf(expr).some((input) => 'model' in input));
-    this.known = Object.values(last?.rules ?? {})
+    this.known = last
+      .flatMap(({ rules }) => Object.values(rules))
       .filter(({ action }) => !isTrained(action))
       .map(({ action }) => ({ ...this.hypothesisOf(action, 0), cost: 0 }));
   }
@@ -105,7 +105,7 @@ export class Synthesis {
 
   /** Proposing is slow and running an action is fast. So it proposes in rounds, each for cases that nothing explains yet. */
   #hypothesesFor(tools: string, cases: Case[], given: Hypothesis[]): Hypothesis[] {
-    const { casesPerRound, mostUnexplained } = this.settings.proposals;
+    const { casesPerRound, mostStudied, studiedPerNewCase } = this.settings.proposals;
     const found = new Map<string, Hypothesis>();
     let unexplained = cases.toReversed();
     const adopt = (hypothesis: Hypothesis): void => {
@@ -119,11 +119,15 @@ export class Synthesis {
       if (toolsIn(action).join() === tools && this.#isSupported(action, cases.filter(explains))) adopt(hypothesis);
     }
 
-    // The first round takes explained cases too: an action that covers both kinds may replace a narrower one.
+    // Old cases have been studied before, so the work follows the number of new ones that nothing explains.
+    const news = unexplained.filter(({ seq }) => seq > this.#studiedThrough).length;
+    const most = Math.min(mostStudied, news * studiedPerNewCase);
+    // Some explained cases are taken too: an action that covers both kinds may replace a narrower one.
     const studied = new Set<Case>();
     // Drafts are many times the size of their cases, so they are kept only for this search.
     const draftsOf = memoize((example: Case) => this.#draftsOf(example));
-    let round = cases.slice(-casesPerRound).reverse();
+    const size = Math.min(casesPerRound, most);
+    let round = [...new Set([...cases.toReversed().slice(0, size), ...unexplained.slice(0, size)])];
     while (round.length) {
       for (const example of round) studied.add(example);
       const seeds = new Set([...round, ...unexplained.filter((example) => studied.has(example))]);
@@ -132,15 +136,13 @@ export class Synthesis {
       }
       const left = unexplained.filter((example) => !studied.has(example));
       const barren = unexplained.length - left.length;
-      // A search that has cost much and explains little is given up.
-      const isFruitless = studied.size > mostUnexplained && barren > cases.length - unexplained.length;
-      round = barren < mostUnexplained && !isFruitless ? left.slice(0, Math.max(casesPerRound, barren)) : [];
+      round = left.slice(0, Math.max(0, Math.min(most - barren, Math.max(casesPerRound, barren))));
     }
     return [...found.values()];
   }
 
   hypothesisOf(action: Action, cost: number): PlainHypothesis {
-    const id = ruleId(this.anchor, action);
+    const id = actionId(action);
     return obtain(this.#hypotheses, id, () =>
       plainHypothesis({ id, action, cost }, this.terms.kindOf(toolsIn(action)), this.#outcomes),
     );

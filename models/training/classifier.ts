@@ -1,183 +1,120 @@
-// Trains a softmax classifier on the words of the user's messages, and on their embedding where that helps.
+// Trains a linear classifier on the words of the user's messages, their embedding, and any clues.
 
-import { maxBy, sumBy } from '../../runtime/core/group.js';
-import { type Classifier, clueFeature, featuresOf, softmax } from '../../runtime/core/inference/classifier.js';
-import { addRow, dot, pack, positions } from '../../runtime/core/inference/packed.js';
+import { type Classifier, clueFeature, featuresOf, toProbabilities } from '../../runtime/core/inference/classifier.js';
+import { dot, pack, positions } from '../../runtime/core/inference/packed.js';
+import { obtain } from '../../runtime/core/memo.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
-import { add, descend, seeded, sharedFeatures } from './descent.js';
+import { add, carriedOver, descend, epochsFor, seeded, sharedFeatures } from './descent.js';
 
 export interface Labelled {
   context: EvaluationContext;
   task: string;
-  label: string;
+  /** One of the exclusive labels, and any of the others. */
+  right: string[];
+  /** The labels of which it says nothing. */
+  unknown?: string[];
   /** The positions of the clues that hold. */
   clues?: number[];
 }
 
+export interface Problem {
+  examples: Labelled[];
+  labels: string[];
+  /** How many of the first labels exclude each other. By default, all do. */
+  exclusive?: number;
+  /** The classifier of the last fit, whose weights the descent starts from. */
+  last?: Classifier;
+}
+
 interface Row {
-  label: number;
-  features: number[];
-  values: number[];
+  features: Int32Array;
+  values: Float32Array;
   /** The features from here on are clues, which are never hidden. */
   firstClue: number;
   vector: Float32Array | undefined;
+  right: number[];
+  /** The labels that it is scored against, in their order. */
+  rivals: number[];
 }
 
 const SIZE = READING.embeddingSize;
+const DIMENSIONS = Array.from({ length: SIZE }, (_, index) => String(index));
 
-interface Model {
-  labels: number;
-  weights: Float32Array;
-  embedding: Float32Array | undefined;
+/** Reads each example once. A feature is kept if several tasks show it, since one task's words may be one user's. */
+function rowsOf(examples: Labelled[], labels: string[], settings: Settings): { features: string[]; rows: Row[] } {
+  const numbers = new Map<string, number>();
+  const numbered = examples.map(({ context, task, clues = [] }) => {
+    const words = featuresOf(context);
+    const names = [...words.keys(), ...clues.map(clueFeature)];
+    const values = Float32Array.from([...words.values(), ...clues.map(() => READING.conditionValue)]);
+    return { task, values, all: Int32Array.from(names, (name) => obtain(numbers, name, () => numbers.size)) };
+  });
+  const shared = sharedFeatures(numbered, ({ all }) => all, settings.tasksPerWord);
+  const kept = new Map(shared.map((number, position) => [number, position]));
+  const rows = examples.map(({ context, right, unknown = [], clues = [] }, index): Row => {
+    const { all, values } = numbered[index] as (typeof numbered)[number];
+    const features = all.filter((number) => kept.has(number)).map((number) => kept.get(number) as number);
+    return {
+      features,
+      values: values.filter((_, position) => kept.has(all[position] as number)),
+      firstClue: features.length - clues.length,
+      vector: context.vector,
+      right: right.flatMap((label) => positions(labels).get(label) ?? []),
+      rivals: [...labels.keys()].filter((label) => !unknown.includes(labels[label] as string)),
+    };
+  });
+  const names = [...numbers.keys()];
+  return { features: shared.map((number) => names[number] as string), rows };
 }
 
-function newModel(labels: number, features: number, embedded: boolean): Model {
-  return {
-    labels,
-    weights: new Float32Array(features * labels),
-    embedding: embedded ? new Float32Array(labels * SIZE) : undefined,
-  };
-}
+export function trainClassifier(problem: Problem, settings: Settings): Classifier {
+  const { examples, labels, exclusive = labels.length, last } = problem;
+  const { wordRate, embeddingRate, dropout, smallestGradient } = settings.classifier;
+  const { features, rows } = rowsOf(examples, labels, settings);
+  const weights = carriedOver(last && [last.weights, last.features, last.labels], features, labels, settings);
+  const embedding = rows.every(({ vector }) => vector)
+    ? carriedOver(last?.embedding && [last.embedding, last.labels, DIMENSIONS], labels, DIMENSIONS, settings)
+    : undefined;
 
-function scoresOf({ labels, weights, embedding }: Model, { features, values, vector }: Row): Float64Array {
-  const scores = Float64Array.from({ length: labels }, (_, label) =>
-    embedding && vector ? dot(embedding, label, vector) : 0,
-  );
-  for (const [index, feature] of features.entries()) addRow(scores, weights, feature, values[index] as number);
-  return scores;
-}
-
-/** Temperature scaling: the factor on all scores under which the model's probabilities fit unseen rows best. */
-function bestSharpness(model: Model, rows: Row[], { classifier }: Settings): number {
-  const scored = rows.map((row) => ({ label: row.label, scores: scoresOf(model, row) }));
-  const likelihood = (factor: number): number =>
-    sumBy(scored, ({ label, scores }) => {
-      const probability = softmax(scores.map((score) => score * factor))[label] as number;
-      return Math.log(Math.max(probability, classifier.smallestProbability));
-    });
-  return maxBy(classifier.sharpnesses, likelihood) ?? 1;
-}
-
-/** Gives the loss that each row had just before it was learned from. `firstPace` is the share of the rates that it starts at. */
-function train(model: Model, rows: Row[], epochs: number, firstPace: number, settings: Settings): number {
-  const { wordRate, embeddingRate, dropout, smallestGradient, smallestProbability, rivalProbability, wholeEvery } =
-    settings.classifier;
-  const { labels, weights, embedding } = model;
-  const everyLabel = [...Array(labels).keys()];
-  // Most labels are soon far from most rows. A row is scored against all of them only now and then, and else against its rivals.
-  const rivalsOf = new Map<Row, number[]>();
-  const random = seeded(settings.seed);
-  let loss = 0;
-  descend(rows, epochs, seeded(settings.seed), (row, pace, epoch) => {
-    const { label, vector } = row;
-    const kept: number[] = [];
+  const random = seeded(settings.seed + rows.length);
+  descend(rows, epochsFor(rows.length, last !== undefined, settings), random, (row, pace) => {
+    const { vector, rivals, right } = row;
+    const starts: number[] = [];
     const values: number[] = [];
     for (let i = 0; i < row.features.length; i += 1) {
-      const hidden = epochs > 1 && i < row.firstClue ? dropout : 0;
+      const hidden = i < row.firstClue ? dropout : 0;
       if (hidden && random() < hidden) continue;
-      kept.push((row.features[i] as number) * labels);
+      starts.push((row.features[i] as number) * labels.length);
       values.push((row.values[i] as number) / (1 - hidden));
     }
-    const isWhole = epoch === 0 || epoch % wholeEvery === 1;
-    const scored = isWhole ? everyLabel : (rivalsOf.get(row) ?? everyLabel);
-    const scores = new Float64Array(scored.length);
-    for (let s = 0; s < scored.length; s += 1) {
-      const l = scored[s] as number;
-      let score = embedding && vector ? dot(embedding, l, vector) : 0;
-      for (let i = 0; i < kept.length; i += 1)
-        score += (weights[(kept[i] as number) + l] as number) * (values[i] as number);
-      scores[s] = score;
+    const logits = new Float64Array(rivals.length);
+    for (let r = 0; r < rivals.length; r += 1) {
+      const label = rivals[r] as number;
+      let sum = embedding && vector ? dot(embedding, label, vector) : 0;
+      for (let i = 0; i < starts.length; i += 1)
+        sum += (weights[(starts[i] as number) + label] as number) * (values[i] as number);
+      logits[r] = sum;
     }
-    softmax(scores);
-    if (isWhole)
-      rivalsOf.set(
-        row,
-        everyLabel.filter((l) => l === label || (scores[l] as number) > rivalProbability),
-      );
-
-    for (let s = 0; s < scored.length; s += 1) {
-      const l = scored[s] as number;
-      if (l === label) loss -= Math.log(Math.max(scores[s] as number, smallestProbability));
-      const gradient = Number(l === label) - (scores[s] as number);
+    const probabilities = toProbabilities(logits, rivals.filter((label) => label < exclusive).length);
+    const kept: number[] = [];
+    for (let r = 0; r < rivals.length; r += 1) {
+      const label = rivals[r] as number;
+      const gradient = Number(right.includes(label)) - (probabilities[r] as number);
+      // Most labels are soon far from most rows, and later passes need not score those again.
+      if (right.includes(label) || Math.abs(gradient) > smallestGradient ** 2) kept.push(label);
       if (Math.abs(gradient) < smallestGradient) continue;
-      const step = gradient * pace * firstPace;
-      for (let i = 0; i < kept.length; i += 1)
-        add(weights, (kept[i] as number) + l, step * wordRate * (values[i] as number));
+      const step = gradient * pace;
+      for (let i = 0; i < starts.length; i += 1)
+        add(weights, (starts[i] as number) + label, step * wordRate * (values[i] as number));
       if (!embedding || !vector) continue;
-      for (let i = 0; i < SIZE; i += 1) add(embedding, l * SIZE + i, step * embeddingRate * (vector[i] as number));
+      for (let i = 0; i < SIZE; i += 1) add(embedding, label * SIZE + i, step * embeddingRate * (vector[i] as number));
     }
+    row.rivals = kept;
   });
-  return loss;
-}
 
-/** Gives nothing if the messages say too little about the labels. */
-export function trainClassifier(examples: Labelled[], settings: Settings): Classifier | undefined {
-  const labels = [...new Set(examples.map(({ label }) => label))].sort();
-  const features = [
-    ...sharedFeatures(examples, ({ context }) => featuresOf(context).keys(), settings.tasksPerWord),
-    ...Array.from(new Set(examples.flatMap(({ clues = [] }) => clues)), clueFeature),
-  ];
-  const indexOf = positions(features);
   const counts = labels.map(() => 0);
-  const rows = examples.map(({ context, label, clues = [] }): Row => {
-    const row: Row = {
-      label: positions(labels).get(label) ?? 0,
-      features: [],
-      values: [],
-      firstClue: 0,
-      vector: context.vector,
-    };
-    for (const [feature, value] of featuresOf(context)) {
-      const index = indexOf.get(feature);
-      if (index === undefined) continue;
-      row.features.push(index);
-      row.values.push(value);
-    }
-    row.firstClue = row.features.length;
-    for (const clue of clues) {
-      row.features.push(indexOf.get(clueFeature(clue)) as number);
-      row.values.push(READING.conditionValue);
-    }
-    counts[row.label] = (counts[row.label] ?? 0) + 1;
-    return row;
-  });
-
-  // One pass gives each row's loss before it is learned from, which is an honest test of what the features are worth.
-  const { leastGain, embeddingMustLeave, updates, leastEpochs, mostEpochs } = settings.classifier;
-  const trial = rows.slice(-settings.classifier.casesForTrial);
-  const lossOf = (embedded: boolean): number =>
-    train(newModel(labels.length, features.length, embedded), trial, 1, 1, settings);
-  const byWords = lossOf(false);
-  const byBoth = rows.every(({ vector }) => vector) ? lossOf(true) : Infinity;
-  const byFrequency =
-    sumBy(trial, ({ label }) => -Math.log((counts[label] as number) / rows.length)) + labels.length - 1;
-  if (Math.min(byWords, byBoth) > byFrequency - leastGain) return undefined;
-
-  const epochs = Math.min(mostEpochs, Math.max(leastEpochs, Math.ceil(updates / rows.length)));
-  const isEmbedded = byBoth < byWords * embeddingMustLeave;
-  const tasks = [...new Set(examples.map(({ task }) => task))];
-  const heldOut = new Set(tasks.filter((_, index) => index % settings.classifier.heldOutEvery === 0));
-  const isHeldOut = (_: Row, index: number): boolean => heldOut.has(examples[index]?.task ?? '');
-  const model = newModel(labels.length, features.length, isEmbedded);
-  train(
-    model,
-    rows.filter((row, index) => !isHeldOut(row, index)),
-    epochs,
-    1,
-    settings,
-  );
-  const sharpness = bestSharpness(model, rows.filter(isHeldOut), settings);
-  // One gentle pass over all the rows brings in those that were held out.
-  train(model, rows, 1, settings.classifier.lastPace, settings);
-
-  const packed = (values: Float32Array) => pack(values.map((value) => value * sharpness));
-  return {
-    labels,
-    counts,
-    features,
-    weights: packed(model.weights),
-    ...(model.embedding && { embedding: packed(model.embedding) }),
-  };
+  for (const label of rows.flatMap(({ right }) => right)) counts[label] = (counts[label] as number) + 1;
+  return { labels, counts, features, weights: pack(weights), ...(embedding && { embedding: pack(embedding) }) };
 }

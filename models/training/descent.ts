@@ -1,12 +1,16 @@
-// What the trainers share: which features to keep, and the order and pace of gradient descent.
+// What the trainers share: which features to keep, where to start, and the order and pace of gradient descent.
+
+import type { Packed } from '../../runtime/core/inference/packed.js';
+import { positions, unpack } from '../../runtime/core/inference/packed.js';
+import type { Settings } from '../../runtime/core/settings.js';
 
 /** The features that at least `leastTasks` tasks show. */
-export function sharedFeatures<Example extends { task: string }>(
+export function sharedFeatures<Example extends { task: string }, Feature>(
   examples: Example[],
-  featuresOf: (example: Example) => Iterable<string>,
+  featuresOf: (example: Example) => Iterable<Feature>,
   leastTasks: number,
-): string[] {
-  const tasks = new Map<string, string[]>();
+): Feature[] {
+  const tasks = new Map<Feature, string[]>();
   for (const example of examples) {
     for (const feature of featuresOf(example)) {
       const seen = tasks.get(feature);
@@ -15,6 +19,40 @@ export function sharedFeatures<Example extends { task: string }>(
     }
   }
   return [...tasks].flatMap(([feature, seen]) => (seen.length >= leastTasks ? [feature] : []));
+}
+
+/**
+ * A matrix with these rows and columns, which starts from the one of the last fit. That one is shrunk, so that what is
+ * learned over and over does not grow ever surer, and what no case shows any more fades.
+ */
+export function carriedOver(
+  last: [matrix: Packed, rows: string[], columns: string[]] | undefined,
+  rows: string[],
+  columns: string[],
+  { descent }: Settings,
+): Float32Array {
+  const matrix = new Float32Array(rows.length * columns.length);
+  if (!last) return matrix;
+  const [packed, lastRows, lastColumns] = last;
+  const before = unpack(packed);
+  const columnBefore = columns.map((name) => positions(lastColumns).get(name));
+  for (const [row, name] of rows.entries()) {
+    const rowBefore = positions(lastRows).get(name);
+    if (rowBefore === undefined) continue;
+    for (let column = 0; column < columns.length; column += 1) {
+      const from = columnBefore[column];
+      if (from === undefined) continue;
+      matrix[row * columns.length + column] = descent.kept * (before[rowBefore * lastColumns.length + from] as number);
+    }
+  }
+  return matrix;
+}
+
+/** Few examples need more passes. A descent that goes on from the last fit needs half as many. */
+export function epochsFor(examples: number, goesOn: boolean, { descent }: Settings): number {
+  const { updates, leastEpochs, mostEpochs } = descent;
+  const fromNothing = Math.min(mostEpochs, Math.max(leastEpochs, updates / examples));
+  return Math.ceil(goesOn ? fromNothing / 2 : fromNothing);
 }
 
 const MODULUS = 2 ** 31 - 1;
@@ -35,7 +73,7 @@ export function descend<Example>(
   examples: Example[],
   epochs: number,
   random: () => number,
-  learn: (example: Example, pace: number, epoch: number) => void,
+  learn: (example: Example, pace: number) => void,
 ): void {
   const order = [...examples];
   let done = 0;
@@ -45,7 +83,7 @@ export function descend<Example>(
       [order[i], order[j]] = [order[j] as Example, order[i] as Example];
     }
     for (const example of order) {
-      learn(example, 1 - done / (epochs * order.length), epoch);
+      learn(example, 1 - done / (epochs * order.length));
       done += 1;
     }
   }

@@ -86,6 +86,10 @@ export const READING = {
   sameClauseWithNewWord: 0.92,
   /** What a condition that holds counts for in a classifier, beside a length of 1 for the message's features. */
   conditionValue: 0.35,
+  /** A rule that the ranker gives less than this is not in question. */
+  leastConfidence: 0.25,
+  /** An argument is ranked among so many values, the newest first. */
+  mostOptions: 40,
   /** Several reads are served at once if they are this sure together. Else the surest of them is served. */
   sureOfAllReads: 0.93,
   /** The length of the embedding model's vectors. */

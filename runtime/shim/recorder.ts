@@ -1,6 +1,6 @@
 // Turns a finished step into a spool record, and into what this process remembers of it.
 import type { Environment } from '../core/environment.js';
-import type { Audits } from '../core/guard/audits.js';
+import { type Audits, chanceSeen } from '../core/guard/audits.js';
 import { textsToEmbed } from '../core/guard/claim.js';
 import type { Decision } from '../core/guard/decide.js';
 import type { TryEmbed } from '../core/guard/guarded-step.js';
@@ -156,6 +156,8 @@ export class Recorder {
     const judge = (): void => {
       const claim = test.claimWith((text) => vectors.get(text));
       const agreement = agreementOf(claim, [{ turn: answered, served: false }], test.terms);
+      // Without an embedding that it asked for, the judge cannot tell a paraphrase from a miss.
+      if (agreement === 'differ' && [...vectors.values()].includes(undefined)) return;
       // A read that the model has not made by its reply is a miss, unless it often makes it later.
       const isMissed = agreement === 'unknown' && !answered.calls.length && !test.program.habits?.readsLate;
       if (agreement !== 'unknown' || isMissed) this.#noteVerdict(decision, record, agreement === 'agree');
@@ -192,7 +194,7 @@ export class Recorder {
     if (!waiting.length) return;
     const history = trace.hashAfter(trace.asked.history, taken.turn);
     const undecided = this.#verdicts.review(waiting, history);
-    if (taken.turn.calls.length && undecided.some(({ isAudit }) => isAudit)) this.#memory.noteUnderAudit(history);
+    if (undecided.some(({ isAudit }) => isAudit)) this.#memory.noteUnderAudit(history);
   }
 
   /** `answered` is the turn that the agent got, and `kept` the same after `redact`. */
@@ -215,7 +217,7 @@ export class Recorder {
       agent: caller.agent,
       asked: trace?.asked,
       ...decisionFields(decision),
-      weight: isCase ? 1 / auditRate : 0,
+      weight: isCase ? 1 / chanceSeen(auditRate, this.#environment.settings) : 0,
       turn: kept && storedTurn(kept),
       responseId: answer.id,
       snapshot: answer.snapshot,
@@ -229,6 +231,7 @@ export class Recorder {
     const served = record.outcome === 'served';
     const response = record.responseId ?? record.id;
     const { stored, buildsOn } = trace.request;
+    if (turn) this.#audits.noteTurn(trace, turn);
     if (stored) this.#memory.noteResponse(response, trace.signature);
     if (buildsOn) this.stateful(record.scope, [...buildsOn, response]);
     if (turn && !served) this.#memory.noteSnapshot(trace.signature, record.snapshot ?? '', record.at);

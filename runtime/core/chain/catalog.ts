@@ -8,6 +8,8 @@ const standingSchema = z.object({
   kind: z.enum(['read', 'write', 'reply']),
   budget: z.number(),
   threshold: z.number(),
+  /** The least share of its steps that the certificate wants audited. */
+  audit: z.number().optional(),
   /** The share of its cases that it missed. */
   missRate: z.number(),
   young: z.boolean(),

@@ -6,7 +6,10 @@ import * as z from 'zod';
 import { matchSchema } from '../config.js';
 import { digest } from '../digest.js';
 import { classifierSchema } from '../inference/classifier.js';
+import { rankerSchema } from '../inference/ranker.js';
+import { calibrationSchema } from '../inference/score.js';
 import { taggerSchema } from '../inference/tagger.js';
+import { valueRankerSchema } from '../inference/value-ranker.js';
 import { canonical } from '../json.js';
 import { meaningSchema } from '../meaning/meaning.js';
 import { proseFieldsSchema } from '../meaning/prose-fields.js';
@@ -15,9 +18,8 @@ import { anchorName, parseAnchor } from '../messages/anchor.js';
 import { layoutSchema } from '../messages/json-reply.js';
 import type { Action } from './action.js';
 import { actionSchema } from './action.js';
-import type { Chain, Node, Program, Rule } from './chain.js';
+import type { Chain, Node, Program } from './chain.js';
 import { conditionSchema } from './condition.js';
-import { forestSchema } from './forest.js';
 import { supportSchema } from './support.js';
 
 export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 2 } as const;
@@ -43,31 +45,21 @@ const nodeSchema: z.ZodType<Node> = z.lazy(() =>
       yes: nodeSchema,
       no: nodeSchema,
     }),
-    z.object({ kind: z.literal('class'), model: z.string() }),
-    z.object({ kind: z.literal('vote') }),
+    z.object({ kind: z.literal('rank') }),
     leafSchema,
     z.object({ kind: z.literal('live') }),
   ]),
 );
 
-const ruleSchema = z.codec(
-  z.object({
-    action: actionSchema,
-    layout: layoutSchema.optional(),
-    safetyCheck: z.literal(true).optional(),
-    jury: forestSchema.optional(),
-    correction: z.number().gt(0).optional(),
-    parts: z.array(z.string()).optional(),
-    meaning: meaningSchema.optional(),
-    prose: proseFieldsSchema.optional(),
-    support: supportSchema,
-  }),
-  z.custom<Rule>(),
-  {
-    decode: ({ jury, ...rest }) => (jury ? { ...rest, forest: jury } : rest),
-    encode: ({ forest, ...rest }) => (forest ? { ...rest, jury: forest } : rest),
-  },
-);
+const ruleSchema = z.object({
+  action: actionSchema,
+  layout: layoutSchema.optional(),
+  safetyCheck: z.literal(true).optional(),
+  calibration: calibrationSchema.optional(),
+  meaning: meaningSchema.optional(),
+  prose: proseFieldsSchema.optional(),
+  support: supportSchema,
+});
 
 const names = z.array(z.string()).optional();
 const habitsSchema = z.object({
@@ -85,8 +77,9 @@ export const programSchema = z.codec(
     models: z.object({
       classifiers: z.record(z.string(), classifierSchema),
       taggers: z.record(z.string(), taggerSchema),
+      valueRankers: z.record(z.string(), valueRankerSchema).optional(),
     }),
-    clues: z.array(conditionSchema).optional(),
+    ranker: rankerSchema.optional(),
     habits: habitsSchema.optional(),
     embeddingModel: z.string().optional(),
   }),

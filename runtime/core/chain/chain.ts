@@ -1,6 +1,8 @@
 // A chain: what an agent does at one point of its runs, as a tree of branches that ends in guarded rules.
 
 import type { Match } from '../config.js';
+import type { Ranker } from '../inference/ranker.js';
+import type { Calibration } from '../inference/score.js';
 import type { Meaning } from '../meaning/meaning.js';
 import type { ProseFields } from '../meaning/prose-fields.js';
 import type { Anchor } from '../messages/anchor.js';
@@ -8,7 +10,6 @@ import type { Layout } from '../messages/json-reply.js';
 import type { Models } from '../operators/operator.js';
 import type { Action } from './action.js';
 import type { Condition } from './condition.js';
-import type { Forest } from './forest.js';
 import type { Support } from './support.js';
 
 export interface Branch {
@@ -19,10 +20,8 @@ export interface Branch {
 
 export type Node =
   | ({ kind: 'if'; yes: Node; no: Node } & Branch)
-  /** The rule is the label that a classifier gives to the user's messages, and to the `clues` that hold. An empty label leaves it to the model. */
-  | { kind: 'class'; model: string }
-  /** The rule is the one, of those that have all their values, whose forest is surest. */
-  | { kind: 'vote' }
+  /** No condition settles the rule here, so the program's ranker chooses. */
+  | { kind: 'rank' }
   | { kind: 'rule'; rule: string; confidence: number }
   | { kind: 'live' };
 
@@ -31,11 +30,8 @@ export interface Rule {
   layout?: Layout;
   /** Set if its answer is a fixed verdict that nearly all open text gets. */
   safetyCheck?: true;
-  forest?: Forest;
-  /** How many times as often it has missed as its confidence said. The confidence is raised to this power. */
-  correction?: number;
-  /** For a rule of several reads: the rules that make only some of them, and so are right whenever it is. */
-  parts?: string[];
+  /** Turns its confidence into its score. Without it, the two are the same. */
+  calibration?: Calibration;
   /** For a reply: the other wordings that say the same. */
   meaning?: Meaning;
   /** For a JSON reply or a single call: the fields that compare as a reply does. */
@@ -62,8 +58,7 @@ export interface Program {
   /** By an id that stays the same for as long as the rule's action does. */
   rules: Record<string, Rule>;
   models: Models;
-  /** The conditions that the classifier of a `class` node reads, beside the messages. */
-  clues?: Condition[];
+  ranker?: Ranker;
   habits?: Habits;
   /** The model whose vectors it was trained on, if that is not the default one. No other's mean anything to it. */
   embeddingModel?: string;
@@ -76,17 +71,17 @@ export interface Chain {
   program: Program;
 }
 
-/** Every condition that a program may test, in its branches or its forests. */
-export function conditionsOf(root: Node, forests: Iterable<Forest>): Condition[] {
+/** Every condition that a program may test, in its branches or its ranker. */
+export function conditionsOf({ root, ranker }: Pick<Program, 'root' | 'ranker'>): Condition[] {
   const inTree = (node: Node): Condition[] =>
     node.kind === 'if' ? [node.condition, ...inTree(node.yes), ...inTree(node.no)] : [];
-  return [...inTree(root), ...[...forests].flatMap(({ conditions }) => conditions)];
+  return [...inTree(root), ...(ranker?.clues ?? [])];
 }
 
 /** Whether it may take the message's embedding to come to this rule, or to any, and to pass its guard. */
-export function usesEmbedding({ rules, models }: Program, rule?: string): boolean {
+export function usesEmbedding({ rules, models, ranker }: Program, rule?: string): boolean {
   const clustered = Object.entries(rules).some(([id, { support }]) => support.cluster && (rule ?? id) === id);
-  return clustered || Object.values(models.classifiers).some(({ embedding }) => embedding);
+  return clustered || [ranker, ...Object.values(models.classifiers)].some((model) => model?.embedding);
 }
 
 /** Whether a rule's meaning holds vectors, which only those of the program's own embedding model can be compared with. */

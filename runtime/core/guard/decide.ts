@@ -19,10 +19,10 @@ import { readAhead } from './observe.js';
 import { obstacleToEveryRule, obstacleToRule } from './obstacle.js';
 import type { Answered } from './permit.js';
 import { AUDIT, auditRate, isAudited, ruleKey, turnToServe } from './permit.js';
-import type { Prediction } from './predict.js';
+import { type Prediction, predict } from './predict.js';
 import { checksTextAt } from './support.js';
 import type { Reason } from './table.js';
-import { findChain, PERMITS, predict, REASONS } from './table.js';
+import { findChain, PERMITS, REASONS } from './table.js';
 
 export interface Test {
   program: Program;
@@ -43,7 +43,7 @@ export interface Decision extends Partial<Exit<Reason>> {
   prediction?: Prediction;
   /** With a prediction: what it takes to compare that with the model's answer. */
   test?: Test;
-  /** For an audit: the chance with which it was drawn. */
+  /** For an audit, or a step of a control run: the rate at which its rule is audited. */
   auditRate?: number;
   /** For a step that goes to the model: its rule's tally at that time. An answer that does not differ clears so far. */
   servedBefore?: number;
@@ -63,7 +63,7 @@ export interface Verdict {
   compare?(): Promise<Decision>;
 }
 
-type Predicted = ReturnType<typeof predict>;
+type Predicted = Prediction | (Exit<Reason> & { rule?: string });
 
 const OUT_OF_TIME: Exit<Reason> = { reason: 'out-of-time' };
 
@@ -91,7 +91,7 @@ function readResults({ step, program, context }: Located, budgetMs: number): Pro
 
 async function predictWithEmbedding({ step, program, context }: Located, withinMs?: number): Promise<Predicted> {
   context.vector = await step.embed(context.message.text, withinMs, program.embeddingModel);
-  return context.vector ? predict(program, context, step.settings) : { reason: 'no-embedding' };
+  return context.vector ? predict(program, context) : { reason: 'no-embedding' };
 }
 
 function firstExit(ask: (permit: (typeof PERMITS)[number]) => Exit<Reason> | undefined): Exit<Reason> | undefined {
@@ -109,12 +109,12 @@ function serve(answered: Answered): Decision {
   return uncounted ? live({ reason: 'not-recording' }) : { outcome: 'served', deopt: false };
 }
 
-function audit(answered: Answered): Decision {
+function audit(answered: Answered, reason: Reason): Decision {
   const { audits, trace } = answered.step;
   const rate = auditRate(answered);
   // If an audit was owed for this request, this is it.
   audits.settle(requestKey(trace));
-  return { outcome: 'audited', reason: 'audit', deopt: false, auditRate: rate };
+  return { outcome: 'audited', reason, deopt: false, auditRate: rate };
 }
 
 /** Nothing for a rule whose steps are not counted. */
@@ -160,7 +160,8 @@ function conclude(located: Located, predicted: Predicted, obstacle?: Exit<Reason
     const turn = turnToServe(answered);
     return { ...reached, ...serve(answered), ...('calls' in turn && { prediction: { ...answered.prediction, turn } }) };
   }
-  return { ...reached, ...(exit.reason === 'audit' ? audit(answered) : live(exit)) };
+  const isDrawn = exit.reason === 'audit' || exit.reason === 'control-run';
+  return { ...reached, ...(isDrawn ? audit(answered, exit.reason) : live(exit)) };
 }
 
 function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
@@ -171,7 +172,7 @@ function liveAtOnce(located: Located, obstacle: Exit<Reason>): Verdict {
   const tallies = new Map(Object.keys(program.rules).map((rule) => [rule, tallyOf(located, rule)]));
   async function compare(): Promise<Decision> {
     if (!(await readResults(located, compareBudgetMs))) return decision;
-    let predicted = predict(program, context, step.settings);
+    let predicted: Predicted = predict(program, context);
     if (context.wantsVector)
       predicted = await predictWithEmbedding(located, step.pace && timeLeft(step, compareBudgetMs));
     return { ...conclude(located, predicted, obstacle), servedBefore: tallies.get(predicted.rule ?? '') };
@@ -193,7 +194,7 @@ export async function verdictOn(step: GuardedStep): Promise<Verdict> {
   const inTime = timeLeft(step, settings.stepBudgetMs) > 0 && (await readResults(located, settings.stepBudgetMs));
   if (!inTime) return liveAtOnce(located, OUT_OF_TIME);
 
-  let predicted = predict(located.program, located.context, settings);
+  let predicted: Predicted = predict(located.program, located.context);
   if (located.context.wantsVector) {
     // If the chain came to a rule without the embedding, that can only turn the rule down.
     const againstRule = predicted.rule === undefined ? undefined : obstacleToRule(located, predicted.rule);

@@ -255,17 +255,16 @@ export const TALLY = permit({
   },
 });
 
-/** The configured rate is the least, and 0 turns audits off. A young rule, or an unsure answer, is audited more. */
+/** The configured rate is the least, and 0 turns audits off. A young rule is audited more, and so is one whose certificate asks for that. */
 export function auditRate(answered: Answered): number {
-  const { step, policy, standing, prediction } = answered;
+  const { step, policy, standing } = answered;
   if (!isAudited(answered, standing)) return 0;
   const owed = owedRate(answered);
   if (owed !== undefined) return owed;
   const { settings } = step;
   const configured = policy.audit[standing.kind];
   const forAge = standing.young ? configured * settings.youngAuditFactor : configured;
-  const forDoubt = (1 - prediction.confidence) * settings.auditsPerDoubt;
-  return Math.min(1, Math.max(forAge, forDoubt));
+  return Math.min(1, Math.max(forAge, standing.audit ?? 0));
 }
 
 export const AUDIT = permit({
@@ -273,6 +272,7 @@ export const AUDIT = permit({
   passes: 'it was not drawn',
   reasons: {
     audit: noDeopt('audit', 'Drawn at random to compare the chain with the model'),
+    'control-run': noDeopt('audit', 'The whole run was drawn at random to go to the model'),
     'audit-under-way': noDeopt(
       'audit',
       'The audit of an earlier step of the run waits to see what the model does next',
@@ -281,6 +281,8 @@ export const AUDIT = permit({
   onAnswer(answered) {
     const { step, entry, prediction } = answered;
     if (owedRate(answered) !== undefined) return { reason: 'audit' };
+    if (isAudited(answered, answered.standing) && step.audits.isInControlRun(step.trace))
+      return { reason: 'control-run' };
     if (step.memory.isUnderAudit(step.trace)) return { reason: 'audit-under-way' };
     return step.audits.draw(ruleKey(entry.id, prediction.rule), auditRate(answered)) ? { reason: 'audit' } : undefined;
   },

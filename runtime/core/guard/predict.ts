@@ -1,20 +1,18 @@
-// The checks that run a chain: which rule, with which values, and is the input like what that rule has been right on?
-// The shim and the compiler's tests both use them, so evidence is about the very code that serves.
+// The checks that run a chain: which rules, with which values, and is the input like what a rule has been right on?
+// The shim and the learner's trials both use them, so evidence is about the very code that serves.
 
 import { perform } from '../chain/action.js';
-import type { Program, Rule } from '../chain/chain.js';
+import type { Program } from '../chain/chain.js';
 import type { Condition } from '../chain/condition.js';
 import { holds } from '../chain/condition.js';
-import { forestConfidence } from '../chain/forest.js';
-import { maxBy } from '../group.js';
-import type { Classifier } from '../inference/classifier.js';
-import { probabilities, tempered } from '../inference/classifier.js';
+import type { Ranked } from '../inference/ranker.js';
+import { rank } from '../inference/ranker.js';
+import { scoreOf } from '../inference/score.js';
 import { own } from '../json.js';
 import { obtain } from '../memo.js';
 import type { EvaluationContext } from '../messages/context.js';
 import type { Turn } from '../messages/message.js';
 import { Evaluator } from '../operators/index.js';
-import type { Settings } from '../settings.js';
 import { READING } from '../settings.js';
 import type { Exit } from './check.js';
 import { deopt, isExit } from './check.js';
@@ -23,43 +21,39 @@ import { checkSupport, SUPPORT_REASONS } from './support.js';
 export interface Prediction {
   rule: string;
   turn: Turn;
+  /** The score: the chance that the turn is right. Reports and files call it the confidence. */
   confidence: number;
+  /** What the score was worked out from, which the learner needs to calibrate it. */
+  uncalibrated: number;
 }
 
-export interface ChainRun {
-  program: Program;
-  context: EvaluationContext;
-  settings: Settings;
-}
+export const BRANCH = {
+  name: 'branch',
+  passes: 'it leads to a step',
+  reasons: {
+    'no-branch': deopt('input differs', 'On input like this the model does something that no step explains'),
+    'no-embedding': deopt('fault', 'The step needs an embedding, and none came in time'),
+    'out-of-time': deopt('fault', 'The step spent its time budget before the chain had answered'),
+  },
+};
 
-type Choice = Pick<Prediction, 'rule' | 'confidence'>;
-type Chosen = ChainRun & Choice & { chosen: Rule };
-type Bound = Chosen & { turn: Turn };
-/** An exit of a chain that had come as far as one rule. */
-type RuleExit<Reason extends string> = Exit<Reason> & { rule: string };
+export const BINDINGS = {
+  name: 'bindings',
+  passes: 'every argument has one value',
+  reasons: { unbound: deopt('input differs', 'An argument has no value, or more than one') },
+};
 
-const NO_RULE: Choice = { rule: '', confidence: 0 };
+export const SUPPORT = {
+  name: 'support',
+  passes: 'all input is like what the step has been right on',
+  reasons: SUPPORT_REASONS,
+};
 
-const surest = (choices: Choice[]): Choice => maxBy(choices, ({ confidence }) => confidence) ?? NO_RULE;
+/** Why a chain has no answer, with the rule that it had come to. */
+export type NoPrediction = Exit<'no-branch' | 'unbound' | keyof typeof SUPPORT_REASONS> & { rule?: string };
 
-/** Where the classifier is unsure of several reads together, it may still be sure of one that many paths share. */
-function byClass({ labels, counts }: Classifier, scores: Float64Array, { rules }: Program): Choice {
-  const choiceOf = (rule: string): Choice => {
-    let probability = 0;
-    let cases = 0;
-    for (const [index, label] of labels.entries()) {
-      if (label !== rule && !own(rules, label)?.parts?.includes(rule)) continue;
-      probability += scores[index] as number;
-      cases += counts[index] ?? 0;
-    }
-    return { rule, confidence: tempered(probability, cases) };
-  };
-  const likeliest = choiceOf(labels[scores.indexOf(Math.max(...scores))] ?? '');
-  const parts = own(rules, likeliest.rule)?.parts ?? [];
-  return likeliest.confidence >= READING.sureOfAllReads ? likeliest : surest([likeliest, ...parts.map(choiceOf)]);
-}
-
-function choose({ program, context, settings }: ChainRun): Choice | Exit<'out-of-range'> {
+/** The rules that the chain's branches and its ranker leave in question, the likeliest first. */
+export function candidatesOf(program: Program, context: EvaluationContext): Ranked[] | Exit<'out-of-range'> {
   const evaluator = new Evaluator(context, program.models);
   const turns = new Map<string, Turn | undefined>();
   const turnOf = (id: string): Turn | undefined =>
@@ -80,70 +74,49 @@ function choose({ program, context, settings }: ChainRun): Choice | Exit<'out-of
     }
     node = test(node.condition) ? node.yes : node.no;
   }
-  switch (node.kind) {
-    case 'rule':
-      return node;
-    case 'live':
-      return NO_RULE;
-    case 'class': {
-      const classifier = own(program.models.classifiers, node.model);
-      const clues = (program.clues ?? []).flatMap((clue, position) => (test(clue) ? [position] : []));
-      const scores = classifier && probabilities(classifier, context, clues);
-      return scores ? byClass(classifier, scores, program) : NO_RULE;
-    }
-    case 'vote': {
-      const votes = Object.entries(program.rules).map(([rule, { forest }]) => ({
-        rule,
-        confidence: forest && turnOf(rule) ? forestConfidence(forest, test) : 0,
-      }));
-      const winner = surest(votes);
-      const wholes = votes.filter(({ rule }) => own(program.rules, rule)?.parts?.includes(winner.rule));
-      if (surest(wholes).confidence >= READING.sureOfAllReads) return surest(wholes);
-      return winner.confidence >= settings.leastVote ? winner : NO_RULE;
-    }
-  }
+  if (node.kind === 'rule') return [node];
+  const ranked = node.kind === 'rank' && program.ranker ? (rank(program.ranker, context, test) ?? []) : [];
+  return ranked
+    .filter(({ rule, confidence }) => rule && confidence >= READING.leastConfidence)
+    .sort((a, b) => b.confidence - a.confidence);
 }
 
-export const BRANCH = {
-  name: 'branch',
-  passes: 'it leads to a step',
-  reasons: {
-    'no-branch': deopt('input differs', 'On input like this the model does something that no step explains'),
-    'no-embedding': deopt('fault', 'The step needs an embedding, and none came in time'),
-    'out-of-time': deopt('fault', 'The step spent its time budget before the chain had answered'),
-  },
-  run(run: ChainRun): Chosen | Exit<'no-branch' | 'out-of-range'> {
-    const choice = choose(run);
-    if (isExit(choice)) return choice;
-    const chosen = own(run.program.rules, choice.rule);
-    return chosen ? { ...run, rule: choice.rule, confidence: choice.confidence, chosen } : { reason: 'no-branch' };
-  },
-};
+function bound(program: Program, { rule, confidence }: Ranked, context: EvaluationContext): Prediction | NoPrediction {
+  const chosen = own(program.rules, rule);
+  if (!chosen) return { reason: 'no-branch' };
+  const evaluator = new Evaluator(context, program.models);
+  const turn = perform(chosen.action, evaluator, chosen.layout);
+  if (!turn) return { reason: 'unbound', rule };
+  // The turn is right only if the choice of the rule is, and each value that a trained model gave.
+  const uncalibrated = [...evaluator.certainty.values()].reduce((product, next) => product * next, confidence);
+  return { rule, turn, uncalibrated, confidence: scoreOf(uncalibrated, chosen.calibration) };
+}
 
-export const BINDINGS = {
-  name: 'bindings',
-  passes: 'every argument has one value',
-  reasons: { unbound: deopt('input differs', 'An argument has no value, or more than one') },
-  run(run: Chosen): Bound | RuleExit<'unbound'> {
-    const evaluator = new Evaluator(run.context, run.program.models);
-    const turn = perform(run.chosen.action, evaluator, run.chosen.layout);
-    if (!turn) return { reason: 'unbound', rule: run.rule };
-    // The turn is right only if the choice of the rule is, and each value that a trained model gave.
-    let { confidence } = run;
-    for (const certainty of evaluator.certainty.values()) confidence *= certainty;
-    return { ...run, turn, confidence };
-  },
-};
+/** The higher score wins, except that of turns which are all sure, the one with the most calls does. */
+function better(a: Prediction, b: Prediction): number {
+  const areSure = Math.min(a.confidence, b.confidence) >= READING.sureOfAllReads;
+  return (areSure && b.turn.calls.length - a.turn.calls.length) || b.confidence - a.confidence;
+}
 
-export const SUPPORT = {
-  name: 'support',
-  passes: 'all input is like what the step has been right on',
-  reasons: SUPPORT_REASONS,
-  run({ rule, chosen, context, turn, confidence }: Bound): Prediction | RuleExit<keyof typeof SUPPORT_REASONS> {
-    const verdict = checkSupport(chosen.support, context, turn);
-    if (isExit(verdict)) return { ...verdict, rule };
-    // New words make the doubt larger: twice as large if all of them are new.
-    const doubt = (1 - confidence) * (1 + verdict.novelty);
-    return { rule, turn, confidence: Math.max(0, 1 - doubt) ** (chosen.correction ?? 1) };
-  },
-};
+/** What comes of each rule that is in question, the best first. A rule's guard is run only when its turn is asked for. */
+export function* outcomesOf(program: Program, context: EvaluationContext): Generator<Prediction | NoPrediction> {
+  const candidates = candidatesOf(program, context);
+  if (isExit(candidates)) return yield candidates;
+  const all = candidates.map((candidate) => bound(program, candidate, context));
+  for (const prediction of all.filter((one) => 'turn' in one).sort(better)) {
+    const { rule, turn } = prediction;
+    const objection = checkSupport((program.rules[rule] as Program['rules'][string]).support, context, turn);
+    yield objection ? { ...objection, rule } : prediction;
+  }
+  yield* all.filter((one) => 'reason' in one);
+}
+
+/** The best turn that passes its rule's guard, or else what stopped the best one. */
+export function predict(program: Program, context: EvaluationContext): Prediction | NoPrediction {
+  let first: NoPrediction | undefined;
+  for (const outcome of outcomesOf(program, context)) {
+    if (!isExit(outcome)) return outcome;
+    first ??= outcome;
+  }
+  return first ?? { reason: 'no-branch' };
+}

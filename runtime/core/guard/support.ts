@@ -10,7 +10,7 @@ import type { Turn } from '../messages/message.js';
 import type { Channel, Place, RunAspect } from './channel.js';
 import { isTextOf, MESSAGE_WORDS, numbersIn, TEXT_ASPECTS, textChannel, widerForm } from './channel.js';
 import type { Exit } from './check.js';
-import { deopt, isExit } from './check.js';
+import { deopt } from './check.js';
 import type { Observation } from './observe.js';
 import { boundValuesOf, observe } from './observe.js';
 import { strangeIn } from './wording.js';
@@ -60,9 +60,8 @@ export function checksTextAt({ channels, ranges }: Support, place: Place): boole
   return Object.keys(ranges).some((name) => name.startsWith(prefix));
 }
 
-function checkChannels(support: Support, seen: Observation): Objection | { novelty: number } {
+function checkChannels(support: Support, seen: Observation): Objection | undefined {
   const objections: Objection[] = [];
-  let novelty = 0;
   for (const { channel, features } of seen.channels.values()) {
     const learned = own(support.channels, channel.name);
     if (!learned) continue;
@@ -73,14 +72,13 @@ function checkChannels(support: Support, seen: Observation): Objection | { novel
     if (!unknown.length) continue;
     const share = unknown.length / features.size;
     const isMessage = channel.name === MESSAGE_WORDS;
-    if (isMessage) novelty = share;
     const opposed = isMessage && unknown.some((word) => oppositesOf(word).some((opposite) => known.has(opposite)));
     if (share <= learned.tolerance && !opposed) continue;
     const detail = `${channel.name}: ${unknown.slice(0, FEATURES_SHOWN).join(', ')}`;
     objections.push({ reason: reasonOf(channel), detail: detail.slice(0, LONGEST_DETAIL) });
   }
   objections.sort((a, b) => PRECEDENCE.indexOf(a.reason) - PRECEDENCE.indexOf(b.reason));
-  return objections[0] ?? { novelty };
+  return objections[0];
 }
 
 function checkWording({ wording }: Support, context: EvaluationContext, turn: Turn): Objection | undefined {
@@ -122,20 +120,14 @@ function checkCluster({ cluster }: Support, context: EvaluationContext): Objecti
   return { reason: 'far-from-cluster', detail: `similarity ${similarity.toFixed(2)}` };
 }
 
-/** Why the rule may not answer, or else the share of the message's words that are new to it. */
-export function checkSupport(
-  support: Support,
-  context: EvaluationContext,
-  turn: Turn,
-): Objection | { novelty: number } {
+/** Why the rule may not answer, if it may not. */
+export function checkSupport(support: Support, context: EvaluationContext, turn: Turn): Objection | undefined {
   const seen = observe(context, turn, (place) => checksTextAt(support, place));
-  const verdict = checkChannels(support, seen);
-  if (isExit(verdict)) return verdict;
   return (
+    checkChannels(support, seen) ??
     checkWording(support, context, turn) ??
     checkEarlierCalls(support, context) ??
     checkRanges(support, seen) ??
-    checkCluster(support, context) ??
-    verdict
+    checkCluster(support, context)
   );
 }

@@ -6,6 +6,7 @@ import type { EvaluationContext } from '../messages/context.js';
 import { READING } from '../settings.js';
 import { isWord, tokensOf } from '../text/tokens.js';
 import { addRow, dot, packedSchema, positions, unpack } from './packed.js';
+import { sigmoid } from './score.js';
 
 export const classifierSchema = z.object({
   labels: z.array(z.string()),
@@ -64,18 +65,16 @@ export function softmax(scores: Float64Array): Float64Array {
 /** The name of the feature for the clue at this position. */
 export const clueFeature = (position: number): string => `clue: ${position}`;
 
-/** The probability of each label. `clues` are the positions of those that hold. Nothing if an embedding is lacking. */
-export function probabilities(
+/** The log-odds of each label. `clues` are the positions of those that hold. */
+export function logitsOf(
   { labels, features, weights, embedding }: Classifier,
   context: EvaluationContext,
   clues: number[] = [],
-): Float64Array | undefined {
+): Float64Array {
   const scores = new Float64Array(labels.length);
-  if (embedding) {
-    const vector = context.embedding();
-    if (!vector) return undefined;
+  if (embedding && context.vector) {
     const matrix = unpack(embedding);
-    for (const label of labels.keys()) scores[label] = dot(matrix, label, vector);
+    for (const label of labels.keys()) scores[label] = dot(matrix, label, context.vector);
   }
   const rows = positions(features);
   const matrix = unpack(weights);
@@ -85,7 +84,14 @@ export function probabilities(
   };
   featuresOf(context).forEach(addFeature);
   for (const clue of clues) addFeature(READING.conditionValue, clueFeature(clue));
-  return softmax(scores);
+  return scores;
+}
+
+/** In place. The first labels, which are `exclusive`, share a probability of 1. Each of the others stands alone. */
+export function toProbabilities(logits: Float64Array, exclusive: number): Float64Array {
+  softmax(logits.subarray(0, exclusive));
+  for (let label = exclusive; label < logits.length; label += 1) logits[label] = sigmoid(logits[label] as number);
+  return logits;
 }
 
 /** No label is surer than the number of its cases allows: this is the mean under Jeffreys' prior. */
@@ -95,8 +101,8 @@ export function classify(
   classifier: Classifier,
   context: EvaluationContext,
 ): { label: string; probability: number } | undefined {
-  const scores = probabilities(classifier, context);
-  if (!scores) return undefined;
+  if (classifier.embedding && !context.embedding()) return undefined;
+  const scores = softmax(logitsOf(classifier, context));
   const best = scores.indexOf(Math.max(...scores));
   const label = classifier.labels[best];
   return label === undefined

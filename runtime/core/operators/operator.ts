@@ -3,6 +3,7 @@
 import type * as z from 'zod';
 import type { Classifier } from '../inference/classifier.js';
 import type { Tagger } from '../inference/tagger.js';
+import type { ValueRanker } from '../inference/value-ranker.js';
 import type { Json, ValueType } from '../json.js';
 import type { Source } from '../messages/source.js';
 import type { Evaluator, Expr } from './index.js';
@@ -10,6 +11,7 @@ import type { Evaluator, Expr } from './index.js';
 export interface Models {
   classifiers: Record<string, Classifier>;
   taggers: Record<string, Tagger>;
+  valueRankers?: Record<string, ValueRanker>;
 }
 
 export interface Operand {
@@ -30,8 +32,8 @@ export type Input =
   /** The clock in the prompt, and a date that the user's message names relative to it. */
   | { kind: 'clock' | 'named date' }
   | { kind: 'item' }
-  /** A trained model, which reads the user's messages. */
-  | { kind: 'classifier' | 'tagger'; model: string };
+  /** A trained model, which reads the user's messages. A value ranker reads the results too. */
+  | { kind: 'classifier' | 'tagger' | 'value ranker'; model: string };
 
 export interface Operator<E> {
   /** Reads it from a chain file, and writes it to one. */

@@ -1,8 +1,9 @@
-// Operators that ask a trained model about the user's messages. Each notes how sure the model was.
+// Operators that ask a trained model about the request. Each notes how sure the model was.
 
 import * as z from 'zod';
 import { classify } from '../inference/classifier.js';
 import { tag } from '../inference/tagger.js';
+import { likeliestValue } from '../inference/value-ranker.js';
 import { own, parseJson } from '../json.js';
 import type { Operator, OperatorTable } from './operator.js';
 import { none } from './operator.js';
@@ -52,5 +53,26 @@ const tagged: Operator<Tagged> = {
   print: ({ label }) => `tagged(message, ${JSON.stringify(label)})`,
 };
 
-export type TrainedExpr = MessageClass | Tagged;
-export const TRAINED_OPERATORS: OperatorTable<TrainedExpr> = { class: messageClass, tagged };
+/** Of the values at the places that an argument has come from, the one that a value ranker finds likeliest. */
+export interface RankedValue {
+  kind: 'ranked';
+  model: string;
+}
+
+const ranked: Operator<RankedValue> = {
+  schema: () => z.object({ kind: z.literal('ranked'), model: z.string() }),
+  type: () => 'any',
+  operands: none,
+  inputs: ({ model }) => [{ kind: 'value ranker', model }],
+  literals: none,
+  evaluate({ model }, { context, models, certainty }) {
+    const ranker = own(models.valueRankers, model);
+    const likeliest = ranker && likeliestValue(ranker, context);
+    certainty.set(model, likeliest?.probability ?? 0);
+    return likeliest?.value;
+  },
+  print: ({ model }) => `ranked(${JSON.stringify(model)})`,
+};
+
+export type TrainedExpr = MessageClass | Tagged | RankedValue;
+export const TRAINED_OPERATORS: OperatorTable<TrainedExpr> = { class: messageClass, tagged, ranked };

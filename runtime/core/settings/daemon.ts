@@ -22,8 +22,8 @@ export const DAEMON = {
   clockDoubtedMs: 3 * 86_400_000,
   /** A daemon that a shim started ends when no agent has used it for this long. */
   idleExitMs: 3_600_000,
-  /** A compile that takes longer is taken to hang. */
-  compileTimeoutMs: 600_000,
+  /** A compile that takes longer, with the embedding of its texts, is taken to hang. */
+  compileTimeoutMs: 1_800_000,
   /** A compile that takes longer than this is slow, and other chains pass it in a second lane. Most take far less. */
   slowCompileMs: 3000,
   /** A compile's thread holds twice this for new objects. With less, it spends more of its time collecting garbage. */
@@ -55,8 +55,8 @@ export const DAEMON = {
   syncGrowth: 0.03,
   /** A chain with little traffic learns from its new cases after this long, however few they are. */
   recompileAfterMs: 300_000,
-  /** A chain learns from so many of its newest cases, which bounds a compile's time and memory. */
-  casesPerChain: 10_000,
+  /** An agent learns from so many of its newest cases, which bounds a compile's time and memory. */
+  casesPerAgent: 10_000,
   /** A small chain is compiled again only after this many new cases, since a share of its size is almost none. */
   leastGrowth: 5,
   /** This many of a chain's newest revisions are kept for `rollback`, besides the last one with each set of rules. */

@@ -72,8 +72,9 @@ export const LEARNING = {
     longestReply: 4000,
     /** Expressions are proposed for so many cases at a time. The actions that come of them are only run on the others. */
     casesPerRound: 40,
-    /** How many cases of one tool may stay unexplained before the older ones are given up. */
-    mostUnexplained: 400,
+    /** A fit gives up on a tool when so many cases stay unexplained for each new one, or so many in all. */
+    studiedPerNewCase: 4,
+    mostStudied: 200,
   },
 
   /** An open action learns each argument by itself, where no few fixed actions will do. */
@@ -91,7 +92,11 @@ export const LEARNING = {
     plainEnough: 0.9,
     leastReach: 0.6,
     /** So many of the newest cases propose the plain way. */
-    voters: 200,
+    voters: 25,
+    /** So many show where its values come from. */
+    sampled: 300,
+    /** A value ranker learns from so many of the newest steps. */
+    mostRanked: 1500,
   },
 
   /** Reads that count by their effect. */
@@ -102,13 +107,9 @@ export const LEARNING = {
     usualDetours: 0.25,
     /** A read goes with another if it is right in this share of that one's cases. */
     sureShare: 0.96,
-    /** Two reads are also tried together if they meet in this share of the rarer one's cases, and that has this share of all. */
-    pairShare: 0.3,
-    leastPairedShare: 0.06,
     /** If more than this share of a read's cases make it only after a reply, an audit of it waits beyond replies. */
     lateShare: 0.01,
-    /** Actions are sought for so many of the tools that a run reads next, among so many of its later turns. */
-    mostTools: 4,
+    /** A read is looked for among so many of a run's later turns. */
     mostLaterTurns: 40,
     /** So many of a chain's predictions may wait for their runs to go on. Older ones stay as they stand. */
     mostUndecided: 200,
@@ -177,34 +178,19 @@ export const LEARNING = {
     leafDisorder: 0.02,
     /** A leaf whose commonest rule has less than this share is left to the model. */
     leastShare: 0.25,
-    /** A classifier is for a place with this many cases, where this share of the messages leads to some rule. */
-    casesForClassifier: 150,
-    explainedForClassifier: 0.2,
   },
 
-  forest: {
-    /** More trees, columns or cases make a forest slower and hardly better. */
-    trees: 32,
-    deepest: 10,
-    mostColumns: 400,
-    mostCases: 2048,
-    /** The share of the columns that each split may choose from, and of the tasks that each tree is grown on. */
-    columnShare: 0.25,
-    taskShare: 0.8,
-    /** A rule with fewer cases gets no forest, and a chain has at most so many, since every request asks them all. */
-    leastCases: 8,
-    mostForests: 40,
-    /** How many limits are tried on one number. */
-    limits: 5,
-    /** More repeats of a task than this make a forest no surer. */
-    runsPerTask: 4,
-    /** Only votes that might be served say how far to trust those. */
-    leastCalibratedVote: 0.5,
-    /** The calibrations that are weighed: so many ceilings, their angles this far apart, with each of these exponents. */
-    ceilings: 30,
-    ceilingSpacing: 0.02,
-    exponents: [1, 1.3, 1.7, 2.2],
+  descent: {
+    /** Few examples need more passes: about so many updates in all, within these bounds. */
+    updates: 3000,
+    leastEpochs: 4,
+    mostEpochs: 20,
+    /** The share of each weight that a fit starts with. */
+    kept: 0.7,
   },
+
+  /** The variance of the prior on a value ranker's weights. */
+  valueVariance: 1,
 
   classifier: {
     /** Learning rates. Features have length 1, so these are large. */
@@ -212,37 +198,20 @@ export const LEARNING = {
     embeddingRate: 2,
     /** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
     dropout: 0.3,
-    /** Few cases need more passes: about so many updates in all, within these bounds. */
-    updates: 3000,
-    leastEpochs: 4,
-    mostEpochs: 20,
     /** Smaller gradients are skipped, which is most of them. */
     smallestGradient: 0.004,
-    /** Between passes that score every label, only those with this probability are scored. Every so many passes score all. */
-    rivalProbability: 0.001,
-    wholeEvery: 3,
-    /** One task in so many is held out to choose one of these factors on the scores, and then learned at this share of the rates. */
-    heldOutEvery: 6,
-    sharpnesses: [1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 1.2],
-    lastPace: 0.35,
-    /** What the features are worth shows on so many of the newest cases. */
-    casesForTrial: 1000,
-    /** So many conditions are read beside the messages, each of which must say this many nats about the label. */
+    /** So many conditions are read beside the messages, each of which must say this many nats about some rule. */
     mostClues: 150,
-    leastClueGain: 4,
-    /** One mislabelled case must not decide which classifier has the lower loss. */
-    smallestProbability: 0.001,
-    /** In nats: how much better than the labels' frequencies it must predict. */
-    leastGain: 3,
-    /** An embedding costs every request time, so it must cut the loss to this share. */
-    embeddingMustLeave: 0.95,
+    leastClueGain: 2,
+    /** Clues are sought for so many reads of a chain, the commonest first, and among so many limits on each number. */
+    readsWithClues: 12,
+    limitsTried: 5,
     /** Messages are embedded if there are so many, and over this share has a word that no other task has. */
     casesForEmbedding: 30,
     openShare: 0.05,
   },
 
   tagger: {
-    epochs: 10,
     rate: 0.22,
     /** The share of the features that is hidden in each pass, so that the tagger also learns from their neighbours. */
     dropout: 0.35,
@@ -315,46 +284,26 @@ export const LEARNING = {
     leastRoutes: 5,
   },
 
-  /** How a rule's confidence is corrected by its record. */
-  corrections: {
-    /** So many of its newest predictions count, of those that might be served. */
-    newestPoints: 200,
-    leastConfidence: 0.7,
-    /** It starts as if it had made so many misses, all of them expected. */
-    priorMisses: 3,
-    /** However clean its record, its doubt shrinks only to this share. */
-    least: 0.3,
-    /** Its earlier points are rated anew only if it misses this many times as often as expected, which is seldom chance. */
-    leastRerating: 1.75,
-  },
+  /** Scores are calibrated on so many of the agent's newest trials, under a prior with this variance. */
+  calibration: { trials: 5000, variance: 0.3 },
 
   /** When a program is fitted, and on what. */
   fits: {
-    /** A case is a surprise unless it was predicted rightly with this confidence. */
-    sureEnough: 0.8,
-    /** A fit is due when the surprises have grown by this share, or by the larger one if the last fit did not help. */
-    growth: 0.25,
-    growthIfStalled: 0.5,
-    /** It is also due when the steps have grown as much, and this share of the new ones were surprises. */
-    surprisesWorthAFit: 0.03,
-    /** Fewer surprises than it takes tasks to make an action can teach nothing. */
-    leastSurprises: 3,
-    /** With no surprise, it is due when the cases have grown by this share. A smaller chain is cheap to fit. */
-    growthWithoutSurprise: 1,
-    smallChain: 150,
-    /** A chain with little traffic learns from a surprise after this long. */
+    /** An anchor gets a chain once it has so many cases. */
+    leastCases: 5,
+    /** A fit is due when the agent's cases have grown by this share. */
+    growth: 0.09,
+    /** A chain with little traffic learns from a new case after this long. */
     longestWaitMs: 3_600_000,
     /** Cases that come in bulk are taken in stages that grow by this share. All stages cost about three fits. */
     stageGrowth: 0.5,
     /** A fit reads about so many characters of history, but at least so many cases. */
     mostCharacters: 40_000_000,
     leastSampled: 60,
-    /** A rule takes over the record of one that is gone if it answers alike on this share of so many cases. */
-    successorShare: 0.9,
-    casesCompared: 30,
     /** A chain learns from so many earlier versions, which bounds the search after many edits. */
     versionsInherited: 8,
     /** What those taught a rule is disowned once it has this many sure misses, and they are this share of its answers. */
+    sureEnough: 0.8,
     missesToDisown: 2,
     shareToDisown: 0.25,
   },

@@ -8,15 +8,13 @@ export const SERVING = {
   maxTextLength: 200_000,
 
   // The guard.
-  /** Where the surest forest is less sure than this, no rule explains the request. */
-  leastVote: 0.3,
   /** An answer's tokens are estimated high, since one that is over the request's limit must not be served. */
   bytesPerToken: 2,
   tokensPerCall: 8,
   /** A young rule's record is short, so it is audited this many times as often. */
   youngAuditFactor: 2,
-  /** An answer is audited with at least this share of its doubt, which puts audits where misses are. */
-  auditsPerDoubt: 0.5,
+  /** The share of whole runs that are served nothing. Only these show whether the model needs the reads that it is served. */
+  controlShare: 0.01,
   /**
    * A rule is served for this many stretches of 1 / (audit rate) steps past its last agreeing comparison. One process
    * draws an audit within any two, so an agent that makes one call at a time never meets the limit.

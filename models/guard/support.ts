@@ -5,7 +5,7 @@
 // lasts. A channel of words that it cannot afford to close gets a tolerance. Any other is not checked.
 import type { Support } from '../../runtime/core/chain/support.js';
 import { append } from '../../runtime/core/group.js';
-import type { Channel } from '../../runtime/core/guard/channel.js';
+import type { Channel, Place } from '../../runtime/core/guard/channel.js';
 import { isTextOf, MESSAGE_WORDS } from '../../runtime/core/guard/channel.js';
 import { type Extent, observe } from '../../runtime/core/guard/observe.js';
 import { own } from '../../runtime/core/json.js';
@@ -15,9 +15,9 @@ import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Case } from '../case.js';
 import { totalWeight } from '../case.js';
-import { clusterOf } from '../training/cluster.js';
 import type { ChannelRecord } from './channels.js';
 import { ChannelTally } from './channels.js';
+import { clusterOf } from './cluster.js';
 import { learnRanges } from './ranges.js';
 import { learnWording } from './wording.js';
 
@@ -32,6 +32,10 @@ export interface LearnedSupport {
 export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   /** Whether a trained model gives the rule its confidence, which then already falls on unfamiliar input. */
   trained: boolean;
+  /** Whether the ranker chooses it. */
+  ranked: boolean;
+  /** Whether its action reads the prompt's clock. The hour matters to no other rule. */
+  readsClock: boolean;
   /** The share of its chain's cases that the rule is right on. */
   share: number;
   /** Whether its action holds a value that no schema names, which may have been made from something in its cases. */
@@ -43,11 +47,11 @@ export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
 }
 
 /** A new field, a failure, a repeated call, a symbol, or a mark such as a negation is an alarm whatever that costs. */
-function isAlwaysClosed(channel: Channel, { kind, isRoute }: SupportTerms): boolean {
+function isAlwaysClosed(channel: Channel, { isRoute, readsClock }: SupportTerms): boolean {
   const isAsked = isTextOf(channel, 'message') || isTextOf(channel, 'hole');
   if (channel.aspect === 'marks') return isAsked && !isRoute;
   if (channel.aspect === 'symbols') return isAsked && !isRoute;
-  if (channel.aspect === 'hour') return kind !== 'read';
+  if (channel.aspect === 'hour') return readsClock;
   return ['fields', 'known fields', 'error', 'repeat'].includes(channel.aspect);
 }
 
@@ -133,6 +137,24 @@ function toolsAlwaysCalled(cases: Case[]): string[] {
   return first.filter((tool) => cases.every(({ context }) => context.tools.includes(tool))).sort();
 }
 
+/**
+ * A needless read costs only tokens, and the ranker has already weighed all that the run holds. So such a read needs only
+ * arguments of a known form, no call that it would repeat, no new failure, and the values that its literals were seen with.
+ */
+function readSupport(cases: Case[], turnOn: (example: Case) => Turn, terms: SupportTerms, settings: Settings): Support {
+  const tally = new ChannelTally(settings);
+  const matters = ({ aspect, place }: Channel): boolean =>
+    aspect === 'error' ||
+    aspect === 'repeat' ||
+    place?.origin.kind === 'argument' ||
+    (aspect === 'exact' && terms.hasLiteral);
+  const isAsked = ({ origin }: Place): boolean => terms.hasLiteral && ['message', 'hole'].includes(origin.kind);
+  for (const example of cases) tally.add(example, observe(example.context, turnOn(example), isAsked), matters);
+  const closed = tally.records().filter((record) => !holdsValues(record) || isPinned(record, cases, terms, settings));
+  const channels = closed.map(({ channel, known }) => [channel.name, { known, tolerance: 0 }]);
+  return { channels: Object.fromEntries(channels), ranges: {}, after: [] };
+}
+
 /** `turnOn` gives the rule's own turn on a case, which may not be the model's very next one. */
 export function learnSupport(
   cases: Case[],
@@ -140,6 +162,8 @@ export function learnSupport(
   terms: SupportTerms,
   settings: Settings,
 ): LearnedSupport {
+  if (terms.kind === 'read' && terms.ranked)
+    return { support: readSupport(cases, turnOn, terms, settings), turnedAway: new Set(), openText: [] };
   const tally = new ChannelTally(settings);
   const numbers = new Map<string, Extent[]>();
   for (const example of cases) {
@@ -148,6 +172,7 @@ export function learnSupport(
     for (const [name, extent] of seen.numbers) append(numbers, name, extent);
   }
   const unused: Channel['aspect'][] = terms.ignoresOrder ? ['path', 'fields'] : ['tools', 'known fields'];
+  if (!terms.readsClock) unused.push('hour');
   const records = tally.records().filter(({ channel }) => !unused.includes(channel.aspect));
   const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {

@@ -1,32 +1,30 @@
-// Fits one program to a set of cases: actions, then branches, then support, then confidence.
+// Compiles the chain for one anchor: the agent's rules that are right there, then branches, guards and confidence.
 
-import { perform, toolsIn } from '../../runtime/core/chain/action.js';
+import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Habits, Program, Rule } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
+import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
-import { isExit } from '../../runtime/core/guard/check.js';
 import { checkSupport } from '../../runtime/core/guard/support.js';
 import { canonical, isScalar, walk } from '../../runtime/core/json.js';
+import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { Layout } from '../../runtime/core/messages/json-reply.js';
 import { jsonReply, layoutOf } from '../../runtime/core/messages/json-reply.js';
-import { Evaluator } from '../../runtime/core/operators/index.js';
+import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
 import type { Models } from '../../runtime/core/operators/operator.js';
 import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
-import { fitBranches } from '../branches/branches.js';
 import type { Case } from '../case.js';
 import { spansTasks, totalWeight } from '../case.js';
-import type { FieldLearner } from '../replies/fields.js';
-import type { ReplyLearner } from '../replies/hypotheses.js';
+import type { LearnedSupport, SupportTerms } from '../guard/support.js';
+import { isLatestResult, learnSupport } from '../guard/support.js';
 import { Answers } from '../synthesis/answers.js';
 import { withBundles } from '../synthesis/bundles.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { toolsCalledIn } from '../synthesis/hypothesis.js';
-import type { Synthesis } from '../synthesis/synthesis.js';
-import { chooseActions } from './actions.js';
-import type { LearnedSupport, SupportTerms } from './support.js';
-import { isLatestResult, learnSupport } from './support.js';
+import { fitBranches } from './branches.js';
+import type { Rules } from './rules.js';
 
 export interface Fitted {
   program: Program;
@@ -68,7 +66,7 @@ function leafConfidence(
 ): number {
   const passes = ({ context }: Case): boolean => {
     const turn = perform(action, new Evaluator(context, models));
-    return turn !== undefined && !isExit(checkSupport(support, context, turn));
+    return turn !== undefined && !checkSupport(support, context, turn);
   };
   const right = reaching.filter((example) => explains(example) && !turnedAway.has(example)).length;
   const wrong = reaching.filter((example) => !explains(example) && passes(example)).length;
@@ -94,36 +92,58 @@ function copiesFromMessage(route: Case[]): boolean {
   );
 }
 
-/** What stays the same from one fit of a compile to the next. */
-export interface Learners {
-  synthesis: Synthesis;
-  /** Missing if replies must match exactly. */
-  replies?: ReplyLearner;
-  fields?: FieldLearner;
-  poolOf(tools: string[]): Pool;
+const inputsOfAction = ({ action }: Hypothesis) => expressionsOf(action).flatMap(inputsOf);
+
+/** Those of the agent's models that these rules ask. */
+function modelsFor(hypotheses: Hypothesis[], { classifiers, taggers, valueRankers = {} }: Models): Models {
+  const inputs = hypotheses.flatMap(inputsOfAction);
+  const asked = <Model>(kind: string, models: Record<string, Model>): Record<string, Model> =>
+    Object.fromEntries(
+      Object.entries(models).filter(([name]) =>
+        inputs.some((one) => one.kind === kind && 'model' in one && one.model === name),
+      ),
+    );
+  return {
+    classifiers: asked('classifier', classifiers),
+    taggers: asked('tagger', taggers),
+    valueRankers: asked('value ranker', valueRankers),
+  };
 }
 
-export function fitProgram(cases: Case[], { synthesis, replies, fields, poolOf }: Learners): Fitted {
+export interface Place {
+  anchor: Anchor;
+  cases: Case[];
+  /** The program that this one replaces. */
+  program?: Program;
+  known?: Program;
+}
+
+export function compileChain(
+  { anchor, cases, program: last, known = last }: Place,
+  found: Rules,
+  { poolOf }: { poolOf(tools: string[]): Pool },
+): Fitted {
+  const { synthesis } = found;
   const { settings } = synthesis;
   const { match } = synthesis.terms;
-  const models: Models = { classifiers: {}, taggers: {} };
   const possible = new Answers(cases, synthesis.terms, settings);
-  const wanted = cases.flatMap(possible.of);
-  const byMeaning = [replies, fields].flatMap((learner) => learner?.hypotheses(wanted, synthesis) ?? []);
-  const chosen = chooseActions(wanted, byMeaning, synthesis, models);
+  const isRightHere = ({ explains }: Hypothesis): boolean =>
+    spansTasks(cases.filter(explains), settings.tasksPerAction);
+  const chosen = found.hypotheses.filter((one) => isRightHere(possible.lifted(one)));
   const answers = new Answers(cases, synthesis.terms, settings, possible.neededAmong(chosen, cases));
-  const actions = withBundles(
-    chosen.map((one) => answers.lifted(one)),
-    cases,
-    answers,
-    synthesis,
-  );
-  const { root, agreeing, leaves, forests, clues, plain } = fitBranches(cases, actions, synthesis, models);
-  const tested = [...conditionsOf(root, forests.values()), ...clues].flatMap((condition) =>
-    'rule' in condition ? [condition.rule] : [],
-  );
-  const needed = new Set([...agreeing.keys(), ...forests.keys(), ...tested]);
+  const lifted = chosen.map((one) => answers.lifted(one));
+  const actions = withBundles(lifted, cases, answers, synthesis).map((one) => ({
+    ...one,
+    id: ruleId(anchor, one.action),
+  }));
+  const ignoresOrder = match.reads === 'effect' && anchor.kind === 'after';
+  const branches = fitBranches({ cases, hypotheses: actions, ignoresOrder, last: last?.ranker }, synthesis);
+  const { root, ranker, agreeing, leaves } = branches;
+
+  const tested = conditionsOf(branches).flatMap((condition) => ('rule' in condition ? [condition.rule] : []));
+  const needed = new Set([...agreeing.keys(), ...(ranker?.labels ?? []), ...tested]);
   const hypotheses = actions.filter(({ id }) => needed.has(id));
+  const models = modelsFor(hypotheses, found.models);
 
   const router = routingTool(cases, settings);
   const rules: Program['rules'] = {};
@@ -132,7 +152,9 @@ export function fitProgram(cases: Case[], { synthesis, replies, fields, poolOf }
     const rightOn = agreeing.get(id) ?? cases.filter(hypothesis.explains);
     const terms: SupportTerms = {
       ...poolOf(toolsIn(action)),
-      trained: !plain || hypothesis.trained,
+      trained: ranker !== undefined || hypothesis.trained,
+      ranked: ranker !== undefined,
+      readsClock: inputsOfAction(hypothesis).some(({ kind }) => kind === 'clock' || kind === 'named date'),
       share: totalWeight(rightOn) / totalWeight(cases),
       hasLiteral: synthesis.hasLiteral(action),
       isRoute: toolsIn(action).join() === router,
@@ -142,18 +164,16 @@ export function fitProgram(cases: Case[], { synthesis, replies, fields, poolOf }
     const rule: Rule = { action, support: learned.support };
     if (action.kind === 'json') rule.layout = commonestLayout(rightOn);
     if (isSafetyCheck(hypothesis, learned.openText, cases, settings)) rule.safetyCheck = true;
-    const parts = hypothesis.parts?.filter((part) => needed.has(part));
-    if (parts?.length) rule.parts = parts;
     if (meaning) rule.meaning = meaning;
     if (hypothesis.prose) rule.prose = hypothesis.prose;
-    if (forests.has(id)) rule.forest = forests.get(id);
     rules[id] = rule;
     for (const [leaf, reaching] of leaves) {
       if (leaf.rule === id) leaf.confidence = leafConfidence(reaching, hypothesis, learned, models);
     }
   }
-  const habits: Habits = { match, strays: answers.strays, plain: replies?.plain ?? [] };
+  const habits: Habits = { match, strays: answers.strays, plain: found.plain };
+  if (match.reads === 'effect' && (!known || known.habits?.byKnowledge)) habits.byKnowledge = true;
   const reads = hypotheses.filter(({ action }) => match.reads === 'effect' && poolOf(toolsIn(action)).kind === 'read');
   if (reads.some((read) => answers.comesLate(read, cases))) habits.readsLate = true;
-  return { program: { root, rules, models, ...(clues.length && { clues }), habits }, hypotheses };
+  return { program: { root, rules, models, ...(ranker && { ranker }), habits }, hypotheses };
 }

@@ -68,8 +68,9 @@ export class ChannelTally {
     this.#settings = settings;
   }
 
-  add(example: Case, seen: Observation): void {
+  add(example: Case, seen: Observation, matters: (channel: Channel) => boolean = () => true): void {
     for (const { channel, features } of seen.channels.values()) {
+      if (!matters(channel)) continue;
       const column = obtain(this.#columns, channel.name, () => ({ channel, shown: 0, sightings: new Map(), rows: [] }));
       const needed = tasksNeeded(channel, this.#settings);
       const sight = (feature: string): Sighting => {

@@ -1,0 +1,180 @@
+// Reads from the store all that one version of an agent is learned from.
+import type { Case } from '../../models/case.js';
+import { assignRuns, assignTasks } from '../../models/case.js';
+import type { Evidence } from '../../models/learn/evidence.js';
+import { NO_EVIDENCE, trialsIn } from '../../models/learn/evidence.js';
+import type { Agent, ChainData } from '../../models/learn/learn.js';
+import { parseProgram } from '../../runtime/core/chain/chain-file.js';
+import type { Config } from '../../runtime/core/config.js';
+import { chanceSeen } from '../../runtime/core/guard/audits.js';
+import { type Json, same, walk } from '../../runtime/core/json.js';
+import { EXACT } from '../../runtime/core/messages/agreement.js';
+import { parseAnchor } from '../../runtime/core/messages/anchor.js';
+import type { Policy } from '../../runtime/core/policy.js';
+import { policyFor, poolOf, proseIn, termsOf } from '../../runtime/core/policy.js';
+import { loadCases, loadLaterTurns, rulesServedSince } from '../store/cases.js';
+import { loadChains, rulesOfVersion } from '../store/chains.js';
+import { loadTexts } from '../store/content.js';
+import type { Store } from '../store/store.js';
+import type { ChainRow, VersionRow } from '../store/tables.js';
+import { forerunnersOf, loadVersion, toolsOfVersion } from '../store/versions.js';
+
+/** A chain as the learner takes it, with its row. */
+export interface StoredChain extends ChainData {
+  row: ChainRow;
+  /** Whether its program is that of an earlier version. */
+  borrowed: boolean;
+}
+
+export interface StoredVersion {
+  version: VersionRow;
+  policy: Policy;
+  /** Their cases are not loaded yet. */
+  chains: StoredChain[];
+  /** The versions that it descends from, the nearest first. */
+  forerunners: { version: VersionRow; rows: ChainRow[] }[];
+}
+
+const evidenceIn = ({ evidence }: ChainRow): Evidence | undefined => (evidence ? JSON.parse(evidence) : undefined);
+
+/** The program in force with its evidence, or else the nearest forerunner's, which has seen none of this chain's cases. */
+function chainFrom(row: ChainRow, lender: ChainRow | undefined, policy: Policy): StoredChain {
+  const place = { row, anchor: parseAnchor(row.anchor), cases: [], borrowed: row.borrowed === 1 };
+  if (!row.program) {
+    if (!lender?.program) return { ...place, evidence: NO_EVIDENCE };
+    const { members, disowned, fit } = evidenceIn(lender) ?? NO_EVIDENCE;
+    const evidence = { ...NO_EVIDENCE, members, disowned, fit };
+    return { ...place, program: parseProgram(lender.program), evidence, borrowed: true };
+  }
+  const program = parseProgram(row.program);
+  const evidence = evidenceIn(row);
+  if (row.pinned_after !== null) {
+    // An operator's program was made from none of the cases after its pin.
+    const fromPin = { ...NO_EVIDENCE, tested: row.pinned_after, through: row.pinned_after };
+    return { ...place, program, evidence: evidence ?? fromPin, pinned: true };
+  }
+  // Evidence under another `match` says nothing of this one. The chain's cases are then predicted anew, in stages.
+  const isUsable = evidence && same(program.habits?.match ?? EXACT, policy.match);
+  return isUsable ? { ...place, program, evidence } : { ...place, known: program, evidence: NO_EVIDENCE };
+}
+
+export async function loadStoredVersion(store: Store, id: string, config: Config): Promise<StoredVersion> {
+  const version = await loadVersion(store, id);
+  if (!version) throw new Error(`version ${id} was removed before it was compiled`);
+  const policy = policyFor(config, version.agent, await toolsOfVersion(store, id));
+  const forerunners: StoredVersion['forerunners'] = [];
+  for (const earlier of await forerunnersOf(store, version))
+    forerunners.push({ version: earlier, rows: await loadChains(store, earlier.id) });
+  const lenders = forerunners.flatMap(({ rows }) => rows).filter(({ program }) => program);
+  const chains = (await loadChains(store, id)).map((row) =>
+    chainFrom(
+      row,
+      lenders.find(({ anchor }) => anchor === row.anchor),
+      policy,
+    ),
+  );
+  return { version, policy, chains, forerunners };
+}
+
+/** The cases of some chains of one version, each after a step of its own and at most so many. */
+async function casesOf(
+  store: Store,
+  { template }: VersionRow,
+  wanted: { chain: string; after: number; most: number }[],
+  policy: Policy,
+): Promise<Case[][]> {
+  const byChain = await loadCases(store, wanted, JSON.parse(template));
+  await loadLaterTurns(store, byChain.flat(), termsOf(policy));
+  assignRuns(byChain.flat());
+  return byChain.map(assignTasks);
+}
+
+/** The chains with the cases that their programs have yet to predict. */
+export async function withNewCases(store: Store, { version, policy, chains }: StoredVersion): Promise<StoredChain[]> {
+  const { casesPerAgent } = store.environment.settings;
+  const wanted = chains.map(({ row, program, evidence }) => ({
+    chain: row.id,
+    after: evidence.tested,
+    most: program ? casesPerAgent : 0,
+  }));
+  const cases = await casesOf(store, version, wanted, policy);
+  return chains.map((chain, index) => ({ ...chain, cases: cases[index] ?? [] }));
+}
+
+/** The most cases that any one anchor may have, for all to have `total` together. A busy one must not crowd out the others. */
+function shareOf(total: number, sizes: number[]): number {
+  let left = total;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const even = Math.floor(left / (sizes.length - index));
+    if (size > even) return even;
+    left -= size;
+  }
+  return total;
+}
+
+/** The chains with all the cases that they may learn from. Those of earlier versions fill the room that is left. */
+export async function withAllCases(store: Store, stored: StoredVersion): Promise<StoredChain[]> {
+  const { version, policy, forerunners } = stored;
+  const rows = [...stored.chains.map(({ row }) => row), ...forerunners.flatMap(({ rows }) => rows)];
+  const sizes = stored.chains.map(({ row: { anchor } }) =>
+    rows.reduce((sum, row) => sum + (row.anchor === anchor ? row.cases : 0), 0),
+  );
+  const most = shareOf(store.environment.settings.casesPerAgent, sizes);
+  const wanted = stored.chains.map(({ row }) => ({ chain: row.id, after: 0, most }));
+  const own = await casesOf(store, version, wanted, policy);
+  const chains = stored.chains.map((chain, index) => ({
+    ...chain,
+    cases: own[index] ?? [],
+    inherited: { cases: [], trials: [] } as NonNullable<ChainData['inherited']>,
+  }));
+
+  for (const earlier of forerunners) {
+    const heirs = chains.flatMap((chain) => {
+      const row = earlier.rows.find(({ anchor }) => anchor === chain.row.anchor);
+      const room = most - chain.cases.length - chain.inherited.cases.length;
+      return row && room > 0 ? { heir: chain.inherited, row, chain: row.id, after: 0, most: room } : [];
+    });
+    const lent = await casesOf(store, earlier.version, heirs, policy);
+    for (const [index, { heir, row }] of heirs.entries()) {
+      heir.cases = [...(lent[index] ?? []), ...heir.cases];
+      heir.trials = [...trialsIn(evidenceIn(row) ?? NO_EVIDENCE), ...heir.trials];
+    }
+  }
+  return chains;
+}
+
+/** The values that the enums in a version's tool schemas name. */
+async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
+  const text = (await loadTexts(store, [setup])).get(setup) ?? '{}';
+  return new Set(walk(JSON.parse(text) as Json).flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : [])));
+}
+
+/** In a pool that has served nothing since its last trials, every step was seen. */
+async function leastChances(store: Store, { version, policy, chains }: StoredVersion): Promise<Agent['leastChance']> {
+  const { settings } = store.environment;
+  const sinces = chains.map(({ row, evidence }) => ({ chain: row.id, after: evidence.tested }));
+  const served = await rulesServedSince(store, sinces);
+  const standings = await rulesOfVersion(store, version.id);
+  return (tools) => {
+    const { kind, budget } = poolOf(policy, tools);
+    const isOfPool = (one: { kind: string | null; budget: number | null }): boolean =>
+      one.kind === kind && one.budget === budget;
+    if (!served.some(isOfPool)) return 1;
+    const rate = Math.max(policy.audit[kind], standings.find(isOfPool)?.audit ?? 0);
+    return policy.audit[kind] ? chanceSeen(rate, settings) : 0;
+  };
+}
+
+export async function agentOf(store: Store, stored: StoredVersion): Promise<Omit<Agent, 'vectorOf'>> {
+  const { now, settings } = store.environment;
+  const { version, policy } = stored;
+  return {
+    terms: termsOf(policy),
+    listed: await listedValues(store, version.setup),
+    poolOf: (tools) => poolOf(policy, tools),
+    isProse: (tool, field) => proseIn(policy, tool, field),
+    leastChance: await leastChances(store, stored),
+    now: now(),
+    settings,
+  };
+}

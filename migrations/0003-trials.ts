@@ -1,0 +1,67 @@
+// Certificates are stored, and a chain's evidence is a list of trials.
+import type { Kysely } from 'kysely';
+
+/** A prediction, as evidence held it before. */
+interface Point {
+  seq: number;
+  run: string;
+  task: string;
+  weight: number;
+  step: string;
+  tools: string[];
+  confidence: number;
+  agreed: boolean;
+}
+
+interface OldEvidence {
+  points: Point[];
+  members: Record<string, number[]>;
+  through: number;
+  tested?: number;
+  disowned?: number[];
+  /** Missing if the points came from cross-validation. */
+  progress?: object;
+}
+
+type Database = { chains: { id: string; evidence: string | null; compiled_cases: number } };
+
+/** Points from cross-validation are no trials. Such a chain has no evidence until its cases have been predicted anew. */
+function converted({
+  points,
+  members,
+  through,
+  tested = through,
+  disowned = [],
+  progress,
+}: OldEvidence): string | null {
+  if (!progress) return null;
+  const trials = points.map(({ seq, run, task, weight, step, tools, confidence, agreed }) => ({
+    ...{ seq, run, task, tools },
+    rule: step,
+    score: confidence,
+    uncalibrated: confidence,
+    right: agreed,
+    chance: 1 / weight,
+    leastChance: 1 / weight,
+  }));
+  return JSON.stringify({ trials, undecided: [], drifts: [], tested, through, members, disowned });
+}
+
+export async function up(db: Kysely<Database>): Promise<void> {
+  await db.schema.alterTable('versions').addColumn('certificates', 'text').execute();
+  await db.schema
+    .alterTable('standings')
+    .addColumn('audit', 'double precision', (column) => column.notNull().defaultTo(0))
+    .execute();
+  const withEvidence = db.selectFrom('chains').where('evidence', 'is not', null);
+  // Evidence may take megabytes, so it is read one chain at a time.
+  for (const { id } of await withEvidence.select('id').execute()) {
+    const row = await withEvidence.select('evidence').where('id', '=', id).executeTakeFirstOrThrow();
+    const evidence = converted(JSON.parse(row.evidence ?? ''));
+    await db
+      .updateTable('chains')
+      .set(evidence ? { evidence } : { evidence, compiled_cases: 0 })
+      .where('id', '=', id)
+      .execute();
+  }
+}

@@ -1,0 +1,78 @@
+// The test that the steps above one threshold are wrong less often than the budget: a bet against the claim that they are not.
+//
+// A bettor starts with a wealth of 1, and before each run stakes a share of it on that run's margin: the budget, less its
+// share of misses. If the wrong rate is the budget or more, no way of staking gains on average. So the chance that the wealth
+// ever reaches 1 / α is at most α, however often it is looked at (Ville's inequality). The stakes are the aGRAPA rule of
+// Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting". Steps are weighted by their chance of
+// being seen, as in B-PAC (arXiv 2601.22446).
+
+import { sumBy } from '../../runtime/core/group.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Trial } from './trial.js';
+
+/** How the bet on one threshold stands. */
+export interface Bet {
+  threshold: number;
+  /** The runs that it has been settled on, their trials, and how many of those missed. */
+  runs: number;
+  trials: number;
+  misses: number;
+  /** The highest that its wealth has been. */
+  wealth: number;
+  /** The share of the recent traffic above the threshold that was wrong. */
+  wrong: number;
+  /** How many steps of that traffic were above the threshold. */
+  traffic: number;
+}
+
+/** A seen step stands for 1 / chance steps. Scaling by the least chance of the time keeps that weight at most 1. */
+const weightOf = ({ chance, leastChance }: Trial): number => leastChance / chance;
+
+/** After so many runs, the chance that a rare kind of task has not come yet is half of α. */
+export const leastRuns = (alpha: number, { test }: Settings): number =>
+  Math.log(alpha / 2) / Math.log(1 - test.commonestRareTask);
+
+/** `runs` hold the trials of each run, the oldest first. `alpha` is all that any threshold could be given. */
+export function betOn(threshold: number, runs: Trial[][], budget: number, alpha: number, settings: Settings): Bet {
+  const { mostStake, priorRuns, endAt } = settings.test;
+  const bet: Bet = { threshold, runs: 0, trials: 0, misses: 0, wealth: 1, wrong: 0, traffic: 0 };
+  // Each run counts a little more in these sums than the one before it, since the learner has changed meanwhile.
+  const past = { runs: 0, margin: 0, square: 0, weight: 0, doubt: 0, traffic: 0, missed: 0 };
+  let wealth = 1;
+  let against = 1;
+  for (const [index, run] of runs.entries()) {
+    const trials = run.filter(({ score }) => score >= threshold);
+    const kept = index / (index + 2);
+    for (const sum of Object.keys(past) as (keyof typeof past)[]) past[sum] *= kept;
+    if (!trials.length) continue;
+
+    // The stake is chosen from earlier runs, and from scores, which were all given before their answers were seen.
+    past.doubt += sumBy(trials, (trial) => weightOf(trial) * (1 - trial.score));
+    past.weight += sumBy(trials, weightOf);
+    const doubt = past.doubt / past.weight;
+    const expected = past.margin + priorRuns * (budget - doubt);
+    const spread = past.square + priorRuns * (budget ** 2 + doubt * (1 - 2 * budget));
+    const stake = Math.max(0, Math.min(mostStake, expected / spread));
+
+    // A run counts once: it is measured in runs of the usual length, and gains no more than one of those without a miss.
+    const usualSteps = Math.max(1, Math.floor(past.weight / (past.runs + 1)));
+    const sum = sumBy(trials, (trial) => weightOf(trial) * (budget - Number(!trial.right)));
+    const margin = Math.min(budget, sum / usualSteps);
+    wealth *= Math.max(0, 1 + stake * margin);
+    against = Math.max(1, against * (1 - Math.max(-1, margin)));
+
+    past.runs += 1;
+    past.margin += margin;
+    past.square += margin ** 2;
+    past.traffic += sumBy(trials, ({ chance }) => 1 / chance);
+    past.missed += sumBy(trials, ({ chance, right }) => Number(!right) / chance);
+    bet.runs += 1;
+    bet.trials += trials.length;
+    bet.misses += trials.filter(({ right }) => !right).length;
+    if (bet.runs >= leastRuns(alpha, settings)) bet.wealth = Math.max(bet.wealth, wealth);
+
+    // The opposite bet ends a certificate, and the threshold then starts anew.
+    if (against >= endAt && bet.wealth * alpha >= 1) bet.wealth = wealth = against = 1;
+  }
+  return { ...bet, wrong: past.missed / (past.traffic || 1), traffic: past.traffic };
+}

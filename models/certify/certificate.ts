@@ -1,0 +1,63 @@
+// Certifies a pool: finds the lowest score from which its steps are shown to be wrong less often than the budget.
+
+import type { Pool } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Bet } from './bet.js';
+import { betOn, leastRuns } from './bet.js';
+import { runsOf } from './runs.js';
+import type { Trial } from './trial.js';
+
+/** What the test has shown of one pool, with the counts that it rests on. */
+export interface Certificate extends Pool {
+  /** The chance of a false pass. */
+  alpha: number;
+  /** Steps are served from this score on. Null while no threshold has passed. */
+  threshold: number | null;
+  /** The least share of those steps to audit, while that may let a lower threshold pass. */
+  audit: number;
+  /** One for each threshold, from the strictest, each with the wealth that it needs to pass. Null if it is not tested yet. */
+  bets: (Bet & { needs: number | null })[];
+}
+
+/** The thresholds for a budget, from the strictest, each with the share of α that it is given in advance. */
+export function thresholdsFor(budget: number, { test }: Settings): { threshold: number; share: number }[] {
+  const rounded = (doubt: number): number => 1 - Number(Math.min(doubt, test.mostDoubt).toPrecision(2));
+  const thresholds = [...new Set(test.doubts.map((budgets) => rounded(budgets * budget)))];
+  return thresholds.map((threshold) => ({
+    threshold,
+    share: test.starts.reduce((sum, start) => sum + (rounded(start.doubt * budget) === threshold ? start.share : 0), 0),
+  }));
+}
+
+/** How many runs without a miss pass the test at the lowest threshold. */
+export function cleanRunsNeeded({ kind, budget }: Pool, settings: Settings): number {
+  const alpha = settings.alpha[kind];
+  const wealth = 1 / (alpha * (thresholdsFor(budget, settings).at(-1)?.share ?? 1));
+  return Math.ceil(
+    Math.max(leastRuns(alpha, settings), Math.log(wealth) / Math.log(1 + settings.test.mostStake * budget)),
+  );
+}
+
+/** `trials` have the oldest first. */
+export function certify(pool: Pool, trials: Trial[], settings: Settings): Certificate {
+  const alpha = settings.alpha[pool.kind];
+  const runs = runsOf(trials.filter(({ stopped, leastChance }) => !stopped && leastChance > 0));
+  // Fixed-sequence testing from several starts: a threshold that passes hands its share of α on to the next.
+  let handed = 0;
+  let passed: Bet | undefined;
+  const bets = thresholdsFor(pool.budget, settings).map(({ threshold, share }) => {
+    const bet = betOn(threshold, runs, pool.budget, alpha, settings);
+    const needs = handed + share ? 1 / (alpha * (handed + share)) : null;
+    const passes = needs !== null && bet.wealth >= needs;
+    handed = passes ? handed + share : 0;
+    if (passes) passed = bet;
+    return { ...bet, needs };
+  });
+
+  // An audit costs one model call now, and a lower threshold would save many from then on.
+  const { promising, auditsPerGain, mostAudits } = settings.test;
+  const within = bets.findLast(({ wrong }) => wrong <= promising * pool.budget);
+  const gain = passed && within ? within.traffic / (passed.traffic || 1) - 1 : 0;
+  const audit = Number(Math.max(0, Math.min(mostAudits, auditsPerGain * gain)).toFixed(2));
+  return { ...pool, alpha, threshold: passed?.threshold ?? null, audit, bets };
+}

@@ -1,0 +1,175 @@
+// Decides which rules of one version may be served, and says of each of the others what it lacks.
+
+import type { Standing } from '../../runtime/core/chain/catalog.js';
+import { groupBy } from '../../runtime/core/group.js';
+import type { Kind, Policy, Pool } from '../../runtime/core/policy.js';
+import { mayServe, poolOf } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { countTasks } from '../case.js';
+import type { Certificate } from './certificate.js';
+import { certify, cleanRunsNeeded } from './certificate.js';
+import { runsOf } from './runs.js';
+import type { Trial } from './trial.js';
+import { bySeq } from './trial.js';
+
+/** A rule of the programs in force. */
+export interface Candidate {
+  rule: string;
+  tools: string[];
+  /** The same for rules that do the very same, in whichever chain. */
+  action: string;
+  before?: Pick<Verdict, 'state' | 'threshold'> & { demotions: number };
+  /** Set if something else than its tools keeps it from being served: its chain is disabled, or it is a safety check. */
+  barred?: string;
+  /** Its own record begins after this step, at which it drifted. */
+  since?: number;
+}
+
+/** The trials that bear on a version, of all its rules past and present. */
+export interface Trials {
+  own: Trial[];
+  /** Those of the versions before an edit of the prompt. For writes and replies, only if an operator has vouched for it. */
+  beforeEdit?: Trial[];
+  /** Those of an imported log that matches the version. */
+  logged?: Trial[];
+}
+
+export interface Verdict {
+  state: Standing['state'];
+  /** What it was judged for. */
+  kind: Kind;
+  budget: number;
+  /** The least score at which it is served. 1 if it was never promoted. */
+  threshold: number;
+  /** The least share of its steps that the certificate wants audited. */
+  audit: number;
+  /** Its own record. */
+  cases: number;
+  tasks: number;
+  misses: number;
+  /** Why it is not promoted, in words. */
+  lacks: string | null;
+}
+
+/** A certificate as it is stored. It rests on trials from before an edit if the version's own would not give one. */
+export type StoredCertificate = Certificate & { fromBeforeEdit?: true };
+
+const asPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !right).length;
+
+/**
+ * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
+ * no other's misses, and it can be served as soon as it is allowed.
+ */
+function poolFor(tools: string[], barred: string | undefined, policy: Policy): Pool {
+  const pool = poolOf(policy, tools);
+  const apart = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
+  return apart.length ? { ...pool, name: `${pool.name} (${apart.join(', ')})` } : pool;
+}
+
+/** A log's host and settings are not known. So it counts only while enough live trials are within the budget by themselves. */
+function confirmed(logged: Trial[], live: Trial[], pool: Pool, settings: Settings): Trial[] {
+  const sure = live.filter(({ score }) => score >= settings.fits.sureEnough);
+  const isEnough =
+    logged.length > 0 && runsOf(sure).length >= settings.leastLiveShare * cleanRunsNeeded(pool, settings);
+  if (!isEnough || missesIn(sure) > pool.budget * sure.length) return [];
+  // The log may hold runs that a shim saw too.
+  const liveTasks = new Set(live.map(({ task }) => task));
+  return logged.filter(({ task }) => !liveTasks.has(task));
+}
+
+function certificateOf(
+  pool: Pool,
+  { own, beforeEdit = [], logged = [] }: Trials,
+  settings: Settings,
+): StoredCertificate {
+  const live = [...beforeEdit, ...own];
+  const certificate = certify(pool, [...confirmed(logged, live, pool, settings), ...live], settings);
+  const leansOnPast = beforeEdit.length > 0 && certify(pool, own, settings).threshold === null;
+  return leansOnPast ? { ...certificate, fromBeforeEdit: true } : certificate;
+}
+
+/** What a pool lacks for a certificate, in words. */
+function lackOfPool(certificate: Certificate, settings: Settings): string {
+  const { name, budget, bets } = certificate;
+  const clean = bets.findLast(({ misses, trials }) => misses <= budget * trials) ?? bets[0];
+  const { runs = 0, misses = 0, trials = 0 } = clean?.runs ? clean : (bets.at(-1) ?? {});
+  if (misses > budget * trials)
+    return `the ${name} pool missed ${misses} of ${trials}, too many to show ${asPercent(budget)}`;
+  const wanted = cleanRunsNeeded(certificate, settings) - runs;
+  return `${wanted > 0 ? `${wanted} ` : ''}more agreeing cases in the ${name} pool`;
+}
+
+/** The trials of one action, and those of them that are of this version. */
+interface OwnRecord {
+  all: Trial[];
+  own: Trial[];
+}
+
+/** What a rule's own record lacks, in words. A new read or reply needs only to have been right once. */
+function lackOfRule(candidate: Candidate, { all, own }: OwnRecord, certificate: Certificate, settings: Settings) {
+  const { kind, budget, threshold } = certificate;
+  const { ofWrite, afterDemotion, mostDoublings } = settings.ownRecord;
+  const demotions = Math.min(candidate.before?.demotions ?? 0, mostDoublings);
+  const least = kind === 'write' ? Math.ceil(ofWrite / budget) : 1;
+  const needed = demotions ? Math.max(least, afterDemotion) * 2 ** demotions : least;
+  const sure = own.filter(({ score }) => score >= (threshold ?? 1 - budget));
+  const isBorneOut = sure.length > 2 * missesIn(sure);
+  if (!isBorneOut && missesIn(own) > Math.max(1, budget * own.length))
+    return `the model does something else ${asPercent(missesIn(own) / own.length)} of the time`;
+  const wanted = needed - runsOf(all.filter(({ right }) => right)).length;
+  if (wanted > 0) return `${wanted} more agreeing cases of its own`;
+  return isBorneOut || threshold === null
+    ? undefined
+    : `more agreeing cases of its own, with a score of ${threshold} or more`;
+}
+
+/** `candidates` are the rules of all the version's chains. The verdicts are in the same order. */
+export function judge(
+  candidates: Candidate[],
+  trials: Trials,
+  policy: Policy,
+  settings: Settings,
+): { verdicts: Verdict[]; certificates: StoredCertificate[] } {
+  const byId = new Map(candidates.map((candidate) => [candidate.rule, candidate]));
+  const grouped = (keyOf: (trial: Trial) => string): ((key: string) => Required<Trials>) => {
+    const [own, beforeEdit, logged] = [trials.own, trials.beforeEdit, trials.logged].map((some = []) =>
+      groupBy(some.toSorted(bySeq), keyOf),
+    );
+    return (key) => ({
+      own: own?.get(key) ?? [],
+      beforeEdit: beforeEdit?.get(key) ?? [],
+      logged: logged?.get(key) ?? [],
+    });
+  };
+  const ofPool = grouped(({ tools, rule }) => poolFor(tools, byId.get(rule)?.barred, policy).name);
+  const ofAction = grouped(({ rule }) => byId.get(rule)?.action ?? '');
+
+  const certificates = new Map<string, StoredCertificate>();
+  const verdicts = candidates.map((candidate): Verdict => {
+    const { rule, action, tools, barred, before, since } = candidate;
+    const pool = poolFor(tools, barred, policy);
+    const certificate = certificates.get(pool.name) ?? certificateOf(pool, ofPool(pool.name), settings);
+    certificates.set(pool.name, certificate);
+
+    const { own, beforeEdit, logged } = ofAction(action);
+    const fresh = own.filter((trial) => trial.rule === rule && trial.seq > (since ?? 0));
+    // A rule that has drifted shows for itself that it is right again.
+    const record = since === undefined ? { all: [...logged, ...beforeEdit, ...own], own } : { all: fresh, own: fresh };
+    const { threshold, audit } = certificate;
+    const lacks =
+      lackOfRule(candidate, record, certificate, settings) ??
+      (threshold === null ? lackOfPool(certificate, settings) : null);
+    const counted = fresh.filter(({ score }) => lacks || score >= (threshold ?? 0));
+    const standing =
+      threshold !== null && !lacks
+        ? { state: 'promoted' as const, threshold }
+        : {
+            state: before?.state === 'demoted' ? before.state : ('shadow' as const),
+            threshold: before?.threshold ?? 1,
+          };
+    const counts = { cases: counted.length, tasks: countTasks(counted), misses: missesIn(counted) };
+    return { kind: pool.kind, budget: pool.budget, audit, ...standing, ...counts, lacks };
+  });
+  return { verdicts, certificates: [...certificates.values()] };
+}

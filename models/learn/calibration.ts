@@ -1,0 +1,40 @@
+// Fits what turns a confidence into a score, from the agent's trials. A fit sees only the cases that it learns from, so it is
+// too sure where it has learned noise, and too unsure where a clean rule has few cases. Trials show which of the two holds.
+
+import { sumBy } from '../../runtime/core/group.js';
+import type { Calibration } from '../../runtime/core/inference/score.js';
+import { logit } from '../../runtime/core/inference/score.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Trial } from '../certify/trial.js';
+import { fitLogistic } from '../training/logistic.js';
+
+/** Where a rule stands among the agent's. One with few trials of its own is calibrated as those around it are. */
+export interface Placed {
+  anchor: string;
+  tools: string[];
+  rule: string;
+}
+
+/** A slope is on log-odds of several units, so it is given a narrower prior than a bias. */
+const SLOPE_SCALE = 0.25;
+const LEAST_SLOPE = 0.2;
+
+const slopesOf = ({ anchor, tools }: Placed): string[] => ['slope', `slope ${anchor} ${tools}`];
+const biasesOf = ({ anchor, tools, rule }: Placed): string[] => ['bias', `bias ${anchor} ${tools}`, rule];
+
+/** `trials` have the oldest first. Those are of programs that knew less, and count less. */
+export function fitCalibrations(trials: (Trial & Placed)[], settings: Settings): (rule: Placed) => Calibration {
+  const newest = trials.slice(-settings.calibration.trials);
+  const observations = newest.map((trial, age) => {
+    const offset = logit(trial.uncalibrated);
+    const slopes = slopesOf(trial).map((name): [string, number] => [name, SLOPE_SCALE * offset]);
+    const biases = biasesOf(trial).map((name): [string, number] => [name, 1]);
+    return { features: [...biases, ...slopes], offset, right: trial.right, weight: (age + 1) / newest.length };
+  });
+  const weights = fitLogistic(observations, settings.calibration.variance);
+  const sumOf = (names: string[]): number => sumBy(names, (name) => weights.get(name) ?? 0);
+  return (rule) => ({
+    bias: +sumOf(biasesOf(rule)).toFixed(3),
+    slope: +Math.max(LEAST_SLOPE, 1 + SLOPE_SCALE * sumOf(slopesOf(rule))).toFixed(3),
+  });
+}

@@ -1,0 +1,143 @@
+// The learner's one loop: predict the cases that are new, write down how that went, and then learn from them.
+
+import { toolsIn } from '../../runtime/core/chain/action.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
+import { groupBy, sumBy } from '../../runtime/core/group.js';
+import type { Json } from '../../runtime/core/json.js';
+import { own } from '../../runtime/core/json.js';
+import type { Anchor } from '../../runtime/core/messages/anchor.js';
+import { anchorName } from '../../runtime/core/messages/anchor.js';
+import type { Pool } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import type { Case } from '../case.js';
+import { bySeq, type Trial } from '../certify/trial.js';
+import type { ProseTerms } from '../replies/fields.js';
+import { fitCalibrations } from './calibration.js';
+import { compileChain } from './chain.js';
+import type { Evidence } from './evidence.js';
+import { trialsIn } from './evidence.js';
+import { findRules } from './rules.js';
+import { boundedSample } from './sample.js';
+import type { Judge } from './trials.js';
+import { withPredictions } from './trials.js';
+
+/** One anchor of an agent, with all that is known of it. */
+export interface ChainData {
+  anchor: Anchor;
+  /** The oldest first. */
+  cases: Case[];
+  /** What earlier versions of the agent did at this anchor. It is learned from, and is no evidence. */
+  inherited?: { cases: Case[]; trials: Trial[] };
+  /** The program in force, or else an earlier version's. */
+  program?: Program;
+  /** A program that may not be tested or gone on from. Its actions are tried first, so that they keep their ids. */
+  known?: Program;
+  /** Set if an operator has fixed the program. It is then only tested. */
+  pinned?: boolean;
+  evidence: Evidence;
+}
+
+/** What holds for all of an agent's chains. */
+export interface Agent extends Judge, ProseTerms {
+  /** The values that the tools' schemas name. */
+  listed: Set<Json>;
+  poolOf(tools: string[]): Pool;
+  now: number;
+}
+
+/** Makes trials of the cases that the chain's program has not predicted yet. */
+export function tested<Chain extends ChainData>(chain: Chain, judge: Judge): Chain {
+  const { program, evidence, cases } = chain;
+  return program ? { ...chain, evidence: withPredictions(evidence, program, cases, judge) } : chain;
+}
+
+/**
+ * A fit reads all of an agent's cases, so it waits until they have grown by a share. The work for each new case is then
+ * bounded. A step that is served is no case, so an agent that is learned is seldom fitted, until something new comes.
+ */
+export function fitIsDue(evidence: Evidence[], unseenCases: number, now: number, { fits }: Settings): boolean {
+  const past = evidence.flatMap(({ fit }) => fit ?? []);
+  const added = unseenCases + sumBy(past, ({ since }) => since);
+  const isStale = past.some(({ at, since }) => since > 0 && now - at > fits.longestWaitMs);
+  return isStale || added >= fits.growth * sumBy(past, ({ cases }) => cases);
+}
+
+/** Disowns what earlier versions taught a rule, if this version's model often answers otherwise where the rule is sure. */
+function learnable(
+  { cases, inherited, evidence }: ChainData,
+  { fits }: Settings,
+): { cases: Case[]; disowned: number[] } {
+  const disowned = new Set(evidence.disowned);
+  const sure = inherited ? evidence.trials.filter(({ score }) => score >= fits.sureEnough) : [];
+  for (const [rule, trials] of groupBy(sure, ({ rule }) => rule)) {
+    const misses = trials.filter(({ right }) => !right).length;
+    if (misses < fits.missesToDisown || misses < fits.shareToDisown * trials.length) continue;
+    for (const seq of own(evidence.members, rule) ?? []) disowned.add(seq);
+  }
+  const earlier = inherited?.cases ?? [];
+  return {
+    cases: [...earlier.filter(({ seq }) => !disowned.has(seq)), ...cases],
+    disowned: earlier.map(({ seq }) => seq).filter((seq) => disowned.has(seq)),
+  };
+}
+
+/** Finds the agent's rules from all its cases together, and compiles the chain for each anchor. */
+function fitted<Chain extends ChainData>(chains: Chain[], agent: Agent): Chain[] {
+  const { settings, now } = agent;
+  const lessons = chains.map((chain) => {
+    const { cases, disowned } = learnable(chain, settings);
+    return { chain, all: cases, disowned, cases: boundedSample(cases, settings) };
+  });
+  const programs = chains.flatMap(({ program, known }) => program ?? known ?? []);
+  const lastModels = chains.flatMap(({ program, pinned }) => (program && !pinned ? [program.models] : []));
+  const rules = findRules(
+    lessons.map(({ cases }) => cases),
+    { programs, models: lastModels, through: Math.max(0, ...chains.map(({ evidence }) => evidence.through)) },
+    agent,
+  );
+  const trials = chains.flatMap(({ anchor, evidence, inherited }) =>
+    [...(inherited?.trials ?? []), ...trialsIn(evidence)].map((trial) => ({ ...trial, anchor: anchorName(anchor) })),
+  );
+  const calibrationOf = fitCalibrations(trials.sort(bySeq), settings);
+
+  return lessons.map(({ chain, all, cases, disowned }) => {
+    if (chain.pinned || (!chain.program && all.length < settings.fits.leastCases)) return chain;
+    const { program, hypotheses } = compileChain({ ...chain, cases }, rules, agent);
+    for (const [id, rule] of Object.entries(program.rules)) {
+      rule.calibration = calibrationOf({ anchor: anchorName(chain.anchor), tools: toolsIn(rule.action), rule: id });
+    }
+    const members = hypotheses.map(({ id, explains }) => [id, all.filter(explains).map(({ seq }) => seq)]);
+    const through = Math.max(chain.cases.at(-1)?.seq ?? 0, chain.evidence.tested);
+    const evidence: Evidence = {
+      ...chain.evidence,
+      ...{ tested: through, through, disowned },
+      members: Object.fromEntries(members),
+      fit: { at: now, cases: all.length, since: 0 },
+    };
+    return { ...chain, program, evidence };
+  });
+}
+
+/**
+ * Tests the agent's programs on its new cases, and fits them again. Cases that come in bulk, as from a log, are taken in
+ * stages of growing size, as if they had come one by one. The chains come back in their order.
+ */
+export function learn<Chain extends ChainData>(given: Chain[], agent: Agent): Chain[] {
+  const { hotCount, fits } = agent.settings;
+  const fresh = given.flatMap(({ cases, evidence }) => cases.filter(({ seq }) => seq > evidence.tested)).sort(bySeq);
+  const known = sumBy(given, ({ cases, inherited }) => cases.length + (inherited?.cases.length ?? 0)) - fresh.length;
+  let chains = given;
+  let taken = 0;
+  do {
+    const stage = Math.max(hotCount, Math.ceil(fits.stageGrowth * (known + taken)));
+    // A last stage that would be small is taken with this one.
+    taken = taken + 1.5 * stage < fresh.length ? taken + stage : fresh.length;
+    const end = fresh[taken]?.seq ?? Infinity;
+    const staged = chains.map((chain, index) => {
+      const cases = (given[index] as ChainData).cases.filter(({ seq }) => seq < end || seq <= chain.evidence.tested);
+      return tested({ ...chain, cases }, agent);
+    });
+    chains = fitted(staged, agent);
+  } while (taken < fresh.length);
+  return chains;
+}
