@@ -47,6 +47,8 @@ const TELLING = 0.1;
 const ENOUGH_STEPS = 40;
 /** A rule whose record holds less than this share of its path's steps is not about to be promoted. */
 const LEAST_FORESEEN = 0.25;
+/** A rule that misses at most this many times its budget may be served under a larger one. */
+const NEAR_BUDGET = 3;
 export const WARMING_UP = ['no-chain', 'in-shadow', 'young-step', 'demoted'];
 /** These are judged by how things stand now, since the steps may be from before the user changed that. */
 const SWITCHED = ['not-allowed', 'denied', 'disabled', 'panic'];
@@ -109,13 +111,13 @@ function underivedLack({ field, isFreeText }: Underived, { tools, policy }: Path
 }
 
 /** The certifier says how many cases a rule lacks. That promises progress, so it is repeated only if the record does too. */
-function recordLack(rule: RuleReport, rules: RuleReport[], { steps, settings, chainId, suggest }: Path): Lack {
+function recordLack(rule: RuleReport, rules: RuleReport[], { steps, chainId, suggest }: Path): Lack {
   const { id, state, cases, misses, kind, budget, lacks } = rule;
   const subject = rules.length > 1 ? `for step ${id}, one of ${rules.length} on this path, ` : '';
   const settle = `${SETTLE_IT} ${suggest('show', shortId(chainId))} lists what was learned.`;
   // The certifier's words ask for more evidence, unless it is misses that stand in the way.
   if (lacks && budget && !/\bmore\b/.test(lacks)) {
-    if (misses <= settings.certification.ownSlack * budget * cases) {
+    if (misses <= NEAR_BUDGET * budget * cases) {
       const next = `Raise "budget.${kind}" in config.json, if that many misses will do. More runs help only if they miss less.`;
       return leftToModel(subject + lacks, next);
     }
@@ -163,6 +165,9 @@ function ruleLack({ chain, here, did, steps, settings, suggest }: Path, all: Cas
   return leftToModel(`the model ${action} in ${share}, and no step says when, or with which values`, SETTLE_IT);
 }
 
+const isPartOf = (part: RuleReport, whole: RuleReport): boolean =>
+  part.tools.length < whole.tools.length && part.tools.every((tool) => whole.tools.includes(tool));
+
 /** Gives nothing for a path that is served by now. */
 export async function diagnose(store: Store, asked: PathInQuestion): Promise<Diagnosis | undefined> {
   const { did, here, chain, config } = asked;
@@ -195,16 +200,14 @@ export async function diagnose(store: Store, asked: PathInQuestion): Promise<Dia
     const lacks = [...permissionsLacking(path), ...deoptsOf(path, promoted)];
     const casesOf = (some: RuleReport[]): number => sumBy(some, ({ cases }) => cases);
     // The reads of a promoted rule are served, whatever becomes of other rules that make them too.
-    const apart = unpromoted.filter(
-      ({ id }) => !promoted.some((rule) => own(program?.rules, rule.id)?.parts?.includes(id)),
-    );
+    const apart = unpromoted.filter((rule) => !promoted.some((whole) => bundles(whole) && isPartOf(rule, whole)));
     const largest = maxBy(apart, ({ cases }) => cases);
     if (largest && casesOf(apart) >= TELLING * casesOf(rules))
       lacks.push({ ...recordLack(largest, rules, path), outlook: 'partly served' });
     return diagnosisOf(lacks);
   }
 
-  const all = await loadCases(store, path.chainId, version?.template ?? [], 0, CASES_READ);
+  const [all = []] = await loadCases(store, [{ chain: path.chainId, most: CASES_READ }], version?.template ?? []);
   const cases = all.filter(({ turn }) => shapeOf(turn) === did);
   const { meaning, prose } = own(program?.rules, waiting?.id ?? '') ?? {};
   // A rule that compares by meaning explains free text, unless it covers only a corner of the path.

@@ -9,7 +9,8 @@ import { programAt, revisionsOf } from '../../daemon/store/revisions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { StepRow } from '../../daemon/store/tables.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { checkThatGave, predict, stopsChain } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
+import { checkThatGave, stopsChain } from '../../runtime/core/guard/table.js';
 import { own } from '../../runtime/core/json.js';
 import { anchorName } from '../../runtime/core/messages/anchor.js';
 import { EvaluationContext, promptInput } from '../../runtime/core/messages/context.js';
@@ -54,7 +55,7 @@ export async function explainStep(store: Store, row: StepRow): Promise<Explanati
   const stops: Stop[] = reason ? [{ reason, detail, rule: step }] : [];
   // A chain that may not serve is still run, and the record names only why it may not.
   if (reason && confidence === null && stopsChain(checkThatGave({ reason }))) {
-    const again = ran && context && predict(ran, context, store.environment.settings);
+    const again = ran && context && predict(ran, context);
     stops.push(again && 'reason' in again ? again : { reason: 'no-branch', detail: 'or a guard of the step objected' });
   }
   const program = ran ?? (await programWith(store, chain ?? '', step ?? ''));

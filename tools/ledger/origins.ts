@@ -37,6 +37,8 @@ function describeInput(input: Input): string[] {
     case 'classifier':
     case 'tagger':
       return ["the user's message, by a trained model"];
+    case 'value ranker':
+      return ['one of the values in this run, by a trained model'];
     case 'clock':
       return ["the prompt's clock"];
     case 'named date':

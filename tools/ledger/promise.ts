@@ -1,23 +1,34 @@
-// Whether the promise is holding, by the period's audits and by all the trials of the rules that are being served.
+// Whether the promise is holding, by the stored certificates and by the period's audits.
 
-import { Applicants } from '../../daemon/certify/applicants.js';
 import type { ChainSummary } from '../../daemon/store/reports/chains.js';
 import type { WeighedAudits } from '../../daemon/store/reports/traffic.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
-import { loadVersion, toolsOfVersion } from '../../daemon/store/versions.js';
-import type { Estimate } from '../../models/certification/estimate.js';
-import { estimatesOf } from '../../models/certification/estimate.js';
-import type { Config } from '../../runtime/core/config.js';
-import { groupBy, sumBy } from '../../runtime/core/group.js';
+import { certificatesOf } from '../../daemon/store/versions.js';
+import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Kind } from '../../runtime/core/policy.js';
-import { policyFor } from '../../runtime/core/policy.js';
-import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './steps-by.js';
 
-export interface AgentEstimate extends Estimate {
+/** One miss may be chance, so it takes this many to raise an alarm. */
+const MISSES_TO_WARN = 2;
+
+/** What a certificate says of the steps at or above its threshold. */
+interface Evidence {
+  trials: number;
+  misses: number;
+  /** The share of their recent traffic that was wrong. */
+  bestGuess: number;
+  /** The budget that the test has shown, at this `confidence`. */
+  wrongAtMost: number;
+  confidence: number;
+}
+
+/** One pool that is being served. */
+export interface Estimate extends Evidence {
   agent: string;
+  kind: Kind;
+  budget: number;
   /** Set if it rests on trials from before an edit of the prompt, and those since the edit do not show the budget yet. */
   fromBeforeEdit?: boolean;
 }
@@ -28,33 +39,28 @@ export interface BudgetReport {
   kind: Kind;
   budget: number;
   /**
-   * It is `shown` if the bound is within the budget, and `holding` if nothing speaks against it. It is `unproven` if either
-   * would rest on evidence from before an edit of the prompt.
+   * It is `shown` if certificates are in force, and `unproven` if one of them rests on trials from before an edit of the
+   * prompt. It is `holding` if none of these steps is served now, and no audit speaks against it.
    */
   status: 'shown' | 'holding' | 'unproven' | 'over';
   /** `mostMissed` is the chain whose audits missed most often. */
   audits: { compared: number; missed: number; mostMissed: string | null };
   /** Of the pool that stands worst. Null if none of these rules is being served now. */
-  evidence: Omit<Estimate, 'kind' | 'budget'> | null;
+  evidence: Evidence | null;
 }
 
 /** `chains` are those of the versions in use. */
-export async function readEstimates(store: Store, chains: ChainSummary[], config: Config): Promise<AgentEstimate[]> {
-  const applicants = new Applicants();
-  const estimates: AgentEstimate[] = [];
-  const serving = chains.filter(({ state, served }) => state === 'promoted' && served);
-  for (const id of new Set(serving.map(({ version }) => version))) {
-    const version = await loadVersion(store, id);
-    if (!version) continue;
-    const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
-    const { candidates } = await applicants.of(store, version, policy);
-    const { settings } = store.environment;
-    const withoutPast = candidates.map((candidate) => ({ ...candidate, beforeEdit: undefined }));
-    const sinceEdit = estimatesOf(withoutPast, policy, settings);
-    for (const estimate of estimatesOf(candidates, policy, settings)) {
-      const own = sinceEdit.find(({ kind, budget }) => kind === estimate.kind && budget === estimate.budget);
-      const standsAlone = own && (own.trials >= estimate.trials || own.wrongAtMost <= own.budget);
-      estimates.push({ ...estimate, agent: version.agent, fromBeforeEdit: !standsAlone });
+export async function readEstimates(store: Store, chains: ChainSummary[]): Promise<Estimate[]> {
+  const estimates: Estimate[] = [];
+  const serving = chains.filter(({ state, served, disabled }) => state === 'promoted' && served && !disabled);
+  for (const [version, agent] of new Map(serving.map((chain) => [chain.version, chain.agent]))) {
+    for (const certificate of await certificatesOf(store, version)) {
+      const { kind, budget, alpha, bets, fromBeforeEdit } = certificate;
+      const passed = bets.find(({ threshold }) => threshold === certificate.threshold);
+      if (!passed) continue;
+      const { trials, misses, wrong } = passed;
+      const evidence = { trials, misses, bestGuess: wrong, wrongAtMost: budget, confidence: 1 - alpha };
+      estimates.push({ agent, kind, budget, fromBeforeEdit, ...evidence });
     }
   }
   return estimates;
@@ -66,12 +72,12 @@ function auditsOf(tallies: Tally[]): BudgetReport['audits'] {
   return { compared: total(tallies).steps, missed: total(misses).steps, mostMissed: mostMissed || null };
 }
 
-/** The pool with the highest best guess stands for all, and none is shown to be within the budget unless each is. */
-function worstOf(estimates: Estimate[]): BudgetReport['evidence'] {
-  const [worst] = estimates.toSorted((a, b) => b.bestGuess - a.bestGuess);
+/** The pool with the highest best guess stands for all. */
+function worstOf(estimates: Estimate[]): Evidence | null {
+  const worst = maxBy(estimates, ({ bestGuess }) => bestGuess);
   if (!worst) return null;
-  const { trials, bestGuess, confidence } = worst;
-  return { trials, bestGuess, confidence, wrongAtMost: Math.max(...estimates.map(({ wrongAtMost }) => wrongAtMost)) };
+  const { trials, misses, bestGuess, wrongAtMost, confidence } = worst;
+  return { trials, misses, bestGuess, wrongAtMost, confidence };
 }
 
 /** Doubtful steps are audited more, so the plain share of misses overstates how often served steps are wrong. */
@@ -81,13 +87,8 @@ function overWhenWeighed(audits: WeighedAudits[], budget: number): boolean {
 }
 
 /** `audited` are the tallies of the period's audits, and `weighed` those of them that are still stored. */
-export function budgetReports(
-  estimates: AgentEstimate[],
-  audited: Tally[],
-  settings: Settings,
-  weighed: WeighedAudits[] = [],
-): BudgetReport[] {
-  const keyOf = ({ agent, kind, budget }: Tally | AgentEstimate | WeighedAudits): string =>
+export function budgetReports(estimates: Estimate[], audited: Tally[], weighed: WeighedAudits[] = []): BudgetReport[] {
+  const keyOf = ({ agent, kind, budget }: Tally | Estimate | WeighedAudits): string =>
     `${agent ?? ''} ${kind} ${budget}`;
   const compared = audited.filter(({ kind, budget, agreed }) => kind && budget && agreed !== null);
   const auditsByKey = groupBy(compared, keyOf);
@@ -101,15 +102,15 @@ export function budgetReports(
     if (!kind || !budget) return [];
     const audits = auditsOf(tallies);
     const evidence = worstOf(pools);
-    // One miss in a few audits may be chance, as it may for a certificate.
     const auditsAreOver =
-      audits.missed >= settings.certification.missesToWithdraw &&
+      audits.missed >= MISSES_TO_WARN &&
       audits.missed > budget * audits.compared &&
       overWhenWeighed(weighedByKey.get(key) ?? [], budget);
+    const trialsAreOver = pools.some(({ misses, bestGuess }) => misses >= MISSES_TO_WARN && bestGuess > budget);
     let status: BudgetReport['status'] = 'holding';
-    if (auditsAreOver || (evidence && evidence.bestGuess > budget)) status = 'over';
+    if (auditsAreOver || trialsAreOver) status = 'over';
     else if (pools.some(({ fromBeforeEdit }) => fromBeforeEdit)) status = 'unproven';
-    else if (evidence && evidence.wrongAtMost <= budget) status = 'shown';
+    else if (evidence) status = 'shown';
     return { agent: agent ?? '', kind, budget, status, audits, evidence };
   });
 }

@@ -6,7 +6,6 @@ import { offeredTools } from '../../daemon/store/reports/versions.js';
 import type { Store } from '../../daemon/store/store.js';
 import type { Tally } from '../../daemon/store/tables.js';
 import { readTallies, type Selection, total } from '../../daemon/store/tallies.js';
-import { upperBound } from '../../models/certification/bound.js';
 import type { Config } from '../../runtime/core/config.js';
 import { groupBy } from '../../runtime/core/group.js';
 import type { Outcome } from '../../runtime/core/guard/guarded-step.js';
@@ -15,8 +14,9 @@ import type { Kind } from '../../runtime/core/policy.js';
 import { mayServe, policyFor } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { type Bill, billOf } from './bill.js';
+import { upperBound } from './bound.js';
 import { type CurrentVersion, NO_VERSIONS, ofCurrent, readVersions, type Versions } from './current.js';
-import { type AgentEstimate, type BudgetReport, budgetReports, readEstimates } from './promise.js';
+import { type BudgetReport, budgetReports, type Estimate, readEstimates } from './promise.js';
 import { type Savings, savingsOf } from './savings.js';
 import { stepsBy } from './steps-by.js';
 
@@ -60,7 +60,7 @@ export interface Counted {
   life: Tally[];
   chains: ChainSummary[];
   versions: Versions;
-  estimates: AgentEstimate[];
+  estimates: Estimate[];
   weighed: WeighedAudits[];
   /** By agent. */
   offered: Map<string, Tool[]>;
@@ -76,7 +76,7 @@ export const NOTHING_COUNTED: Counted = {
   offered: new Map(),
 };
 
-export async function readCounted(store: Store, selection: Selection, config: Config): Promise<Counted> {
+export async function readCounted(store: Store, selection: Selection): Promise<Counted> {
   const { from, to, agent, scope } = selection;
   const life = await readTallies(store, { agent, scope });
   const tallies = from === undefined && to === undefined ? life : await readTallies(store, selection);
@@ -84,10 +84,10 @@ export async function readCounted(store: Store, selection: Selection, config: Co
     (chain) => (agent ?? chain.agent) === chain.agent && (scope ?? chain.scope) === chain.scope,
   );
   const versions = await readVersions(store, selection);
-  const estimates = await readEstimates(store, ofCurrent(chains, versions), config);
+  const estimates = await readEstimates(store, ofCurrent(chains, versions));
   // Weighing reads the steps themselves, so it is done only where the plain count would raise an alarm.
   const audited = ofCurrent(tallies, versions).filter(({ outcome }) => outcome === 'audited');
-  const isAlarming = budgetReports([], audited, store.environment.settings).some(({ status }) => status === 'over');
+  const isAlarming = budgetReports([], audited).some(({ status }) => status === 'over');
   const weighed = isAlarming ? ofCurrent(await weighAudits(store, selection), versions) : [];
   return { tallies, life, chains, versions, estimates, weighed, offered: await offeredTools(store) };
 }
@@ -117,14 +117,14 @@ function agreementOf(audits: Tally[], settings: Settings): Agreement[] {
     const { kind, budget } = pool[0] as Tally;
     const { compared, agreed } = compare(pool);
     if (!kind || !budget || !compared) return [];
-    const confidence = settings.confidenceLevel[kind];
+    const alpha = settings.alpha[kind];
     return {
       kind,
       budget,
       compared,
       agreed,
-      wrongAtMost: upperBound([{ share: 1, trials: compared, misses: compared - agreed }], confidence, settings),
-      confidence,
+      wrongAtMost: upperBound(compared, compared - agreed, alpha),
+      confidence: 1 - alpha,
     };
   });
 }
@@ -159,7 +159,7 @@ export function figuresOf(counted: Counted, config: Config, settings: Settings):
     ...counts(tallies, life),
     audits: compare(having('audited')),
     agreement: agreementOf(having('audited'), settings),
-    promise: budgetReports(estimates, having('audited', current), settings, weighed),
+    promise: budgetReports(estimates, having('audited', current), weighed),
     dryRun: { steps: steps(because('shadow-mode')), ...compare(because('shadow-mode')) },
     deopts: reasons(1),
     otherLive: reasons(0),

@@ -66,13 +66,11 @@ export function describePromise({ promise }: Figures): string {
     : 'The promise is holding, by all the evidence so far.';
 }
 
-/** A bound over the budget says only that the evidence is thin, and would be read as a wrong rate. So it is left out. */
 function describeStatus({ status, evidence }: BudgetReport): string {
   if (status === 'over') return 'may be over budget';
   if (!evidence) return 'not served now';
   if (status === 'unproven') return 'resumed on evidence from before an edit';
-  if (status === 'holding') return 'certified, and likely within budget';
-  return `wrong at most ${percent(evidence.wrongAtMost)}, at ${percent(evidence.confidence)} confidence`;
+  return `certified: wrong at most ${percent(evidence.wrongAtMost)}, at ${percent(evidence.confidence)} confidence`;
 }
 
 export const BUDGET_COLUMNS = ['Agent', 'Kind', 'Budget', 'Audits missed', 'Wrong, at a best guess', ''];

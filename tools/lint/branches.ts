@@ -42,18 +42,12 @@ export function reachableRules(program: Program, surroundings: Surroundings, not
       checkExpr(condition.value, [wanted], surroundings, note);
     }
   };
-  for (const clue of program.clues ?? []) checkCondition(clue);
+  for (const clue of program.ranker?.clues ?? []) checkCondition(clue);
   const visit = (node: Node, facts: Fact[]): void => {
     if (node.kind === 'rule' && exists(node.rule)) reached.set(node.rule, !facts.length);
-    if (node.kind === 'vote')
-      for (const [id, { forest }] of Object.entries(program.rules)) if (forest) reached.set(id, false);
-    if (node.kind === 'class') {
-      const labels = own(program.models.classifiers, node.model)?.labels;
-      if (!labels) note('error', 'unbound', `there is no classifier "${node.model}"`);
-      for (const label of labels ?? []) if (label && exists(label)) reached.set(label, false);
-      // Where the classifier is unsure of several reads, it may come to one of their parts.
-      for (const part of (labels ?? []).flatMap((label) => own(program.rules, label)?.parts ?? []))
-        if (own(program.rules, part)) reached.set(part, false);
+    if (node.kind === 'rank') {
+      if (!program.ranker) note('error', 'unbound', 'there is no ranker');
+      for (const label of program.ranker?.labels ?? []) if (label && exists(label)) reached.set(label, false);
     }
     if (node.kind !== 'if') return;
     const { condition } = node;

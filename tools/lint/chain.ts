@@ -10,7 +10,7 @@ import type { ExportedVersion } from '../export/files.js';
 import { reachableRules } from './branches.js';
 import type { Surroundings } from './expression.js';
 import { checkLoop, type Edge } from './loops.js';
-import { checkMeaning, checkParts, checkStrays } from './meaning.js';
+import { checkMeaning, checkStrays } from './meaning.js';
 import type { Note, Problem } from './problem.js';
 import { checkRuleAction } from './rule.js';
 
@@ -54,7 +54,6 @@ export function lintChain(
     const edge = reached.get(id);
     checkRuleAction(rule, surroundingsOf(chain), policy, note);
     checkMeaning(id, rule, policy, note);
-    checkParts(rule, chain.program, note);
     if (edge) checkLoop(edge, edges, policy, note);
     else note('warning', 'dead-branch', 'no branch leads to it');
   }

@@ -41,6 +41,8 @@ function whyMissing(input: Input, surroundings: Surroundings): string | false | 
       return !own(models.classifiers, input.model) && 'there is no such classifier';
     case 'tagger':
       return !own(models.taggers, input.model) && `there is no tagger "${input.model}"`;
+    case 'value ranker':
+      return !own(models.valueRankers, input.model) && 'there is no such value ranker';
     case 'item':
       return !inLoop && 'it stands in no `map` or `each`';
     case 'hole': {

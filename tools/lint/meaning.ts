@@ -4,7 +4,6 @@ import type { Action } from '../../runtime/core/chain/action.js';
 import { fieldAsReply, toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program, Rule } from '../../runtime/core/chain/chain.js';
 import { faultInWording } from '../../runtime/core/chain/user-wording.js';
-import { own } from '../../runtime/core/json.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import type { Policy } from '../../runtime/core/policy.js';
 import { effectOf, proseIn } from '../../runtime/core/policy.js';
@@ -32,17 +31,6 @@ export function checkMeaning(id: string, rule: Rule, policy: Policy, note: Note)
   const wording = policy.wording(id);
   const fault = wording === undefined ? undefined : faultInWording(wording, rule);
   if (fault) note('error', 'policy', `its wording in the config cannot be served: ${fault}`);
-}
-
-/** A part is taken to be right whenever its whole is, so it may call no tool that the whole does not. */
-export function checkParts({ action, parts = [] }: Rule, { rules }: Program, note: Note): void {
-  for (const id of parts) {
-    const part = own(rules, id);
-    const tools = part ? toolsIn(part.action) : [];
-    if (!part) note('error', 'unbound', `there is no step ${id}, which it names as a part`);
-    else if (!tools.length || tools.some((tool) => !toolsIn(action).includes(tool)))
-      note('error', 'type', `step ${id} is named as a part, and does something that this step does not`);
-  }
 }
 
 /** A stray is passed over when an answer is judged, which only a read may be. */

@@ -33,10 +33,8 @@ export function drawProgram(anchor: string, program: Program, rules: RuleReport[
       lines.push(`${name} -->|yes| ${yes}`, `${name} -->|no| ${no}`);
       return name;
     }
-    const voting = Object.entries(program.rules).flatMap(([id, { forest }]) => (forest ? id : []));
-    const targets = node.kind === 'vote' ? voting : (own(program.models.classifiers, node.model)?.labels ?? []);
-    lines.push(`${name}{${label(node.kind === 'vote' ? 'the surest jury' : 'the class of the message')}}`);
-    lines.push(...targets.map((id) => `${name} --> ${nameOf(id)}`));
+    lines.push(`${name}{${label('the step with the highest score')}}`);
+    lines.push(...(program.ranker?.labels ?? ['']).map((id) => `${name} --> ${nameOf(id)}`));
     return name;
   };
   const root = draw(program.root);

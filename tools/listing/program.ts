@@ -6,12 +6,11 @@ import type { Action } from '../../runtime/core/chain/action.js';
 import { expressionsOf, printAction } from '../../runtime/core/chain/action.js';
 import type { Node, Program, Rule } from '../../runtime/core/chain/chain.js';
 import { printCondition } from '../../runtime/core/chain/condition.js';
-import type { Forest } from '../../runtime/core/chain/forest.js';
 import type { Support, Wording } from '../../runtime/core/chain/support.js';
 import { faultInWording } from '../../runtime/core/chain/user-wording.js';
-import { groupBy } from '../../runtime/core/group.js';
 import { MESSAGE_WORDS, namesResult } from '../../runtime/core/guard/channel.js';
 import type { Classifier } from '../../runtime/core/inference/classifier.js';
+import type { Calibration } from '../../runtime/core/inference/score.js';
 import { own } from '../../runtime/core/json.js';
 import type { Meaning } from '../../runtime/core/meaning/meaning.js';
 import { type Expr, inputsOf, printExpr, typeOfExpr } from '../../runtime/core/operators/index.js';
@@ -40,11 +39,22 @@ function abridged(items: string[], all: boolean): string {
   return [...shown, ...(shown.length < items.length ? [`… ${items.length - shown.length} more`] : [])].join(', ');
 }
 
-function printClassifier(classifier: Classifier | undefined, all: boolean): string {
-  const { labels = [], counts = [], embedding } = classifier ?? {};
+/** The commonest first. The empty label stands for an answer that the chain does not give. */
+function labelsOf({ labels, counts }: Classifier): string[] {
   const commonest = [...labels.keys()].sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
-  const named = commonest.map((index) => labels[index] || '(live)');
-  return `by words${embedding ? ' and embedding' : ''}, ${count(labels.length, 'label')}: ${abridged(named, all)}`;
+  return commonest.map((index) => labels[index] || '(live)');
+}
+
+function printClassifier(classifier: Classifier, all: boolean): string {
+  const labels = labelsOf(classifier);
+  return `by words${classifier.embedding ? ' and embedding' : ''}, ${count(labels.length, 'label')}: ${abridged(labels, all)}`;
+}
+
+function printRanker({ ranker }: Program, all: boolean): string {
+  if (!ranker) return 'nothing, since there is no ranker';
+  const { embedding, clues } = ranker;
+  const read = ['words', ...(embedding ? ['embedding'] : []), ...(clues.length ? [count(clues.length, 'clue')] : [])];
+  return `by ${read.join(', ')}: steps ${abridged(labelsOf(ranker), all)}`;
 }
 
 function branches(node: Node, program: Program, all: boolean, at = 0): Instruction[] {
@@ -56,12 +66,8 @@ function branches(node: Node, program: Program, all: boolean, at = 0): Instructi
       const test = { op: 'IF', text: `${printCondition(node.condition)}, else ${address(otherwise)}${gap}` };
       return [test, ...yes, ...branches(node.no, program, all, otherwise)];
     }
-    case 'class':
-      return [{ op: 'SWITCH', text: `to a step ${printClassifier(own(program.models.classifiers, node.model), all)}` }];
-    case 'vote': {
-      const ids = Object.entries(program.rules).flatMap(([id, { forest }]) => (forest ? [id] : []));
-      return [{ op: 'VOTE', text: `for the step whose jury is surest: ${abridged(ids, all)}` }];
-    }
+    case 'rank':
+      return [{ op: 'RANK', text: printRanker(program, all) }];
     case 'rule':
       return [{ op: 'GOTO', text: `step ${node.rule}, confidence ${node.confidence.toFixed(3)}` }];
     case 'live':
@@ -116,26 +122,28 @@ function bindings({ action, meaning, prose }: Rule): Instruction[] {
   ]);
 }
 
-function classifiersIn(action: Action, { models }: Program, all: boolean): Instruction[] {
+/** The trained models that give an action's values. */
+function modelsIn(action: Action, { models }: Program, all: boolean): Instruction[] {
   const inputs = expressionsOf(action).flatMap(inputsOf);
-  const used = inputs.flatMap((input) => (input.kind === 'classifier' ? input.model : []));
-  return Object.entries(models.classifiers)
-    .filter(([name]) => used.includes(name))
-    .map(([name, classifier]) => ({
+  const used = <Model>(kind: string, byName: Record<string, Model> = {}): [string, Model][] =>
+    Object.entries(byName).filter(([name]) =>
+      inputs.some((input) => input.kind === kind && 'model' in input && input.model === name),
+    );
+  return [
+    ...used('classifier', models.classifiers).map(([name, classifier]) => ({
       op: 'CLASS',
       text: `${JSON.stringify(name)} ${printClassifier(classifier, all)}`,
-    }));
+    })),
+    ...used('value ranker', models.valueRankers).map(([name, { places, type }]) => ({
+      op: 'PICK',
+      type,
+      text: `${JSON.stringify(name)} among the values at ${abridged(places, all)}`,
+    })),
+  ];
 }
 
-/** The conditions that a forest's trees open with say most about it. */
-function printForest({ conditions, trees }: Forest, all: boolean): Instruction {
-  const firsts = trees.flatMap((tree) => (typeof tree === 'number' ? [] : (conditions[tree[0]] ?? [])));
-  const commonest = [...groupBy(firsts, printCondition)].sort(([, a], [, b]) => b.length - a.length);
-  const asks = commonest.map(([text]) => text).slice(0, all ? undefined : 3);
-  return {
-    op: 'JURY',
-    text: `${count(trees.length, 'tree')}${asks.length ? `, asking first: ${asks.join('; ')}` : ''}`,
-  };
+function printCalibration({ bias, slope }: Calibration): Instruction {
+  return { op: 'SCORE', text: `logit(score) = ${slope} × logit(confidence) ${bias < 0 ? '−' : '+'} ${Math.abs(bias)}` };
 }
 
 function userWording(rule: Rule, { wording }: RuleReport): Instruction[] {
@@ -153,10 +161,11 @@ function wordingGuard(place: string, { known, required, limit }: Wording, all: b
 }
 
 /** What a program knows beside its branches and rules. These lines are no instructions, and have no address. */
-function notes({ clues = [], habits }: Program, all: boolean): string[] {
+function notes({ ranker, habits }: Program, all: boolean): string[] {
+  const clues = ranker?.clues ?? [];
   const { strays = [], readsLate } = habits ?? {};
   return [
-    ...(clues.length ? [`---- clues for the classifier: ${abridged(clues.map(printCondition), all)}`] : []),
+    ...(clues.length ? [`---- clues for the ranker: ${abridged(clues.map(printCondition), all)}`] : []),
     ...(strays.length ? [`---- strays, which the model calls and does without: ${abridged(strays, all)}`] : []),
     ...(readsLate ? ['---- the model often makes a read only after it has replied'] : []),
   ];
@@ -201,19 +210,16 @@ function follows({ tools, next }: RuleReport): string {
 }
 
 function instructions(rule: Rule, standing: RuleReport, program: Program, all: boolean): Instruction[] {
-  const { action, support, safetyCheck, forest } = rule;
+  const { action, support, safetyCheck, calibration } = rule;
   const call = ({ tool, args }: { tool: string; args: Expr }): string =>
     `${tool}(${args.kind === 'object' ? args.fields.map(({ name }) => name).join(', ') : 'arguments'})`;
   return [
-    ...(forest ? [printForest(forest, all)] : []),
-    ...classifiersIn(action, program, all),
+    ...modelsIn(action, program, all),
     ...bindings(rule),
     ...userWording(rule, standing),
-    ...(rule.parts?.length
-      ? [{ op: 'PARTS', text: `steps that make some of these reads: ${rule.parts.join(', ')}` }]
-      : []),
     ...supportGuards(support, all),
-    ...(standing.state === 'promoted' ? [guard('SURE', `confidence ≥ ${standing.threshold}`)] : []),
+    ...(calibration ? [printCalibration(calibration)] : []),
+    ...(standing.state === 'promoted' ? [guard('SURE', `score ≥ ${standing.threshold}`)] : []),
     ...(safetyCheck ? [guard('POLICY', 'serveSafetyChecks, since this answer hardly ever varies')] : []),
     action.kind === 'calls'
       ? { op: 'CALL', text: action.calls.map(call).join(', ') + follows(standing) }

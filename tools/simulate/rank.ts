@@ -3,14 +3,13 @@
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Case } from '../../models/case.js';
 import { takenFrom } from '../../models/case.js';
-import { mainThreshold } from '../../models/certification/thresholds.js';
 import { expressionsOf } from '../../runtime/core/chain/action.js';
 import type { Node, Program } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { digest } from '../../runtime/core/digest.js';
 import { claimOf } from '../../runtime/core/guard/claim.js';
 import type { Prediction } from '../../runtime/core/guard/predict.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import type { VectorOf } from '../../runtime/core/meaning/meaning.js';
 import { agreementOf, finalAgreement } from '../../runtime/core/messages/agreement.js';
 import { EvaluationContext } from '../../runtime/core/messages/context.js';
@@ -19,7 +18,6 @@ import type { Message } from '../../runtime/core/messages/message.js';
 import { toolResult } from '../../runtime/core/messages/message.js';
 import { subexpressionsOf } from '../../runtime/core/operators/index.js';
 import { type Policy, poolOf, termsOf } from '../../runtime/core/policy.js';
-import type { Settings } from '../../runtime/core/settings.js';
 
 export interface Rival {
   name: string;
@@ -59,12 +57,10 @@ function withError({ context, seq }: Case, share: number): EvaluationContext | u
 
 const countNodes = (node: Node): number => (node.kind === 'if' ? 1 + countNodes(node.yes) + countNodes(node.no) : 1);
 
-function sizeOf({ root, rules }: Program): number {
+function sizeOf(program: Program): number {
+  const { root, rules } = program;
   const actions = Object.values(rules).map(({ action }) => action);
-  const conditions = conditionsOf(
-    root,
-    Object.values(rules).flatMap(({ forest }) => forest ?? []),
-  );
+  const conditions = conditionsOf(program);
   const expressions = [
     ...actions.flatMap(expressionsOf),
     ...conditions.flatMap((condition) => ('value' in condition ? condition.value : [])),
@@ -78,18 +74,17 @@ function tryOut(
   failing: EvaluationContext[],
   standings: RuleReport[],
   policy: Policy,
-  settings: Settings,
 ): Result {
   const answerTo = (context: EvaluationContext): (Prediction & ReturnType<typeof poolOf>) | undefined => {
-    const predicted = predict(program, context, settings);
+    const predicted = predict(program, context);
     if ('reason' in predicted) return undefined;
     const pool = poolOf(policy, toolsOf(predicted.turn));
-    const certified = standings.filter(({ state, kind }) => state === 'promoted' && kind === pool.kind);
-    // A new rule would be held to what its neighbours are.
+    const certified = standings.filter(
+      ({ state, tools }) => state === 'promoted' && poolOf(policy, tools).name === pool.name,
+    );
+    // A new rule would be held to its pool's threshold. Without one, a step has to be as sure as the budget asks.
     const threshold = (certified.find(({ id }) => id === predicted.rule) ?? certified[0])?.threshold;
-    return predicted.confidence >= (threshold ?? mainThreshold(pool.budget, settings))
-      ? { ...predicted, ...pool }
-      : undefined;
+    return predicted.confidence >= (threshold ?? 1 - pool.budget) ? { ...predicted, ...pool } : undefined;
   };
   const answered = cases.flatMap((example) => {
     const { context, weight } = example;
@@ -130,11 +125,10 @@ export function rankRivals(
   standings: RuleReport[],
   policy: Policy,
   errors: number,
-  settings: Settings,
 ): Result[] {
   const failing = cases.flatMap((stored) => withError(stored, errors) ?? []);
   const fitness = ({ withinBudget, agreement }: Result): number => (withinBudget ? 1 : (agreement ?? 0));
   return rivals
-    .map((rival) => tryOut(rival, cases, failing, standings, policy, settings))
+    .map((rival) => tryOut(rival, cases, failing, standings, policy))
     .sort((a, b) => fitness(b) - fitness(a) || b.savings - a.savings || a.size - b.size);
 }

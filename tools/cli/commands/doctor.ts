@@ -36,7 +36,7 @@ const asSentence = (text: string): string => (text.endsWith('.') ? text : `${tex
 async function examine(store: Store, cli: Invocation) {
   const lastAt = await lastStepAt(store);
   const selection = rounded({ from: (lastAt ?? cli.now()) - DAY }, cli.now());
-  const counted = await readCounted(store, selection, configOf(cli.home).config);
+  const counted = await readCounted(store, selection);
   return {
     lastAt,
     selection,

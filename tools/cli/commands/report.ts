@@ -36,7 +36,7 @@ const NOTHING = {
 
 async function read(store: Store, cli: Invocation, selection: Selection) {
   const { config } = configOf(cli.home);
-  const counted = await readCounted(store, selection, config);
+  const counted = await readCounted(store, selection);
   const { tallies, versions } = counted;
   const chains: ListedChain[] = [];
   for (const chain of counted.chains)

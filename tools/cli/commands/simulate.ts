@@ -114,7 +114,7 @@ async function simulate(
     const ranked = [];
     for (const chain of new Set([...rivals.values()].map((rival) => rival.chain))) {
       const version = await readVersion(store, chain.version);
-      const cases = await loadCases(store, chain.id, version?.template ?? []);
+      const [cases = []] = await loadCases(store, [{ chain: chain.id }], version?.template ?? []);
       const entered = [...rivals.values()].filter((rival) => rival.chain === chain);
       const embedding = entered.filter(({ program }) => usesEmbedding(program));
       const models = [...new Set(embedding.map(({ program }) => program.embeddingModel))];
@@ -124,7 +124,7 @@ async function simulate(
       await loadLaterTurns(store, cases, termsOf(policy));
       const { rules } = await readChain(store, chain, []);
       const results = await withClauseVectors(store, entered, (rivals) =>
-        rankRivals(rivals, cases, rules, policy, errors, cli.io.environment.settings),
+        rankRivals(rivals, cases, rules, policy, errors),
       );
       ranked.push({ chain: chain.id, anchor: chain.anchor, cases: cases.length, results });
     }

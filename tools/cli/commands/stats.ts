@@ -2,7 +2,6 @@
 
 import type { Command } from 'commander';
 import type { Selection } from '../../../daemon/store/tallies.js';
-import { configOf } from '../../health/config.js';
 import { findingsOf } from '../../health/findings.js';
 import type { Stats } from '../../health/health.js';
 import { readStoredHealth } from '../../health/health.js';
@@ -30,7 +29,7 @@ const VERSIONS_SHOWN = 5;
 
 async function gatherStats(cli: Invocation, selection: Selection): Promise<Stats> {
   const read = await readStore(cli, async (store) => ({
-    counted: await readCounted(store, selection, configOf(cli.home).config),
+    counted: await readCounted(store, selection),
     health: await readStoredHealth(store, cli.home),
   }));
   return statsOf(cli, selection, read?.counted ?? NOTHING_COUNTED, read?.health);
