@@ -38,7 +38,8 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
   const bet: Bet = { threshold, runs: 0, trials: 0, misses: 0, wealth: 1, wrong: 0, traffic: 0 };
   // Each run counts a little more in these sums than the one before it, since the learner has changed meanwhile.
   const past = { runs: 0, margin: 0, square: 0, weight: 0, doubt: 0, traffic: 0, missed: 0 };
-  let wealth = 1;
+  let reserve = settings.test.reserve;
+  let wealth = 1 - reserve;
   let against = 1;
   for (const [index, run] of runs.entries()) {
     const trials = run.filter(({ score }) => score >= threshold);
@@ -60,6 +61,11 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     const margin = Math.min(budget, sum / usualSteps);
     wealth *= Math.max(0, 1 + stake * margin);
     against = Math.max(1, against * (1 - Math.max(-1, margin)));
+
+    // A part of the first wealth comes into play only by and by, so that a bad start does not lose the bet for good.
+    const released = reserve / (bet.runs + leastRuns(alpha, settings));
+    wealth += released;
+    reserve -= released;
 
     past.runs += 1;
     past.margin += margin;

@@ -1,5 +1,6 @@
 // Gathers a pool's trials into runs, which are taken to be independent of each other.
 
+import { obtain } from '../../runtime/core/memo.js';
 import type { Trial } from './trial.js';
 
 /** However few tasks there are, one that comes twice in a row is no new draw from them. */
@@ -22,26 +23,28 @@ function withReadsOnce(trials: Trial[]): Trial[] {
   return kept;
 }
 
+/** The runs and the tasks that one rule has met. */
+interface Met {
+  names: Set<string>;
+  tasks: Map<string, { run: Trial[]; at: number }>;
+}
+
 /**
- * The steps of a run miss together, and so do the repeats of a task that comes in a burst. So a task is a new run only when
- * it returns after as many other runs as half of all the tasks seen, which is how a task that is drawn afresh does.
- * `trials` have the oldest first.
+ * The steps of a run miss together, and so do the repeats of a task that comes in a burst. So a repeat counts with the
+ * earlier run, unless its rule has met as many other runs meanwhile as half of all its tasks, which is how a task that is
+ * drawn afresh returns. `trials` have the oldest first.
  */
 export function runsOf(trials: Trial[]): Trial[][] {
-  const runs: Trial[][] = [];
   const byName = new Map<string, Trial[]>();
-  const byTask = new Map<string, { run: Trial[]; at: number }>();
+  const byRule = new Map<string, Met>();
   for (const trial of withReadsOnce(trials)) {
-    let run = byName.get(trial.run);
-    if (!run) {
-      const last = byTask.get(trial.task);
-      const isRepeat = last !== undefined && byName.size - last.at < Math.max(LEAST_GAP, byTask.size / 2);
-      run = isRepeat ? last.run : [];
-      if (!isRepeat) runs.push(run);
-      byTask.set(trial.task, { run, at: byName.size });
-      byName.set(trial.run, run);
-    }
+    const { names, tasks } = obtain(byRule, trial.rule, (): Met => ({ names: new Set(), tasks: new Map() }));
+    names.add(trial.run);
+    const last = tasks.get(trial.task);
+    const isRepeat = last !== undefined && names.size - last.at < Math.max(LEAST_GAP, tasks.size / 2);
+    const run = isRepeat ? last.run : obtain(byName, trial.run, () => []);
     run.push(trial);
+    tasks.set(trial.task, { run, at: names.size });
   }
-  return runs;
+  return [...byName.values()];
 }

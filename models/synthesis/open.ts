@@ -224,11 +224,10 @@ class FieldLearner {
     const classified = reachOf(copied) < plainEnough ? this.#classified(path) : undefined;
     const isLabel = this.#share(this.#cases, classified) > Math.max(leastReach, reachOf(copied) + 1 - plainEnough);
     const trained = isLabel ? classified : reachOf(copied) >= leastReach ? copied : undefined;
-    trained?.train?.();
     return trained ?? (reach >= leastReach ? plain : undefined);
   }
 
-  #object(present: Case[], path: Path): Way {
+  #object(present: Case[], path: Path): Way | undefined {
     const keysIn = (example: Case): string[] => Object.keys(valueAt(example, path) ?? {});
     const ways = new Map<string, Way>();
     // A call's arguments are sorted, so that the action stays the same as cases come and go. A reply keeps its order.
@@ -236,6 +235,7 @@ class FieldLearner {
     for (const name of this.#subject ? names.sort() : names) {
       const way = this.way([...path, name]);
       if (way) ways.set(name, way);
+      else if (present.every((example) => keysIn(example).includes(name))) return undefined;
     }
     const fields = [...ways].map(([name, { expr }]) => ({
       name,
@@ -244,7 +244,10 @@ class FieldLearner {
     }));
     const reaches = (example: Case): boolean =>
       keysIn(example).every((name) => ways.has(name)) && [...ways.values()].every((way) => way.reaches(example));
-    return { expr: { kind: 'object', fields }, reaches };
+    const train = (): void => {
+      for (const way of ways.values()) way.train?.();
+    };
+    return { expr: { kind: 'object', fields }, reaches, train };
   }
 }
 
@@ -271,9 +274,11 @@ export function openHypothesis(
   const { synthesis, models, last } = training;
   const learner = new FieldLearner(subject, cases, training);
   const way = learner.way([]);
-  const explains = memoize((example: Case) => subjectOf(example) === subject && way?.reaches(example) === true);
+  if (!way || cases.filter(way.reaches).length <= toBeat) return undefined;
+  way.train?.();
+  const explains = memoize((example: Case) => subjectOf(example) === subject && way.reaches(example));
   const reached = cases.filter(explains);
-  if (!way || reached.length <= toBeat) return undefined;
+  if (reached.length <= toBeat) return undefined;
   models.classifiers = { ...models.classifiers, ...learner.classifiers };
   models.valueRankers = { ...models.valueRankers, ...learner.valueRankers };
   if (learner.tagged.length) {

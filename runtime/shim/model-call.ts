@@ -225,7 +225,7 @@ export class ModelCall {
     const { decision } = this.#step;
     const { outcome, prediction, version } = decision;
     if (outcome !== 'served' || !prediction || !version) return undefined;
-    const turn = this.#parts.callIds.assign(prediction.turn, trace.asked.history);
+    const turn = this.#parts.callIds.assign(prediction.turn, trace.asked.history, prediction.confidence);
     const model = version.snapshot || trace.request.model;
     const { id, type, body } = this.#protocol.serve(wire, turn, this.#step.id, model, this.#parts.environment.now());
     const response = new Response(body, { headers: { 'content-type': type, ...headersFor(decision) } });

@@ -58,7 +58,7 @@ function inText(passage: Passage, name: string): Occurrence[] {
 }
 
 /** A run's parts stay the same objects from step to step, and a compile reads one run after another. */
-const PARTS_KEPT = 500;
+const PARTS_KEPT = 2000;
 const holders = memoize((_: object) => new Map<string, Holder>(), PARTS_KEPT);
 
 const read = (part: object, name: string, find: (name: string) => Occurrence[]): Holder =>

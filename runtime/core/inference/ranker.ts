@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import type { Condition } from '../chain/condition.js';
 import { conditionSchema } from '../chain/condition.js';
+import { scoreOfCall } from '../messages/call-ids.js';
 import type { EvaluationContext } from '../messages/context.js';
 import { classifierSchema, logitsOf, tempered, toProbabilities } from './classifier.js';
 
@@ -29,8 +30,11 @@ export function rank(
   if (ranker.embedding && !context.embedding()) return undefined;
   const clues = ranker.clues.flatMap((clue, position) => (holds(clue) ? [position] : []));
   const probabilities = toProbabilities(logitsOf(ranker, context, clues), ranker.exclusive);
+  // The ranker has learned what follows the model's own reads. A served one shows the model's mind only if it was right.
+  const onPath = scoreOfCall(context.latest[0]?.call.id ?? '');
   return ranker.labels.map((rule, index) => ({
     rule,
-    confidence: tempered(probabilities[index] as number, ranker.counts[index] ?? 0),
+    confidence:
+      tempered(probabilities[index] as number, ranker.counts[index] ?? 0) * (index < ranker.exclusive ? 1 : onPath),
   }));
 }

@@ -1,13 +1,19 @@
-// Ids for served calls. Nine letters and digits suit every provider's rules: a serial number, a seal of the history that
-// the call answered, and a checksum. So any process recognises a served call, and a history that was changed before it.
+// Ids for served calls. Nine letters and digits suit every provider's rules: a serial number, the call's score, a seal of the
+// history that it answered, and a checksum. So any process recognises a served call, knows how sure it was, and notices a
+// history that was changed before it.
+
 import { digest } from '../digest.js';
 import { callTurn, type Turn } from './message.js';
 
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
-const SERIAL = 4;
+const COUNTER = 3;
+/** The counter, and one letter for the score. */
+const SERIAL = COUNTER + 1;
+/** Each later letter stands for a doubt that is smaller by this factor. */
+const DOUBT_STEP = 0.9;
 const SEAL = 2;
 const CHECKSUM = 3;
-const SERIALS = ALPHABET.length ** SERIAL;
+const SERIALS = ALPHABET.length ** COUNTER;
 
 function lettersOf(text: string, count: number): string {
   const bytes = digest(`wellworn ${text}`, 2 * count).match(/../g) ?? [];
@@ -23,24 +29,30 @@ export class CallIds {
   }
 
   /** `history` is the hash of the messages that the call answers. */
-  next(history: string): string {
+  next(history: string, score = 1): string {
     this.#issued = (this.#issued + 1) % SERIALS;
     let serial = '';
-    for (let place = SERIAL - 1; place >= 0; place -= 1) {
+    for (let place = COUNTER - 1; place >= 0; place -= 1) {
       serial += ALPHABET[Math.floor(this.#issued / ALPHABET.length ** place) % ALPHABET.length];
     }
+    serial += ALPHABET[Math.min(ALPHABET.length - 1, Math.round(Math.log(1 - score) / Math.log(DOUBT_STEP)))];
     const sealed = serial + lettersOf(serial + history, SEAL);
     return sealed + lettersOf(sealed, CHECKSUM);
   }
 
   /** A predicted turn as it is served, with an id for each call. */
-  assign(turn: Turn, history: string): Turn {
-    return turn.calls.length ? callTurn(turn.calls.map((call) => ({ ...call, id: this.next(history) }))) : turn;
+  assign(turn: Turn, history: string, score?: number): Turn {
+    return turn.calls.length ? callTurn(turn.calls.map((call) => ({ ...call, id: this.next(history, score) }))) : turn;
   }
 }
 
 export function isServedCallId(id: string): boolean {
   return id.length === SERIAL + SEAL + CHECKSUM && lettersOf(id.slice(0, -CHECKSUM), CHECKSUM) === id.slice(-CHECKSUM);
+}
+
+/** The score with which a call was served. The model's own calls are right, and have 1. */
+export function scoreOfCall(id: string): number {
+  return isServedCallId(id) ? 1 - DOUBT_STEP ** ALPHABET.indexOf(id.charAt(COUNTER)) : 1;
 }
 
 export function servedOnAnotherHistory(id: string, history: string): boolean {

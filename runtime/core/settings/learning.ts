@@ -73,7 +73,7 @@ export const LEARNING = {
     /** Expressions are proposed for so many cases at a time. The actions that come of them are only run on the others. */
     casesPerRound: 40,
     /** A fit gives up on a tool when so many cases stay unexplained for each new one, or so many in all. */
-    studiedPerNewCase: 4,
+    studiedPerNewCase: 3,
     mostStudied: 200,
   },
 
@@ -94,7 +94,7 @@ export const LEARNING = {
     /** So many of the newest cases propose the plain way. */
     voters: 25,
     /** So many show where its values come from. */
-    sampled: 300,
+    sampled: 150,
     /** A value ranker learns from so many of the newest steps. */
     mostRanked: 1500,
   },

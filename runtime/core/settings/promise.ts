@@ -20,12 +20,14 @@ export const PROMISE = {
     mostDoubt: 0.5,
     /** Where the sequences of tests start, and the share of α for each. A record without misses passes soonest at the last. */
     starts: [
-      { doubt: 0.5, share: 0.1 },
-      { doubt: 2, share: 0.5 },
-      { doubt: 10, share: 0.4 },
+      { doubt: 0.5, share: 0.05 },
+      { doubt: 2, share: 0.45 },
+      { doubt: 10, share: 0.5 },
     ],
     /** The largest share of its wealth that a bet stakes on one run, and so loses by one miss. */
     mostStake: 0.8,
+    /** The share of its first wealth that a bet keeps back. */
+    reserve: 0.1,
     /** In choosing a stake, what the scores foretell counts as so many runs. */
     priorRuns: 10,
     /** No threshold passes before a kind of task that is this common has most likely been seen. */
