@@ -1,8 +1,8 @@
-// Runs exported code under the shim's own guard. The code chooses a step and fills in its values. The guard then judges
-// that step as a chain of one rule, so a check that is added to the guard holds for exported code too.
+// Runs exported code under the shim's own guard. The steps that the code leaves in question become the rules of a chain,
+// which the shim's evaluator runs. So a check that is added to the guard holds for exported code too.
 
 import type { ChainEntry, VersionEntry } from '../core/chain/catalog.js';
-import type { Program, Rule } from '../core/chain/chain.js';
+import type { Node, Program, Rule } from '../core/chain/chain.js';
 import type { Support } from '../core/chain/support.js';
 import { type Config, configSchema } from '../core/config.js';
 import { isExit } from '../core/guard/check.js';
@@ -10,19 +10,20 @@ import type { Decision } from '../core/guard/decide.js';
 import { frozenEmbedder } from '../core/guard/embedding.js';
 import { decideFrozen, sourceFor } from '../core/guard/frozen.js';
 import type { TryEmbed } from '../core/guard/guarded-step.js';
-import { BRANCH } from '../core/guard/predict.js';
+import { predict } from '../core/guard/predict.js';
 import type { Trace } from '../core/guard/trace.js';
 import { own } from '../core/json.js';
-import { memoize } from '../core/memo.js';
+import { memoize, obtain } from '../core/memo.js';
 import { anchorName } from '../core/messages/anchor.js';
 import { EvaluationContext, promptInput } from '../core/messages/context.js';
-import { Evaluator } from '../core/operators/index.js';
+import { Evaluator, type Expr } from '../core/operators/index.js';
 import { SETTINGS } from '../core/settings.js';
 import type { ChatMessage } from '../protocols/chat.js';
 import { learnedSchema } from './learned.js';
 import { type Host, hostOf, type PathOptions, type PathResult, runToEnd, type Stop } from './loop.js';
 import { actionOf, Run, stepOf } from './run.js';
 import type { Choice, Guard, Step, StepFunction } from './step.js';
+import { constant } from './values.js';
 
 export type ChoiceFor<Tools> = Choice<Run<Tools>>;
 
@@ -40,30 +41,71 @@ interface Loaded {
   config: Config;
 }
 
+/** A step as the guard takes it. `stop` is set if it is never served, even where it is the best and passes its checks. */
+interface Checked extends Pick<Rule, 'action' | 'support'> {
+  threshold: number;
+  stop?: Stop;
+}
+
+/** What the function of a step gave, and the questions that it put to trained models on the way. */
+interface Made {
+  step: Step | Stop;
+  asked: Expr[];
+}
+
+/** The step that the chain came to. `confidence` is that of the choice, times that of the values. */
 type Proposal = { step: Step; confidence: number };
 
 const readLearned = memoize((learned: object) => learnedSchema.parse(learned));
 const readPolicy = memoize((policy: object) => configSchema.parse(policy));
 
-/** Lets a classifier or the forests choose. A step's code runs only if the model asks about that step. */
-function chosenByModel<R>(
-  { among, classifier }: Extract<Choice<R>, { among: object }>,
-  program: Program,
-  context: EvaluationContext,
-  run: R,
-): { take: StepFunction<R>; confidence: number } | Stop {
-  const rules = Object.entries(program.rules).map(([id, rule]): [string, Rule] => {
-    const write = own(among, id);
-    const get = () => actionOf(write ? stepOf(write, run) : { reason: 'no-branch' });
-    return [id, Object.defineProperty({ ...rule }, 'action', { get })];
-  });
-  const root = classifier === undefined ? { kind: 'vote' as const } : { kind: 'class' as const, model: classifier };
-  const voting = { ...program, root, rules: Object.fromEntries(rules) };
-  const chosen = BRANCH.run({ program: voting, context, settings: SETTINGS });
-  if (isExit(chosen)) return chosen;
-  const take = own(among, chosen.rule);
-  return take ? { take, confidence: chosen.confidence } : { reason: 'no-branch' };
+const noSupport = (): Support => ({ channels: {}, ranges: {}, after: [] });
+
+/** What a step's named checks demand. `learned` holds the vocabularies that `familiarInput` stands for. */
+function demandsOf(guards: Guard[], learned: Support): Omit<Checked, 'action'> {
+  const support = noSupport();
+  let threshold = 0;
+  let stop: Stop | undefined;
+  for (const guard of guards) {
+    if (guard.kind === 'never') stop ??= guard.stop;
+    if (guard.kind === 'familiar') Object.assign(support, { ...learned, ranges: support.ranges, after: support.after });
+    if (guard.kind === 'after') support.after.push(...guard.tools);
+    if (guard.kind === 'range') support.ranges[guard.name] = guard.range;
+    if (guard.kind === 'confidence') threshold = Math.max(threshold, guard.threshold);
+  }
+  return { support, threshold, stop };
 }
+
+function checked({ step, asked }: Made, learned: Rule): Checked {
+  if (!('reason' in step)) return { action: actionOf(step, asked), ...demandsOf(step.guards, learned.support) };
+  // A step that hands over by itself keeps its place among the candidates, so it needs a turn. That is never served.
+  const text = constant(step.reason === 'unbound' ? undefined : step.reason);
+  return { action: { kind: 'reply', text }, support: noSupport(), threshold: 1, stop: step };
+}
+
+/** The best step that passes its checks. A step's code runs only if the evaluator asks about that step. */
+function best(program: Program, root: Node, make: (id: string) => Made, context: EvaluationContext): Proposal | Stop {
+  const made = new Map<string, Made>();
+  const madeOf = (id: string): Made => obtain(made, id, () => make(id));
+  const rules = Object.entries(program.rules).map(([id, learned]): [string, Rule] => [
+    id,
+    {
+      ...learned,
+      get action() {
+        return checked(madeOf(id), learned).action;
+      },
+      get support() {
+        return checked(madeOf(id), learned).support;
+      },
+    },
+  ]);
+  const predicted = predict({ ...program, root, rules: Object.fromEntries(rules) }, context);
+  if (isExit(predicted)) return predicted;
+  const { step } = madeOf(predicted.rule);
+  return 'reason' in step ? step : { step, confidence: predicted.uncalibrated };
+}
+
+const notLearned = ({ id }: Step): Stop => ({ reason: 'young-step', detail: `nothing was learned of step ${id}` });
 
 function propose<Tools>(
   chain: Path<Tools>['chains'][string],
@@ -71,31 +113,18 @@ function propose<Tools>(
   context: EvaluationContext,
   tools: string[],
 ): Proposal | Stop {
-  const choosing = new Run<Tools>(new Evaluator(context, program.models), tools);
-  const choice = chain(choosing);
-  const chosen = 'among' in choice ? chosenByModel(choice, program, context, choosing) : choice;
-  if ('reason' in chosen) return chosen;
-  // A new evaluator notes the doubts of only those trained models that gave this step its values.
   const evaluator = new Evaluator(context, program.models);
-  const step = stepOf(chosen.take, new Run<Tools>(evaluator, tools));
-  if ('reason' in step) return step;
-  let { confidence } = chosen;
-  for (const certainty of evaluator.certainty.values()) confidence *= certainty;
-  return { step, confidence };
-}
-
-/** What a step's named checks demand. `learned` holds the vocabularies that `familiarInput` stands for. */
-function demandsOf(guards: Guard[], learned: Support): { support: Support; threshold: number } | Stop {
-  const support: Support = { channels: {}, ranges: {}, after: [] };
-  let threshold = 0;
-  for (const guard of guards) {
-    if (guard.kind === 'never') return guard.stop;
-    if (guard.kind === 'familiar') Object.assign(support, { ...learned, ranges: support.ranges, after: support.after });
-    if (guard.kind === 'after') support.after.push(...guard.tools);
-    if (guard.kind === 'range') support.ranges[guard.name] = guard.range;
-    if (guard.kind === 'confidence') threshold = Math.max(threshold, guard.threshold);
-  }
-  return { support, threshold };
+  const make = (write: StepFunction<Run<Tools>> = () => ({ reason: 'no-branch' })): Made => {
+    const asked: Expr[] = [];
+    return { step: stepOf(write, new Run<Tools>(evaluator, tools, asked)), asked };
+  };
+  const choice = chain(new Run<Tools>(evaluator, tools));
+  if ('reason' in choice) return choice;
+  if ('among' in choice) return best(program, program.root, (id) => make(own(choice.among, id)), context);
+  const made = make(choice.take);
+  if ('reason' in made.step) return made.step;
+  if (!own(program.rules, made.step.id)) return notLearned(made.step);
+  return best(program, { kind: 'rule', rule: made.step.id, confidence: choice.confidence }, () => made, context);
 }
 
 /** The chains as they are with the proposed step as all that this chain does. */
@@ -103,13 +132,12 @@ function withOnly({ step, confidence }: Proposal, loaded: Loaded, anchor: string
   const { version, programs, config } = loaded;
   const program = own(programs, entry.id);
   const rule = own(program?.rules, step.id);
+  if (!program || !rule) return notLearned(step);
+  const { action, support, threshold, stop } = checked({ step, asked: [] }, rule);
   const standing = own(entry.steps, step.id);
-  if (!program || !rule || !standing) return { reason: 'young-step', detail: `nothing was learned of step ${step.id}` };
-  const demands = demandsOf(step.guards, rule.support);
-  if ('reason' in demands) return demands;
-  const { support, threshold } = demands;
+  if (stop || !standing) return stop ?? notLearned(step);
   const root = { kind: 'rule' as const, rule: step.id, confidence };
-  const rules = { [step.id]: { ...rule, action: actionOf(step), support } };
+  const rules = { [step.id]: { ...rule, action, support } };
   const steps = { [step.id]: { ...standing, threshold } };
   return {
     version: { ...version, chains: { ...version.chains, [anchor]: { ...entry, steps } } },
@@ -118,14 +146,19 @@ function withOnly({ step, confidence }: Proposal, loaded: Loaded, anchor: string
   };
 }
 
+/** With these chains, all that the guard does is to find the run's chain, and to ask whether that may serve at all. */
+function withoutChoices({ programs, ...loaded }: Loaded): Loaded {
+  const live = Object.entries(programs).map(([id, program]) => [id, { ...program, root: { kind: 'live' } }]);
+  return { ...loaded, programs: Object.fromEntries(live) };
+}
+
 async function decide<Tools>(
   { chains }: Path<Tools>,
   loaded: Loaded,
   trace: Trace,
   embed: TryEmbed,
 ): Promise<Decision | Stop> {
-  // The learned programs have no branches, so all that the guard does with them is to find the run's chain.
-  const found = await decideFrozen(trace, sourceFor(loaded, trace), embed, SETTINGS);
+  const found = await decideFrozen(trace, sourceFor(withoutChoices(loaded), trace), embed, SETTINGS);
   const anchor = anchorName(trace.anchor);
   const program = own(loaded.programs, found.chain?.id ?? '');
   const chain = own(chains, anchor);

@@ -7,6 +7,7 @@ export type { Run } from './run.js';
 export type { PlannedCall, Step } from './step.js';
 export {
   byClassifier,
+  byRanker,
   byVote,
   calledBefore,
   confidenceAtLeast,

@@ -14,6 +14,9 @@ export const learnedSchema = z.object({
   tools: z.array(
     z.object({ name: z.string(), description: z.string(), schema: jsonSchema, readOnly: z.boolean().optional() }),
   ),
-  /** By the chain's id: its vocabularies and trained models. Its branches, actions and ranges are in the code. */
+  /**
+   * By the chain's id: its vocabularies and trained models. Its branches, actions and ranges are in the code, and its
+   * root is the choice that the code leaves to the ranker.
+   */
   programs: z.record(z.string(), programSchema),
 });

@@ -10,7 +10,7 @@ import { turnKey } from '../core/messages/identity.js';
 import type { Turn } from '../core/messages/message.js';
 import { sourceSchema } from '../core/messages/source.js';
 import type { DateFrom } from '../core/operators/dates.js';
-import type { Evaluator } from '../core/operators/index.js';
+import type { Evaluator, Expr } from '../core/operators/index.js';
 import type { Span } from '../core/operators/text.js';
 import type { WholeInput } from '../core/operators/values.js';
 import type { Stop } from './loop.js';
@@ -31,13 +31,21 @@ function withoutUndefined(args: Json): Json {
   return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== undefined));
 }
 
+/** A constant that first puts these questions to trained models, so that their doubts count in the step's score. */
+function constantAfter(asked: Expr[], value: Value): Expr {
+  const questions = asked.map((question) => ({ name: 'asked', value: question, optional: true as const }));
+  const fields = [...questions, { name: 'value', value: constant(value) }];
+  return { kind: 'field', of: { kind: 'object', fields }, path: ['value'], type: 'any' };
+}
+
 /** A step as an action of a chain, in which every value is a constant. Where there is no step, it has no value. */
-export function actionOf(made: Step | Stop): Action {
+export function actionOf(made: Step | Stop, asked: Expr[] = []): Action {
   if (!('does' in made)) return { kind: 'calls', calls: [] };
   const { does } = made;
-  if (typeof does === 'string') return { kind: 'reply', text: constant(does) };
-  if ('json' in does) return { kind: 'json', value: constant(does.json) };
-  return { kind: 'calls', calls: [does].flat().map(({ tool, args }) => ({ tool, args: constant(args) })) };
+  const exprOf = (value: Value): Expr => (asked.length ? constantAfter(asked, value) : constant(value));
+  if (typeof does === 'string') return { kind: 'reply', text: exprOf(does) };
+  if ('json' in does) return { kind: 'json', value: exprOf(does.json) };
+  return { kind: 'calls', calls: [does].flat().map(({ tool, args }) => ({ tool, args: exprOf(args) })) };
 }
 
 export function stepOf<R>(write: StepFunction<R>, run: R): Step | Stop {
@@ -55,12 +63,20 @@ export class Run<Tools> {
   readonly call: Planned<Tools>;
   readonly #evaluator: Evaluator;
   readonly #context: EvaluationContext;
+  readonly #asked: Expr[];
 
-  constructor(evaluator: Evaluator, tools: string[]) {
+  /** `asked` gets each question that is put to a trained model. */
+  constructor(evaluator: Evaluator, tools: string[], asked: Expr[] = []) {
     const planners = tools.map((tool) => [tool, (args: Json) => ({ tool, args: withoutUndefined(args) })]);
     this.call = Object.fromEntries(planners);
     this.#evaluator = evaluator;
     this.#context = evaluator.context;
+    this.#asked = asked;
+  }
+
+  #ask(question: Expr): Value {
+    this.#asked.push(question);
+    return this.#evaluator.evaluate(question);
   }
 
   #input(from: WholeInput['from'], tool?: string): Value {
@@ -122,12 +138,17 @@ export class Run<Tools> {
 
   /** The value that a trained classifier gives to the message. Its doubt lowers the step's confidence. */
   classify(model: string): Value {
-    return this.#evaluator.evaluate({ kind: 'class', model });
+    return this.#ask({ kind: 'class', model });
   }
 
   /** The piece of the message to which a trained tagger gives the label. Its doubt lowers the step's confidence. */
   tagged(model: string, label: string): string | undefined {
-    return this.#evaluator.evaluate({ kind: 'tagged', model, label }) as string;
+    return this.#ask({ kind: 'tagged', model, label }) as string;
+  }
+
+  /** The value of this run that a trained value ranker finds likeliest. Its doubt lowers the step's confidence. */
+  ranked(model: string): Value {
+    return this.#ask({ kind: 'ranked', model });
   }
 
   mentions(word: string, source = 'message'): boolean {

@@ -38,29 +38,30 @@ export const inRange = (name: string, low: number, high: number): Guard => ({
   range: [low, high],
 });
 export const confidenceAtLeast = (threshold: number): Guard => ({ kind: 'confidence', threshold });
-/** For a step that is never taken, and is there because a branch or a trained model asks about it. */
+/** For a step that is never taken, and is there because a branch or the ranker asks about it. */
 export const leftToFallback = (reason: string): Guard => ({ kind: 'never', stop: { reason } });
 
 export type StepFunction<Run> = (run: Run) => Step | Stop;
 
 export type Choice<Run> =
-  | { take: StepFunction<Run>; confidence: number }
-  | { among: Record<string, StepFunction<Run>>; classifier?: string }
-  | Stop;
+  { take: StepFunction<Run>; confidence: number } | { among: Record<string, StepFunction<Run>> } | Stop;
 
 /** `confidence` is the share of the runs that came by this branch in which the step was right. */
 export function take<Run>(chosen: StepFunction<Run>, confidence: number): Choice<Run> {
   return { take: chosen, confidence };
 }
 
-/** A trained classifier chooses among the steps, which are given by their ids. */
-export function byClassifier<Run>(classifier: string, among: Record<string, StepFunction<Run>>): Choice<Run> {
-  return { among, classifier };
+/** The chain's ranker scores the steps, which are given by their ids. The best one that passes its checks is taken. */
+export function byRanker<Run>(among: Record<string, StepFunction<Run>>): Choice<Run> {
+  return { among };
 }
 
-/** Of the steps that have all their values, the one is taken whose trained forest is surest. */
-export function byVote<Run>(among: Record<string, StepFunction<Run>>): Choice<Run> {
-  return { among };
+/** @deprecated Release 0.2 wrote this for `byRanker`. */
+export const byVote: typeof byRanker = byRanker;
+
+/** @deprecated Release 0.2 wrote this for `byRanker`. */
+export function byClassifier<Run>(_classifier: string, among: Record<string, StepFunction<Run>>): Choice<Run> {
+  return byRanker(among);
 }
 
 export function handOver(reason: string, detail?: string): Stop {

@@ -3,30 +3,32 @@
 // A guard cannot just be dropped from a rule, since the rule was certified with it. So each chain that uses embeddings is
 // learned again from its cases by words alone, tested on them in stages, and certified together with the other chains.
 
-import { Applicants, type Candidate } from '../../daemon/certify/applicants.js';
+import { Candidates, outlineOf, type PlacedCandidate } from '../../daemon/certify/candidates.js';
+import {
+  agentOf,
+  loadStoredVersion,
+  type StoredChain,
+  type StoredVersion,
+  withAllCases,
+} from '../../daemon/compile/agent.js';
 import { withUnlearnedMisses } from '../../daemon/compile/misses.js';
-import { loadPlacedChain, loadTrainingSet } from '../../daemon/compile/training-set.js';
 import { loadServed } from '../../daemon/store/cases.js';
-import { evidenceOfVersion } from '../../daemon/store/chains.js';
 import { loadEmbeddings } from '../../daemon/store/content.js';
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Store } from '../../daemon/store/store.js';
-import { loadVersion } from '../../daemon/store/versions.js';
-import type { Verdict } from '../../models/certification/applicant.js';
-import type { Evidence } from '../../models/certification/evidence.js';
-import { forestalledAmong } from '../../models/certification/forestalled.js';
-import { judge } from '../../models/certification/judge.js';
-import { trialsOf } from '../../models/certification/trials.js';
-import { type Compiled, clausesToEmbed, compile } from '../../models/compile/compile.js';
-import { actionSchema, toolsIn } from '../../runtime/core/chain/action.js';
+import { judge, type Verdict } from '../../models/certify/verdicts.js';
+import { NO_EVIDENCE, trialsToCertify } from '../../models/learn/evidence.js';
+import { learn } from '../../models/learn/learn.js';
+import { clausesToEmbed } from '../../models/learn/rules.js';
+import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { ChainEntry, Standing } from '../../runtime/core/chain/catalog.js';
 import { type Program, usesEmbedding } from '../../runtime/core/chain/chain.js';
 import { programDigest } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
 import { isExit } from '../../runtime/core/guard/check.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import { own } from '../../runtime/core/json.js';
-import { type Policy, policyFor } from '../../runtime/core/policy.js';
+import type { Policy } from '../../runtime/core/policy.js';
 import type { Bundle } from './bundle.js';
 import { leftToFallback } from './left.js';
 
@@ -43,36 +45,34 @@ type BundledChain = Bundle['chains'][number];
 const STEPS_TRIED = 2000;
 const NO_RULES: Program = { root: { kind: 'live' }, rules: {}, models: { classifiers: {}, taggers: {} } };
 
-/** An operator's program is not replaced by another. It is left out. */
-async function byWords(store: Store, { id, program }: BundledChain, config: Config): Promise<Compiled | undefined> {
-  const { settings } = store.environment;
-  const placed = await loadPlacedChain(store, { chain: id, config, upTo: Infinity });
-  if (placed.chain.pinned_after !== null) return undefined;
-  const training = await loadTrainingSet(store, placed);
+/** Learns some chains of a version again, and tests them in stages. `model` gave the vectors of their replies. */
+async function byWords(store: Store, stored: StoredVersion, model: string | undefined): Promise<StoredChain[]> {
+  const anew = stored.chains.map((chain) => ({
+    ...chain,
+    program: undefined,
+    known: chain.program ?? chain.known,
+    evidence: NO_EVIDENCE,
+  }));
+  const chains = await withAllCases(store, { ...stored, chains: anew });
+  const agent = await agentOf(store, stored);
   // The embeddings of replies only judge whether a rule was right. Serving does not need them.
-  const { listed, isProse = () => false, inherited = [], cases } = training;
-  const clauses = clausesToEmbed([...inherited, ...cases], settings, { listed, isProse });
-  const vectors = await loadEmbeddings(store, clauses, program.embeddingModel);
-  return withUnlearnedMisses(store, placed, compile({ ...training, vectorOf: (text) => vectors.get(text) }, settings));
+  const cases = chains.flatMap(({ cases, inherited }) => [...(inherited?.cases ?? []), ...cases]);
+  const vectors = await loadEmbeddings(store, clausesToEmbed(cases, agent, agent.settings), model);
+  const learned = learn(chains, { ...agent, vectorOf: (text) => vectors.get(text) });
+  for (const chain of learned) chain.evidence = await withUnlearnedMisses(store, chain, stored.policy);
+  return learned;
 }
 
 /** A rule that is learned again keeps its demotions, and nothing of its certificate. */
-function candidatesOf(
-  chain: string,
-  { program, evidence }: Compiled,
-  stored: Candidate[],
-  policy: Policy,
-): Candidate[] {
-  return Object.entries(program.rules).map(([rule, { action, safetyCheck }]) => {
-    const { before } = stored.find((candidate) => candidate.chain === chain && candidate.rule === rule) ?? {};
+function candidatesOf({ row, program = NO_RULES }: StoredChain, stored: PlacedCandidate[], policy: Policy) {
+  return outlineOf(program).map(({ safetyCheck, ...outline }): PlacedCandidate => {
+    const { before, since } = stored.find(({ chain, rule }) => chain === row.id && rule === outline.rule) ?? {};
     return {
-      chain,
-      rule,
-      tools: toolsIn(action),
-      action: JSON.stringify(actionSchema.encode(action)),
-      trials: trialsOf(evidence.points.filter(({ step }) => step === rule)),
+      ...outline,
+      chain: row.id,
       before: before?.demotions ? { ...before, state: 'demoted', threshold: 1 } : undefined,
       barred: safetyCheck && !policy.serveSafetyChecks ? 'safety check' : undefined,
+      since,
     };
   });
 }
@@ -113,7 +113,7 @@ async function costOf(store: Store, bundle: Bundle, config: Config): Promise<Omi
   const served = await loadServed(store, version.id, version.template, STEPS_TRIED);
   const kept = served.filter(({ chain: id, context }) => {
     const chain = chains.find((candidate) => candidate.id === id);
-    const predicted = chain && predict(chain.program, context, store.environment.settings);
+    const predicted = chain && predict(chain.program, context);
     if (!chain || !predicted || isExit(predicted) || left.has(`${id} ${predicted.rule}`)) return false;
     return predicted.confidence >= (version.chains[chain.anchor]?.steps[predicted.rule]?.threshold ?? 1);
   });
@@ -122,22 +122,23 @@ async function costOf(store: Store, bundle: Bundle, config: Config): Promise<Omi
 
 async function relearned(store: Store, bundle: Bundle, wanting: BundledChain[], config: Config): Promise<Bundle> {
   const { version } = bundle;
-  const policy = policyFor(config, version.agent, version.tools);
-  const row = await loadVersion(store, version.id);
-  const stored = row ? (await new Applicants().of(store, row, policy)).candidates : [];
-  const candidates = stored.filter(({ chain }) => !wanting.some(({ id }) => id === chain));
-  const programs = new Map<string, Program>();
-  const earlier = (await evidenceOfVersion(store, version.id)).map(({ evidence }): Evidence => JSON.parse(evidence));
-  const { sureEnough } = store.environment.settings.fits;
-  for (const chain of wanting) {
-    const compiled = version.chains[chain.anchor]?.disabled ? undefined : await byWords(store, chain, config);
-    programs.set(chain.id, compiled?.program ?? NO_RULES);
-    if (!compiled) continue;
-    const forestalled = forestalledAmong([...earlier, compiled.evidence], sureEnough);
-    const evidence = { ...compiled.evidence, points: compiled.evidence.points.filter((one) => !forestalled.has(one)) };
-    candidates.push(...candidatesOf(chain.id, { ...compiled, evidence }, stored, policy));
-  }
-  const judged = judge(candidates, policy, store.environment.settings);
+  const stored = await loadStoredVersion(store, version.id, config);
+  const { policy } = stored;
+  const programs = new Map(wanting.map(({ id }) => [id, NO_RULES]));
+  const kept = stored.chains.filter(({ row }) => !programs.has(row.id));
+  // An operator's program is not replaced by another. It is left out, as a disabled one is.
+  const chains = stored.chains.filter(({ row, pinned }) => programs.has(row.id) && !pinned && !row.disabled);
+  const learned = await byWords(store, { ...stored, chains }, wanting[0]?.program.embeddingModel);
+  for (const { row, program = NO_RULES } of learned) programs.set(row.id, program);
+
+  const before = (await new Candidates().of(store, stored.version, policy)).candidates;
+  const candidates = [
+    ...before.filter(({ chain }) => !programs.has(chain)),
+    ...learned.flatMap((chain) => candidatesOf(chain, before, policy)),
+  ];
+  // The trials of other versions were made with embeddings, so they say nothing of these programs.
+  const trials = [...kept, ...learned].flatMap(({ evidence }) => trialsToCertify(evidence));
+  const judged = judge(candidates, { own: trials }, policy, store.environment.settings).verdicts;
   const verdicts = new Map(candidates.map(({ chain, rule }, index) => [`${chain} ${rule}`, judged[index] as Verdict]));
   const certified = bundle.chains.map((chain) => {
     const program = programs.get(chain.id) ?? chain.program;

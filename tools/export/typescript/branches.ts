@@ -1,8 +1,8 @@
 // Writes a chain's branches as the statements that choose a step.
 
-import type { Node, Program } from '../../../runtime/core/chain/chain.js';
+import type { Node } from '../../../runtime/core/chain/chain.js';
 import type { Condition } from '../../../runtime/core/chain/condition.js';
-import { isScalar, own, same, typeOf } from '../../../runtime/core/json.js';
+import { isScalar, same, typeOf } from '../../../runtime/core/json.js';
 import { sourceName } from '../../../runtime/core/messages/source.js';
 import type { Expr } from '../../../runtime/core/operators/index.js';
 import { type FunctionBody, isTrained, typeInCode } from './expression.js';
@@ -82,12 +82,7 @@ const handOver = ({ left = 'no-branch', did }: Target, body: FunctionBody): stri
   body.call('handOver', quoted(left), quoted(did));
 
 /** The expression for a node that is no branch, on one line or several. */
-export function choiceCode(
-  node: Exclude<Node, { kind: 'if' }>,
-  program: Program,
-  targets: Targets,
-  body: FunctionBody,
-): string[] {
+export function choiceCode(node: Exclude<Node, { kind: 'if' }>, targets: Targets, body: FunctionBody): string[] {
   if (node.kind === 'live' || node.kind === 'rule') {
     const target = node.kind === 'rule' ? targets.get(node.rule) : undefined;
     if (node.kind === 'live' || !target) return [body.call('handOver', quoted('no-branch'))];
@@ -95,18 +90,13 @@ export function choiceCode(
       target.name && !target.left ? body.call('take', target.name, String(node.confidence)) : handOver(target, body),
     ];
   }
-  // A classifier may choose any rule, as a part of another too. A vote may ask about a rule that has no forest.
-  const entries = [...targets].flatMap(([id, target]) => {
-    if (node.kind === 'vote' && !own(program.rules, id)?.forest && !target.name) return [];
-    return `  ${property(id, target.name ?? `() => ${handOver(target, body)}`)},`;
-  });
-  const opening =
-    node.kind === 'vote' ? body.opening('byVote', '{') : body.opening('byClassifier', quoted(node.model), '{');
-  return [opening, ...entries, '})'];
+  // The ranker's clues may ask about a rule that it never chooses.
+  const entries = [...targets].flatMap(([id, { name }]) => (name ? `  ${property(id, name)},` : []));
+  return [body.opening('byRanker', '{'), ...entries, '})'];
 }
 
-export function branchStatements(node: Node, program: Program, targets: Targets, body: FunctionBody): string[] {
-  if (node.kind !== 'if') return `return ${choiceCode(node, program, targets, body).join('\n')};`.split('\n');
+export function branchStatements(node: Node, targets: Targets, body: FunctionBody): string[] {
+  if (node.kind !== 'if') return `return ${choiceCode(node, targets, body).join('\n')};`.split('\n');
   const { condition, unsure } = node;
   const statements: string[] = [];
   if (unsure && condition.kind === 'atMost') {
@@ -116,7 +106,7 @@ export function branchStatements(node: Node, program: Program, targets: Targets,
     );
   }
   const test = `if (${conditionCode(condition, targets, body)})`;
-  const yes = branchStatements(node.yes, program, targets, body);
+  const yes = branchStatements(node.yes, targets, body);
   statements.push(...(yes.length === 1 ? [`${test} ${yes[0]}`] : [`${test} {`, ...indented(yes), '}']));
-  return [...statements, ...branchStatements(node.no, program, targets, body)];
+  return [...statements, ...branchStatements(node.no, targets, body)];
 }

@@ -27,15 +27,16 @@ function leavesOf(node: Node): Node[] {
   return node.kind === 'if' ? [...leavesOf(node.yes), ...leavesOf(node.no)] : [node];
 }
 
-/** A rule that is never served needs code only if the choice of another depends on its values. */
-function needsCode(id: string, rule: Rule, isServed: boolean, root: Node, { rules, clues = [] }: Program): boolean {
-  const leaves = leavesOf(root);
-  const has = (kind: Node['kind']): boolean => leaves.some((leaf) => leaf.kind === kind);
-  const forests = has('vote') ? Object.values(rules).flatMap(({ forest }) => forest ?? []) : [];
-  const conditions = [...conditionsOf(root, forests), ...(has('class') ? clues : [])];
-  if (conditions.some((condition) => 'rule' in condition && condition.rule === id)) return true;
-  if (has('vote') && rule.forest) return true;
-  return isServed && (has('class') || leaves.some((leaf) => leaf.kind === 'rule' && leaf.rule === id));
+/** Whether the ranker may put the rule before others. If it then fails its checks, the next one has its turn. */
+function isRanked(id: string, { ranker }: Program): boolean {
+  return ranker?.labels.includes(id) ?? false;
+}
+
+/** A rule that is never served needs code only if the choice of another depends on it. */
+function needsCode(id: string, isServed: boolean, program: Program): boolean {
+  if (isRanked(id, program)) return true;
+  if (conditionsOf(program).some((condition) => 'rule' in condition && condition.rule === id)) return true;
+  return isServed && leavesOf(program.root).some((leaf) => leaf.kind === 'rule' && leaf.rule === id);
 }
 
 /** A reply is named by its first words, and a call by its tools and, where that is not enough, by its fixed arguments. */
@@ -51,26 +52,29 @@ function wordsFor({ action }: Rule, { rules }: Program): string {
 
 /** Names all functions. That comes first, so that no value in one of them takes the name of another. */
 export function planChain(chain: BundledChain, { version }: Bundle, left: Left[], names: Names): PlannedChain {
-  const { anchor, program } = chain;
-  const root = pruned(program.root);
+  const { anchor } = chain;
+  const root = pruned(chain.program.root);
+  const ranks = leavesOf(root).some(({ kind }) => kind === 'rank');
+  const program = { ...chain.program, root, ranker: ranks ? chain.program.ranker : undefined };
   const written: WrittenRule[] = [];
   const targets: Targets = new Map();
   const isChoice = root.kind !== 'rule' && root.kind !== 'live';
   const chooser = isChoice ? names.from(anchor === 'message' ? 'after message' : anchor) : undefined;
   for (const [id, rule] of Object.entries(program.rules)) {
     const reason = left.find((entry) => entry.chain === chain.id && entry.step === id)?.reason;
-    const name = needsCode(id, rule, !reason, root, program) ? names.from(wordsFor(rule, program)) : undefined;
+    const name = needsCode(id, !reason, program) ? names.from(wordsFor(rule, program)) : undefined;
     targets.set(id, { name, left: reason, did: toolsIn(rule.action).join('+') || 'a reply' });
     const threshold = version.chains[anchor]?.steps[id]?.threshold ?? 1;
     const { wording } = chain.rules.find((report) => report.id === id) ?? {};
-    if (name) written.push({ id, name, rule, threshold, wording, left: reason });
+    const isChecked = !reason || isRanked(id, program);
+    if (name) written.push({ id, name, rule, threshold, wording, left: reason, isChecked });
   }
   return { ...chain, root, name: chooser, written, targets };
 }
 
 /** The chain's entry in the table of chains, and its functions. */
 export function chainSource(
-  { anchor, program, root, name, written, targets }: PlannedChain,
+  { anchor, root, name, written, targets }: PlannedChain,
   { version: { tools = [] } }: Bundle,
   names: Names,
   imports: Set<string>,
@@ -78,8 +82,8 @@ export function chainSource(
   const body = new FunctionBody(names, imports);
   const steps = written.map((rule) => stepFunction(rule, tools, new FunctionBody(names, imports)));
   if (root.kind === 'rule' || root.kind === 'live')
-    return { entry: property(anchor, `() => ${choiceCode(root, program, targets, body).join('')}`), functions: steps };
-  const statements = branchStatements(root, program, targets, body);
+    return { entry: property(anchor, `() => ${choiceCode(root, targets, body).join('')}`), functions: steps };
+  const statements = branchStatements(root, targets, body);
   const chooser = [
     `function ${name}(${body.parameters}): ${body.type('Choice')}<Tools> {`,
     ...indented([...body.declarations, ...statements]),

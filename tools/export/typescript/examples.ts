@@ -41,7 +41,7 @@ export async function examplesFor(store: Store, bundle: Bundle, config: Config):
   const left = leftToFallback(bundle, config);
   const examples = new Map<string, Example>();
   for (const [anchor, { id }] of Object.entries(version.chains)) {
-    const cases = await loadCases(store, id, version.template, 0, CASES_READ);
+    const [cases = []] = await loadCases(store, [{ chain: id, most: CASES_READ }], version.template);
     await loadLaterTurns(store, cases, termsOf(policyFor(config, version.agent, tools)));
     await loadVectors(store, cases, chains.programs[id]?.embeddingModel);
     for (const stored of cases.reverse()) {

@@ -8,21 +8,21 @@ import type { Bundle } from '../bundle.js';
 import type { PlannedChain } from './chain.js';
 import { literal } from './source.js';
 
-function learnedIn(program: Program, served: string[]): Program {
+function learnedIn(program: Program, checked: string[]): Program {
   // A reply's meaning is for audits, and exported code has none.
   const rules = Object.entries(program.rules).map(([id, { meaning, ...rule }]): [string, Rule] => {
-    const vocabularies = served.includes(id) ? rule.support : { channels: {} };
+    const vocabularies = checked.includes(id) ? rule.support : { channels: {} };
     return [id, { ...rule, action: { kind: 'calls', calls: [] }, support: { ...vocabularies, ranges: {}, after: [] } }];
   });
-  return { ...program, root: { kind: 'live' }, rules: Object.fromEntries(rules) };
+  return { ...program, root: { kind: program.ranker ? 'rank' : 'live' }, rules: Object.fromEntries(rules) };
 }
 
 export function learnedSource(
   { version: { tools = [], model, ...agent }, chains }: Bundle,
   planned: PlannedChain[],
 ): string {
-  const served = planned.flatMap(({ written }) => written.flatMap(({ id, left }) => (left ? [] : id)));
-  const programs = chains.map(({ id, program }) => [id, programSchema.encode(learnedIn(program, served))]);
+  const checked = planned.flatMap(({ written }) => written.flatMap(({ id, isChecked }) => (isChecked ? id : [])));
+  const programs = chains.map(({ id, program }) => [id, programSchema.encode(learnedIn(program, checked))]);
   const data = { ...LEARNED_FORMAT, agent, tools, programs: Object.fromEntries(programs) };
   return `// Written by \`wellworn export\`: vocabularies, trained weights, and the prompt and tools that they were learned under.
 export const learned: object = ${literal(readableJson(data))};

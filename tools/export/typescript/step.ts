@@ -20,6 +20,8 @@ export interface WrittenRule {
   wording?: string;
   /** The reason with which it hands over, if it is never served. */
   left?: string;
+  /** Whether it matters if it passes its checks: it may be served, or it may stand before a rule that is. */
+  isChecked: boolean;
 }
 
 type CallAction = Extract<Action, { kind: 'calls' }>['calls'][number];
@@ -40,12 +42,13 @@ export function shortened([low, high]: [number, number]): [number, number] {
   ];
 }
 
-function guardsOf({ rule: { support }, threshold, left }: WrittenRule, body: FunctionBody): string[] {
-  if (left) return [body.call('leftToFallback', quoted(left))];
+function guardsOf({ rule: { support }, threshold, left, isChecked }: WrittenRule, body: FunctionBody): string[] {
+  const toServe = left ? body.call('leftToFallback', quoted(left)) : body.call('confidenceAtLeast', String(threshold));
+  if (!isChecked) return [toServe];
   return [
     body.call('familiarInput'),
     ...(support.after.length ? [body.call('calledBefore', ...support.after.map(quoted))] : []),
-    body.call('confidenceAtLeast', String(threshold)),
+    toServe,
     ...Object.entries(support.ranges).map(([name, range]) =>
       body.call('inRange', quoted(name), ...shortened(range).map(String)),
     ),
