@@ -17,6 +17,8 @@ const UNITS = [
   '\\',
   '[',
   '(1,',
+  'a(',
+  '<a.',
   '- ',
   '- a\n',
   'a:\n ',
@@ -26,7 +28,7 @@ const UNITS = [
   '\n',
 ];
 const READERS = {
-  'a result': (text) => [parseStructure(`{${text}`), parseStructure(`a:\n ${text}`)],
+  'a result': (text) => [parseStructure(`{${text}`), parseStructure(`a(${text}`), parseStructure(`a:\n ${text}`)],
   tokens: tokenize,
   'the clock': findClock,
   'a template': (text) => fill(['', `${text.slice(0, text.length / 2)}!`, ''], text),

@@ -1,9 +1,12 @@
 // Reads the structure out of a tool's result: JSON, a Python repr, YAML or `key: value` lines.
 
 import { type Json, parseJson } from '../json.js';
+import { saysFailure } from '../languages/effects.js';
 import libraries from '../libraries.cjs';
 import { memoize } from '../memo.js';
 import { READING } from '../settings.js';
+import { numberOrText } from './number.js';
+import { parsePython } from './python.js';
 import type { Passage } from './tokens.js';
 
 export interface Structure {
@@ -12,24 +15,7 @@ export interface Structure {
   prose: boolean;
 }
 
-const PYTHON = /'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\b(?:True|False|None|nan)\b|,\s*\)|[()]/gs;
-const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null', nan: 'null', '(': '[' };
 const KEY_VALUE = /^\s*(?:[-*] )?(\p{L}[\p{L}\p{N} _-]{0,40}): +(\S.*)$/u;
-
-/** `12.50` is a number. `01234`, `12e345` and a long run of digits are ids, which a number would not keep. */
-function numberOrText(text: string): number | string {
-  const plain = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER;
-  return plain ? Number(text) : text;
-}
-
-function fromPython(text: string): Json | undefined {
-  const json = text.replace(PYTHON, (token) => {
-    if (token[0] !== "'" && token[0] !== '"') return PYTHON_WORDS[token] ?? ']';
-    const escapes: Record<string, string> = { "\\'": "'", '"': '\\"', '\\x': '\\u00' };
-    return `"${token.slice(1, -1).replace(/\\.|"/gs, (found) => escapes[found] ?? found)}"`;
-  });
-  return parseJson(json);
-}
 
 function fromYaml(text: string): Json | undefined {
   if (text.length > READING.maxYamlLength) return undefined;
@@ -78,8 +64,13 @@ export function tooDeep(value: unknown, room: number = READING.maxNesting): bool
 export function parseStructure(text: string): Structure {
   const body = text.trim();
   let value = parseJson(body);
+  // Digits in quotes are a text, and so are bare ones that a number would not keep.
+  if (typeof value === 'string' && typeof parseJson(value) === 'number') return { value: value.trim(), prose: true };
+  if (typeof value === 'number' && numberOrText(body) === body) return { value: body, prose: true };
   if (typeof value === 'string') return parseStructure(value);
-  if (value === undefined && /^[[{(]/.test(body)) value = fromPython(body);
+  // An object such as an exception may say in words that the call failed, which its fields would not show.
+  const isException = /^[\w.]+\(/.test(body) && saysFailure(body.slice(0, READING.failureWithin));
+  if (value === undefined && !isException) value = parsePython(body);
   const prose = value === undefined;
   if (prose) value = (/^(- |[\w ]{1,40}:\r?\n[ -])/m.test(body) ? fromYaml(body) : undefined) ?? fromLines(body);
   return value === undefined || tooDeep(value) ? { value: body, prose: true } : { value, prose };
