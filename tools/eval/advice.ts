@@ -2,7 +2,7 @@
 
 import type { Config } from '../../runtime/core/config.js';
 import { shapeOf, toolsOf } from '../../runtime/core/messages/identity.js';
-import { kindOf, policyFor } from '../../runtime/core/policy.js';
+import { type Policy, policyFor, poolOf } from '../../runtime/core/policy.js';
 import { percent } from '../text/numbers.js';
 import { type Cause, placeOf } from './causes.js';
 import { type Costed, sum } from './costs.js';
@@ -45,7 +45,11 @@ function dearest(steps: Step[]): string {
 interface Suggestion {
   text(steps: Step[]): string;
   command: [name: string, ...flags: string[]];
+  /** Further flags, which depend on the steps. */
+  flags?(steps: Step[], config: Config): string[];
 }
+
+const policyAt = ({ run }: Step, config: Config): Policy => policyFor(config, run.agent ?? '', run.tools);
 
 const CHANGES = {
   'allow-writes': {
@@ -60,7 +64,13 @@ const CHANGES = {
   'larger-budget': {
     text: (steps) =>
       `Accept up to ${percent(LOOSE_BUDGET)} wrong steps, which takes less evidence. Most is at: ${dearest(steps)}.`,
-    command: ['eval', '--budget', percent(LOOSE_BUDGET)],
+    command: ['eval'],
+    // A budget for all kinds would lower that of declared reads.
+    flags: (steps, config) =>
+      [...new Set(steps.map((step) => poolOf(policyAt(step, config), toolsOf(step.turn)).kind))].flatMap((kind) => [
+        '--budget',
+        `${kind}=${percent(LOOSE_BUDGET)}`,
+      ]),
   },
   'more-runs': {
     text: (steps) => `Replay a longer log. This one has too little evidence, above all at: ${dearest(steps)}.`,
@@ -109,7 +119,7 @@ export function adviceFor({ runs, causes, config, commandFor }: Replayed): Advic
     const cause = causes.get(step);
     if (step.reason === 'declined') return 'servable-requests';
     if (cause !== 'little-evidence' && step.reason !== 'not-allowed') return cause && BY_CAUSE[cause];
-    const policy = policyFor(config, step.run.agent ?? '', step.run.tools);
+    const policy = policyAt(step, config);
     const tools = toolsOf(step.turn);
     // The flag does not lift a ban on one tool.
     if (step.reason === 'not-allowed')
@@ -117,16 +127,24 @@ export function adviceFor({ runs, causes, config, commandFor }: Replayed): Advic
     if (warm.has(placeOf(step))) return 'warm-start';
     // More evidence alone would not have served it.
     if (forbidden.has(placeOf(step))) return undefined;
-    return policy.budget[kindOf(policy, tools)] < LOOSE_BUDGET ? 'larger-budget' : 'more-runs';
+    // The flag does not change a tool's own budget either.
+    const canLoosen = tools.every((tool) => policy.tool(tool).budget === undefined);
+    return canLoosen && poolOf(policy, tools).budget < LOOSE_BUDGET ? 'larger-budget' : 'more-runs';
   };
   const all = runs.flat();
   const total = sum(all.map(({ bill }) => bill));
   const byChange = groups(all, (step) => changeFor(step) ?? '');
   return (Object.entries(CHANGES) as [Change, Suggestion][])
-    .map(([change, { text, command }]) => {
+    .map(([change, { text, command, flags }]) => {
       const steps = byChange.get(change) ?? [];
       const share = total ? sum(steps.map(({ bill }) => bill)) / total : 0;
-      return { change, steps: steps.length, share, text: text(steps), command: commandFor(...command) };
+      return {
+        change,
+        steps: steps.length,
+        share,
+        text: text(steps),
+        command: commandFor(...command, ...(flags?.(steps, config) ?? [])),
+      };
     })
     .filter(({ share }) => share >= LEAST_SHARE)
     .sort((a, b) => b.share - a.share)

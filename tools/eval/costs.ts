@@ -34,6 +34,8 @@ export interface Costed extends Scored {
   /** Each in the unit that the `Savings` name. */
   bill: number;
   waiting: number;
+  /** What the needless reads before it have added to its bill. */
+  detourBill: number;
 }
 
 export const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
@@ -50,9 +52,10 @@ function requestLengths({ tools, messages }: LoggedRun): number[] {
   return lengths;
 }
 
+const inTokens = (characters = 0): number => Math.ceil(characters / CHARACTERS_PER_TOKEN);
+
 function tokensOf(steps: LoggedStep[]): Tokens[] {
   const lengths = steps[0] ? requestLengths(steps[0].run) : [];
-  const inTokens = (characters = 0): number => Math.ceil(characters / CHARACTERS_PER_TOKEN);
   return steps.map(({ usage, index, turn }) => ({
     input: usage?.input ?? inTokens(lengths[index]),
     cached: usage?.cached ?? 0,
@@ -64,7 +67,8 @@ function tokensOf(steps: LoggedStep[]): Tokens[] {
 function savingOf(runs: Costed[][], key: 'bill' | 'waiting'): Saving {
   const steps = runs.flat();
   const total = sum(steps.map((step) => step[key]));
-  const saved = sum(steps.filter(isSaved).map((step) => step[key]));
+  const added = (step: Costed): number => (key === 'bill' ? step.detourBill : 0);
+  const saved = sum(steps.map((step) => (isSaved(step) ? step[key] : -added(step))));
   return { total, saved, share: total ? saved / total : 0 };
 }
 
@@ -83,10 +87,20 @@ export function withCosts<Step extends Scored>(
   // Dollars for only some steps would give the others no weight, and a free model has no bill to take a share of.
   const inDollars = !unpriced.size && sum(dollars) > 0;
   const bills = (inDollars ? dollars : tokens.map(({ input, output }) => input + output)).values();
+  const detourBillOf = ({ run: { model = 'unnamed' }, detourCharacters }: Scored): number => {
+    const input = inTokens(detourCharacters);
+    if (!input || !inDollars) return input;
+    return priceOf(config, { model, host: '' }, { input, cached: 0, written: 0, output: 0 })?.dollars ?? 0;
+  };
   const timed = steps.flatMap(({ ms }) => ms ?? []);
   const meanMs = timed.length ? sum(timed) / timed.length : 0;
   const runs = played.map((run) =>
-    run.map((step) => ({ ...step, bill: bills.next().value ?? 0, waiting: meanMs ? (step.ms ?? meanMs) : 1 })),
+    run.map((step) => ({
+      ...step,
+      bill: bills.next().value ?? 0,
+      detourBill: detourBillOf(step),
+      waiting: meanMs ? (step.ms ?? meanMs) : 1,
+    })),
   );
   const measured = (key: 'bill' | 'waiting') => ({
     overall: savingOf(runs, key),

@@ -2,7 +2,6 @@
 
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Comparison } from '../../daemon/store/reports/steps.js';
-import type { Config } from '../../runtime/core/config.js';
 import type { Environment } from '../../runtime/core/environment.js';
 import { agreementWithEmbeddings } from '../../runtime/core/guard/claim.js';
 import type { Test } from '../../runtime/core/guard/decide.js';
@@ -20,12 +19,13 @@ import { UNHURRIED } from '../../runtime/core/settings/serving.js';
 import { NOWHERE } from '../../runtime/protocols/chat.js';
 import type { Home } from '../../runtime/shim/home.js';
 import type { Shim } from '../../runtime/shim/index.js';
-import { askForEmbedding } from '../../runtime/shim/link.js';
+import { ask, askForEmbedding } from '../../runtime/shim/link.js';
 import type { OpenStep } from '../../runtime/shim/recorder.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import { nativeDigest } from '../../runtime/shim/system.js';
 import type { LoggedMessage } from '../logs/run.js';
 import type { LoggedStep } from '../logs/steps.js';
+import { Detours, MOST_DETOURS } from './detours.js';
 import type { Scored } from './score.js';
 import { type Progress, Script } from './script.js';
 import { requestBody, responseWith, turnInResponse } from './wire.js';
@@ -39,7 +39,6 @@ export interface Played extends Scored {
 
 export interface Replay {
   home: Home;
-  config: Config;
   environment: Environment;
   /** What is offered in the runs that list no tools. */
   assumedTools: Tool[];
@@ -47,7 +46,9 @@ export interface Replay {
   onRun(steps: Played[]): void;
 }
 
-/** The learner is waited for whenever the runs so far have grown by a tenth, within these bounds. */
+/** The learner takes in the audits after so many runs, so that it stops a rule that drifts. */
+const RUNS_BETWEEN_INGESTS = 10;
+/** It learns whenever the runs so far have grown by a tenth, within these bounds. */
 const RUNS_BETWEEN_SYNCS = { least: 10, most: 500 };
 
 /** The id of the model's response, under which the store has the step. */
@@ -59,12 +60,14 @@ class Player {
   readonly shim: Shim;
   readonly #replay: Replay;
   readonly #embed: TryEmbed;
+  readonly #detours: Detours;
   /** The step that is being asked, and what the "model" answers. */
   #asking: Script['next'];
   /** How the shim came to its last answer. */
   #finished: OpenStep | undefined;
 
-  constructor(replay: Replay) {
+  constructor(replay: Replay, detours: Detours) {
+    this.#detours = detours;
     this.#replay = replay;
     const fetch = async (): Promise<Response> => {
       const { step, turn } = this.#asking as NonNullable<Script['next']>;
@@ -107,15 +110,17 @@ class Player {
     return { agreement, claim: test.claimWith((text) => vectors.get(text)) };
   }
 
-  /** A wrong step ends the run, since the log cannot tell what would have followed it. */
+  /** A wrong write or reply ends the run, since the log cannot tell what would have followed it. */
   async play(steps: LoggedStep[]): Promise<Played[]> {
     const played = new Map(steps.map((step): [LoggedStep, Played] => [step, { ...step }]));
     const note = (step: LoggedStep, facts: Partial<Played>): void => void Object.assign(played.get(step) ?? {}, facts);
     const script = new Script(steps);
     const history: LoggedMessage[] = [];
+    const detours = { taken: 0, characters: 0 };
     for (let next = script.next; next; next = script.next) {
       const { step } = next;
       history.push(...script.takeInputs());
+      if (detours.characters) note(step, { detourCharacters: detours.characters });
       if (step.declined) {
         note(step, { reason: 'declined' });
         history.push(next.turn, ...script.playTurn(next.turn).results);
@@ -136,7 +141,10 @@ class Player {
       if (!test || !judged) throw new Error('The shim served a step, and did not say by which rule.');
 
       const served = { kind: test.terms.kindOf(toolsOf(turn)), wrong: judged.agreement !== 'agree' };
-      const progress = served.wrong ? undefined : playServed(script, turn, judged.claim, test.terms);
+      const isNeedlessRead = served.wrong && served.kind === 'read' && test.terms.match.reads === 'effect';
+      const detour =
+        isNeedlessRead && detours.taken < MOST_DETOURS ? this.#detours.play(script, turn, test.terms) : undefined;
+      const progress = served.wrong ? detour : playServed(script, turn, judged.claim, test.terms);
       if (!progress) {
         note(step, { served });
         // The answer was right, and the log lacks a result that the run needs to go on.
@@ -144,10 +152,14 @@ class Player {
         for (const one of unreached) one.reason = 'unreadable';
         break;
       }
-      const [first, ...others] = progress.done;
-      if (first) note(first, { served, at });
-      else note(step, { servedInPart: [...(played.get(step)?.servedInPart ?? []), served] });
-      for (const other of others) note(other, { spared: true });
+      if (detour) {
+        detours.taken += 1;
+        detours.characters += detour.characters;
+      }
+      const answered = detour ? undefined : progress.done[0];
+      if (answered) note(answered, { served, at });
+      else note(step, { servedBefore: [...(played.get(step)?.servedBefore ?? []), { ...served, at }] });
+      for (const done of progress.done) if (done !== answered) note(done, { spared: true });
       history.push(turn, ...progress.results);
     }
     return [...played.values()];
@@ -174,7 +186,7 @@ function playServed(script: Script, turn: Turn, claim: Claim, { match, kindOf }:
 }
 
 export async function replay(runs: LoggedStep[][], options: Replay): Promise<Played[][]> {
-  const player = new Player(options);
+  const player = new Player(options, new Detours(runs));
   const { least, most } = RUNS_BETWEEN_SYNCS;
   const played: Played[][] = [];
   let syncAt = least;
@@ -183,6 +195,9 @@ export async function replay(runs: LoggedStep[][], options: Replay): Promise<Pla
       if (played.length === syncAt) {
         await player.shim.sync();
         syncAt += Math.min(most, Math.max(least, Math.round(syncAt / 10)));
+      } else if (played.length % RUNS_BETWEEN_INGESTS === 0) {
+        await player.shim.flush();
+        await ask(options.home, { op: 'ingest' }, options.environment.settings.syncDeadlineMs);
       }
       const run = await player.play(steps);
       played.push(run);

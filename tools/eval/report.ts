@@ -1,5 +1,6 @@
 // What `wellworn eval` reports, as JSON and in words.
 import type { EmbedderStatus } from '../../models/embedder/embedder.js';
+import { sumBy } from '../../runtime/core/group.js';
 import type { Policy } from '../../runtime/core/policy.js';
 import type { Skips } from '../logs/skips.js';
 import { describePosition } from '../logs/skips.js';
@@ -14,7 +15,7 @@ export interface EvalReport extends Lead, Pick<Skips, 'skipped' | 'problems'> {
   models: string[];
   assumedTools: string[];
   /** The general settings. Those for single tools and agents are in the file. */
-  config: { file: string | null } & Pick<Policy, 'budget' | 'audit' | 'serveWrites'>;
+  config: { file: string | null } & Pick<Policy, 'budget' | 'audit' | 'declaredReadBudget' | 'serveWrites'>;
   embedder: Pick<EmbedderStatus, 'state'>;
   exactCache: Score;
   wrongAt: Place[];
@@ -84,7 +85,7 @@ function describeCause(cause: Cause, { steps, reasons, top }: Missed, all: numbe
 
 function describeSettings({ config, embedder, models, assumedTools }: EvalReport): string[] {
   const notes = [
-    `Config: ${config.file ?? 'the defaults'}. Budgets: ${byKind(config.budget)}.`,
+    `Config: ${config.file ?? 'the defaults'}. Budgets: ${byKind({ 'declared read': config.declaredReadBudget, ...config.budget })}.`,
     `Audits: ${byKind(config.audit)}. Embeddings: ${embedder.state === 'ready' ? 'on' : embedder.state}.`,
     config.serveWrites
       ? 'Writes are allowed, unless the config forbids the tool.'
@@ -102,6 +103,7 @@ export function describeEval(report: EvalReport, only?: Cause): string[] {
   const causes = (Object.entries(missed) as [Cause, Missed][]).filter(([cause, { steps }]) =>
     only ? cause === only : steps,
   );
+  const unserved = sumBy(Object.values(missed), ({ steps }) => steps);
   return [
     ...describeLead(report),
     '',
@@ -111,7 +113,7 @@ export function describeEval(report: EvalReport, only?: Cause): string[] {
     ...(overall.wrong ? ['', `Wrong: ${count(overall.wrong, 'step')}, where the model did this`] : []),
     ...describePlaces(wrongAt),
     '',
-    `Not served: ${count(overall.steps - overall.saved - overall.wrong, 'step')}, by cause (point of the run → what the model did)`,
+    `Not served: ${count(unserved, 'step')}, by cause (point of the run → what the model did)`,
     ...causes
       .sort(([, a], [, b]) => b.steps - a.steps)
       .flatMap(([cause, found]) => describeCause(cause, found, overall.steps, only && found.top.length)),

@@ -8,7 +8,7 @@ import type { Kind } from '../../runtime/core/policy.js';
 import { kindOf, policyFor } from '../../runtime/core/policy.js';
 import type { LoggedStep } from '../logs/steps.js';
 
-interface Served {
+export interface Served {
   kind: Kind;
   wrong: boolean;
 }
@@ -18,8 +18,10 @@ export interface Scored extends LoggedStep {
   served?: Served;
   /** Set if the answer to another step made this one needless: it made its reads too, or did without them. */
   spared?: boolean;
-  /** The answers that came at this step and made only some of a turn's reads. They save no call. */
-  servedInPart?: Served[];
+  /** The answers that came at this step and saved no call: needless reads, and some of the reads of a turn. */
+  servedBefore?: (Served & { at: string })[];
+  /** The characters that needless reads have added to its request. */
+  detourCharacters?: number;
 }
 
 export interface Tally {
@@ -60,8 +62,12 @@ export function playCache(runs: LoggedStep[][], config: Config): Scored[][] {
 
 export const isSaved = ({ served, spared }: Scored): boolean => spared === true || served?.wrong === false;
 
+/** All that was served at a step. */
+export const answersAt = ({ served, at, servedBefore = [] }: Scored): (Served & { at: string })[] =>
+  served ? [...servedBefore, { ...served, at }] : servedBefore;
+
 function tally(steps: Scored[]): Tally {
-  const answers = steps.flatMap(({ served, servedInPart = [] }) => (served ? [...servedInPart, served] : servedInPart));
+  const answers = steps.flatMap(answersAt);
   const count = (kind?: Kind): { served: number; wrong: number } => {
     const ofKind = answers.filter((answer) => !kind || answer.kind === kind);
     return { served: ofKind.length, wrong: ofKind.filter(({ wrong }) => wrong).length };

@@ -32,6 +32,12 @@ function leadingResults(messages: LoggedMessage[]): Result[] {
   return messages.slice(0, end < 0 ? undefined : end) as Result[];
 }
 
+/** A log without call ids has its results in the order of the calls. */
+function resultAt({ turn, results }: Pending, position: number): Result | undefined {
+  const loggedId = turn.calls[position]?.id;
+  return loggedId ? results.find(({ id }) => id === loggedId) : results[position];
+}
+
 export class Script {
   #pending: Pending[];
 
@@ -54,6 +60,16 @@ export class Script {
   /** The model's turns from here on. */
   get ahead(): Taken[] {
     return this.#pending.map(({ turn }) => ({ turn, served: false }));
+  }
+
+  /** The calls from here on whose results the log has. */
+  get exchanges(): [Call, Result][] {
+    return this.#pending.flatMap((pending) =>
+      pending.turn.calls.flatMap((call, position): [Call, Result][] => {
+        const result = resultAt(pending, position);
+        return result ? [[call, result]] : [];
+      }),
+    );
   }
 
   /** Takes the messages that come before the next step. */
@@ -88,8 +104,7 @@ export class Script {
       // An answer that makes one call twice has struck it already.
       if (!pending) return undefined;
       const position = pending.turn.calls.findIndex((logged) => isSame(made, logged));
-      const loggedId = pending.turn.calls[position]?.id;
-      const result = loggedId ? pending.results.find(({ id }) => id === loggedId) : pending.results[position];
+      const result = resultAt(pending, position);
       if (!result) return undefined;
       progress.results.push(withCallId(result, made.id));
       pending.results = pending.results.filter((other) => other !== result);

@@ -25,7 +25,7 @@ export function missedThresholds(figures: Score & Savings, wanted: Thresholds): 
     ['waiting', figures.waiting[part].share, wanted.minWaiting],
     ['calls', figures[part].saved / figures[part].steps, wanted.minCalls],
   ] as const;
-  const missed = floors.flatMap(([what, share, least = 0]) =>
+  const missed = floors.flatMap(([what, share, least = -Infinity]) =>
     share < least - ROUNDING ? `${percent(share)} of the ${what} would be saved${where}, below ${percent(least)}` : [],
   );
   const { wrong, served } = figures.overall;

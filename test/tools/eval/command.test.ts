@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import type { EvalReport } from '../../../tools/eval/report.js';
 import { PATIENTLY, Sandbox } from '../cli/sandbox.js';
 import { genAi, otlp, pairsOf, spansOf } from '../logs/kit.js';
-import { call, exchange, jsonLines, renewal, renewals } from './kit.js';
+import { call, exchange, jsonLines, renewal, renewals, reply } from './kit.js';
 
 /** Without audits, nothing is left to chance. */
 const LOOSE = { budget: { read: 0.1, write: 0.1, reply: 0.1 }, audit: { read: 0, write: 0, reply: 0 } };
@@ -37,16 +37,44 @@ test("serves under the home's config, accounts for every step, and leaves no tra
   expect(files()).toEqual(before);
 });
 
-test('--config and --allow-writes apply, and a wrong step is found and ends its run', async () => {
-  const odd = { messages: renewal(500).messages.with(2, call('get_loan', { loan: 'LN-1' }, 'call_a500')) };
-  const box = boxWith([...renewals(119), odd]);
+test('--config and --allow-writes apply, and a wrong write ends its run', async () => {
+  const otherWrite = { messages: renewal(500).messages.with(4, call('renew_copy', { copy: 'CP-1' }, 'call_b500')) };
+  const box = boxWith([...renewals(119), otherWrite]);
   box.configure('not read');
   writeFileSync(join(box.folder, 'try.json'), JSON.stringify(LOOSE));
   expect(await box.json(...EVAL, '--config', 'try.json', '--allow-writes')).toMatchObject({
-    lastQuarter: { steps: 90, saved: 87, wrong: 1, kinds: { write: { served: 29, wrong: 0 } } },
-    wrongAt: [{ at: 'opening', did: 'get_loan', line: 120 }],
-    missed: { 'after-wrong': { steps: 2 } },
+    lastQuarter: { steps: 90, saved: 88, wrong: 1, kinds: { write: { served: 30, wrong: 1 } } },
+    wrongAt: [{ at: 'after get_loan', did: 'renew_copy', line: 120 }],
+    missed: { 'after-wrong': { steps: 1 } },
   });
+});
+
+test('after a needless read the run goes on', async () => {
+  const { messages } = renewal(500);
+  const box = boxWith([...renewals(119), { messages: [...messages.slice(0, 2), reply('We are closed today.')] }]);
+  box.configure(LOOSE);
+  const { lastQuarter, missed, wrongAt } = await box.json(...EVAL);
+  expect(lastQuarter).toMatchObject({ steps: 88, saved: 58, kinds: { read: { served: 30, wrong: 1 } } });
+  expect(wrongAt).toMatchObject([{ at: 'opening', did: '(reply)', line: 120 }]);
+  expect(missed['after-wrong'].steps).toBe(0);
+  expect(Object.values(missed).flatMap(({ top }) => top)).toContainEqual(expect.objectContaining({ line: 120 }));
+});
+
+test('the same seed gives the same report, and another seed other audits', async () => {
+  const box = boxWith(renewals(80));
+  box.configure({ ...LOOSE, audit: { read: 0.3, reply: 0.3 } });
+  const first = await box.json(...EVAL);
+  expect(first.missed.audit.steps).toBeGreaterThan(0);
+  expect(await box.json(...EVAL, '--seed', '1')).toMatchObject({ ...first, advice: expect.anything() });
+  expect((await box.json(...EVAL, '--seed', '2')).missed.audit).not.toEqual(first.missed.audit);
+});
+
+test('advice on a budget names the kinds that it is for, and leaves that of declared reads alone', async () => {
+  const box = boxWith(renewals(30));
+  const { advice } = await box.json(...EVAL, '--allow-writes');
+  const { command } = advice.find(({ change }) => change === 'larger-budget');
+  const { config } = await box.json(...command.replaceAll("'", '').split(' ').slice(1));
+  expect(config).toMatchObject({ budget: { write: 0.05 }, declaredReadBudget: 0.2 });
 });
 
 test('leads with the bill and the waiting, gives advice that works, and gates on thresholds', async () => {
@@ -104,13 +132,14 @@ test('fails on a file without steps, and says why', async () => {
 test.each([
   [['--config', 'absent.json'], 'absent.json does not exist'],
   [['--config', 'runs.gz'], 'not readable as JSON'],
+  [['--cache', 'runs.gz'], 'runs.gz cannot hold the cache'],
 ])('with %j, fails and says: %s', async (flags, message) => {
   const box = boxWith([renewal(0), {}]);
   expect(await box.run(...EVAL, ...flags)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) });
   expect(readdirSync(box.folder)).toEqual(['runs.gz']);
 });
 
-test('shows progress, and Ctrl-C ends the daemon and removes its home', async () => {
+test('shows progress, and Ctrl-C ends the learner and removes its home', async () => {
   const box = boxWith(renewals(20_000));
   const { child, output, ended } = box.start(...EVAL);
   await expect.poll(() => output.stderr, PATIENTLY).toMatch(/Replayed [\d,]+ of 20,000 runs/);

@@ -7,7 +7,7 @@ import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../../../runtime/core/config.js';
-import { homeAt, prepareHome, writeAtomically } from '../../../runtime/shim/home.js';
+import { type Home, homeAt, prepareHome, writeAtomically } from '../../../runtime/shim/home.js';
 import { spawnDaemon } from '../../../runtime/shim/link.js';
 import { describeEmbedder } from '../../health/embedder.js';
 import { CommandError } from '../invocation/error.js';
@@ -20,6 +20,8 @@ export interface Scratch {
   /** A folder to use and keep, in place of a temporary one. */
   folder?: string;
   say(...lines: string[]): void;
+  /** Starts an engine in this process, in place of a daemon, and gives the function that stops it. */
+  startEngine?(home: Home): Promise<() => Promise<void>>;
 }
 
 const SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];
@@ -49,15 +51,18 @@ async function end(daemon: ChildProcess | undefined): Promise<void> {
 
 export async function inScratchHome<T>(
   cli: Invocation,
-  { command, config, folder, say }: Scratch,
+  { command, config, folder, say, startEngine }: Scratch,
   work: (scratch: Invocation, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const interrupt = new AbortController();
   let daemon: ChildProcess | undefined;
+  let stopEngine: (() => Promise<void>) | undefined;
   cli.onSignals(SIGNALS, (name) => {
     interrupt.abort(new CommandError(`The ${command} was interrupted.`, [], 128 + constants.signals[name]));
     // This also ends any wait for the daemon.
     void end(daemon);
+    // A failure to stop is reported where it is awaited, below.
+    stopEngine?.().catch(() => {});
   });
   // Scripted traffic must never reach a fleet's database.
   const home = {
@@ -68,11 +73,14 @@ export async function inScratchHome<T>(
   try {
     prepareHome(home);
     writeAtomically(home.config, `${JSON.stringify(config, null, 2)}\n`);
-    await launch(scratch, () => {
-      // The flag is for a command that is killed outright.
-      daemon = spawnDaemon(home, ['--exit-when-idle']);
-      return daemon;
-    });
+    if (startEngine) stopEngine = await startEngine(home);
+    else {
+      await launch(scratch, () => {
+        // The flag is for a command that is killed outright.
+        daemon = spawnDaemon(home, ['--exit-when-idle']);
+        return daemon;
+      });
+    }
     await awaitEmbedder(scratch, say, interrupt.signal);
     const result = await work(scratch, interrupt.signal);
     interrupt.signal.throwIfAborted();
@@ -81,7 +89,8 @@ export async function inScratchHome<T>(
     interrupt.signal.throwIfAborted();
     throw error;
   } finally {
-    await end(daemon);
-    if (!folder) rmSync(home.root, { recursive: true, force: true });
+    await Promise.all([end(daemon), stopEngine?.()]).finally(() => {
+      if (!folder) rmSync(home.root, { recursive: true, force: true });
+    });
   }
 }

@@ -1,19 +1,20 @@
 // `wellworn eval FILE`
 
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readComparisons } from '../../../daemon/store/reports/steps.js';
 import type { Config } from '../../../runtime/core/config.js';
 import { toolsOf } from '../../../runtime/core/messages/identity.js';
-import { policyFor } from '../../../runtime/core/policy.js';
+import { type Kind, policyFor } from '../../../runtime/core/policy.js';
 import { readConfig } from '../../../runtime/shim/config-file.js';
 import { adviceFor } from '../../eval/advice.js';
 import { breakDown, CAUSES, type Cause, causesOf, topPlaces } from '../../eval/causes.js';
 import { withCosts } from '../../eval/costs.js';
+import { repeatable, startLearner } from '../../eval/learner.js';
 import { type Played, type Replay, replay } from '../../eval/replay.js';
 import { describeEval, type EvalReport } from '../../eval/report.js';
-import { isSaved, playCache, score } from '../../eval/score.js';
+import { answersAt, isSaved, playCache, score } from '../../eval/score.js';
 import { missedThresholds, type Thresholds } from '../../eval/thresholds.js';
 import { LOG_HELP } from '../../logs/help.js';
 import { Skips } from '../../logs/skips.js';
@@ -21,36 +22,45 @@ import type { LoggedStep } from '../../logs/steps.js';
 import { count, figure } from '../../text/numbers.js';
 import { statusOf } from '../access/daemon.js';
 import { readLogOrFail } from '../access/logs.js';
-import { inScratchHome } from '../access/scratch.js';
+import { inScratchHome, type Scratch } from '../access/scratch.js';
 import { readStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
 import { BELOW_THRESHOLD, CommandError } from '../invocation/error.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
-import { parseShare } from '../invocation/values.js';
+import { parseShare, parseWholeNumber } from '../invocation/values.js';
+
+type Budgets = Partial<Record<Kind, number>>;
 
 interface EvalOptions extends ReportOptions, Thresholds {
   config?: string;
   allowWrites?: boolean;
-  budget?: number;
+  budget?: Budgets;
   embeddings: boolean;
   cause?: Cause;
+  cache?: string;
+  seed?: number;
 }
 
 const PROGRESS_EVERY_MS = 5000;
+const DEFAULT_SEED = 1;
 
-function parseBudget(given: string): number {
-  const share = parseShare(given);
+/** `5%` is for all kinds of step, and `write=5%` for one. */
+function parseBudget(given: string, earlier: Budgets = {}): Budgets {
+  const [, kind, amount = given] = /^(read|write|reply)=(.*)$/.exec(given) ?? [];
+  const share = parseShare(amount);
   if (share === 0 || share === 1) throw new InvalidArgumentError('It must be above 0 and below 1.');
-  return share;
+  return kind ? { ...earlier, [kind]: share } : { read: share, write: share, reply: share };
 }
 
 /** The flags that shape a replay, so that a suggested one differs from this one in a single thing. */
-function flagsOf({ config, allowWrites, budget, embeddings }: EvalOptions, added: string[]): string[] {
+function flagsOf({ config, allowWrites, budget, embeddings, cache, seed }: EvalOptions, added: string[]): string[] {
   return [
     ...(config === undefined ? [] : ['--config', config]),
     ...(allowWrites ? ['--allow-writes'] : []),
-    ...(budget === undefined || added.includes('--budget') ? [] : ['--budget', String(budget)]),
+    ...Object.entries(budget ?? {}).flatMap(([kind, share]) => ['--budget', `${kind}=${share}`]),
     ...(embeddings ? [] : ['--no-embeddings']),
+    ...(cache === undefined ? [] : ['--cache', cache]),
+    ...(seed === undefined ? [] : ['--seed', String(seed)]),
     ...added,
   ];
 }
@@ -61,10 +71,23 @@ function configFrom(file: string, { allowWrites, budget, embeddings }: EvalOptio
   config.modelDir &&= resolve(dirname(file), config.modelDir);
   for (const policy of [config, ...Object.values(config.agents ?? {})]) {
     if (allowWrites) policy.serveWrites = true;
-    if (budget) policy.budget = { read: budget, write: budget, reply: budget };
+    if (budget) policy.budget = { ...policy.budget, ...budget };
   }
   if (!embeddings) config.embeddings = false;
   return config;
+}
+
+function prepareCache(cli: Invocation, given: string): string {
+  const folder = cli.resolve(given);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.R_OK | constants.W_OK);
+    return folder;
+  } catch (error) {
+    throw new CommandError(`${given} cannot hold the cache: ${(error as Error).message}`, [
+      'Name a folder of your own.',
+    ]);
+  }
 }
 
 async function replayWithProgress(
@@ -91,7 +114,7 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
   const configured = existsSync(configFile);
   if (options.config !== undefined && !configured) throw new CommandError(`${options.config} does not exist.`, []);
   const config = configFrom(configFile, options);
-  const { budget, audit, serveWrites } = policyFor({ ...config, agents: {} }, '');
+  const { budget, declaredReadBudget, audit, serveWrites } = policyFor({ ...config, agents: {} }, '');
 
   const skips = new Skips();
   const runs = await readLogOrFail(cli, file, skips, 'eval');
@@ -102,14 +125,13 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
   const commandFor = (name: string, ...flags: string[]): string =>
     cli.commandLine(name, file, ...(name === 'eval' ? flagsOf(options, flags) : flags));
 
-  const result = await inScratchHome(cli, { command: 'eval', config, say: cli.warn }, async (scratch, signal) => {
-    const replayed = await replayWithProgress(cli, runs, {
-      home: scratch.home,
-      config,
-      environment: cli.io.environment,
-      assumedTools,
-      signal,
-    });
+  const environment = repeatable(cli.io.environment, options.seed ?? DEFAULT_SEED);
+  const cache = options.cache === undefined ? undefined : prepareCache(cli, options.cache);
+  const learner = { config, environment, cache, modelDir: cli.io.env.WELLWORN_MODEL_DIR, warn: cli.warn };
+  const setup: Scratch = { command: 'eval', config, say: cli.warn, startEngine: (home) => startLearner(home, learner) };
+
+  const result = await inScratchHome(cli, setup, async (scratch, signal) => {
+    const replayed = await replayWithProgress(cli, runs, { home: scratch.home, environment, assumedTools, signal });
     const comparisons = (await readStore(scratch, readComparisons)) ?? new Map();
     const status = await statusOf(scratch);
     if (!status) throw new CommandError('The learner ended during the replay, so there are no figures.', []);
@@ -124,12 +146,14 @@ async function evaluate(cli: Invocation, file: string, options: EvalOptions): Pr
       problems: skips.problems,
       models: [...new Set(steps.flatMap(({ run }) => run.model ?? []))],
       assumedTools: unlisted,
-      config: { file: configured ? configFile : null, budget, audit, serveWrites },
+      config: { file: configured ? configFile : null, budget, declaredReadBudget, audit, serveWrites },
       embedder: { state: status.embedder.state },
       ...figures,
       advice: adviceFor({ runs: played, causes, config, commandFor }),
       exactCache: score(playCache(runs, config)),
-      wrongAt: topPlaces(played.flat().filter(({ served }) => served?.wrong)),
+      wrongAt: topPlaces(
+        played.flat().flatMap((step) => answersAt(step).flatMap(({ wrong, at }) => (wrong ? [{ ...step, at }] : []))),
+      ),
       missed: breakDown(played.flat(), causes),
       failed: missedThresholds(figures, options),
     } satisfies EvalReport;
@@ -146,8 +170,10 @@ export function define(program: Command, cli: Invocation): void {
   })
     .option('--config <file>', "the config to try (default: the home's config.json)")
     .option('--allow-writes', 'as if the config had "serveWrites": true')
-    .option('--budget <share>', 'as if the config had this budget for reads, writes and replies', parseBudget)
+    .option('--budget <share>', 'as if the config had this budget: 5% for all kinds, or write=5% for one', parseBudget)
     .option('--no-embeddings', 'as if the config had "embeddings": false')
+    .option('--seed <number>', `decides which steps are audited (default: ${DEFAULT_SEED})`, parseWholeNumber)
+    .option('--cache <folder>', 'keep the embeddings there, so that the next replay is quicker')
     .addOption(
       new Option('--cause <name>', 'list more of the steps that this kept from being served').choices(
         Object.keys(CAUSES),
