@@ -110,6 +110,11 @@ export function expectOutcome(wanted, got) {
   if (got !== wanted) throw new Error(`a step was ${got}, and the benchmark is of ${wanted} ones`);
 }
 
+export function showHeading() {
+  const node = `Node.js ${process.version}`;
+  console.log(`${node.padEnd(66)}${'figure'.padStart(11)}${'baseline'.padStart(11)}${'ratio'.padStart(7)}`);
+}
+
 export function show(what, figure, baseline, unit, most) {
   const [ratio, written] = [figure / baseline, (number) => `${Number(number.toPrecision(3))} ${unit}`.padStart(11)];
   const verdict = most === undefined ? '' : `${ratio <= most ? 'holds' : 'MISSES'} (at most ${most})`;

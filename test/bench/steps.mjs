@@ -158,9 +158,7 @@ async function firstStep(model) {
   await rig.stop();
 }
 
-export async function steps() {
-  const model = await startModel();
-  const rig = await trained(model, shelfStep, 200);
+export async function servedStep(model, rig) {
   const served = async (step) => expectOutcome('served', await model.ask(rig.shim.fetch, ...step));
   show(
     'A served step of 8 KB, against a bare fetch',
@@ -168,6 +166,12 @@ export async function steps() {
     'ms',
     1,
   );
+}
+
+export async function steps() {
+  const model = await startModel();
+  const rig = await trained(model, shelfStep, 200);
+  await servedStep(model, rig);
   await manyChains(model, rig);
   // What the daemon does with the steps is not the host's cost, and the machine may have no core to spare for it.
   rig.cli('daemon', 'stop');
