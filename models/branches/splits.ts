@@ -86,16 +86,8 @@ export function narrow(
   return tidied(narrowed, settings);
 }
 
-export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synthesis): Table {
-  const aboutRules: Test[] = [];
-  for (const kind of ['resolves', 'repeats'] as const) {
-    for (const hypothesis of hypotheses) {
-      const holds = hypothesis[kind];
-      if (!holds) continue;
-      const yes = [...cases.keys()].filter((index) => holds(cases[index] as Case));
-      aboutRules.push({ condition: { kind, rule: hypothesis.id }, yes });
-    }
-  }
+/** The hypotheses only say which list elements are worth a look. */
+export function tableOfFacts(cases: Case[], hypotheses: Hypothesis[], synthesis: Synthesis): Table {
   const tests = new Map<Condition, Test>();
   const measures = new Map<Scale, Measure>();
   const aboutElements = synthesis.factsAboutElements(hypotheses.map(({ action }) => action));
@@ -108,8 +100,20 @@ export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synt
     }
   }
   for (const { values } of measures.values()) values.sort((a, b) => a.value - b.value);
-  return tidied(
-    { cases, tests: [...aboutRules, ...tests.values()], measures: [...measures.values()] },
-    synthesis.settings,
-  );
+  return tidied({ cases, tests: [...tests.values()], measures: [...measures.values()] }, synthesis.settings);
+}
+
+/** The tests on the facts, and before them those on whether each hypothesis has its values or would repeat a call. */
+export function tableOf(cases: Case[], hypotheses: Hypothesis[], synthesis: Synthesis): Table {
+  const aboutRules: Test[] = [];
+  for (const kind of ['resolves', 'repeats'] as const) {
+    for (const hypothesis of hypotheses) {
+      const holds = hypothesis[kind];
+      if (!holds) continue;
+      const yes = [...cases.keys()].filter((index) => holds(cases[index] as Case));
+      aboutRules.push({ condition: { kind, rule: hypothesis.id }, yes });
+    }
+  }
+  const { tests, measures } = tableOfFacts(cases, hypotheses, synthesis);
+  return tidied({ cases, tests: [...aboutRules, ...tests], measures }, synthesis.settings);
 }

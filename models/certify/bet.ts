@@ -25,6 +25,9 @@ export interface Bet {
   traffic: number;
 }
 
+/** More would say nothing, and in the end overflow. */
+const MOST_WEALTH = 1e12;
+
 /** A seen step stands for 1 / chance steps. Scaling by the least chance of the time keeps that weight at most 1. */
 const weightOf = ({ chance, leastChance }: Trial): number => leastChance / chance;
 
@@ -59,7 +62,7 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     const usualSteps = Math.max(1, Math.floor(past.weight / (past.runs + 1)));
     const sum = sumBy(trials, (trial) => weightOf(trial) * (budget - Number(!trial.right)));
     const margin = Math.min(budget, sum / usualSteps);
-    wealth *= Math.max(0, 1 + stake * margin);
+    wealth = Math.min(MOST_WEALTH, wealth * Math.max(0, 1 + stake * margin));
     against = Math.max(1, against * (1 - Math.max(-1, margin)));
 
     // A part of the first wealth comes into play only by and by, so that a bad start does not lose the bet for good.

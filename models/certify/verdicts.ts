@@ -1,7 +1,7 @@
 // Decides which rules of one version may be served, and says of each of the others what it lacks.
 
 import type { Standing } from '../../runtime/core/chain/catalog.js';
-import { groupBy } from '../../runtime/core/group.js';
+import { groupBy, sumBy } from '../../runtime/core/group.js';
 import type { Kind, Policy, Pool } from '../../runtime/core/policy.js';
 import { mayServe, poolOf } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
@@ -41,7 +41,7 @@ export interface Verdict {
   budget: number;
   /** The least score at which it is served. 1 if it was never promoted. */
   threshold: number;
-  /** The least share of its steps that the certificate wants audited. */
+  /** The least share of its steps to audit. */
   audit: number;
   /** Its own record. */
   cases: number;
@@ -52,7 +52,13 @@ export interface Verdict {
 }
 
 /** A certificate as it is stored. It rests on trials from before an edit if the version's own would not give one. */
-export type StoredCertificate = Certificate & { fromBeforeEdit?: true };
+export interface StoredCertificate extends Certificate {
+  /** The rules that were judged by it. */
+  rules: string[];
+  /** Set if those may not be served. */
+  apart?: true;
+  fromBeforeEdit?: true;
+}
 
 const asPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !right).length;
@@ -61,10 +67,10 @@ const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !righ
  * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
  * no other's misses, and it can be served as soon as it is allowed.
  */
-function poolFor(tools: string[], barred: string | undefined, policy: Policy): Pool {
+function poolFor(tools: string[], barred: string | undefined, policy: Policy): Pool & { apart?: true } {
   const pool = poolOf(policy, tools);
   const apart = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
-  return apart.length ? { ...pool, name: `${pool.name} (${apart.join(', ')})` } : pool;
+  return apart.length ? { ...pool, name: `${pool.name} (${apart.join(', ')})`, apart: true } : pool;
 }
 
 /** A log's host and settings are not known. So it counts only while enough live trials are within the budget by themselves. */
@@ -86,7 +92,7 @@ function certificateOf(
   const live = [...beforeEdit, ...own];
   const certificate = certify(pool, [...confirmed(logged, live, pool, settings), ...live], settings);
   const leansOnPast = beforeEdit.length > 0 && certify(pool, own, settings).threshold === null;
-  return leansOnPast ? { ...certificate, fromBeforeEdit: true } : certificate;
+  return leansOnPast ? { ...certificate, rules: [], fromBeforeEdit: true } : { ...certificate, rules: [] };
 }
 
 /** What a pool lacks for a certificate, in words. */
@@ -124,6 +130,14 @@ function lackOfRule(candidate: Candidate, { all, own }: OwnRecord, certificate: 
     : `more agreeing cases of its own, with a score of ${threshold} or more`;
 }
 
+/** A served step teaches nothing, so without more audits a young rule would stay as unsure as it is. */
+function auditsToLearn({ all }: OwnRecord, threshold: number | null, settings: Settings): number {
+  const served = all.filter(({ score }) => score >= (threshold ?? 1));
+  if (!served.length || served.length >= settings.youngCases) return 0;
+  const doubt = sumBy(served, ({ score }) => 1 - score) / served.length;
+  return Number(Math.min(1, settings.youngAuditFactor * doubt).toFixed(2));
+}
+
 /** `candidates` are the rules of all the version's chains. The verdicts are in the same order. */
 export function judge(
   candidates: Candidate[],
@@ -151,12 +165,14 @@ export function judge(
     const pool = poolFor(tools, barred, policy);
     const certificate = certificates.get(pool.name) ?? certificateOf(pool, ofPool(pool.name), settings);
     certificates.set(pool.name, certificate);
+    certificate.rules.push(rule);
 
     const { own, beforeEdit, logged } = ofAction(action);
     const fresh = own.filter((trial) => trial.rule === rule && trial.seq > (since ?? 0));
     // A rule that has drifted shows for itself that it is right again.
     const record = since === undefined ? { all: [...logged, ...beforeEdit, ...own], own } : { all: fresh, own: fresh };
-    const { threshold, audit } = certificate;
+    const { threshold } = certificate;
+    const audit = Math.max(certificate.audit, auditsToLearn(record, threshold, settings));
     const lacks =
       lackOfRule(candidate, record, certificate, settings) ??
       (threshold === null ? lackOfPool(certificate, settings) : null);

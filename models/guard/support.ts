@@ -32,8 +32,6 @@ export interface LearnedSupport {
 export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   /** Whether a trained model gives the rule its confidence, which then already falls on unfamiliar input. */
   trained: boolean;
-  /** Whether the ranker chooses it. */
-  ranked: boolean;
   /** Whether its action reads the prompt's clock. The hour matters to no other rule. */
   readsClock: boolean;
   /** The share of its chain's cases that the rule is right on. */
@@ -62,7 +60,12 @@ const holdsValues = ({ channel }: ChannelRecord): boolean => channel.aspect === 
  * another value there is an alarm. In a place that most cases lack, few values are no sign of that. Days come slowly, and
  * a literal that was right on two of them is no rewording of the date.
  */
-function isPinned(record: ChannelRecord, cases: Case[], { hasLiteral }: SupportTerms, { support }: Settings): boolean {
+function isPinned(
+  record: ChannelRecord,
+  cases: Case[],
+  { hasLiteral }: Pick<SupportTerms, 'hasLiteral'>,
+  { support }: Settings,
+): boolean {
   const { channel, known, filled } = record;
   const few = channel.aspect === 'day' ? 1 : support.fewValues;
   return hasLiteral && known.length <= few && filled >= support.leastShown * cases.length;
@@ -138,20 +141,25 @@ function toolsAlwaysCalled(cases: Case[]): string[] {
 }
 
 /**
- * A needless read costs only tokens, and the ranker has already weighed all that the run holds. So such a read needs only
- * arguments of a known form, no call that it would repeat, no new failure, and the values that its literals were seen with.
+ * The guard of a read that the ranker chooses. A needless read costs only tokens, and the ranker has already weighed all that
+ * the run holds. So it needs only arguments of a known form, no call that it would repeat, no new failure, and the values that
+ * its literals were seen with.
  */
-function readSupport(cases: Case[], turnOn: (example: Case) => Turn, terms: SupportTerms, settings: Settings): Support {
+export function learnReadSupport(turns: Map<Case, Turn>, hasLiteral: boolean, settings: Settings): Support {
   const tally = new ChannelTally(settings);
   const matters = ({ aspect, place }: Channel): boolean =>
     aspect === 'error' ||
     aspect === 'repeat' ||
     place?.origin.kind === 'argument' ||
-    (aspect === 'exact' && terms.hasLiteral);
-  const isAsked = ({ origin }: Place): boolean => terms.hasLiteral && ['message', 'hole'].includes(origin.kind);
-  for (const example of cases) tally.add(example, observe(example.context, turnOn(example), isAsked), matters);
-  const closed = tally.records().filter((record) => !holdsValues(record) || isPinned(record, cases, terms, settings));
-  const channels = closed.map(({ channel, known }) => [channel.name, { known, tolerance: 0 }]);
+    (aspect === 'exact' && hasLiteral);
+  const isAsked = ({ origin }: Place): boolean => hasLiteral && ['message', 'hole'].includes(origin.kind);
+  for (const [example, turn] of turns) tally.add(example, observe(example.context, turn, isAsked), matters);
+  const isClosed = (record: ChannelRecord): boolean =>
+    !holdsValues(record) || isPinned(record, [...turns.keys()], { hasLiteral }, settings);
+  const channels = tally
+    .records()
+    .filter(isClosed)
+    .map(({ channel, known }) => [channel.name, { known, tolerance: 0 }]);
   return { channels: Object.fromEntries(channels), ranges: {}, after: [] };
 }
 
@@ -162,8 +170,6 @@ export function learnSupport(
   terms: SupportTerms,
   settings: Settings,
 ): LearnedSupport {
-  if (terms.kind === 'read' && terms.ranked)
-    return { support: readSupport(cases, turnOn, terms, settings), turnedAway: new Set(), openText: [] };
   const tally = new ChannelTally(settings);
   const numbers = new Map<string, Extent[]>();
   for (const example of cases) {

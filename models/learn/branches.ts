@@ -1,11 +1,9 @@
 // Decides how a chain chooses its rule. Where plain conditions settle that, they are kept as branches, so that a listing
 // reads as code. The rest is left to the ranker.
 
-import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { Node } from '../../runtime/core/chain/chain.js';
 import type { Condition } from '../../runtime/core/chain/condition.js';
 import { append, sumBy } from '../../runtime/core/group.js';
-import type { Ranker } from '../../runtime/core/inference/ranker.js';
 import type { Source } from '../../runtime/core/messages/source.js';
 import { subexpressionsOf } from '../../runtime/core/operators/index.js';
 import { Labels } from '../branches/labels.js';
@@ -16,12 +14,12 @@ import { growTree, leavesOf } from '../branches/tree.js';
 import type { Case } from '../case.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import type { Synthesis } from '../synthesis/synthesis.js';
-import { trainRanker } from './ranker.js';
 
 export interface Branches {
   root: Node;
-  ranker?: Ranker;
-  /** For each rule that can be chosen, the cases that come to it and agree with it. */
+  /** The cases that are left to the ranker. */
+  ranked: Case[];
+  /** For each rule that a leaf names, the cases that come to it and agree with it. */
   agreeing: Map<string, Case[]>;
   /** The leaves that name one rule, with all the cases that come to them. */
   leaves: Map<Extract<Node, { kind: 'rule' }>, Case[]>;
@@ -32,7 +30,6 @@ export interface Choices {
   hypotheses: Hypothesis[];
   /** Whether the order of the run's last turns means nothing. */
   ignoresOrder: boolean;
-  last?: Ranker;
 }
 
 /** Sizes are a hint for the ranker. A branch on one would hold only by chance. */
@@ -50,8 +47,8 @@ function readsWording(condition: Condition): boolean {
   return condition.kind === 'resolves';
 }
 
-export function fitBranches({ cases, hypotheses, ignoresOrder, last }: Choices, synthesis: Synthesis): Branches {
-  const { settings, terms } = synthesis;
+export function fitBranches({ cases, hypotheses, ignoresOrder }: Choices, synthesis: Synthesis): Branches {
+  const { settings } = synthesis;
   const limits = settings.branches;
   const labels = new Labels(cases, hypotheses, settings);
   const table = tableOf(cases, hypotheses, synthesis);
@@ -97,16 +94,5 @@ export function fitBranches({ cases, hypotheses, ignoresOrder, last }: Choices, 
     const makesNoDifference = yes.kind === no.kind && yes.kind !== 'if' && yes.kind !== 'rule';
     return makesNoDifference ? yes : { kind: 'if', ...part.branch, yes, no };
   }
-  const root = nodeFor(tree);
-  if (!ranked.length) return { root, agreeing, leaves };
-
-  const standsAlone = ({ action }: Hypothesis): boolean =>
-    terms.match.reads === 'effect' && terms.kindOf(toolsIn(action)) === 'read';
-  const others = hypotheses.filter((one) => !standsAlone(one));
-  const exclusive = new Labels(cases, others, settings);
-  const ranker = trainRanker({ table, exclusive, reads: hypotheses.filter(standsAlone), last }, settings);
-  for (const { id, explains } of hypotheses.filter(({ id }) => ranker.labels.includes(id))) {
-    for (const example of ranked.filter(explains)) append(agreeing, id, example);
-  }
-  return { root, ranker, agreeing, leaves };
+  return { root: nodeFor(tree), ranked, agreeing, leaves };
 }

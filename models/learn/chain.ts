@@ -1,14 +1,16 @@
-// Compiles the chain for one anchor: the agent's rules that are right there, then branches, guards and confidence.
+// Compiles the chain for one anchor from its plan: gives each rule its guard, and each leaf its confidence.
 
 import { expressionsOf, perform, toolsIn } from '../../runtime/core/chain/action.js';
-import type { Habits, Program, Rule } from '../../runtime/core/chain/chain.js';
+import type { Habits, Node, Program, Rule } from '../../runtime/core/chain/chain.js';
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { ruleId } from '../../runtime/core/chain/chain-file.js';
+import type { Condition } from '../../runtime/core/chain/condition.js';
+import type { Support } from '../../runtime/core/chain/support.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
 import { checkSupport } from '../../runtime/core/guard/support.js';
+import type { Ranker } from '../../runtime/core/inference/ranker.js';
 import { canonical, isScalar, walk } from '../../runtime/core/json.js';
-import type { Anchor } from '../../runtime/core/messages/anchor.js';
 import type { Layout } from '../../runtime/core/messages/json-reply.js';
 import { jsonReply, layoutOf } from '../../runtime/core/messages/json-reply.js';
 import { Evaluator, inputsOf } from '../../runtime/core/operators/index.js';
@@ -19,11 +21,9 @@ import type { Case } from '../case.js';
 import { spansTasks, totalWeight } from '../case.js';
 import type { LearnedSupport, SupportTerms } from '../guard/support.js';
 import { isLatestResult, learnSupport } from '../guard/support.js';
-import { Answers } from '../synthesis/answers.js';
-import { withBundles } from '../synthesis/bundles.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
 import { toolsCalledIn } from '../synthesis/hypothesis.js';
-import { fitBranches } from './branches.js';
+import type { Plan } from './plan.js';
 import type { Rules } from './rules.js';
 
 export interface Fitted {
@@ -110,37 +110,37 @@ function modelsFor(hypotheses: Hypothesis[], { classifiers, taggers, valueRanker
   };
 }
 
-export interface Place {
-  anchor: Anchor;
-  cases: Case[];
-  /** The program that this one replaces. */
-  program?: Program;
-  known?: Program;
+/** The rule ids in a chain name its anchor too. */
+function withRuleIds(program: Program, idOf: (action: string) => string): Program {
+  const inCondition = (condition: Condition): Condition =>
+    'rule' in condition ? { ...condition, rule: idOf(condition.rule) } : condition;
+  const inNode = (node: Node): Node => {
+    if (node.kind === 'rule') return { ...node, rule: idOf(node.rule) };
+    if (node.kind !== 'if') return node;
+    return { ...node, condition: inCondition(node.condition), yes: inNode(node.yes), no: inNode(node.no) };
+  };
+  const { root, rules, ranker } = program;
+  return {
+    ...program,
+    root: inNode(root),
+    rules: Object.fromEntries(Object.entries(rules).map(([id, rule]) => [idOf(id), rule])),
+    ...(ranker && { ranker: { ...ranker, labels: ranker.labels.map(idOf), clues: ranker.clues.map(inCondition) } }),
+  };
 }
 
+/** `readGuards` holds the guard of each read that the ranker chooses, which is the same at all anchors. */
 export function compileChain(
-  { anchor, cases, program: last, known = last }: Place,
+  plan: Plan,
+  { ranker, readGuards }: { ranker?: Ranker; readGuards: Map<string, Support> },
   found: Rules,
-  { poolOf }: { poolOf(tools: string[]): Pool },
+  poolOf: (tools: string[]) => Pool,
 ): Fitted {
+  const { anchor, cases, known, answers, actions, branches } = plan;
+  const { root, ranked, agreeing, leaves } = branches;
   const { synthesis } = found;
   const { settings } = synthesis;
   const { match } = synthesis.terms;
-  const possible = new Answers(cases, synthesis.terms, settings);
-  const isRightHere = ({ explains }: Hypothesis): boolean =>
-    spansTasks(cases.filter(explains), settings.tasksPerAction);
-  const chosen = found.hypotheses.filter((one) => isRightHere(possible.lifted(one)));
-  const answers = new Answers(cases, synthesis.terms, settings, possible.neededAmong(chosen, cases));
-  const lifted = chosen.map((one) => answers.lifted(one));
-  const actions = withBundles(lifted, cases, answers, synthesis).map((one) => ({
-    ...one,
-    id: ruleId(anchor, one.action),
-  }));
-  const ignoresOrder = match.reads === 'effect' && anchor.kind === 'after';
-  const branches = fitBranches({ cases, hypotheses: actions, ignoresOrder, last: last?.ranker }, synthesis);
-  const { root, ranker, agreeing, leaves } = branches;
-
-  const tested = conditionsOf(branches).flatMap((condition) => ('rule' in condition ? [condition.rule] : []));
+  const tested = conditionsOf({ root, ranker }).flatMap((condition) => ('rule' in condition ? [condition.rule] : []));
   const needed = new Set([...agreeing.keys(), ...(ranker?.labels ?? []), ...tested]);
   const hypotheses = actions.filter(({ id }) => needed.has(id));
   const models = modelsFor(hypotheses, found.models);
@@ -148,19 +148,22 @@ export function compileChain(
   const router = routingTool(cases, settings);
   const rules: Program['rules'] = {};
   for (const hypothesis of hypotheses) {
-    const { id, action, meaning } = hypothesis;
-    const rightOn = agreeing.get(id) ?? cases.filter(hypothesis.explains);
+    const { id, action, meaning, explains } = hypothesis;
+    const chosen = [...(agreeing.get(id) ?? []), ...(ranker?.labels.includes(id) ? ranked.filter(explains) : [])];
+    const rightOn = chosen.length ? chosen : cases.filter(explains);
     const terms: SupportTerms = {
       ...poolOf(toolsIn(action)),
       trained: ranker !== undefined || hypothesis.trained,
-      ranked: ranker !== undefined,
       readsClock: inputsOfAction(hypothesis).some(({ kind }) => kind === 'clock' || kind === 'named date'),
       share: totalWeight(rightOn) / totalWeight(cases),
       hasLiteral: synthesis.hasLiteral(action),
       isRoute: toolsIn(action).join() === router,
       ignoresOrder: match.reads === 'effect',
     };
-    const learned = learnSupport(rightOn, hypothesis.turnOn, terms, settings);
+    const shared = ranker && readGuards.get(id);
+    const learned: LearnedSupport = shared
+      ? { support: shared, turnedAway: new Set(), openText: [] }
+      : learnSupport(rightOn, hypothesis.turnOn, terms, settings);
     const rule: Rule = { action, support: learned.support };
     if (action.kind === 'json') rule.layout = commonestLayout(rightOn);
     if (isSafetyCheck(hypothesis, learned.openText, cases, settings)) rule.safetyCheck = true;
@@ -175,5 +178,8 @@ export function compileChain(
   if (match.reads === 'effect' && (!known || known.habits?.byKnowledge)) habits.byKnowledge = true;
   const reads = hypotheses.filter(({ action }) => match.reads === 'effect' && poolOf(toolsIn(action)).kind === 'read');
   if (reads.some((read) => answers.comesLate(read, cases))) habits.readsLate = true;
-  return { program: { root, rules, models, ...(ranker && { ranker }), habits }, hypotheses };
+
+  const ids = new Map(hypotheses.map(({ id, action }) => [id, ruleId(anchor, action)]));
+  const program = withRuleIds({ root, rules, models, ranker, habits }, (id) => ids.get(id) ?? id);
+  return { program, hypotheses: hypotheses.map((one) => ({ ...one, id: ids.get(one.id) as string })) };
 }

@@ -13,7 +13,7 @@ import type { Case } from '../case.js';
 import { bySeq, type Trial } from '../certify/trial.js';
 import type { ProseTerms } from '../replies/fields.js';
 import { fitCalibrations } from './calibration.js';
-import { compileChain } from './chain.js';
+import { compileChains } from './compile.js';
 import type { Evidence } from './evidence.js';
 import { trialsIn } from './evidence.js';
 import { findRules } from './rules.js';
@@ -100,9 +100,14 @@ function fitted<Chain extends ChainData>(chains: Chain[], agent: Agent): Chain[]
   );
   const calibrationOf = fitCalibrations(trials.sort(bySeq), settings);
 
-  return lessons.map(({ chain, all, cases, disowned }) => {
-    if (chain.pinned || (!chain.program && all.length < settings.fits.leastCases)) return chain;
-    const { program, hypotheses } = compileChain({ ...chain, cases }, rules, agent);
+  const places = lessons
+    .filter(({ chain, all }) => !chain.pinned && (chain.program || all.length >= settings.fits.leastCases))
+    .map(({ chain: { anchor, program, known = program }, cases }) => ({ anchor, cases, last: program, known }));
+  const compiled = compileChains(places, rules, agent.poolOf);
+
+  return lessons.map(({ chain, all, disowned }) => {
+    const { program, hypotheses = [] } = compiled[places.findIndex(({ anchor }) => anchor === chain.anchor)] ?? {};
+    if (!program) return chain;
     for (const [id, rule] of Object.entries(program.rules)) {
       rule.calibration = calibrationOf({ anchor: anchorName(chain.anchor), tools: toolsIn(rule.action), rule: id });
     }

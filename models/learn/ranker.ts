@@ -1,86 +1,156 @@
-// Trains the ranker that chooses among a chain's rules, from the messages and from what the run has found out.
+// Trains an agent's one ranker, on the cases of all the anchors at which no condition settles the rule. Each of their chains
+// gets the weights for its own rules.
 
+import type { Program } from '../../runtime/core/chain/chain.js';
 import type { Condition } from '../../runtime/core/chain/condition.js';
+import type { Classifier } from '../../runtime/core/inference/classifier.js';
 import { clueFeature } from '../../runtime/core/inference/classifier.js';
+import { pack, unpack } from '../../runtime/core/inference/packed.js';
 import type { Ranker } from '../../runtime/core/inference/ranker.js';
-import { canonical } from '../../runtime/core/json.js';
-import type { Settings } from '../../runtime/core/settings.js';
+import { canonical, own } from '../../runtime/core/json.js';
+import { obtain } from '../../runtime/core/memo.js';
+import { READING } from '../../runtime/core/settings.js';
 import type { Labels } from '../branches/labels.js';
 import { UNEXPLAINED } from '../branches/labels.js';
-import { Scorer } from '../branches/scorer.js';
-import type { Table, Test } from '../branches/splits.js';
-import { limitsOn } from '../branches/splits.js';
-import { bestLimit } from '../branches/tree.js';
+import type { Test } from '../branches/splits.js';
 import type { Case } from '../case.js';
-import { spansTasks } from '../case.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
+import { actionId } from '../synthesis/hypothesis.js';
+import type { Synthesis } from '../synthesis/synthesis.js';
+import type { Labelled } from '../training/classifier.js';
 import { trainClassifier } from '../training/classifier.js';
+import { cluesAbout } from './clues.js';
 
-/** The ranker reads the words of these by itself. */
-function isWordOfTalk(condition: Condition): boolean {
-  return condition.kind === 'mentions' && ['message', 'messages', 'reply'].includes(condition.source.kind);
-}
-
-/** The tests that say most about any of these labellings. Of those that hold in the very same cases, the plainest is kept. */
-function cluesIn({ cases, tests, measures }: Table, labellings: string[][], settings: Settings): Test[] {
-  const { mostClues, leastClueGain, limitsTried } = settings.classifier;
-  const scorers = labellings.map((labels) => new Scorer(labels));
-  const limits = measures.flatMap((measure) => [
-    ...scorers.slice(0, 1).flatMap((scorer) => bestLimit(measure, scorer, settings)),
-    ...limitsOn(measure, limitsTried),
-  ]);
-  const isShared = ({ yes }: Test): boolean =>
-    spansTasks(
-      yes.map((row) => cases[row] as Case),
-      settings.tasksPerAction,
-    );
-  const telling = [...tests.filter(({ condition }) => !isWordOfTalk(condition)), ...limits]
-    .map((test) => ({ test, gain: Math.max(...scorers.map((scorer) => scorer.gainOf(test.yes))) }))
-    .filter(({ test, gain }) => gain >= leastClueGain && isShared(test));
-  const distinct = new Map(telling.toReversed().map((one) => [`${one.test.yes.length} ${one.gain.toFixed(6)}`, one]));
-  return [...distinct.values()]
-    .sort((a, b) => b.gain - a.gain)
-    .slice(0, mostClues)
-    .map(({ test }) => test);
-}
-
-/** A clue's feature is named by its position, which changes from one fit to the next. */
-function withCluesAt(clues: Condition[], last: Ranker): Ranker {
-  const now = new Map(clues.map((clue, position) => [canonical(clue), clueFeature(position)]));
-  const renamed = new Map(last.clues.map((clue, position) => [clueFeature(position), now.get(canonical(clue))]));
-  return { ...last, features: last.features.map((name) => (renamed.has(name) ? (renamed.get(name) ?? '\0') : name)) };
-}
-
+/** What the ranker has to choose among at one anchor. Rules are known here by the ids of their actions. */
 export interface Contest {
-  table: Table;
-  /** Says which one of the rules that exclude each other is right in each case. */
-  exclusive: Labels;
+  anchor: string;
+  cases: Case[];
+  /** The rules that exclude each other, and which one of them is right in each case. */
+  rivals: Hypothesis[];
+  winners: Labels;
   /** The rules that can be right beside others. */
   reads: Hypothesis[];
-  last?: Ranker;
+  /** The chain's last program. */
+  last?: Program;
 }
 
-export function trainRanker({ table, exclusive, reads, last }: Contest, settings: Settings): Ranker {
-  const { cases } = table;
-  const rivals = [UNEXPLAINED, ...exclusive.rulesIn(cases).map(({ id }) => id)];
-  const winners = exclusive.of(cases).map((id) => (rivals.includes(id) ? id : UNEXPLAINED));
-  const rightReads = cases.map((example) => reads.filter(({ explains }) => explains(example)).map(({ id }) => id));
-  const ofReads = reads.map(({ id }) => rightReads.map((right) => String(right.includes(id))));
-  const tests = cluesIn(table, [winners, ...ofReads.slice(0, settings.classifier.readsWithClues)], settings);
+/** What no rule explains differs from anchor to anchor, so each has its own label for that. */
+const unexplainedAt = ({ anchor }: Contest): string => `at ${anchor}`;
 
-  const examples = cases.map((example, row) => ({
-    context: example.context,
-    task: example.task,
-    right: [winners[row] as string, ...(rightReads[row] as string[])],
-    unknown: reads
-      .filter(({ resolves, isMoot }) => resolves?.(example) === false || isMoot?.(example))
-      .map(({ id }) => id),
-    clues: [] as number[],
-  }));
-  for (const [position, { yes }] of tests.entries()) for (const row of yes) examples[row]?.clues.push(position);
+function labelsOf(contest: Contest): { exclusive: string[]; reads: string[] } {
+  const { cases, winners, reads } = contest;
+  return {
+    exclusive: [unexplainedAt(contest), ...winners.rulesIn(cases).map(({ id }) => id)],
+    reads: reads.map(({ id }) => id),
+  };
+}
 
+function examplesOf(contest: Contest): Labelled[] {
+  const { cases, winners, reads } = contest;
+  const { exclusive } = labelsOf(contest);
+  // The guard turns away a read that would repeat a call, unless the model has been seen to repeat it.
+  const repeating = reads.filter((read) => cases.some((one) => read.repeats?.(one) && read.explains(one)));
+  const isAsked = (read: Hypothesis, example: Case): boolean =>
+    read.resolves?.(example) !== false &&
+    !read.isMoot?.(example) &&
+    (repeating.includes(read) || !read.repeats?.(example));
+  return winners.of(cases).map((winner, row) => {
+    const example = cases[row] as Case;
+    const asked = reads.filter((read) => isAsked(read, example));
+    const right = asked.filter(({ explains }) => explains(example)).map(({ id }) => id);
+    return {
+      context: example.context,
+      task: example.task,
+      among: [...exclusive, ...asked.map(({ id }) => id)],
+      right: [exclusive.includes(winner) ? winner : unexplainedAt(contest), ...right],
+      clues: [],
+    };
+  });
+}
+
+/** Whether each rule has all its values, and whether it would repeat a call, at the anchors that have the rule. */
+function testsOnRules(contests: Contest[]): Test[] {
+  const tests = new Map<string, Test>();
+  let firstRow = 0;
+  for (const { cases, rivals, reads } of contests) {
+    for (const hypothesis of [...rivals, ...reads]) {
+      for (const kind of ['resolves', 'repeats'] as const) {
+        const condition = { kind, rule: hypothesis.id };
+        const { yes } = obtain(tests, `${kind} ${hypothesis.id}`, () => ({ condition, yes: [] }));
+        for (const [row, example] of cases.entries()) if (hypothesis[kind]?.(example)) yes.push(firstRow + row);
+      }
+    }
+    firstRow += cases.length;
+  }
+  return [...tests.values()];
+}
+
+/** A chain's last ranker in the names of this fit. A clue's feature is named by its position, which may have changed. */
+function renamed(contest: Contest, clues: Condition[]): Classifier[] {
+  const { ranker, rules } = contest.last ?? {};
+  if (!ranker) return [];
+  const idOf = (rule: string): string => {
+    const action = own(rules, rule)?.action;
+    return action ? actionId(action) : unexplainedAt(contest);
+  };
+  const now = new Map(clues.map((clue, position) => [canonical(clue), clueFeature(position)]));
+  const names = new Map(
+    ranker.clues.map((clue, position) => [
+      clueFeature(position),
+      now.get(canonical('rule' in clue ? { ...clue, rule: idOf(clue.rule) } : clue)) ?? 'a clue that is gone',
+    ]),
+  );
+  const features = ranker.features.map((name) => names.get(name) ?? name);
+  return [{ ...ranker, features, labels: ranker.labels.map(idOf) }];
+}
+
+/** The weights for one anchor's rules, without the features that say nothing about them. */
+function sliceFor(contest: Contest, whole: Classifier, allClues: Condition[]): Ranker {
+  const { exclusive, reads } = labelsOf(contest);
+  const columns = [...exclusive, ...reads].map((label) => whole.labels.indexOf(label));
+  const matrix = unpack(whole.weights);
+  const weightsIn = (row: number): number[] =>
+    columns.map((column) => matrix[row * whole.labels.length + column] as number);
+  const ids = new Set([...contest.rivals, ...contest.reads].map(({ id }) => id));
+  const clueOf = new Map(allClues.map((clue, position) => [clueFeature(position), clue]));
+
+  const clues: Condition[] = [];
+  const features: string[] = [];
+  const weights: number[] = [];
+  for (const [row, name] of whole.features.entries()) {
+    const clue = clueOf.get(name);
+    if (weightsIn(row).every((weight) => !weight) || (clue && 'rule' in clue && !ids.has(clue.rule))) continue;
+    features.push(clue ? clueFeature(clues.push(clue) - 1) : name);
+    weights.push(...weightsIn(row));
+  }
+  const size = READING.embeddingSize;
+  const dense = whole.embedding && unpack(whole.embedding);
+  const embedding = dense && columns.flatMap((column) => [...dense.subarray(column * size, (column + 1) * size)]);
+  return {
+    labels: [UNEXPLAINED, ...exclusive.slice(1), ...reads],
+    counts: columns.map((column) => whole.counts[column] ?? 0),
+    features,
+    weights: pack(Float32Array.from(weights)),
+    ...(embedding && { embedding: pack(Float32Array.from(embedding)) }),
+    clues,
+    exclusive: exclusive.length,
+  };
+}
+
+/** Gives the ranker for each contest's chain. */
+export function trainRanker(contests: Contest[], synthesis: Synthesis): Map<Contest, Ranker> {
+  if (!contests.length) return new Map();
+  const examples = contests.flatMap(examplesOf);
+  const cases = contests.flatMap((contest) => contest.cases);
+  const hypotheses = contests.flatMap(({ rivals, reads }) => [...rivals, ...reads]);
+  const exclusive = [...new Set(contests.flatMap((contest) => labelsOf(contest).exclusive))];
+  const reads = [...new Set(contests.flatMap((contest) => labelsOf(contest).reads))];
+
+  const tests = cluesAbout({ cases, examples, reads, hypotheses, onRules: testsOnRules(contests) }, synthesis);
+  for (const [position, { yes }] of tests.entries()) for (const row of yes) examples[row]?.clues?.push(position);
   const clues = tests.map(({ condition }) => condition);
-  const labels = [...rivals, ...reads.map(({ id }) => id)];
-  const problem = { examples, labels, exclusive: rivals.length, last: last && withCluesAt(clues, last) };
-  return { ...trainClassifier(problem, settings), clues, exclusive: rivals.length };
+  const last = contests.flatMap((contest) => renamed(contest, clues));
+  const problem = { examples, labels: [...exclusive, ...reads], exclusive: exclusive.length, last };
+  const whole = trainClassifier(problem, synthesis.settings);
+  return new Map(contests.map((contest) => [contest, sliceFor(contest, whole, clues)]));
 }

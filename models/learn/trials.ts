@@ -22,8 +22,8 @@ import type { Evidence } from './evidence.js';
 export interface Judge {
   terms: Terms;
   vectorOf: VectorOf;
-  /** The least chance that a step with these tools had of being seen, while the new cases came. By default, 1. */
-  leastChance?(tools: string[]): number;
+  /** The least chance that a step with these tools had of being seen, at the time of this step. By default, 1. */
+  leastChance?(tools: string[], seq: number): number;
   settings: Settings;
 }
 
@@ -91,7 +91,7 @@ export function withPredictions(evidence: Evidence, program: Program, cases: Cas
         uncalibrated: rounded(uncalibrated),
         right: agreement === 'agree',
         chance: 1 / weight,
-        leastChance: Math.min(1 / weight, leastChance?.(tools) ?? 1),
+        leastChance: Math.min(1 / weight, leastChance?.(tools, seq) ?? 1),
         ...(isNewRead && { reads: digest(turnKey(turn), DIGEST_LENGTH) }),
         ...(stopped && { stopped }),
       };

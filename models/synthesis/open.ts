@@ -196,7 +196,7 @@ class FieldLearner {
       const examples = this.#cases
         .map((example) => ({ ...example, right: [textAt(example, path)] }))
         .filter(({ right: [label = ''] }) => labels.has(label));
-      const last = this.#training.last.map(({ classifiers }) => own(classifiers, model)).find(Boolean);
+      const last = this.#training.last.flatMap(({ classifiers }) => own(classifiers, model) ?? []).slice(0, 1);
       classifier = trainClassifier({ examples, labels: [...labels].sort(), last }, this.#settings);
       this.classifiers[model] = classifier;
     };

@@ -6,15 +6,15 @@ import { obtain } from '../../runtime/core/memo.js';
 import type { EvaluationContext } from '../../runtime/core/messages/context.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
-import { add, carriedOver, descend, epochsFor, seeded, sharedFeatures } from './descent.js';
+import { add, carriedOver, descend, epochsFor, type Matrix, seeded, sharedFeatures } from './descent.js';
 
 export interface Labelled {
   context: EvaluationContext;
   task: string;
   /** One of the exclusive labels, and any of the others. */
   right: string[];
-  /** The labels of which it says nothing. */
-  unknown?: string[];
+  /** The labels of which it says anything, the exclusive ones first. By default, all. */
+  among?: string[];
   /** The positions of the clues that hold. */
   clues?: number[];
 }
@@ -24,8 +24,8 @@ export interface Problem {
   labels: string[];
   /** How many of the first labels exclude each other. By default, all do. */
   exclusive?: number;
-  /** The classifier of the last fit, whose weights the descent starts from. */
-  last?: Classifier;
+  /** What the last fit gave, whose weights the descent starts from. */
+  last: Classifier[];
 }
 
 interface Row {
@@ -35,7 +35,7 @@ interface Row {
   firstClue: number;
   vector: Float32Array | undefined;
   right: number[];
-  /** The labels that it is scored against, in their order. */
+  /** The labels that it is scored against, the exclusive ones first. */
   rivals: number[];
 }
 
@@ -53,7 +53,7 @@ function rowsOf(examples: Labelled[], labels: string[], settings: Settings): { f
   });
   const shared = sharedFeatures(numbered, ({ all }) => all, settings.tasksPerWord);
   const kept = new Map(shared.map((number, position) => [number, position]));
-  const rows = examples.map(({ context, right, unknown = [], clues = [] }, index): Row => {
+  const rows = examples.map(({ context, right, among = labels, clues = [] }, index): Row => {
     const { all, values } = numbered[index] as (typeof numbered)[number];
     const features = all.filter((number) => kept.has(number)).map((number) => kept.get(number) as number);
     return {
@@ -62,7 +62,7 @@ function rowsOf(examples: Labelled[], labels: string[], settings: Settings): { f
       firstClue: features.length - clues.length,
       vector: context.vector,
       right: right.flatMap((label) => positions(labels).get(label) ?? []),
-      rivals: [...labels.keys()].filter((label) => !unknown.includes(labels[label] as string)),
+      rivals: among.map((label) => positions(labels).get(label) as number),
     };
   });
   const names = [...numbers.keys()];
@@ -73,13 +73,19 @@ export function trainClassifier(problem: Problem, settings: Settings): Classifie
   const { examples, labels, exclusive = labels.length, last } = problem;
   const { wordRate, embeddingRate, dropout, smallestGradient } = settings.classifier;
   const { features, rows } = rowsOf(examples, labels, settings);
-  const weights = carriedOver(last && [last.weights, last.features, last.labels], features, labels, settings);
+  const weights = carriedOver(
+    last.map((one) => [one.weights, one.features, one.labels]),
+    features,
+    labels,
+    settings,
+  );
+  const embedded = last.flatMap((one): Matrix[] => (one.embedding ? [[one.embedding, one.labels, DIMENSIONS]] : []));
   const embedding = rows.every(({ vector }) => vector)
-    ? carriedOver(last?.embedding && [last.embedding, last.labels, DIMENSIONS], labels, DIMENSIONS, settings)
+    ? carriedOver(embedded, labels, DIMENSIONS, settings)
     : undefined;
 
   const random = seeded(settings.seed + rows.length);
-  descend(rows, epochsFor(rows.length, last !== undefined, settings), random, (row, pace) => {
+  descend(rows, epochsFor(rows.length, last.length > 0, settings), random, (row, pace) => {
     const { vector, rivals, right } = row;
     const starts: number[] = [];
     const values: number[] = [];

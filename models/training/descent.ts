@@ -21,28 +21,24 @@ export function sharedFeatures<Example extends { task: string }, Feature>(
   return [...tasks].flatMap(([feature, seen]) => (seen.length >= leastTasks ? [feature] : []));
 }
 
+export type Matrix = [values: Packed, rows: string[], columns: string[]];
+
 /**
- * A matrix with these rows and columns, which starts from the one of the last fit. That one is shrunk, so that what is
- * learned over and over does not grow ever surer, and what no case shows any more fades.
+ * A matrix with these rows and columns, which starts from those of the last fit. They are shrunk, so that what is learned
+ * over and over does not grow ever surer, and what no case shows any more fades.
  */
-export function carriedOver(
-  last: [matrix: Packed, rows: string[], columns: string[]] | undefined,
-  rows: string[],
-  columns: string[],
-  { descent }: Settings,
-): Float32Array {
+export function carriedOver(last: Matrix[], rows: string[], columns: string[], { descent }: Settings): Float32Array {
   const matrix = new Float32Array(rows.length * columns.length);
-  if (!last) return matrix;
-  const [packed, lastRows, lastColumns] = last;
-  const before = unpack(packed);
-  const columnBefore = columns.map((name) => positions(lastColumns).get(name));
-  for (const [row, name] of rows.entries()) {
-    const rowBefore = positions(lastRows).get(name);
-    if (rowBefore === undefined) continue;
-    for (let column = 0; column < columns.length; column += 1) {
-      const from = columnBefore[column];
-      if (from === undefined) continue;
-      matrix[row * columns.length + column] = descent.kept * (before[rowBefore * lastColumns.length + from] as number);
+  for (const [packed, lastRows, lastColumns] of last) {
+    const before = unpack(packed);
+    const columnsNow = lastColumns.map((name) => positions(columns).get(name));
+    for (const [from, name] of lastRows.entries()) {
+      const row = positions(rows).get(name);
+      for (let index = 0; row !== undefined && index < columnsNow.length; index += 1) {
+        const column = columnsNow[index];
+        const weight = before[from * columnsNow.length + index] as number;
+        if (column !== undefined) matrix[row * columns.length + column] = descent.kept * weight;
+      }
     }
   }
   return matrix;

@@ -24,12 +24,14 @@ function entropy(yes: number, all: number): number {
   return yes && yes < all ? -yes * Math.log(yes / all) - (all - yes) * Math.log(1 - yes / all) : 0;
 }
 
-/** How much a column says, in nats, about which of so many rows are among `yes`. */
-export function gainAbout(yes: number[], length: number): (column: Rows) => number {
+/** How much a column says, in nats, about which of so many rows are among `yes`. With `among`, only those rows count. */
+export function gainAbout(yes: number[], length: number, among = [...Array(length).keys()]): (column: Rows) => number {
   const hits = rowsOf(yes, length);
+  const counted = rowsOf(among, length);
+  const all = among.length;
   return (column) => {
-    const size = countInBoth(column, column);
+    const size = countInBoth(counted, column);
     const hitsInside = countInBoth(hits, column);
-    return entropy(yes.length, length) - entropy(hitsInside, size) - entropy(yes.length - hitsInside, length - size);
+    return entropy(yes.length, all) - entropy(hitsInside, size) - entropy(yes.length - hitsInside, all - size);
   };
 }

@@ -30,10 +30,10 @@ export function trainTagger(examples: Marked[], last: Tagger | undefined, settin
   const names = statesOf(labels);
   const before = statesOf(last?.labels ?? []);
   // The stored weights are scaled for a sentence of which no feature is hidden.
-  const weights = carriedOver(last && [last.weights, last.features, before], features, names, settings).map(
+  const weights = carriedOver(last ? [[last.weights, last.features, before]] : [], features, names, settings).map(
     (weight) => weight / (1 - dropout),
   );
-  const transitions = carriedOver(last && [last.transitions, before, before], names, names, settings);
+  const transitions = carriedOver(last ? [[last.transitions, before, before]] : [], names, names, settings);
   const sentences = examples.map(({ passage, spans }) => {
     const rows = rowsOf(passage, features);
     const gold = rows.map(() => 0);

@@ -257,15 +257,13 @@ export const TALLY = permit({
 
 /** The configured rate is the least, and 0 turns audits off. A young rule is audited more, and so is one whose certificate asks for that. */
 export function auditRate(answered: Answered): number {
-  const { step, policy, standing, prediction } = answered;
+  const { step, policy, standing } = answered;
   if (!isAudited(answered, standing)) return 0;
   const owed = owedRate(answered);
   if (owed !== undefined) return owed;
   const { settings } = step;
   const configured = policy.audit[standing.kind];
-  // A served step teaches nothing, so a young rule would stay as unsure as it is.
-  const ifYoung = settings.youngAuditFactor * Math.max(configured, 1 - prediction.confidence);
-  const forAge = standing.young ? ifYoung : configured;
+  const forAge = standing.young ? configured * settings.youngAuditFactor : configured;
   return Math.min(1, Math.max(forAge, standing.audit ?? 0));
 }
 

@@ -21,8 +21,8 @@ export const classifierSchema = z.object({
 export type Classifier = z.infer<typeof classifierSchema>;
 
 /**
- * The features of the user's messages and of the reply that the last one answers, each with its value. A group of
- * features has a fixed Euclidean length.
+ * The features of the user's messages, of the reply that the last one answers, and of what has just happened, each with
+ * its value. A group of features has a fixed Euclidean length.
  */
 function readFeatures(context: EvaluationContext): Map<string, number> {
   const { stemLength, biasValue, earlierMessagesValue, signsValue, replyValue } = READING;
@@ -41,6 +41,10 @@ function readFeatures(context: EvaluationContext): Map<string, number> {
   addGroup(new Set(signs.map(({ text }) => `sign: ${text}`)), signsValue);
   const asked = context.answeredReply ? tokensOf(context.answeredReply) : [];
   addGroup(new Set(asked.map(({ word }, index) => `reply: ${asked[index - 1]?.word ?? '^'} ${word}`)), replyValue);
+  features.set(
+    `after: ${context.latest.length ? context.shapeOfTurn(0) : context.anchor.kind}`,
+    READING.conditionValue,
+  );
   return features;
 }
 

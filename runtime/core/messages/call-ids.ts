@@ -11,6 +11,8 @@ const COUNTER = 3;
 const SERIAL = COUNTER + 1;
 /** Each later letter stands for a doubt that is smaller by this factor. */
 const DOUBT_STEP = 0.9;
+/** Goes into the checksum. Stored runs also have served ids without it, which hold no score. */
+const SCORED = 'scored ';
 const SEAL = 2;
 const CHECKSUM = 3;
 const SERIALS = ALPHABET.length ** COUNTER;
@@ -37,7 +39,7 @@ export class CallIds {
     }
     serial += ALPHABET[Math.min(ALPHABET.length - 1, Math.round(Math.log(1 - score) / Math.log(DOUBT_STEP)))];
     const sealed = serial + lettersOf(serial + history, SEAL);
-    return sealed + lettersOf(sealed, CHECKSUM);
+    return sealed + lettersOf(SCORED + sealed, CHECKSUM);
   }
 
   /** A predicted turn as it is served, with an id for each call. */
@@ -46,13 +48,17 @@ export class CallIds {
   }
 }
 
-export function isServedCallId(id: string): boolean {
-  return id.length === SERIAL + SEAL + CHECKSUM && lettersOf(id.slice(0, -CHECKSUM), CHECKSUM) === id.slice(-CHECKSUM);
+function hasChecksum(id: string, mark: string): boolean {
+  return (
+    id.length === SERIAL + SEAL + CHECKSUM && lettersOf(mark + id.slice(0, -CHECKSUM), CHECKSUM) === id.slice(-CHECKSUM)
+  );
 }
+
+export const isServedCallId = (id: string): boolean => hasChecksum(id, SCORED) || hasChecksum(id, '');
 
 /** The score with which a call was served. The model's own calls are right, and have 1. */
 export function scoreOfCall(id: string): number {
-  return isServedCallId(id) ? 1 - DOUBT_STEP ** ALPHABET.indexOf(id.charAt(COUNTER)) : 1;
+  return hasChecksum(id, SCORED) ? 1 - DOUBT_STEP ** ALPHABET.indexOf(id.charAt(COUNTER)) : 1;
 }
 
 export function servedOnAnotherHistory(id: string, history: string): boolean {

@@ -194,8 +194,8 @@ export const LEARNING = {
 
   classifier: {
     /** Learning rates. Features have length 1, so these are large. */
-    wordRate: 1.5,
-    embeddingRate: 2,
+    wordRate: 1,
+    embeddingRate: 5,
     /** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
     dropout: 0.3,
     /** Smaller gradients are skipped, which is most of them. */
@@ -203,8 +203,7 @@ export const LEARNING = {
     /** So many conditions are read beside the messages, each of which must say this many nats about some rule. */
     mostClues: 150,
     leastClueGain: 2,
-    /** Clues are sought for so many reads of a chain, the commonest first, and among so many limits on each number. */
-    readsWithClues: 12,
+    /** So many limits are tried on each number. */
     limitsTried: 5,
     /** Messages are embedded if there are so many, and over this share has a word that no other task has. */
     casesForEmbedding: 30,
@@ -290,7 +289,7 @@ export const LEARNING = {
   /** When a program is fitted, and on what. */
   fits: {
     /** An anchor gets a chain once it has so many cases. */
-    leastCases: 5,
+    leastCases: 3,
     /** A fit is due when the agent's cases have grown by this share. */
     growth: 0.09,
     /** A chain with little traffic learns from a new case after this long. */

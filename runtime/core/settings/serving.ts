@@ -11,7 +11,7 @@ export const SERVING = {
   /** An answer's tokens are estimated high, since one that is over the request's limit must not be served. */
   bytesPerToken: 2,
   tokensPerCall: 8,
-  /** A young rule's record is short, so it is audited this many times as often, or this many times its doubt. */
+  /** A young rule's record is short, so it is audited this many times as often, and at least this many times its usual doubt. */
   youngAuditFactor: 2,
   /** The share of whole runs that are served nothing. Only these show whether the model needs the reads that it is served. */
   controlShare: 0.01,
