@@ -1,14 +1,14 @@
 // `wellworn/web`: a `fetch` that serves frozen chains from memory. It needs only the APIs of the web.
 
 import * as z from 'zod';
-import { programDigest } from './core/chain/chain-file.js';
+import { writtenDigest } from './core/chain/chain-file.js';
 import { live } from './core/guard/decide.js';
 import { frozenEmbedder } from './core/guard/embedding.js';
 import { decideFrozen } from './core/guard/frozen.js';
 import { type ChainSource, EditedChain, type Embed } from './core/guard/guarded-step.js';
 import { Trace } from './core/guard/trace.js';
-import { own } from './core/json.js';
-import { memoize } from './core/memo.js';
+import { at, type Json, own } from './core/json.js';
+import { obtain } from './core/memo.js';
 import { CallIds } from './core/messages/call-ids.js';
 import { SETTINGS } from './core/settings.js';
 import { frozenFileSchema } from './exported/frozen-file.js';
@@ -36,7 +36,9 @@ function sourceOf(chains: object): ChainSource & { salt: string } {
   const read = frozenFileSchema.safeParse(chains);
   if (!read.success) throw new Error(`The chains cannot be read.\n${z.prettifyError(read.error)}`);
   const { versions, snapshots, programs, config, salt } = read.data;
-  const digestOf = memoize(programDigest);
+  const digests = new Map<string, string>();
+  const digestOf = (id: string): string =>
+    obtain(digests, id, () => writtenDigest(at(chains as Json, ['programs', id])));
   return {
     salt,
     config,
@@ -50,7 +52,7 @@ function sourceOf(chains: object): ChainSource & { salt: string } {
       const program = own(programs, id);
       if (!program) return new Error('it is missing');
       // The guard reads only the program.
-      return digestOf(program) === digest ? { id, anchor: { kind: 'opening' }, program } : new EditedChain();
+      return digestOf(id) === digest ? { id, anchor: { kind: 'opening' }, program } : new EditedChain();
     },
     refresh() {},
   };
@@ -74,7 +76,7 @@ export function frozenFetch(chains: object, options: FrozenOptions = {}): typeof
     const { outcome, prediction, version } = decision;
     if (outcome !== 'served' || !prediction) return headersFor(decision);
     // Some platforms give no randomness while a module loads, so nothing is drawn before a request.
-    const turn = new CallIds(Math.random).assign(prediction.turn, trace.asked.history);
+    const turn = new CallIds(Math.random).assign(prediction.turn, trace.asked.history, prediction.confidence);
     const id = crypto.randomUUID().replaceAll('-', '').slice(-STEP_ID_LENGTH);
     const { type, body } = protocol.serve(read.wire, turn, id, version?.snapshot || read.request.model, Date.now());
     const response = new Response(body, { headers: { 'content-type': type, ...headersFor(decision) } });

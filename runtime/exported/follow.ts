@@ -19,7 +19,7 @@ import { EvaluationContext, promptInput } from '../core/messages/context.js';
 import { Evaluator, type Expr } from '../core/operators/index.js';
 import { SETTINGS } from '../core/settings.js';
 import type { ChatMessage } from '../protocols/chat.js';
-import { learnedSchema } from './learned.js';
+import { parseLearned } from './learned.js';
 import { type Host, hostOf, type PathOptions, type PathResult, runToEnd, type Stop } from './loop.js';
 import { actionOf, Run, stepOf } from './run.js';
 import type { Choice, Guard, Step, StepFunction } from './step.js';
@@ -56,7 +56,7 @@ interface Made {
 /** The step that the chain came to. `confidence` is that of the choice, times that of the values. */
 type Proposal = { step: Step; confidence: number };
 
-const readLearned = memoize((learned: object) => learnedSchema.parse(learned));
+const readLearned = memoize(parseLearned);
 const readPolicy = memoize((policy: object) => configSchema.parse(policy));
 
 const noSupport = (): Support => ({ channels: {}, ranges: {}, after: [] });

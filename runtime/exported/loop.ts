@@ -129,7 +129,8 @@ export async function runToEnd<Answer>(
     if (begun && !wouldMake(decision.prediction.turn, begun.turn, decision.test?.terms))
       return { reason: 'new-path', detail: 'the history ends in a call that the chain would not make' };
 
-    const turn = begun?.turn ?? callIds.assign(decision.prediction.turn, trace.asked.history);
+    const turn =
+      begun?.turn ?? callIds.assign(decision.prediction.turn, trace.asked.history, decision.prediction.confidence);
     const calls = (begun?.open ?? turn.calls).map((call) => ({
       id: call.id,
       name: call.name,

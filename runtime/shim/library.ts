@@ -11,18 +11,19 @@ import {
   type VersionEntry,
 } from '../core/chain/catalog.js';
 import type { Chain } from '../core/chain/chain.js';
-import { chainSchema, programDigest } from '../core/chain/chain-file.js';
+import { chainSchema, writtenDigest } from '../core/chain/chain-file.js';
 import type { Config } from '../core/config.js';
 import type { Environment } from '../core/environment.js';
 import { groupBy } from '../core/group.js';
 import type { ChainSource } from '../core/guard/guarded-step.js';
 import { EditedChain } from '../core/guard/guarded-step.js';
+import { at, type Json } from '../core/json.js';
 import { type Home, readSalt, stampOf } from './home.js';
 import { holds, type Lease, readLease } from './lease.js';
 import { readPanic } from './panic.js';
 import { configInForce } from './permissions.js';
 
-const readJson = (file: string): unknown => JSON.parse(new TextDecoder().decode(readFileSync(file)));
+const readJson = (file: string): Json => JSON.parse(new TextDecoder().decode(readFileSync(file)));
 
 function attempt<T>(read: () => T): T | Error {
   try {
@@ -89,8 +90,9 @@ export class Library implements ChainSource {
     if (loaded) this.#stamps.delete(loaded.file);
     this.#changed(file);
     const chain = attempt(() => {
-      const read = chainSchema.parse(readJson(file));
-      if (entry.digest && entry.digest !== programDigest(read.program)) throw new EditedChain();
+      const written = readJson(file);
+      const read = chainSchema.parse(written);
+      if (entry.digest && entry.digest !== writtenDigest(at(written, ['program']))) throw new EditedChain();
       return read;
     });
     this.#chains.set(entry.id, { revision: entry.revision, file, chain });

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chainSchema } from '../../runtime/core/chain/chain-file.js';
-import { predict } from '../../runtime/core/guard/table.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import { recordSchema } from '../../runtime/shim/records.js';
 import { recordsOf } from '../../tools/import/records.js';
 import { lintChain } from '../../tools/lint/chain.js';
@@ -54,7 +53,7 @@ test('a damaged chain that passes its schema can be linted and run', async () =>
       if (!chain) return;
       accepted += 1;
       expect(lintChain(chain, [], undefined, {})).toBeInstanceOf(Array);
-      const outcome = predict(chain.program, sceneOf(REFUND.request), SETTINGS);
+      const outcome = predict(chain.program, sceneOf(REFUND.request));
       expect(['turn' in outcome !== 'reason' in outcome, polluted()]).toEqual([true, false]);
     }),
     RUNS,

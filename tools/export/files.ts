@@ -5,7 +5,8 @@ import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { type ChainEntry, catalogSchema, versionSchema } from '../../runtime/core/chain/catalog.js';
 import type { Chain, Program } from '../../runtime/core/chain/chain.js';
-import { chainSchema, programDigest, programSchema } from '../../runtime/core/chain/chain-file.js';
+import { chainSchema, programSchema, writtenDigest } from '../../runtime/core/chain/chain-file.js';
+import { upgraded } from '../../runtime/core/chain/upgrade.js';
 import type { Config } from '../../runtime/core/config.js';
 import { at, isObject, type Json, jsonSchema, type Path, walk } from '../../runtime/core/json.js';
 import { tooDeep } from '../../runtime/core/text/structure.js';
@@ -34,6 +35,8 @@ export interface ChainFile {
   file: string;
   /** Missing if there are `problems`. */
   chain?: Chain;
+  /** Of its program as that is written. */
+  digest?: string;
   problems: string[];
   /** What the export that it lies in says. */
   version?: ExportedVersion;
@@ -68,7 +71,7 @@ export function readIndex(folder: string, cwd: string): Exported | undefined {
 /** The schema drops a key that it does not know, and with it a misspelt guard. */
 function unknownKeys(given: Json, program: Program): Path[] {
   const read = programSchema.encode(program) as Json;
-  return walk(given).flatMap(([path]) =>
+  return walk(upgraded(given) as Json).flatMap(([path]) =>
     path.length && at(read, path) === undefined && isObject(at(read, path.slice(0, -1))) ? [path] : [],
   );
 }
@@ -76,12 +79,12 @@ function unknownKeys(given: Json, program: Program): Path[] {
 /** `file` is the name by which messages speak of it. It may be relative to `cwd`. */
 export function readChainFile(file: string, cwd: string, index = readIndex(dirname(file), cwd)): ChainFile {
   let chain: Chain;
+  let written: Json;
   try {
     const value = readJson(resolve(cwd, file));
     chain = chainSchema.parse(value);
-    const problems = unknownKeys(at(value, ['program']) ?? null, chain.program).map(
-      (path) => `program.${path.join('.')}: unknown key`,
-    );
+    written = at(value, ['program']) ?? null;
+    const problems = unknownKeys(written, chain.program).map((path) => `program.${path.join('.')}: unknown key`);
     if (problems.length) return { file, problems };
   } catch (error) {
     return { file, problems: causeOf(error) };
@@ -89,7 +92,15 @@ export function readChainFile(file: string, cwd: string, index = readIndex(dirna
   const entryIn = ({ chains }: ExportedVersion) => Object.values(chains).find(({ id }) => id === chain.id);
   const version = index?.versions.find(entryIn);
   const config = index && readConfig(resolve(cwd, dirname(file), '..', 'config.json'));
-  return { file, chain, problems: [], version, entry: version && entryIn(version), config };
+  return {
+    file,
+    chain,
+    digest: writtenDigest(written),
+    problems: [],
+    version,
+    entry: version && entryIn(version),
+    config,
+  };
 }
 
 /** A path is a chain's file, an export, or the `chains` folder in one. */
@@ -101,6 +112,6 @@ export function readChainFiles(path: string, cwd: string): ChainFile[] {
   return names.sort().map((name) => readChainFile(join(folder, name), cwd, index));
 }
 
-export function isEdited({ chain, entry }: ChainFile): boolean {
-  return !chain || programDigest(chain.program) !== entry?.digest;
+export function isEdited({ digest, entry }: ChainFile): boolean {
+  return !digest || digest !== entry?.digest;
 }

@@ -1,4 +1,4 @@
-// How a chain is written down, in its file and in the store. There a rule is a `step`, and a forest a `jury`.
+// How a chain is written down, in its file and in the store. There a rule is a `step`.
 //
 // The schemas work both ways: `parse` reads the written form, and `encode` gives it.
 
@@ -21,11 +21,11 @@ import { actionSchema } from './action.js';
 import type { Chain, Node, Program } from './chain.js';
 import { conditionSchema } from './condition.js';
 import { supportSchema } from './support.js';
+import { upgraded } from './upgrade.js';
 
-export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 2 } as const;
+export const CHAIN_FORMAT = { format: 'wellworn.chain', version: 3 } as const;
 
-/** A chain of version 1 is one of version 2 that uses none of the parts which that added. */
-const VERSIONS_READ = [1, CHAIN_FORMAT.version];
+const VERSIONS_READ = [1, 2, CHAIN_FORMAT.version];
 
 const leafSchema = z.codec(
   z.object({ kind: z.literal('step'), step: z.string(), confidence: z.number() }),
@@ -70,7 +70,7 @@ const habitsSchema = z.object({
   plain: names,
 });
 
-export const programSchema = z.codec(
+const currentProgramSchema = z.codec(
   z.object({
     root: nodeSchema,
     steps: z.record(z.string(), ruleSchema),
@@ -90,6 +90,12 @@ export const programSchema = z.codec(
   },
 );
 
+/** Reads a program of any version, and writes one of the current version. */
+export const programSchema = z.codec(z.unknown(), currentProgramSchema, {
+  decode: (written, payload) => upgraded(written, payload) as z.input<typeof currentProgramSchema>,
+  encode: (written) => written,
+});
+
 export const chainSchema = z.codec(
   z.object({
     format: z.literal(CHAIN_FORMAT.format),
@@ -108,8 +114,12 @@ export const chainSchema = z.codec(
 export const parseProgram = (text: string): Program => programSchema.parse(JSON.parse(text));
 export const stringifyProgram = (program: Program): string => JSON.stringify(programSchema.encode(program));
 
-/** An export holds this for each program, so that an edited one is not served on the certificate of another. */
-export const programDigest = (program: Program): string => digest(canonical(programSchema.encode(program)));
+/**
+ * An export holds this for each program, so that an edited one is not served on the certificate of another. It is of the
+ * program as it stands in its file, so it outlasts a change of the format.
+ */
+export const writtenDigest = (written: unknown): string => digest(canonical(written));
+export const programDigest = (program: Program): string => writtenDigest(programSchema.encode(program));
 
 /** A rule's standing is stored under its id, so this may never change. */
 export function ruleId(anchor: Anchor, action: Action): string {

@@ -91,7 +91,7 @@ test('the code of any program compiles, passes the linter, and does what the eva
   );
   const pairs = JSON.parse(await project.node('--input-type=module', '-e', COMPARE));
 
-  // Code does not look at the input of a step that it never takes.
+  // Where a branch leads to a step that is never taken, the code does not look at the input.
   const differing = pairs.filter(({ code, evaluator }) =>
     code.reason === 'young-step' ? evaluator.turn : JSON.stringify(code) !== JSON.stringify(evaluator),
   );

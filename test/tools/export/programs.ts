@@ -74,7 +74,11 @@ const expr = fc.letrec((tie) => {
         unit: pick('day', 'hour'),
         pattern: pick('YYYY-MM-DD'),
       }),
-      pick({ kind: 'tagged', model: 'tagger', label: 'verb' }, { kind: 'class', model: 'values' }),
+      pick(
+        { kind: 'tagged', model: 'tagger', label: 'verb' },
+        { kind: 'class', model: 'values' },
+        { kind: 'ranked', model: 'skus' },
+      ),
     ),
     number: any(
       pick(field('number', 'total'), field('number', 'lines', -1, 'price'), { kind: 'const', value: -2.5 }),
@@ -155,7 +159,7 @@ const { tree } = fc.letrec((tie) => ({
     { maxDepth: 3, withCrossShrink: false },
     fc.oneof(
       { weight: 5, arbitrary: node('rule', { rule, confidence: pick(0.99, 0.99, 0.7, 0.4) }) },
-      { weight: 3, arbitrary: pick({ kind: 'vote' }, { kind: 'class', model: 'rules' }, { kind: 'live' }) },
+      { weight: 3, arbitrary: pick({ kind: 'rank' }, { kind: 'rank' }, { kind: 'live' }) },
     ),
     {
       weight: 3,
@@ -182,13 +186,6 @@ const support = fc.record({
     similarity: 0.5,
   }),
 });
-const forest = condition.chain((tested) =>
-  pick(0.99, 0.8, 0.1).map((vote) => ({
-    conditions: [tested],
-    trees: [[0, vote, 0.9]],
-    calibration: { ceiling: 1, exponent: 1 },
-  })),
-);
 const classifier = (labels: string[]) => ({
   labels,
   counts: [90, 90, 90],
@@ -203,15 +200,33 @@ const marked = ['cancel', 'send'].flatMap((verb) =>
   })),
 );
 const models = {
-  classifiers: { rules: classifier(RULES), values: classifier(['"one"', '"two"', '']) },
+  classifiers: { values: classifier(['"one"', '"two"', '']) },
   taggers: { tagger: trainTagger(marked, SETTINGS) },
+  valueRankers: { skus: { places: [`result(${READ}).state`], type: 'string', weights: { '': 1.5 } } },
 };
 
+const calibration = pick(undefined, { bias: -0.7, slope: 1 }, { bias: 0.5, slope: 1.2 });
+const ranker = fc.tuple(condition, pick(0, 0, 1, 3), pick(0, 2)).map(([clue, exclusive, weight]) => ({
+  ...classifier(RULES),
+  clues: [clue],
+  exclusive,
+  crosses: [
+    {
+      all: [],
+      none: [0],
+      weights: [
+        [1, weight],
+        [2, weight],
+      ],
+    },
+  ],
+}));
+
 export const program: fc.Arbitrary<Program> = fc
-  .tuple(tree, condition, ...RULES.map(() => fc.record({ action, support, forest, correction: pick(undefined, 2) })))
-  .map(([root, clue, ...rules]) => ({
+  .tuple(tree, ranker, ...RULES.map(() => fc.record({ action, support, calibration })))
+  .map(([root, ranker, ...rules]) => ({
     root,
-    clues: [clue],
+    ranker,
     models,
     rules: Object.fromEntries(RULES.map((id, index) => [id, rules[index]])),
   }));
