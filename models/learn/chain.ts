@@ -5,11 +5,11 @@ import type { Habits, Node, Program, Rule } from '../../runtime/core/chain/chain
 import { conditionsOf } from '../../runtime/core/chain/chain.js';
 import { ruleId } from '../../runtime/core/chain/chain-file.js';
 import type { Condition } from '../../runtime/core/chain/condition.js';
+import type { Ranker } from '../../runtime/core/chain/ranker.js';
 import type { Support } from '../../runtime/core/chain/support.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Channel } from '../../runtime/core/guard/channel.js';
 import { checkSupport } from '../../runtime/core/guard/support.js';
-import type { Ranker } from '../../runtime/core/inference/ranker.js';
 import { canonical, isScalar, walk } from '../../runtime/core/json.js';
 import type { Layout } from '../../runtime/core/messages/json-reply.js';
 import { jsonReply, layoutOf } from '../../runtime/core/messages/json-reply.js';

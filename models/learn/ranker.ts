@@ -3,10 +3,10 @@
 
 import type { Program } from '../../runtime/core/chain/chain.js';
 import type { Condition } from '../../runtime/core/chain/condition.js';
+import type { Ranker } from '../../runtime/core/chain/ranker.js';
 import type { Classifier } from '../../runtime/core/inference/classifier.js';
 import { clueFeature } from '../../runtime/core/inference/classifier.js';
 import { pack, unpack } from '../../runtime/core/inference/packed.js';
-import type { Ranker } from '../../runtime/core/inference/ranker.js';
 import { canonical, own } from '../../runtime/core/json.js';
 import { obtain } from '../../runtime/core/memo.js';
 import { READING } from '../../runtime/core/settings.js';

@@ -6,7 +6,6 @@ import * as z from 'zod';
 import { matchSchema } from '../config.js';
 import { digest } from '../digest.js';
 import { classifierSchema } from '../inference/classifier.js';
-import { rankerSchema } from '../inference/ranker.js';
 import { calibrationSchema } from '../inference/score.js';
 import { taggerSchema } from '../inference/tagger.js';
 import { valueRankerSchema } from '../inference/value-ranker.js';
@@ -20,6 +19,7 @@ import type { Action } from './action.js';
 import { actionSchema } from './action.js';
 import type { Chain, Node, Program } from './chain.js';
 import { conditionSchema } from './condition.js';
+import { rankerSchema } from './ranker.js';
 import { supportSchema } from './support.js';
 import { upgraded } from './upgrade.js';
 

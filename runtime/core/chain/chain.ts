@@ -1,7 +1,6 @@
 // A chain: what an agent does at one point of its runs, as a tree of branches that ends in guarded rules.
 
 import type { Match } from '../config.js';
-import type { Ranker } from '../inference/ranker.js';
 import type { Calibration } from '../inference/score.js';
 import type { Meaning } from '../meaning/meaning.js';
 import type { ProseFields } from '../meaning/prose-fields.js';
@@ -10,6 +9,7 @@ import type { Layout } from '../messages/json-reply.js';
 import type { Models } from '../operators/operator.js';
 import type { Action } from './action.js';
 import type { Condition } from './condition.js';
+import type { Ranker } from './ranker.js';
 import type { Support } from './support.js';
 
 export interface Branch {

@@ -5,16 +5,15 @@
 // the old scores stay in force, so each score is kept as nearly as it can be, and rather lowered than raised.
 
 import * as z from 'zod';
-import { MESSAGE_WORDS } from '../guard/channel.js';
 import type { Classifier } from '../inference/classifier.js';
 import { classifierSchema } from '../inference/classifier.js';
 import type { Packed } from '../inference/packed.js';
 import { pack, positions, unpack } from '../inference/packed.js';
-import type { Cross } from '../inference/ranker.js';
 import type { Calibration } from '../inference/score.js';
 import { logit } from '../inference/score.js';
 import { at, canonical, isObject, type Json, jsonSchema, own } from '../json.js';
 import { obtain } from '../memo.js';
+import type { Cross } from './ranker.js';
 
 /** A tree of a random forest: a vote, or the position of a condition and where to go on if it holds and if it does not. */
 type Juror = number | [condition: number, yes: Juror, no: Juror];
@@ -92,7 +91,7 @@ function calibrationFor(correction: number): Calibration {
  * is the usual share, and is now counted for every message.
  */
 function noveltyOf(support: unknown): number {
-  const tolerance = at(support as Json, ['channels', MESSAGE_WORDS, 'tolerance']);
+  const tolerance = at(support as Json, ['channels', 'message: words', 'tolerance']);
   return typeof tolerance === 'number' ? Math.max(0, tolerance) / 2 : 0;
 }
 

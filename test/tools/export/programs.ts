@@ -201,7 +201,7 @@ const marked = ['cancel', 'send'].flatMap((verb) =>
 );
 const models = {
   classifiers: { values: classifier(['"one"', '"two"', '']) },
-  taggers: { tagger: trainTagger(marked, SETTINGS) },
+  taggers: { tagger: trainTagger(marked, undefined, SETTINGS) },
   valueRankers: { skus: { places: [`result(${READ}).state`], type: 'string', weights: { '': 1.5 } } },
 };
 

@@ -1,11 +1,11 @@
 // Evaluates a chain's ranker, which says how likely the model is to do what each rule does.
 
 import * as z from 'zod';
-import type { Condition } from '../chain/condition.js';
-import { conditionSchema } from '../chain/condition.js';
+import { classifierSchema, logitsOf, tempered, toProbabilities } from '../inference/classifier.js';
 import { scoreOfCall } from '../messages/call-ids.js';
 import type { EvaluationContext } from '../messages/context.js';
-import { classifierSchema, logitsOf, tempered, toProbabilities } from './classifier.js';
+import type { Condition } from './condition.js';
+import { conditionSchema } from './condition.js';
 
 const position = z.int().min(0);
 
