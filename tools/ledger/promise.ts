@@ -55,9 +55,10 @@ export async function readEstimates(store: Store, chains: ChainSummary[]): Promi
   const serving = chains.filter(({ state, served, disabled }) => state === 'promoted' && served && !disabled);
   for (const [version, agent] of new Map(serving.map((chain) => [chain.version, chain.agent]))) {
     for (const certificate of await certificatesOf(store, version)) {
-      const { kind, budget, alpha, bets, fromBeforeEdit } = certificate;
+      const { kind, budget, alpha, bets, apart, fromBeforeEdit } = certificate;
       const passed = bets.find(({ threshold }) => threshold === certificate.threshold);
-      if (!passed) continue;
+      // A pool is set apart if its rules may not be served.
+      if (!passed || apart) continue;
       const { trials, misses, wrong } = passed;
       const evidence = { trials, misses, bestGuess: wrong, wrongAtMost: budget, confidence: 1 - alpha };
       estimates.push({ agent, kind, budget, fromBeforeEdit, ...evidence });

@@ -3,12 +3,14 @@
 import type { ChainDetails, ChainSummary } from '../../daemon/store/reports/chains.js';
 import { own } from '../../runtime/core/json.js';
 import { hintOf, type Versions } from '../ledger/current.js';
+import { listCertificate } from '../listing/certificate.js';
 import { listProgram, replyTemplate } from '../listing/program.js';
+import { paragraphs } from '../text/layout.js';
 import { shortId } from '../text/names.js';
 import { figure } from '../text/numbers.js';
 import { type Html, html } from './html.js';
 
-export interface ListedChain extends ChainSummary, Pick<ChainDetails, 'program' | 'rules'> {}
+export interface ListedChain extends ChainSummary, Pick<ChainDetails, 'program' | 'rules' | 'certificates'> {}
 
 /** The listing has them all. */
 const REPLIES_SHOWN = 5;
@@ -32,7 +34,8 @@ ${wording !== undefined && html`<span class="quiet">Your wording: <code>${wordin
 export function drawChain(chain: ListedChain, versions: Versions): Html {
   const { id, state, disabled, agent, version, anchor, served, steps, revision, program, rules } = chain;
   const isReplaced = versions.replaced.has(version);
-  const lines = listProgram(program, rules, false).map((line) => html`<span>${line}\n</span>`);
+  const listing = paragraphs(listProgram(program, rules, false), ...chain.certificates.map(listCertificate));
+  const lines = listing.map((line) => html`<span>${line}\n</span>`);
   return html`<article id="chain-${id}"><code>${shortId(id)}</code>
 ${isReplaced ? html`<b class="tag shadow">not in use</b>` : html`<b class="tag ${state}">${state}</b>`}
 ${disabled && html`<b class="tag hot">disabled</b>`} ${agent} ${hintOf(versions, version)} at <code>${anchor}</code>

@@ -1,5 +1,6 @@
 // The chains that have a program, and all that the store knows of one.
 
+import type { StoredCertificate } from '../../../models/certify/verdicts.js';
 import { toolsIn } from '../../../runtime/core/chain/action.js';
 import type { Program } from '../../../runtime/core/chain/chain.js';
 import { parseProgram } from '../../../runtime/core/chain/chain-file.js';
@@ -16,6 +17,7 @@ import { revisionsOf } from '../revisions.js';
 import type { Store } from '../store.js';
 import type { RevisionRow, Tally } from '../tables.js';
 import { readTallies, total } from '../tallies.js';
+import { certificatesOf } from '../versions.js';
 import { readVersion } from './versions.js';
 
 export interface ChainSummary {
@@ -58,6 +60,8 @@ export interface RuleReport {
 export interface ChainDetails {
   program: Program;
   rules: RuleReport[];
+  /** Of each pool that one of its rules is in. */
+  certificates: StoredCertificate[];
   /** Counts the rules that have since left the program too. */
   demotions: number;
   revisions: (Pick<RevisionRow, 'revision' | 'at' | 'origin'> & { steps: string[]; promoted: string[] })[];
@@ -143,8 +147,10 @@ export async function readChain(
       wording: policy.wording(id),
     });
   }
+  const certificates = await certificatesOf(store, chain.version);
   return {
     program,
+    certificates: certificates.filter((pool) => pool.rules.some((id) => Object.hasOwn(program.rules, id))),
     rules: rules.sort((a, b) => b.cases - a.cases),
     demotions: standings.reduce((sum, { demotions }) => sum + demotions, 0),
     revisions: (await revisionsOf(store, chain.id)).map(({ revision, at, origin, steps, promoted }) => ({

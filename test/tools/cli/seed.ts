@@ -14,6 +14,8 @@ interface Seed {
   agent?: string;
   model?: string;
   tools?: string[];
+  /** Those of `v1`. */
+  certificates?: object[];
   /** Beside `v1`, of the same agent. */
   versions?: { id: string; prompt: string }[];
   chains?: (Partial<Omit<ChainRow, 'program'>> & { id: string; program?: Program })[];
@@ -58,7 +60,7 @@ export async function seed(
   ]);
   const first = { ...VERSION, agent, imported: 0, stateful: 0, created_at: 0, seen_at: 0 };
   const others = rows.versions?.map(({ id, prompt }) => ({ ...first, id, template: JSON.stringify([prompt]) })) ?? [];
-  await insert('versions', [first, ...others]);
+  await insert('versions', [{ ...first, certificates: JSON.stringify(rows.certificates ?? []) }, ...others]);
   await insert(
     'chains',
     rows.chains?.map((row) => ({

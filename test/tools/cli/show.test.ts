@@ -26,6 +26,7 @@ const water: Action = {
 const labels = Array.from({ length: 77 }, (_, index) => `label${index}`);
 const counts = labels.map((_, index) => index);
 const classifier: Classifier = { labels, counts, features: [], weights: pack(new Float32Array()) };
+const ranker = { ...classifier, clues: [{ kind: 'failed' }], exclusive: labels.length };
 const withClassifier = { classifiers: { topic: classifier }, taggers: {} };
 
 test('lists branches, typed bindings, guards, evidence and the chain that follows', async () => {
@@ -78,7 +79,7 @@ test('lists branches, typed bindings, guards, evidence and the chain that follow
     0007 > KNOWN          result(read_probe).soil in {dry}
     0008 > KNOWN          … 1 more feature of the input (--all lists them)
     0009 > RANGE          result(read_probe).heat in 4 … 30
-    0010 > SURE           confidence ≥ 0.95
+    0010 > SURE           score ≥ 0.95
     0011   CALL           open_valve(bed) → chain def
 
     ---- step r  shadow reply, budget 1%: 4 cases on 4 tasks, 0 missed
@@ -103,10 +104,12 @@ test('a choice among 77 steps takes a line for each, and --all opens them', asyn
   const box = new Sandbox();
   const rules = Object.fromEntries(labels.map((label) => [label, ruleOf(reply(`About ${label}.`))]));
   await seed(box.home, {
-    chains: [{ id: 'c', program: { root: { kind: 'class', model: 'topic' }, rules, models: withClassifier } }],
+    chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, root: { kind: 'rank' }, rules, ranker } }],
   });
   const lines = (await box.text('show', 'c')).split('\n');
   expect(lines.filter((line) => line.includes('REPLY "About'))).toHaveLength(77);
+  expect(lines).toContainEqual(expect.stringMatching(/RANK +by words, 1 clue: steps label76, label75/));
+  expect(lines).toContain('---- clues for the ranker: the last call failed');
   expect(lines.length).toBeLessThan(100);
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(120);
   expect((await box.text('show', 'c', '--all')).match(/^---- step /gm)).toHaveLength(77);
@@ -118,6 +121,44 @@ test('a class of 77 labels names the commonest', async () => {
   await seed(box.home, { chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, rules, models: withClassifier } }] });
   expect(await box.text('show', 'c')).toContain('77 labels: label76, label75, label74, label73, label72, … 72 more');
   expect(await box.text('show', 'c', '--all')).toContain('label1, label0\n');
+});
+
+test("lists a value ranker's places, and a rule's calibration", async () => {
+  const box = new Sandbox();
+  const places = ['result(read_probe).beds[]', 'message <id>'];
+  const models = { ...EMPTY_PROGRAM.models, valueRankers: { bed: { places, type: 'string', weights: {} } } };
+  const rule = ruleOf({ kind: 'json', value: { kind: 'ranked', model: 'bed' } });
+  const rules = { s: { ...rule, calibration: { bias: -0.5, slope: 1.2 } } };
+  await seed(box.home, { chains: [{ id: 'c', program: { ...EMPTY_PROGRAM, rules, models } }] });
+  const text = await box.text('show', 'c');
+  expect(text).toContain('"bed" among the values at result(read_probe).beds[], message <id>');
+  expect(text).toContain('logit(score) = 1.2 × logit(confidence) − 0.5');
+});
+
+test("prints the certificates of the chain's own pools, and `stats` goes by those that may serve", async () => {
+  const box = new Sandbox();
+  const bet = { runs: 90, trials: 100, misses: 1, wrong: 0.01, traffic: 50 };
+  const bets = [
+    { ...bet, threshold: 0.99, wealth: Infinity, needs: 200 },
+    { ...bet, threshold: 0.9, wealth: 41.239, needs: 33.333 },
+    { ...bet, threshold: 0.8, wealth: 2, needs: 33.333 },
+    { ...bet, threshold: 0.5, wealth: 1, needs: null },
+  ];
+  const pool = { budget: 0.05, alpha: 0.05, threshold: 0.9, audit: 0.1, bets };
+  await seed(box.home, {
+    chains: [{ id: 'c', state: 'promoted', program: { ...EMPTY_PROGRAM, rules: { r: ruleOf(reply('Fine.')) } } }],
+    steps: [[1, { chain: 'c', outcome: 'served' }]],
+    certificates: [
+      { ...pool, name: 'reply', kind: 'reply', rules: ['r'] },
+      { ...pool, name: 'write (open_valve)', kind: 'write', rules: ['elsewhere'], apart: true },
+    ],
+  });
+  const printed = (await box.text('show', 'c')).split('\n\n').filter((part) => part.startsWith('Certificate'));
+  expect(printed.join()).toMatchInlineSnapshot();
+  expect((await box.json('show', 'c')).certificates).toMatchObject([{ name: 'reply', alpha: 0.05, threshold: 0.9 }]);
+  expect((await box.json('stats')).promise).toMatchObject([
+    { kind: 'reply', status: 'shown', evidence: { trials: 100, bestGuess: 0.01, wrongAtMost: 0.05, confidence: 0.95 } },
+  ]);
 });
 
 test('an unknown or ambiguous id fails and names the next command', async () => {

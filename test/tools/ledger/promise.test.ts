@@ -1,30 +1,24 @@
 import { expect, test } from 'vitest';
-import { SETTINGS } from '../../../runtime/core/settings.js';
 import { budgetReports } from '../../../tools/ledger/promise.js';
 
 const READS = { agent: 'keeper', kind: 'read', budget: 0.05 } as const;
-const pool = (bestGuess: number, wrongAtMost: number) => ({
-  ...READS,
-  trials: 90,
-  confidence: 0.8,
-  bestGuess,
-  wrongAtMost,
-});
+const pool = (bestGuess: number, misses = 2) => ({ ...READS, trials: 90, misses, confidence: 0.8, bestGuess, wrongAtMost: 0.05 });
 const audits = (agreed: number, missed: number, agent = 'keeper') => [
   { ...READS, agent, chain: 'c1', agreed: 1, steps: agreed },
   { ...READS, agent, chain: 'c2', agreed: 0, steps: missed },
 ];
-const statuses = (pools, tallies = []) => budgetReports(pools, tallies, SETTINGS).map(({ status }) => status);
+const statuses = (pools, tallies = []) => budgetReports(pools, tallies).map(({ status }) => status);
 
 test('the pool that stands worst decides', () => {
-  expect(statuses([pool(0, 0.03)])).toEqual(['shown']);
-  expect(statuses([pool(0.01, 0.03), pool(0, 0.2)])).toEqual(['holding']);
-  expect(statuses([pool(0, 0.03), pool(0.06, 0.2)])).toEqual(['over']);
+  expect(statuses([pool(0, 0)])).toEqual(['shown']);
+  expect(statuses([pool(0.01), { ...pool(0, 0), fromBeforeEdit: true }])).toEqual(['unproven']);
+  expect(statuses([pool(0, 0), pool(0.06)])).toEqual(['over']);
+  expect(statuses([pool(0.06, 1)])).toEqual(['shown']);
 });
 
 test('audits that miss too often outweigh a good record, but one miss does not', () => {
-  expect(statuses([pool(0.01, 0.03)], audits(938, 62))).toEqual(['over']);
-  expect(statuses([pool(0.01, 0.03)], audits(3, 1))).toEqual(['shown']);
+  expect(statuses([pool(0.01)], audits(938, 62))).toEqual(['over']);
+  expect(statuses([pool(0.01)], audits(3, 1))).toEqual(['shown']);
 });
 
 test("one agent's audits do not dilute another's", () => {
@@ -37,7 +31,7 @@ test('audits that were drawn for their doubt count for the few served steps that
       { ...READS, agreed: 1, stoodFor: 1000 },
       { ...READS, agreed: 0, stoodFor: missedFor },
     ];
-    return budgetReports([pool(0.01, 0.03)], audits(90, 10), SETTINGS, weighed)[0].status;
+    return budgetReports([pool(0.01)], audits(90, 10), weighed)[0].status;
   };
   expect([status(20), status(110)]).toEqual(['shown', 'over']);
 });

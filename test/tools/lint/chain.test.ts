@@ -28,6 +28,7 @@ test.each([
   ['a number for a string', chain(b(constant(1))), ['error type']],
   ['an operand of the wrong type', chain(b({ kind: 'format', style: 'fixed2', of: SAID })), ['error type']],
   ['an argument that the tool lacks', chain(b(SAID, { other: SAID })), ['warning type']],
+  ['a value ranker that is not there', chain(b({ kind: 'ranked', model: 'gone' })), ['error unbound']],
   ['a required argument left out', chain(calling('get_b', {})), ['error unbound']],
   ['an item outside a loop', chain(b({ kind: 'input', from: 'item' })), ['error unbound']],
   ['a result before any call', chain(b(resultOf('get_a', 'id')), 'opening'), ['error unbound']],
@@ -63,17 +64,13 @@ test('a loop through another chain is found', () => {
 });
 
 test.each([
-  ['one of its own reads', ['part'], b(SAID), []],
-  ['a step that is not there', ['part', 'gone'], b(SAID), ['there is no step gone, which it names as a part']],
-  [
-    'a call that it does not make',
-    ['part'],
-    calling('get_a', { id: SAID }),
-    ['step part is named as a part, and does something that this step does not'],
-  ],
-])('a step whose part is %s', (_, parts, part, expected) => {
-  const linted = chain(b(SAID), 'message');
-  linted.program.rules = { s: { ...ruleOf(b(SAID)), parts }, part: ruleOf(part) };
-  const errors = lintChain(linted, [], VERSION, {}).filter(({ level }) => level === 'error');
-  expect(errors.map(({ message }) => message)).toEqual(expected.map((text) => expect.stringContaining(text)));
+  ['names its step', { labels: ['', 's'], clues: [] }, []],
+  ['names a step that is not there', { labels: ['s', 'gone'], clues: [] }, ['there is no step gone']],
+  ['has a clue that can have no value', { labels: ['s'], clues: [{ ...atMost(1), value: resultOf('get_c') }] }, ['no tool get_c']],
+  ['is missing', undefined, ['there is no ranker', 'no branch leads to it']],
+])('a ranker that %s', (_, ranker, expected) => {
+  const linted = chain(b(SAID), 'message', { kind: 'rank' });
+  linted.program.ranker = ranker;
+  const messages = lintChain(linted, [], VERSION, {}).map(({ message }) => message);
+  expect(messages).toEqual(expected.map((text) => expect.stringContaining(text)));
 });

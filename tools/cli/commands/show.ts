@@ -11,6 +11,7 @@ import {
 import { readVersion } from '../../../daemon/store/reports/versions.js';
 import { configOf } from '../../health/config.js';
 import { describeInForce, type InForce, inForce } from '../../ledger/versions.js';
+import { listCertificate } from '../../listing/certificate.js';
 import { drawProgram } from '../../listing/mermaid.js';
 import { listProgram } from '../../listing/program.js';
 import { paragraphs, table } from '../../text/layout.js';
@@ -21,7 +22,7 @@ import { readStore } from '../access/store.js';
 import { addReport } from '../invocation/define.js';
 import type { Invocation, ReportOptions } from '../invocation/invocation.js';
 
-interface ChainReport extends ChainSummary, Pick<ChainDetails, 'demotions' | 'revisions'> {
+interface ChainReport extends ChainSummary, Pick<ChainDetails, 'certificates' | 'demotions' | 'revisions'> {
   program: RuleReport[];
   listing: string[];
   mermaid: string;
@@ -48,6 +49,7 @@ function describe(chain: ChainReport, all: boolean): string[] {
       `served ${figure(served)} of ${count(steps, 'step')}`,
     ],
     listing,
+    ...chain.certificates.map(listCertificate),
     versions ? ['Compiled for', ...table(describeInForce(versions), '  ')] : [],
     revisions.length ? ['Revisions', ...table(revisions, '  ')] : [],
   );

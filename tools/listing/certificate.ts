@@ -1,0 +1,38 @@
+// Prints a certificate with all that its threshold follows from, so that a reader can check it.
+
+import type { StoredCertificate } from '../../models/certify/verdicts.js';
+import { table } from '../text/layout.js';
+import { figure, percent } from '../text/numbers.js';
+
+const LARGEST_IN_FULL = 1e6;
+
+/** A wealth that has outgrown all numbers is stored as null. */
+function printWealth(wealth: number | null): string {
+  if (wealth === null) return '>1e+308';
+  return wealth < LARGEST_IN_FULL ? figure(Math.floor(wealth * 100) / 100) : wealth.toExponential(1);
+}
+
+const printScore = (score: number): string => String(Number(score.toPrecision(10)));
+
+export function listCertificate(certificate: StoredCertificate): string[] {
+  const { name, budget, alpha, threshold, audit, bets, fromBeforeEdit } = certificate;
+  const outcome = threshold === null ? 'no threshold has passed' : `certified from a score of ${printScore(threshold)}`;
+  const rows = bets.map((bet) => {
+    const hasPassed = bet.needs !== null && (bet.wealth ?? Infinity) >= bet.needs;
+    return [
+      printScore(bet.threshold),
+      bet.runs,
+      bet.trials,
+      bet.misses,
+      printWealth(bet.wealth),
+      bet.needs === null ? 'not tested' : printWealth(bet.needs),
+      bet.threshold === threshold ? 'in force' : hasPassed ? 'passed' : '',
+    ];
+  });
+  return [
+    `Certificate of the ${name} pool: budget ${percent(budget)}, α ${percent(alpha)}, ${outcome}`,
+    ...table([['THRESHOLD', 'RUNS', 'TRIALS', 'MISSED', 'WEALTH', 'NEEDS', ''], ...rows], '  '),
+    ...(fromBeforeEdit ? ['  It counts trials from before an edit of the prompt.'] : []),
+    ...(audit ? [`  At least ${percent(audit)} of its steps are audited, since a lower threshold may pass.`] : []),
+  ];
+}
