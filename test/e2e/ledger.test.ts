@@ -160,7 +160,7 @@ test('doctor names each cause of nothing being served', async () => {
     );
   };
   expect(Object.keys(await troubles())).toEqual(['traffic']);
-  for (let round = 0; round < 4; round += 1) await own.round(20, () => plots.move(5));
+  for (let round = 0; round < 6; round += 1) await own.round(20, () => plots.move(5));
   await own.round(1, () => ({ ...plots.find(), body: { n: 2 } }));
   await own.stopDaemon();
   const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'Hello' }] });

@@ -272,7 +272,7 @@ test('an edited chain is not served frozen, is ranked by simulate, and is loaded
     ]);
 
     const second = async (carrier) =>
-      new Set(verdicts(await own.round(45, () => plots.send({ carrier }))).filter((_, index) => index % 3 === 1));
+      new Set(verdicts(await own.round(80, () => plots.send({ carrier }))).filter((_, index) => index % 3 === 1));
     for (const [carrier, then] of [
       ['road', 'in-shadow'],
       ['rail', 'served'],

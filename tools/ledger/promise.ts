@@ -81,10 +81,14 @@ function worstOf(estimates: Estimate[]): Evidence | null {
   return { trials, misses, bestGuess, wrongAtMost, confidence };
 }
 
-/** Doubtful steps are audited more, so the plain share of misses overstates how often served steps are wrong. */
+/**
+ * Doubtful steps are audited more, so the plain share of misses overstates how often served steps are wrong. Misses that
+ * have no weight, as when every step is audited, are not excused by the weight of other audits.
+ */
 function overWhenWeighed(audits: WeighedAudits[], budget: number): boolean {
   const stoodFor = (some: WeighedAudits[]): number => sumBy(some, (audit) => audit.stoodFor);
-  return !audits.length || stoodFor(audits.filter(({ agreed }) => !agreed)) > budget * stoodFor(audits);
+  const missed = audits.filter(({ agreed }) => !agreed);
+  return !missed.length || stoodFor(missed) > budget * stoodFor(audits);
 }
 
 /** `audited` are the tallies of the period's audits, and `weighed` those of them that are still stored. */
