@@ -9,7 +9,7 @@ const LARGEST_IN_FULL = 1e6;
 /** A wealth that has outgrown all numbers is stored as null. */
 function printWealth(wealth: number | null): string {
   if (wealth === null) return '>1e+308';
-  return wealth < LARGEST_IN_FULL ? figure(Math.floor(wealth * 100) / 100) : wealth.toExponential(1);
+  return wealth < LARGEST_IN_FULL ? figure(Number(wealth.toFixed(2))) : wealth.toExponential(1);
 }
 
 const printScore = (score: number): string => String(Number(score.toPrecision(10)));

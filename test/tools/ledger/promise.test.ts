@@ -2,7 +2,14 @@ import { expect, test } from 'vitest';
 import { budgetReports } from '../../../tools/ledger/promise.js';
 
 const READS = { agent: 'keeper', kind: 'read', budget: 0.05 } as const;
-const pool = (bestGuess: number, misses = 2) => ({ ...READS, trials: 90, misses, confidence: 0.8, bestGuess, wrongAtMost: 0.05 });
+const pool = (bestGuess: number, misses = 2) => ({
+  ...READS,
+  trials: 90,
+  misses,
+  confidence: 0.8,
+  bestGuess,
+  wrongAtMost: 0.05,
+});
 const audits = (agreed: number, missed: number, agent = 'keeper') => [
   { ...READS, agent, chain: 'c1', agreed: 1, steps: agreed },
   { ...READS, agent, chain: 'c2', agreed: 0, steps: missed },

@@ -66,7 +66,11 @@ test('a loop through another chain is found', () => {
 test.each([
   ['names its step', { labels: ['', 's'], clues: [] }, []],
   ['names a step that is not there', { labels: ['s', 'gone'], clues: [] }, ['there is no step gone']],
-  ['has a clue that can have no value', { labels: ['s'], clues: [{ ...atMost(1), value: resultOf('get_c') }] }, ['no tool get_c']],
+  [
+    'has a clue that can have no value',
+    { labels: ['s'], clues: [{ ...atMost(1), value: resultOf('get_c') }] },
+    ['no tool get_c'],
+  ],
   ['is missing', undefined, ['there is no ranker', 'no branch leads to it']],
 ])('a ranker that %s', (_, ranker, expected) => {
   const linted = chain(b(SAID), 'message', { kind: 'rank' });
