@@ -34,7 +34,7 @@ export function drawProgram(anchor: string, program: Program, rules: RuleReport[
       return name;
     }
     lines.push(`${name}{${label('the step with the highest score')}}`);
-    lines.push(...(program.ranker?.labels ?? ['']).map((id) => `${name} --> ${nameOf(id)}`));
+    lines.push(...Array.from(new Set(program.ranker?.labels ?? ['']), (id) => `${name} --> ${nameOf(id)}`));
     return name;
   };
   const root = draw(program.root);

@@ -42,7 +42,7 @@ function abridged(items: string[], all: boolean): string {
 /** The commonest first. The empty label stands for an answer that the chain does not give. */
 function labelsOf({ labels, counts }: Classifier): string[] {
   const commonest = [...labels.keys()].sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
-  return commonest.map((index) => labels[index] || '(live)');
+  return [...new Set(commonest.map((index) => labels[index] || '(live)'))];
 }
 
 function printClassifier(classifier: Classifier, all: boolean): string {
