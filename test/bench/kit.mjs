@@ -10,6 +10,9 @@ import { homeAt } from '../../dist/runtime/shim/home.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/tools/cli/bin.js', import.meta.url));
 
+// These headers steer the scripted model. Taken for credentials, they would give each call a scope of its own.
+process.env.WELLWORN_NOT_CREDENTIALS = 'x-call x-pause';
+
 const WORDS = 'the parcel must leave dock before noon unless a driver reports damage to its label or seal'.split(' ');
 let state = 1;
 export const seed = (number) => {
