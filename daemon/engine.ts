@@ -22,7 +22,7 @@ export interface EngineParts extends Pick<LaneParts, 'embedder' | 'runner' | 'ne
   home: Home;
   /** The engine takes the time and the settings from the environment with which this was opened. */
   store: Store;
-  /** Gets what goes wrong with one file or one chain, which holds up no other. */
+  /** Gets what goes wrong with one file or one version, which holds up no other. */
   report(error: Error): void;
 }
 
@@ -117,7 +117,7 @@ export class Engine {
     this.#certifiedUnder = terms;
   });
 
-  /** Does the upkeep, and compiles the chains that are due. It may be called again while a slow compile goes on. */
+  /** Does the upkeep, and compiles the versions that are due. It may be called again while a slow compile goes on. */
   readonly learn = async (): Promise<void> => {
     await this.#upkeep();
     await this.#lanes.compileDue();

@@ -30,7 +30,7 @@ export async function forgetTemplate(store: Store, id: string): Promise<string[]
   const remaining = await promptsNewestFirst(store, id);
   if (await fitsAny(store, JSON.parse(version.template), remaining)) return [];
   const [newest = ''] = await loadPrompts(store, remaining.slice(0, 1));
-  await updateVersion(store, id, { template: JSON.stringify([newest]), quiet: 0 });
+  await updateVersion(store, id, { template: JSON.stringify([newest]), quiet: 0, certificates: null });
   const chains = await chainsOfVersion(store, id);
   const ids = chains.map((chain) => chain.id);
   await applyEvent(store, ids, { type: 'unlearned' });

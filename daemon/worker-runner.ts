@@ -26,6 +26,7 @@ export function workerRunner(place: Place, settings: Environment['settings'], id
       const onEnd = (): void => ended.abort(new Error('the thread that compiles has ended'));
       const current = pool.once('workerDestroy', onEnd);
       const signal = AbortSignal.any([ended.signal, AbortSignal.timeout(settings.compileTimeoutMs)]);
+      // The job asks through this channel for the embeddings that it lacks, since the embedder belongs to this thread.
       const { port1: here, port2: port } = new MessageChannel();
       here.on('message', (texts: string[]) =>
         embedAll(texts).then(

@@ -26,25 +26,26 @@ interface OldEvidence {
 type Database = { chains: { id: string; evidence: string | null; compiled_cases: number } };
 
 /** Points from cross-validation are no trials. Such a chain has no evidence until its cases have been predicted anew. */
-function converted({
-  points,
-  members,
-  through,
-  tested = through,
-  disowned = [],
-  progress,
-}: OldEvidence): string | null {
-  if (!progress) return null;
-  const trials = points.map(({ seq, run, task, weight, step, tools, confidence, agreed }) => ({
-    ...{ seq, run, task, tools },
-    rule: step,
-    score: confidence,
-    uncalibrated: confidence,
-    right: agreed,
-    chance: 1 / weight,
-    leastChance: 1 / weight,
-  }));
-  return JSON.stringify({ trials, undecided: [], drifts: [], tested, through, members, disowned });
+function converted(old: OldEvidence): string | null {
+  if (!old.progress) return null;
+  const { points, members, through, tested = through, disowned = [] } = old;
+  // A point without a rule is an answer that the chain did not give.
+  const trials = points
+    .filter(({ step }) => step)
+    .map(({ seq, run, task, weight, step, tools, confidence, agreed }) => ({
+      seq,
+      run,
+      task,
+      rule: step,
+      tools,
+      score: confidence,
+      uncalibrated: confidence,
+      right: agreed,
+      chance: 1 / weight,
+      leastChance: 1 / weight,
+    }));
+  // The refusals up to the last tested case are among the points already.
+  return JSON.stringify({ trials, undecided: [], drifts: [], refused: tested, tested, through, members, disowned });
 }
 
 export async function up(db: Kysely<Database>): Promise<void> {

@@ -27,7 +27,11 @@ const ISOLATED = [
   'test/runtime/{operators,telemetry}.test.ts',
 ];
 
-const project = (test: object) => ({ ...common, test: { ...common.test, globalSetup: [], ...test } });
+/** A project that named its own number of workers would override the command line's. */
+const project = (test: object) => ({
+  ...common,
+  test: { ...common.test, globalSetup: [], maxWorkers: undefined, ...test },
+});
 
 export default defineConfig({
   ...common,

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Trial } from '../../models/certify/trial.js';
 import type { Candidate, Trials } from '../../models/certify/verdicts.js';
 import type { Evidence } from '../../models/learn/evidence.js';
-import { trialsToCertify } from '../../models/learn/evidence.js';
+import { trialsIn, trialsToCertify } from '../../models/learn/evidence.js';
 import { actionId } from '../../models/synthesis/hypothesis.js';
 import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
@@ -37,8 +37,14 @@ async function evidenceIn(store: Store, version: string): Promise<Map<string, Ev
   return new Map((await evidenceOfVersion(store, version)).map(({ id, evidence }) => [id, JSON.parse(evidence)]));
 }
 
-async function trialsOfVersion(store: Store, version: string): Promise<Trial[]> {
-  return [...(await evidenceIn(store, version)).values()].flatMap(trialsToCertify);
+/** What a rule did before it drifted says nothing of a later version. */
+function trialsToLend(evidence: Evidence): Trial[] {
+  const driftEnds = new Map(evidence.drifts.map(({ rule, to }) => [rule, to]));
+  return trialsIn(evidence).filter(({ rule, seq }) => seq > (driftEnds.get(rule) ?? 0));
+}
+
+async function trialsLentBy(store: Store, version: string): Promise<Trial[]> {
+  return [...(await evidenceIn(store, version)).values()].flatMap(trialsToLend);
 }
 
 /** The trials of the version's neighbour, if that is imported and matches it. */
@@ -46,7 +52,7 @@ async function loggedTrials(store: Store, version: VersionRow): Promise<Trial[]>
   const [neighbour] = await forerunnersOf(store, version);
   const lender = neighbour?.imported ? await describeVersion(store, neighbour.id) : undefined;
   const borrower = lender && (await describeVersion(store, version.id));
-  return lender && borrower && matches(lender, borrower) ? trialsOfVersion(store, lender.id) : [];
+  return lender && borrower && matches(lender, borrower) ? trialsLentBy(store, lender.id) : [];
 }
 
 /** An edit is a known change. Only reads may lean on the evidence from before one that nobody has vouched for. */
@@ -55,7 +61,7 @@ async function trialsBeforeEdits(store: Store, version: VersionRow, policy: Poli
   const vouched = vouchedEdits(edits);
   const trials: Trial[][] = [];
   for (const edit of edits) {
-    const all = await trialsOfVersion(store, edit.from.id);
+    const all = await trialsLentBy(store, edit.from.id);
     trials.push(vouched.includes(edit) ? all : all.filter(({ tools }) => kindOf(policy, tools) === 'read'));
   }
   return trials.flat();
@@ -84,16 +90,16 @@ export class Candidates {
     const states = new Map((await rulesOfVersion(store, version.id)).map((row) => [`${row.chain} ${row.step}`, row]));
 
     const candidates: PlacedCandidate[] = [];
-    for (const { id: chain, revision, disabled } of chains) {
-      for (const { safetyCheck, ...rule } of revision === undefined
-        ? []
-        : await this.#outline(store, chain, revision)) {
+    for (const { id: chain, revision, disabled, loaded } of chains) {
+      if (revision === undefined) continue;
+      for (const { safetyCheck, ...rule } of await this.#outline(store, chain, revision)) {
         const heldAsCheck = safetyCheck && !policy.serveSafetyChecks ? 'safety check' : undefined;
         candidates.push({
           ...rule,
           chain,
           before: states.get(`${chain} ${rule.rule}`),
-          barred: disabled ? `chain ${chain}` : heldAsCheck,
+          // A pool's certificate is about the learner's programs, so an operator's own has to earn another.
+          barred: disabled || loaded ? `chain ${chain}` : heldAsCheck,
           since: evidence.get(chain)?.drifts.findLast((drift) => drift.rule === rule.rule)?.to,
         });
       }

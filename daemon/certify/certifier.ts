@@ -28,8 +28,8 @@ export class Certifier {
       await writing(this.#store, async (inside) => {
         await change?.(inside);
         const row = await loadVersion(inside, version);
-        // The version may have been forgotten while its chain was compiled.
-        if (row) await this.#certify(inside, row, config);
+        // The version may have been forgotten while it was compiled.
+        if (row) await this.#certify(inside, row, config, change !== undefined);
         await announce(inside);
       });
     } catch (error) {
@@ -38,12 +38,12 @@ export class Certifier {
     }
   }
 
-  async #certify(store: Store, version: VersionRow, config: Config): Promise<void> {
+  async #certify(store: Store, version: VersionRow, config: Config, hasChanged: boolean): Promise<void> {
     const { settings } = store.environment;
     const policy = policyFor(config, version.agent, await toolsOfVersion(store, version.id));
     const { chains, candidates, trials, awaitsEvidence } = await this.#candidates.of(store, version, policy);
     // Its rules stand as they did until the compile that is due has predicted its cases anew.
-    if (awaitsEvidence) return;
+    if (awaitsEvidence && !hasChanged) return;
     const { verdicts, certificates } = judge(candidates, trials, policy, settings);
     await updateVersion(store, version.id, { certificates: JSON.stringify(certificates) });
     const byChain = new Map(chains.map((id) => [id, new Map<string, Verdict>()]));

@@ -4,20 +4,21 @@ import { assignRuns, assignTasks } from '../../models/case.js';
 import type { Evidence } from '../../models/learn/evidence.js';
 import { NO_EVIDENCE, trialsIn } from '../../models/learn/evidence.js';
 import type { Agent, ChainData } from '../../models/learn/learn.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
 import { parseProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
-import { chanceSeen } from '../../runtime/core/guard/audits.js';
 import { type Json, same, walk } from '../../runtime/core/json.js';
 import { EXACT } from '../../runtime/core/messages/agreement.js';
 import { parseAnchor } from '../../runtime/core/messages/anchor.js';
 import type { Policy } from '../../runtime/core/policy.js';
 import { policyFor, poolOf, proseIn, termsOf } from '../../runtime/core/policy.js';
-import { loadCases, loadLaterTurns, rulesServedSince } from '../store/cases.js';
-import { loadChains, rulesOfVersion } from '../store/chains.js';
+import { loadCases, loadLaterTurns } from '../store/cases.js';
+import { loadChains } from '../store/chains.js';
 import { loadTexts } from '../store/content.js';
 import type { Store } from '../store/store.js';
 import type { ChainRow, VersionRow } from '../store/tables.js';
 import { forerunnersOf, loadVersion, toolsOfVersion } from '../store/versions.js';
+import { leastChances } from './chances.js';
 
 /** A chain as the learner takes it, with its row. */
 export interface StoredChain extends ChainData {
@@ -38,7 +39,7 @@ export interface StoredVersion {
 const evidenceIn = ({ evidence }: ChainRow): Evidence | undefined => (evidence ? JSON.parse(evidence) : undefined);
 
 /** The program in force with its evidence, or else the nearest forerunner's, which has seen none of this chain's cases. */
-function chainFrom(row: ChainRow, lender: ChainRow | undefined, policy: Policy): StoredChain {
+function chainFrom(row: ChainRow, lender: ChainRow | undefined): StoredChain {
   const place = { row, anchor: parseAnchor(row.anchor), cases: [], borrowed: row.borrowed === 1 };
   if (!row.program) {
     if (!lender?.program) return { ...place, evidence: NO_EVIDENCE };
@@ -46,19 +47,26 @@ function chainFrom(row: ChainRow, lender: ChainRow | undefined, policy: Policy):
     const evidence = { ...NO_EVIDENCE, members, disowned, fit };
     return { ...place, program: parseProgram(lender.program), evidence, borrowed: true };
   }
-  const program = parseProgram(row.program);
-  const evidence = evidenceIn(row);
-  if (row.pinned_after !== null) {
-    // An operator's program was made from none of the cases after its pin.
-    const fromPin = { ...NO_EVIDENCE, tested: row.pinned_after, through: row.pinned_after };
-    return { ...place, program, evidence: evidence ?? fromPin, pinned: true };
-  }
-  // Evidence under another `match` says nothing of this one. The chain's cases are then predicted anew, in stages.
-  const isUsable = evidence && same(program.habits?.match ?? EXACT, policy.match);
-  return isUsable ? { ...place, program, evidence } : { ...place, known: program, evidence: NO_EVIDENCE };
+  // An operator's program was made from none of the cases after its pin.
+  const pin = row.pinned_after;
+  const evidence = evidenceIn(row) ?? { ...NO_EVIDENCE, tested: pin ?? 0, through: pin ?? 0 };
+  return { ...place, program: parseProgram(row.program), evidence, pinned: pin !== null };
 }
 
-export async function loadStoredVersion(store: Store, id: string, config: Config): Promise<StoredVersion> {
+/** The chain's cases will be predicted anew, in stages. Only what is known of its rules' drifts is kept. */
+function begunAgain(chain: StoredChain): StoredChain {
+  if (chain.pinned) return chain;
+  const { drifts, disowned } = chain.evidence;
+  return { ...chain, program: undefined, known: chain.program, evidence: { ...NO_EVIDENCE, drifts, disowned } };
+}
+
+/** `canRun` says whether this job has the embedding model that a program was made with. */
+export async function loadStoredVersion(
+  store: Store,
+  id: string,
+  config: Config,
+  canRun: (program: Program) => boolean = () => true,
+): Promise<StoredVersion> {
   const version = await loadVersion(store, id);
   if (!version) throw new Error(`version ${id} was removed before it was compiled`);
   const policy = policyFor(config, version.agent, await toolsOfVersion(store, id));
@@ -66,13 +74,18 @@ export async function loadStoredVersion(store: Store, id: string, config: Config
   for (const earlier of await forerunnersOf(store, version))
     forerunners.push({ version: earlier, rows: await loadChains(store, earlier.id) });
   const lenders = forerunners.flatMap(({ rows }) => rows).filter(({ program }) => program);
-  const chains = (await loadChains(store, id)).map((row) =>
-    chainFrom(
-      row,
-      lenders.find(({ anchor }) => anchor === row.anchor),
-      policy,
-    ),
-  );
+  const lenderFor = (row: ChainRow): ChainRow | undefined => lenders.find(({ anchor }) => anchor === row.anchor);
+  const found = (await loadChains(store, id)).map((row) => chainFrom(row, lenderFor(row)));
+
+  // What a program did under another `match`, or with another model's vectors, says nothing of what it does now.
+  const isOutdated = ({ row, program, pinned }: StoredChain): boolean => {
+    if (!program || pinned) return false;
+    const lacksEvidence = row.program !== null && row.evidence === null;
+    return lacksEvidence || !same(program.habits?.match ?? EXACT, policy.match) || !canRun(program);
+  };
+  // A version's chains are learned together, so none of them can go back to its first case alone.
+  const allBeginAgain = found.some((chain) => chain.row.program && isOutdated(chain));
+  const chains = found.map((chain) => (allBeginAgain || isOutdated(chain) ? begunAgain(chain) : chain));
   return { version, policy, chains, forerunners };
 }
 
@@ -147,22 +160,6 @@ export async function withAllCases(store: Store, stored: StoredVersion): Promise
 async function listedValues(store: Store, setup: string): Promise<Set<Json>> {
   const text = (await loadTexts(store, [setup])).get(setup) ?? '{}';
   return new Set(walk(JSON.parse(text) as Json).flatMap(([path, value]) => (path.at(-2) === 'enum' ? [value] : [])));
-}
-
-/** In a pool that has served nothing since its last trials, every step was seen. */
-async function leastChances(store: Store, { version, policy, chains }: StoredVersion): Promise<Agent['leastChance']> {
-  const { settings } = store.environment;
-  const sinces = chains.map(({ row, evidence }) => ({ chain: row.id, after: evidence.tested }));
-  const served = await rulesServedSince(store, sinces);
-  const standings = await rulesOfVersion(store, version.id);
-  return (tools) => {
-    const { kind, budget } = poolOf(policy, tools);
-    const isOfPool = (one: { kind: string | null; budget: number | null }): boolean =>
-      one.kind === kind && one.budget === budget;
-    if (!served.some(isOfPool)) return 1;
-    const rate = Math.max(policy.audit[kind], standings.find(isOfPool)?.audit ?? 0);
-    return policy.audit[kind] ? chanceSeen(rate, settings) : 0;
-  };
 }
 
 export async function agentOf(store: Store, stored: StoredVersion): Promise<Omit<Agent, 'vectorOf'>> {

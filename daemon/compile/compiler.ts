@@ -39,9 +39,8 @@ export async function compileVersion(compiler: Compiler, { id: version, chains }
     const job = { version, config: config(), embeddings: embedder !== undefined, embeddingModel: embedder?.model };
     const results = await runner.run(job, (texts) => embedAll(compiler, texts));
     await certifier.publish(version, config(), (inside) =>
-      changeChains(inside, ids, async ({ get, apply }) => {
-        // The chains were learned together, so what one of them has lost meanwhile, as by `forget`, may be in any.
-        if (chains.some(({ id, epoch }) => get(id)?.epoch !== epoch)) return;
+      changeChains(inside, ids, async ({ apply }) => {
+        // A chain that has changed meanwhile drops its own result, so a demotion costs the others nothing. `forget` changes all.
         for (const { id, epoch, cases } of chains) {
           const { program, evidence = null, borrowed = false } = results.find(({ chain }) => chain === id) ?? {};
           const isNew = program && !(await hasProgram(inside, id, program.text));

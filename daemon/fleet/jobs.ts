@@ -11,7 +11,8 @@ export interface Offer {
   growth: number;
 }
 
-const QUEUE = 'compile';
+/** The queue `compile` may still hold the jobs of earlier releases, each of which names a chain. Nothing takes those. */
+const QUEUE = 'compile-version';
 /** After a compile its result still has to be stored. */
 const longestJobMs = ({ environment }: Store): number => 2 * environment.settings.compileTimeoutMs;
 

@@ -17,6 +17,7 @@ import type { VersionRow } from '../store/tables.js';
 import {
   addVersion,
   certifiedBeyondReads,
+  dropCertificates,
   latestVersions,
   updateVersion,
   versionsWithSignature,
@@ -190,6 +191,7 @@ export class Versions {
     this.changed = true;
     const chains = (await chainsOfVersion(this.#store, version.id)).map(({ id }) => id);
     await applyEvent(this.#store, chains, { type: 'template-reshaped' });
+    await dropCertificates(this.#store, version.id);
   }
 
   /** The version that a new one descends from is the same agent by name, or else by its prompt or its tools. */

@@ -21,6 +21,8 @@ export type Effect =
   /** Removes the program, its evidence and all revisions. */
   | { type: 'discard-programs' }
   | { type: 'set-evidence'; evidence: string | null }
+  /** Takes the evidence back to where it stood when the revision in force was made from the cases `through` a step. */
+  | { type: 'rewind-evidence'; revision: number; through: number }
   /** Retires the cases that a rule was learned from before a step, and notes that it has drifted since then. */
   | { type: 'retire-cases'; rule: string; before: number }
   /** Counts the cases after a step, and answers with the event `cases-counted`. */

@@ -37,7 +37,8 @@ export type ChainEvent =
   | { type: 'cases-added'; count: number }
   | { type: 'cases-removed'; seqs: number[] }
   | { type: 'cases-counted'; count: number }
-  // The daemon learns. A compile has no `program` if it gave the one that the chain has.
+  // The daemon learns. A compile has no `program` if it gave the one that the chain has, and no `evidence`
+  // if the chain has too few cases for a program.
   | { type: 'compiled'; start: CompileStart; program?: StoredProgram; evidence: string | null; borrowed: boolean }
   // A version's chains fail together, and only one of them is given the `message` for the ledger.
   | { type: 'compile-failed'; start: CompileStart; message?: string }

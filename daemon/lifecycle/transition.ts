@@ -12,6 +12,7 @@ type EventOf<Type> = Extract<ChainEvent, { type: Type }>;
 
 const UNWATCHED = { drift: 0, drift_from: 0, failing: 0, model_calls: 0, model_failures: 0, demotions: 0 };
 const NO_RECORD = { cases: 0, tasks: 0, misses: 0, drift: 0 };
+const DROP_EVIDENCE: Effect = { type: 'set-evidence', evidence: null };
 
 export function transition(chain: ChainState, event: ChainEvent, settings: Settings): Transition {
   switch (event.type) {
@@ -112,6 +113,7 @@ function attempted(chain: ChainState, start: CompileStart): ChainState {
 function compiled(chain: ChainState, { start, program, evidence, borrowed }: EventOf<'compiled'>): Transition {
   if (start.epoch !== chain.epoch) return only(chain);
   const done = { ...attempted(chain, start), borrowed: Number(borrowed), failures: 0 };
+  if (evidence === null) return { chain: done, effects: [{ type: 'discard-programs' }] };
   const revised = program ? withRevision(done, program, borrowed ? 'borrowed' : 'compiled') : only(done);
   return { chain: revised.chain, effects: [{ type: 'set-evidence', evidence }, ...revised.effects] };
 }
@@ -200,7 +202,7 @@ function unlearned(chain: ChainState): Transition {
  * Fixes the program. From here on the compiler only tests it, on the cases `after` those that it was made from. Every
  * rule that is not `kept` goes back to shadow, unless it is demoted.
  */
-function pinned(chain: ChainState, after: number, kept: string[]): Transition {
+function pinned(chain: ChainState, after: number, kept: string[], onEvidence: Effect = DROP_EVIDENCE): Transition {
   const rules = new Map(chain.rules);
   for (const [id, rule] of chain.rules) {
     if (rule.state === 'demoted' || kept.includes(id)) continue;
@@ -209,14 +211,14 @@ function pinned(chain: ChainState, after: number, kept: string[]): Transition {
   const settled = withRules({ ...restarted(chain), pinned_after: after }, rules);
   return {
     chain: settled.chain,
-    effects: [{ type: 'set-evidence', evidence: null }, { type: 'count-cases', after }, ...settled.effects],
+    effects: [onEvidence, { type: 'count-cases', after }, ...settled.effects],
   };
 }
 
 /** A rule goes on being served only if it is promoted now, and was so under that revision too. */
 function rolledBack(chain: ChainState, { revision, through, promoted, actor }: EventOf<'rolled-back'>): Transition {
   if (chain.pinned_after !== null && chain.revision === revision) return only(chain);
-  const fixed = pinned({ ...chain, revision }, through, promoted);
+  const fixed = pinned({ ...chain, revision }, through, promoted, { type: 'rewind-evidence', revision, through });
   const detail = `revision ${revision} is in force in place of ${chain.revision}, and the compiler leaves it alone`;
   return {
     chain: fixed.chain,

@@ -1,4 +1,5 @@
 // Applies the lifecycle. This is the one place that changes chains, their rules and their revisions.
+import { type Evidence, NO_EVIDENCE } from '../../models/learn/evidence.js';
 import { groupBy } from '../../runtime/core/group.js';
 import { own } from '../../runtime/core/json.js';
 import type { Effect } from '../lifecycle/effects.js';
@@ -210,6 +211,13 @@ async function carryOut(store: Store, chain: string, effect: Effect): Promise<Ch
     case 'set-evidence':
       await update.set({ evidence: effect.evidence }).execute();
       return null;
+    case 'rewind-evidence': {
+      const { origin } = (await revisionsOf(store, chain)).find(({ revision }) => revision === effect.revision) ?? {};
+      // The trials from before an operator's program were made by another.
+      const evidence = origin === 'loaded' ? NO_EVIDENCE : await evidenceOf(store, chain);
+      await update.set({ evidence: JSON.stringify(rewound(evidence, effect.through)) }).execute();
+      return null;
+    }
     case 'retire-cases': {
       const { rule, before } = effect;
       const evidence = await evidenceOf(store, chain);
@@ -227,6 +235,18 @@ async function carryOut(store: Store, chain: string, effect: Effect): Promise<Ch
     case 'count-cases':
       return { type: 'cases-counted', count: await countCases(store, chain, effect.after) };
   }
+}
+
+/** The trials up to a step stay, since the version's certificate rests on them. The later cases will be predicted anew. */
+function rewound(evidence: Evidence, through: number): Evidence {
+  return {
+    ...evidence,
+    trials: evidence.trials.filter(({ seq }) => seq <= through),
+    undecided: evidence.undecided.filter(({ trial }) => trial.seq <= through),
+    refused: through,
+    tested: through,
+    through,
+  };
 }
 
 /** Besides the newest revisions, the last one with each set of rules is kept. */

@@ -65,6 +65,10 @@ export async function loadServed(
   });
 }
 
+/** Set for the reasons that mean that the drift test had stopped a step's rule. */
+export const wasStopped = (reason: StepRow['reason']): true | undefined =>
+  reason === 'suspended' || reason === 'demoted' || undefined;
+
 /** Rebuilds each chain's newest cases from their steps, messages and prompts, and gives them with the oldest first. */
 export async function loadCases(
   store: Store,
@@ -89,21 +93,35 @@ export async function loadCases(
       const context = contextOf(row);
       if (!context) return [];
       const turn = restoredTurn(JSON.parse(row.turn));
-      const stopped = reason === 'suspended' || reason === 'demoted' || undefined;
-      return [{ seq, run, opening: task, task, weight, turn, key: turnKey(turn), context, stopped }];
+      return [
+        { seq, run, opening: task, task, weight, turn, key: turnKey(turn), context, stopped: wasStopped(reason) },
+      ];
     }),
   );
 }
 
-/** What the rules were certified for that some chains have served, each after a step of its own. */
-export async function rulesServedSince(store: Store, sinces: { chain: string; after: number }[]) {
-  const served: Pick<StepRow, 'kind' | 'budget'>[] = [];
-  for (const { chain, after } of sinces) {
-    const steps = db(store).selectFrom('steps').where('chain', '=', chain).where('retired', '=', 1);
-    const newer = steps.where('seq', '>', after).where('outcome', '=', 'served');
-    served.push(...(await newer.select(['kind', 'budget']).distinct().execute()));
+/** The first and the last step that a chain served under one kind and budget. */
+export interface ServedSpan extends Pick<StepRow, 'kind' | 'budget'> {
+  first: number;
+  last: number;
+}
+
+/** The spans in which some chains have served, each after a step of its own. */
+export async function servedSpans(store: Store, wanted: { chain: string; after: number }[]): Promise<ServedSpan[]> {
+  const spans: ServedSpan[] = [];
+  for (const { chain, after } of wanted) {
+    const rows = await db(store)
+      .selectFrom('steps')
+      .select(({ fn }) => ['kind', 'budget', fn.min('seq').as('first'), fn.max('seq').as('last')])
+      .where('chain', '=', chain)
+      .where('retired', '=', 1)
+      .where('seq', '>', after)
+      .where('outcome', '=', 'served')
+      .groupBy(['kind', 'budget'])
+      .execute();
+    spans.push(...rows);
   }
-  return served;
+  return spans;
 }
 
 /** Gives each case the later turns of its run, where those bear on what is right. */
@@ -122,7 +140,7 @@ export async function loadLaterTurns(store: Store, cases: Case[], terms: Terms):
 export function unlearnedMisses(store: Store, chain: string, after: number) {
   return db(store)
     .selectFrom('steps')
-    .select(['seq', 'run', 'task', 'step', 'confidence', 'outcome', 'kind'])
+    .select(['seq', 'run', 'task', 'step', 'confidence', 'outcome', 'reason', 'kind'])
     .where('chain', '=', chain)
     .where('retired', '=', 1)
     .where('seq', '>', after)

@@ -1,5 +1,6 @@
 // Reads chains and their rules. They are changed only in apply.ts.
 
+import type { SqlBool } from 'kysely';
 import type { Evidence } from '../../models/learn/evidence.js';
 import { NO_EVIDENCE } from '../../models/learn/evidence.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
@@ -21,7 +22,10 @@ const COUNTS = [
   'borrowed',
 ] as const;
 
-export type ChainCounts = Pick<ChainFields, (typeof COUNTS)[number]>;
+export interface ChainCounts extends Pick<ChainFields, (typeof COUNTS)[number]> {
+  /** Whether one of its rules is demoted. */
+  demoted: SqlBool;
+}
 
 /**
  * All chains of the hot versions that have cases which were not compiled yet. A version is hot once one of its chains is, and
@@ -51,11 +55,16 @@ export function chainsOfGrownVersions(store: Store, only?: string): Promise<Chai
     })
     .whereRef('cases', '>', 'compiled_cases');
   const versions = only === undefined ? grown : grown.where('version', '=', only);
-  return db(store).selectFrom('chains').select(COUNTS).where('version', 'in', versions).orderBy('first_seq').execute();
-}
-
-export function loadChain(store: Store, id: string): Promise<ChainRow | undefined> {
-  return db(store).selectFrom('chains').selectAll().where('id', '=', id).executeTakeFirst();
+  return db(store)
+    .selectFrom('chains')
+    .select(COUNTS)
+    .select(({ exists, selectFrom }) => {
+      const rules = selectFrom('standings').select('step').whereRef('standings.chain', '=', 'chains.id');
+      return exists(rules.where('standings.state', '=', 'demoted')).as('demoted');
+    })
+    .where('version', 'in', versions)
+    .orderBy('first_seq')
+    .execute();
 }
 
 /** In the order in which runs first came to them. */
@@ -63,21 +72,33 @@ export function loadChains(store: Store, version: string): Promise<ChainRow[]> {
   return db(store).selectFrom('chains').selectAll().where('version', '=', version).orderBy('first_seq').execute();
 }
 
-/** Gives each chain of a version, with the revision of its program if it has one. No program is read. */
-export async function chainsOfVersion(
-  store: Store,
-  version: string,
-): Promise<{ id: string; revision?: number; disabled: number; pinned: boolean }[]> {
+export interface ChainSummary {
+  id: string;
+  /** The revision of its program, if it has one. */
+  revision?: number;
+  disabled: number;
+  pinned: boolean;
+  /** Whether its program came from an operator's file, and not from the learner. */
+  loaded: boolean;
+}
+
+/** No program is read. */
+export async function chainsOfVersion(store: Store, version: string): Promise<ChainSummary[]> {
   const rows = await db(store)
     .selectFrom('chains')
-    .select((row) => ['id', 'revision', 'disabled', 'pinned_after', row('program', 'is not', null).as('compiled')])
+    .leftJoin('revisions', (join) =>
+      join.onRef('revisions.chain', '=', 'chains.id').onRef('revisions.revision', '=', 'chains.revision'),
+    )
+    .select(['id', 'chains.revision', 'disabled', 'pinned_after', 'origin'])
+    .select((row) => row('chains.program', 'is not', null).as('compiled'))
     .where('version', '=', version)
     .execute();
-  return rows.map(({ id, revision, disabled, pinned_after, compiled }) => ({
+  return rows.map(({ id, revision, disabled, pinned_after, origin, compiled }) => ({
     id,
     revision: compiled ? revision : undefined,
     disabled,
     pinned: pinned_after !== null,
+    loaded: origin === 'loaded',
   }));
 }
 
@@ -90,11 +111,6 @@ export async function compiledVersions(store: Store): Promise<string[]> {
 export async function programOf(store: Store, chain: string): Promise<Program | undefined> {
   const row = await db(store).selectFrom('chains').select('program').where('id', '=', chain).executeTakeFirst();
   return row?.program ? parseProgram(row.program) : undefined;
-}
-
-export function chainAtAnchor(store: Store, version: string, anchor: string): Promise<ChainRow | undefined> {
-  const chain = db(store).selectFrom('chains').where('version', '=', version).where('anchor', '=', anchor);
-  return chain.selectAll().executeTakeFirst();
 }
 
 export async function hasProgram(store: Store, chain: string, text: string): Promise<boolean> {

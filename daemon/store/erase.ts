@@ -32,31 +32,26 @@ export function stepsOfSubject(store: Store, { run, scope, imported, ids }: Subj
 }
 
 /**
- * Gives these chains, and any that may have learned from them. A version's chains are learned together, and programs and
- * cases are lent to later versions in the same scope.
+ * Gives the chains of these versions, which are learned together, and all that may have learned from them. An agent's live
+ * versions take over cases, weights and pinned programs from each other and from its imports, also through versions that
+ * are gone by now.
  */
-export async function withBorrowers(store: Store, ids: string[]): Promise<{ id: string; revisions: number }[]> {
-  if (!ids.length) return [];
-  const chains = db(store)
-    .selectFrom('chains')
-    .innerJoin('versions', 'versions.id', 'chains.version')
-    .select(['chains.id', 'version', 'scope', 'agent', 'anchor', 'revisions']);
-  const lenders = await chains.where('chains.id', 'in', ids).execute();
-  const siblings = await chains
-    .where(
-      'version',
-      'in',
-      lenders.map(({ version }) => version),
+export async function chainsTaughtBy(
+  store: Store,
+  versions: string[],
+): Promise<{ id: string; version: string; revisions: number }[]> {
+  if (!versions.length) return [];
+  return db(store)
+    .selectFrom('versions as teacher')
+    .innerJoin('versions', (join) =>
+      join.onRef('versions.scope', '=', 'teacher.scope').onRef('versions.agent', '=', 'teacher.agent'),
     )
+    .innerJoin('chains', 'chains.version', 'versions.id')
+    .select(['chains.id', 'chains.version', 'revisions'])
+    .distinct()
+    .where('teacher.id', 'in', versions)
+    .where((row) => row('versions.imported', '=', 0).or('versions.id', 'in', versions))
     .execute();
-  const borrowed = db(store).selectFrom('revisions').select('chain').where('origin', '=', 'borrowed');
-  const borrowers = await chains
-    .where((row) => row.or([row('chains.id', 'in', borrowed), row('neighbour', 'is not', null)]))
-    .execute();
-  const beside = borrowers.filter(({ scope, agent, anchor }) =>
-    siblings.some((lender) => lender.scope === scope && (lender.agent === agent || lender.anchor === anchor)),
-  );
-  return [...siblings, ...beside];
 }
 
 /** Erases what a scope can have without a step: pinned chains, versions and totals. Gives the ids of those chains. */

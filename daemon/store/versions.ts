@@ -69,6 +69,11 @@ export async function certificatesOf(store: Store, version: string): Promise<Sto
   return JSON.parse((await loadVersion(store, version))?.certificates ?? '[]');
 }
 
+/** For when the trials that they rest on are gone. */
+export function dropCertificates(store: Store, version: string): Promise<void> {
+  return updateVersion(store, version, { certificates: null });
+}
+
 export async function addVersion(store: Store, row: VersionRow): Promise<void> {
   await db(store).insertInto('versions').values(row).execute();
 }

@@ -158,7 +158,7 @@ const CASES = {
     },
   },
   passing: {
-    what: 'The wait of a due chain behind four long runs',
+    what: 'The wait of a due version behind four long runs',
     usual: 15,
     unit: 'steps',
     inThreads: true,

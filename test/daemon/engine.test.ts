@@ -25,7 +25,7 @@ async function engineOn(rig: Rig, options: Partial<StartOptions> = {}) {
 async function runnerWith(rig: Rig, before: () => Promise<void>): Promise<CompileRunner> {
   const store = await openStore(homeOf(rig), rig.environment);
   const { run } = inlineRunner(store);
-  return { run: (job) => before().then(() => run(job)), close: () => store.destroy() };
+  return { run: (...args) => before().then(() => run(...args)), close: () => store.destroy() };
 }
 
 /** Gives each chain of the trained home new cases. Those at the opening and after the lookup need new rules. */
@@ -62,7 +62,7 @@ async function published(rig: Rig) {
   });
 }
 
-test('between two compiles, every revision has its certificate and is in the catalog', async () => {
+test('before and after a compile, every revision has its certificate and is in the catalog', async () => {
   const rig = await sending({ started: false });
   const seen: Awaited<ReturnType<typeof published>>[] = [];
   const runner = await runnerWith(rig, async () => void seen.push(await published(rig)));
@@ -70,9 +70,10 @@ test('between two compiles, every revision has its certificate and is in the cat
   seen.length = 0;
   await playChanges(rig);
   await engine.sync();
-  expect(seen).toHaveLength(3);
+  seen.push(await published(rig));
+  expect(seen).toHaveLength(2);
   const ruleCounts = seen.map((chains) => chains.flatMap(({ program }) => program.rules).length);
-  expect(ruleCounts[2]).toBeGreaterThan(ruleCounts[0] as number);
+  expect(ruleCounts[1]).toBeGreaterThan(ruleCounts[0] as number);
   for (const { program, certified, catalog } of seen.flat()) expect([certified, catalog]).toEqual([program, program]);
 });
 
@@ -93,18 +94,37 @@ test('a revision whose certificate cannot be stored is not stored either, and is
   await rig.train(() => send({ carrier: 'courier', facts: { state: 'fragile' } }));
 });
 
-test("certifying after a compile reads no other chain's program again", async () => {
+test('certifying again reads no program that has not changed', async () => {
   const rig = await sending();
-  const programs = await inStore(rig, (store) => store.selectFrom('chains').select(['anchor', 'program']).execute());
-  const others = programs.filter(({ anchor }) => anchor !== 'opening').map(({ program }) => program);
-  expect(others).toHaveLength(2);
-  for (let run = 0; run < 20; run += 1) await rig.play(find());
+  const programs = await inStore(rig, (store) => store.selectFrom('chains').select('program').execute());
   const parse = vi.spyOn(JSON, 'parse');
   onTestFinished(() => parse.mockRestore());
-  await rig.engine().sync();
+  await rig.configure(budgets(0.2));
   const parsed = parse.mock.calls.map(([text]) => text);
-  expect(parsed).toContain(programs.find(({ anchor }) => anchor === 'opening')?.program);
-  expect(parsed.filter((text) => others.includes(text))).toEqual([]);
+  expect(programs.map(({ program }) => parsed.includes(program))).toEqual([false, false, false]);
+  const rules = await inStore(rig, (store) => store.selectFrom('standings').select('budget').execute());
+  expect(rules).toEqual(Array(3).fill({ budget: 0.2 }));
+});
+
+test("a demotion during a compile drops the result of its own chain, and of no other's", async () => {
+  const rig = await sending({ started: false });
+  let interrupt: (() => Promise<void>) | undefined;
+  const engine = await engineOn(rig, { runner: await runnerWith(rig, async () => interrupt?.()) });
+  for (let run = 0; run < 30; run += 1) await rig.play(inMode('shadow', send()));
+  await engine.ingest();
+  interrupt = async () => {
+    interrupt = undefined;
+    for (let run = 0; run < 3; run += 1) await rig.play(inMode('shadow', send({ carrier: 'air' })));
+    await engine.ingest();
+  };
+  const chains = () => inStore(rig, (store) => store.selectFrom('chains').selectAll().orderBy('first_seq').execute());
+  const before = await chains();
+  await engine.learn();
+  const after = await chains();
+  expect(after.map(({ state }) => state)).toEqual(['promoted', 'demoted', 'promoted']);
+  expect(after.map(({ revision }, index) => revision - before[index].revision)).toEqual([1, 0, 1]);
+  await engine.learn();
+  expect((await chains())[1].revision).toBe(before[1].revision + 1);
 });
 
 test('the engine goes by the clock that it is given', async () => {

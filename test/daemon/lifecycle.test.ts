@@ -4,7 +4,7 @@ import type { Transition } from '../../daemon/lifecycle/effects.js';
 import type { ChainEvent } from '../../daemon/lifecycle/events.js';
 import { type ChainState, newChain } from '../../daemon/lifecycle/state.js';
 import { transition } from '../../daemon/lifecycle/transition.js';
-import type { Verdict } from '../../models/certification/applicant.js';
+import type { Verdict } from '../../models/certify/verdicts.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 
 const settings = SETTINGS;
@@ -12,7 +12,7 @@ const NEW = newChain({ id: 'c', version: 'v', anchor: 'opening', first_seq: 1 })
 const PROGRAM = { text: '{}', rules: ['a', 'b'], through: 100 };
 const START = { epoch: 0, cases: 100, at: 5000 };
 const actor = 'ada';
-const RECORD = { kind: 'write', budget: 0.05, cases: 100, tasks: 100, misses: 0 } as const;
+const RECORD = { kind: 'write', budget: 0.05, audit: 0, cases: 100, tasks: 100, misses: 0 } as const;
 const PASSED: Verdict = { ...RECORD, state: 'promoted', threshold: 0.9, lacks: null };
 const WAITING: Verdict = { ...RECORD, state: 'shadow', threshold: 1, lacks: 'more cases' };
 

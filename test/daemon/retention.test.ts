@@ -103,7 +103,8 @@ test('under a limit on steps, exactly the newest stay, whole, and no message of 
     all.push(...conversations);
     await prune(store, { retention: { steps: 6 } }, { force: true });
     const chains = await db(store).selectFrom('chains').select(['id', 'cases']).execute();
-    const cases = (await Promise.all(chains.map(({ id }) => loadCases(store, id, ['You are one.'])))).flat();
+    const wanted = chains.map(({ id }) => ({ chain: id }));
+    const cases = (await loadCases(store, wanted, ['You are one.'])).flat();
     const histories = cases
       .sort((a, b) => a.seq - b.seq)
       .map(({ context }) => context.messages.map(({ text }) => text));

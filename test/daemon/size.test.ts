@@ -142,11 +142,11 @@ describe('a clock that leaps 31 days ahead', () => {
 });
 
 describe('a slow compile', () => {
-  /** Each scope has one chain. Those of the scopes named `slow…` are not compiled until `release` is called. */
-  async function withSlowChains(...slowScopes: string[]) {
+  /** Each scope has one version. Those of the scopes named `slow…` are not compiled until `release` is called. */
+  async function withSlowVersions(...slowScopes: string[]) {
     const rig = await newHome({ slowCompileMs: 200 });
     const { home, store } = rig;
-    const chains = db(store).selectFrom('chains').innerJoin('versions', 'versions.id', 'chains.version');
+    const versions = db(store).selectFrom('versions');
     const heat = (scope: string) => rig.add(Array(SYSTEM.settings.hotCount).fill(INSTRUCTIONS), scope);
     const begun: string[] = [];
     let release = (): void => {};
@@ -156,8 +156,8 @@ describe('a slow compile', () => {
     const newRunner = (): CompileRunner => {
       let cutShort = (): void => {};
       return {
-        async run(job) {
-          const { scope } = await chains.select('scope').where('chains.id', '=', job.chain).executeTakeFirstOrThrow();
+        async run(job, embedAll) {
+          const { scope } = await versions.select('scope').where('id', '=', job.version).executeTakeFirstOrThrow();
           begun.push(scope);
           if (scope.startsWith('slow')) {
             await new Promise((resolve, reject) => {
@@ -165,7 +165,7 @@ describe('a slow compile', () => {
               void released.then(resolve);
             });
           }
-          return inlineRunner(store).run(job);
+          return inlineRunner(store).run(job, embedAll);
         },
         close: async () => cutShort(),
       };
@@ -187,8 +187,8 @@ describe('a slow compile', () => {
     return { ...rig, engine, heat, published, finish, problems };
   }
 
-  test.each([[['slow']], [['slow', 'slow too']]])('holds up no other chain: %j', async (scopes) => {
-    const { engine, heat, published, finish, problems } = await withSlowChains(...scopes);
+  test.each([[['slow']], [['slow', 'slow too']]])('holds up no other version: %j', async (scopes) => {
+    const { engine, heat, published, finish, problems } = await withSlowVersions(...scopes);
     await heat('quick');
     const learning = engine.learn();
     await expect.poll(published, PATIENTLY).toEqual(['quick']);
@@ -197,18 +197,18 @@ describe('a slow compile', () => {
   });
 
   test('holds up no lease, and is reported once it is behind', async () => {
-    const { engine, home, clock, finish } = await withSlowChains('slow');
+    const { engine, home, clock, finish } = await withSlowVersions('slow');
     expect(describeBacklog(engine.compiles)).toEqual([]);
     clock.now += 20_000;
     await engine.ingest();
     expect(JSON.parse(readFileSync(home.lease, 'utf8')).until).toBe(clock.now + SYSTEM.settings.leaseMs);
-    expect(describeBacklog(engine.compiles)).toEqual([expect.stringMatching(/behind: 1 chain due.* 20 seconds/)]);
+    expect(describeBacklog(engine.compiles)).toEqual([expect.stringMatching(/behind: 1 \w+ due.* 20 seconds/)]);
     await finish();
     expect(engine.compiles).toEqual({ due: 0, longestWaitMs: 0, behind: false });
   });
 
   test('is certified under a config that was edited meanwhile', async () => {
-    const { engine, home, store, heat, published, finish } = await withSlowChains('slow');
+    const { engine, home, store, heat, published, finish } = await withSlowVersions('slow');
     writeFileSync(home.config, JSON.stringify({ budget: { reply: 0.2 } }));
     await heat('quick');
     const learning = engine.learn();

@@ -65,7 +65,9 @@ test('a miss in one shim suspends the rule in the others', async () => {
 
 test('a rule that flaps needs more evidence each time that it comes back', async () => {
   // With so many cases of its own to show, it is those that a rule waits for, and not its pool's certificate.
-  const rig = await rigForTest(WRITES_AUDITED, { settings: { ownCases: { read: 5, write: 70, reply: 10 } } });
+  const rig = await rigForTest(WRITES_AUDITED, {
+    settings: { ownRecord: { ofWrite: 0.4, afterDemotion: 70, mostDoublings: 6 } },
+  });
   await rig.train(by('road'));
   const waits: number[] = [];
   for (const carrier of ['air', 'road', 'air', 'road']) {
@@ -83,7 +85,7 @@ test('a drift is learned though its chain is compiled again between one miss and
   const among = (rare: () => Run) => (): Run => (int(1, 10) === 1 ? rare() : move());
   const held = (): Run => withMove(firstMoves(send({ facts: { state: 'held' } }), 2), 1, say('It is on hold.'));
   await rig.round(700, among(by('road')));
-  expect(ready((await rig.play(by('road')()))[1] as Step)).toBe(true);
+  expect(verdicts(await rig.play(by('road')()))[1]).toMatch(/^(served|audit|control-run)$/);
   // The rule has few cases, so each miss that is compiled in would take much of its confidence.
   while ((await rig.play(by('air')()))[1]?.served);
   for (let misses = 0; misses < 4; misses += 1) {

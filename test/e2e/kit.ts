@@ -40,6 +40,9 @@ const UNHURRIED = {
   holdForReasonMs: 60_000,
 };
 
+/** For a test whose subject is not learning. At a budget of 20%, 40 runs are then enough for any step to be served. */
+export const SOON_TRUSTED = { settings: { test: { ...SYSTEM.settings.test, commonestRareTask: 0.25 } } };
+
 export interface RigOptions {
   /**
    * By default, an engine in this process that works `on demand`. It can also work in the `background` of this process,

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Evidence } from '../../models/certification/evidence.js';
+import type { Evidence } from '../../models/learn/evidence.js';
 import { depot, firstMoves } from './depot.js';
 import { budgets, inMode, type Rig, type Run, trainedRigs, verdicts } from './kit.js';
 import { inStore } from './stored.js';
@@ -30,18 +30,18 @@ async function redacted(rig: Rig): Promise<void> {
   await shim.close();
 }
 
-async function missedPoints(rig: Rig): Promise<number> {
+async function missedTrials(rig: Rig): Promise<number> {
   const chains = await inStore(rig, (store) => store.selectFrom('chains').select('evidence').execute());
-  const points = chains.flatMap(({ evidence }) => (evidence ? (JSON.parse(evidence) as Evidence).points : []));
-  return points.filter(({ agreed }) => !agreed).length;
+  const trials = chains.flatMap(({ evidence }) => (evidence ? (JSON.parse(evidence) as Evidence).trials : []));
+  return trials.filter(({ right }) => !right).length;
 }
 
 test.each([
   ['a refusal', refused],
   ['a miss in redacted text', redacted],
-])('%s suspends the rule everywhere, and is one missed point through later compiles', async (_, miss) => {
+])('%s suspends the rule everywhere, and is one missed trial through later compiles', async (_, miss) => {
   const rig = await sending();
-  const before = await missedPoints(rig);
+  const before = await missedTrials(rig);
   const files = readdirSync(join(rig.home, 'spool'));
   await miss(rig);
   await rig.sync();
@@ -49,6 +49,6 @@ test.each([
   expect(verdicts(await rig.play(by('road')()))).toEqual(['served', 'suspended']);
   for (const runs of [20, 200]) {
     await rig.round(runs, () => inMode('shadow', by('road')()));
-    expect(await missedPoints(rig)).toBe(before + 1);
+    expect(await missedTrials(rig)).toBe(before + 1);
   }
 });

@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { metricsOf } from '../../dist/tools/metrics/metrics.js';
 import { depot, firstMoves } from './depot.js';
-import { budgets, PATIENTLY, type Rig, trainedRigs, verdicts, wrongs } from './kit.js';
+import { budgets, PATIENTLY, type Rig, SOON_TRUSTED, trainedRigs, verdicts, wrongs } from './kit.js';
 
 const TOKEN = 'a-token-for-this-test';
 const AUDITED = budgets(0.2, 0.1);
@@ -39,7 +39,7 @@ const trained = trainedRigs(
       await (run % 20 ? shim.flush() : shim.sync());
     }
   },
-  { http: { ...http, metricsOf: async (served) => metricsOf(served) } },
+  { ...SOON_TRUSTED, http: { ...http, metricsOf: async (served) => metricsOf(served) } },
 );
 
 /** Stands between shims and the daemon, so that the network can fail. `fault` says what becomes of a request. */

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import PgBoss from 'pg-boss';
 import { expect, onTestFinished, test } from 'vitest';
 import { depot } from '../e2e/depot.js';
 import { budgets, PATIENTLY, type Rig, type RigOptions, rigForTest, verdicts } from '../e2e/kit.js';
@@ -54,6 +55,26 @@ test('a compile whose daemon is killed is done by another', async () => {
   await doomed.stopDaemon('SIGKILL');
   await started;
   expect(verdicts(await other.play(find()))).toEqual(['served']);
+});
+
+test('a job that an earlier release has queued for a chain is left alone', async () => {
+  const { find } = depot();
+  const [host] = (await fleetOf(1, budgets(0.2))) as [Rig];
+  const boss = new PgBoss({
+    connectionString: host.env.WELLWORN_DATABASE_URL,
+    schema: 'wellworn_jobs',
+    schedule: false,
+  });
+  await boss.start();
+  try {
+    await boss.createQueue('compile', { name: 'compile', policy: 'short' });
+    await boss.insert([{ name: 'compile', data: { chain: 'c1', growth: 0.1 }, singletonKey: 'c1' }]);
+    await host.train(find);
+    expect(await boss.getQueueSize('compile')).toBe(1);
+  } finally {
+    await boss.stop({ graceful: false });
+  }
+  expect(host.log()).not.toContain('problem');
 });
 
 test('eight daemons that meet an empty database at once all start', async () => {

@@ -10,9 +10,9 @@ export default defineConfig({
     include: [
       'test/fleet/*.test.ts',
       'test/**/*.fleet.test.ts',
-      'test/daemon/{engine,ingest,retention,size}.test.ts',
+      'test/daemon/{engine,ingest,migration,retention,size}.test.ts',
       'test/tools/cli/{import,show,stats}.test.ts',
-      'test/e2e/{drift,embeddings,forget,import,ledger,outcomes,review,steer,versions}.test.ts',
+      'test/e2e/{drift,embeddings,forget,import,ledger,outcomes,review,steer,together,versions}.test.ts',
     ],
   },
 });

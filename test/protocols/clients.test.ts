@@ -1,7 +1,7 @@
 import OpenAI from 'openai';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createShim } from '../../runtime/shim/index.js';
-import { budgets, type Rig, startRig } from '../e2e/kit.js';
+import { budgets, type Rig, SOON_TRUSTED, startRig } from '../e2e/kit.js';
 import { tempHome } from '../runtime/kit.js';
 import { errand, CLIENTS as USUAL } from './clients.js';
 import { startProvider } from './provider.js';
@@ -16,7 +16,7 @@ let provider: Awaited<ReturnType<typeof startProvider>>;
 beforeAll(async () => {
   // A write is served only if each client sends the history back as it was.
   const config = { ...budgets(0.2), tools: { get_van: { effect: 'write' } } };
-  [rig, provider] = await Promise.all([startRig(config), startProvider(added.DIALECTS)]);
+  [rig, provider] = await Promise.all([startRig(config, SOON_TRUSTED), startProvider(added.DIALECTS)]);
 });
 afterAll(() => rig.stop().finally(provider.close));
 

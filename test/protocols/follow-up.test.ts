@@ -1,7 +1,7 @@
 import { createOpenAI } from '@ai-sdk/openai';
 import * as ai from 'ai';
 import { expect, onTestFinished, test } from 'vitest';
-import { budgets, rigForTest } from '../e2e/kit.js';
+import { budgets, rigForTest, SOON_TRUSTED } from '../e2e/kit.js';
 import { atV1, errand, NAMES, PROMPT, parameters } from './clients.js';
 import { startProvider } from './provider.js';
 
@@ -10,7 +10,7 @@ test.skipIf(process.env.WELLWORN_TEST_CLIENTS === 'oldest').each([
   ['gpt-5', ['served', 'served', 'served']],
   ['gpt-4.1', ['served', 'served', 'live']],
 ])('with the AI SDK and %s, a follow-up message neither fails nor ends serving', async (name, expected) => {
-  const [rig, provider] = await Promise.all([rigForTest(budgets(0.2)), startProvider()]);
+  const [rig, provider] = await Promise.all([rigForTest(budgets(0.2), SOON_TRUSTED), startProvider()]);
   onTestFinished(provider.close);
   async function talk(questions: number): Promise<string[]> {
     const [messages, outcomes] = [[], []];

@@ -1,7 +1,7 @@
 // Providers with rules that Wellworn does not know, behind the real OpenAI client.
 import OpenAI from 'openai';
 import { expect, onTestFinished, test } from 'vitest';
-import { budgets, type Rig, rigForTest, trainedRigs } from '../e2e/kit.js';
+import { budgets, type Rig, rigForTest, SOON_TRUSTED, trainedRigs } from '../e2e/kit.js';
 import { CLIENTS, errand } from './clients.js';
 import { DIALECTS, insist, startProvider } from './provider.js';
 
@@ -39,7 +39,7 @@ async function warmUp(rig: Rig, provider, job = {}) {
   await rig.sync();
 }
 
-const trained = trainedRigs(budgets(0.2), async (rig) => warmUp(rig, await providerWith()));
+const trained = trainedRigs(budgets(0.2), async (rig) => warmUp(rig, await providerWith()), SOON_TRUSTED);
 const [SERVED, LIVE] = [Array(3).fill('served'), Array(3).fill('live')];
 
 function knowsItsCalls() {
@@ -112,7 +112,7 @@ test.each([
 });
 
 test.each([false, true])('a model whose turns carry reasoning is not served, with stream %s', async (stream) => {
-  const rig = await rigForTest(budgets(0.2));
+  const rig = await rigForTest(budgets(0.2), SOON_TRUSTED);
   const provider = await providerWith(
     (messages) => {
       for (const turn of messages.filter(({ tool_calls }) => tool_calls))

@@ -221,6 +221,9 @@ function publish(home: Home, hot: Hot, { agent, scope: named }: ShimOptions): vo
   });
 }
 
+/** A busy machine must not make a step run out of time, and only a test that wants control runs has any. */
+export const STEADY: Settings = { ...SYSTEM.settings, stepBudgetMs: 600_000, controlShare: 0 };
+
 export interface Setting {
   hot?: Hot;
   /** Audits are off unless it says otherwise. */
@@ -236,8 +239,7 @@ export async function world({ hot, config, options = {}, random = seeded(20_011)
   const provider = await startProvider();
   writeFileSync(home.config, JSON.stringify({ audit: { read: 0, write: 0, reply: 0 }, ...config }));
   if (hot) publish(home, hot, options);
-  // A busy machine must not make a step run out of time.
-  const environment = { ...SYSTEM, random, settings: { ...SYSTEM.settings, stepBudgetMs: 600_000, ...settings } };
+  const environment = { ...SYSTEM, random, settings: { ...STEADY, ...settings } };
   const shim = createShimIn(environment, { home: home.root, autostart: false, ...options });
   onTestFinished(() => shim.close());
   const client = new OpenAI({ apiKey: KEY, baseURL: provider.base, fetch: shim.fetch, maxRetries: 0 });

@@ -19,7 +19,7 @@ import { Library } from '../../runtime/shim/library.js';
 import { createShimIn } from '../../runtime/shim/shim.js';
 import { SYSTEM } from '../../runtime/shim/system.js';
 import { HomeTally } from '../../runtime/shim/tally.js';
-import { call, KEY, LOOKUP, SNAPSHOT, spooled, tempHome, warnings, world } from './kit.js';
+import { call, KEY, LOOKUP, SNAPSHOT, STEADY, spooled, tempHome, warnings, world } from './kit.js';
 
 const RATE = 0.1;
 const LIMIT = SYSTEM.settings.unclearedStretches / RATE;
@@ -35,11 +35,10 @@ const count = (verdicts: string[], wanted: string): number => verdicts.filter((g
 async function shared(rate = RATE) {
   const { home, url } = await world({ hot: LOOKUP, config: { audit: { read: rate } } });
   const model = { answer: agree as () => Response | Promise<Response> };
-  const settings = { ...SYSTEM.settings, stepBudgetMs: 600_000 };
   let runs = 0;
   function newShim(random = () => 0.999): Shim {
     const options = { home: home.root, autostart: false, fetch: async () => model.answer() };
-    const shim = createShimIn({ ...SYSTEM, random, settings }, options);
+    const shim = createShimIn({ ...SYSTEM, random, settings: STEADY }, options);
     onTestFinished(() => shim.close());
     return shim;
   }

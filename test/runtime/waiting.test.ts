@@ -1,6 +1,9 @@
 // What the agent waits for, and what is done while the model works.
 import { expect, test } from 'vitest';
+import { fingerprint } from '../../runtime/core/digest.js';
 import { pack } from '../../runtime/core/inference/packed.js';
+import { clausesOf, marksOf, named } from '../../runtime/core/meaning/reply-form.js';
+import { replyTurn } from '../../runtime/core/messages/message.js';
 import {
   afterLookup,
   answering,
@@ -11,6 +14,7 @@ import {
   type Hot,
   LOOKUP,
   REFUND,
+  reply,
   request,
   type Setting,
   spooled,
@@ -94,6 +98,30 @@ test('a step whose comparison never ends is recorded without one', async () => {
   await ask();
   const [step] = await steps();
   expect([step.chain, step.weight, step.agreed]).toEqual(['c1', 1, undefined]);
+});
+
+test.each<[string, Promise<Float32Array>, boolean | undefined, string]>([
+  ['is like the known one agrees', Promise.resolve(VECTOR), true, 'served'],
+  ['is unlike it is a miss', Promise.resolve(VECTOR.toReversed()), false, 'suspended'],
+  ['comes too late is no miss', new Promise(() => {}), undefined, 'served'],
+])('a reworded reply whose embedding %s', async (_, vector, agreed, next) => {
+  const said = 'we are open today';
+  const clauses = clausesOf(replyTurn(said), [])
+    .map((clause) => named(clause, () => ''))
+    .map((clause) => ({ key: fingerprint(clause.key), marks: fingerprint(marksOf(clause)) }))
+    .map((clause) => ({ ...clause, statement: 0, vector: pack(VECTOR) }));
+  const meaning = { slots: [], clauses, wordings: [[0]], words: [], rivals: [] };
+  const { ask, provider, shim, home } = await world({
+    hot: { ...LOOKUP, action: { kind: 'reply', text: constant(said) }, step: { meaning } },
+    options: { embed: () => vector },
+    settings: { compareBudgetMs: agreed === undefined ? 20 : 600_000 },
+  });
+  provider.respond = answering(reply('we are trading today'));
+  await shim.with({ mode: 'shadow' }, () => ask());
+  await shim.flush();
+  const recorded = () => spooled(home).filter((record) => record.type === 'step');
+  await expect.poll(recorded, { timeout: 60_000 }).toHaveLength(1);
+  expect([recorded()[0].agreed, (await ask()).verdict]).toEqual([agreed, next]);
 });
 
 test('a long run is checked and recorded whole, although it is read in slices', async () => {
