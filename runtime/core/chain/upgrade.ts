@@ -136,11 +136,14 @@ const TANGENTS_AT = [0.55, 0.82, 0.96, 0.995];
 const HIGHEST_CEILING = 0.999_999;
 const DECIMALS = 5;
 
+/** Log-odds that no other weights make up for. */
+const RULED_OUT = -1000;
+
 /** A cross, with its conditions in place of their positions. */
 type Weighted = Pick<Cross, 'weights'> & { way: Way };
 
 /** The labels start at the log-odds of a unanimous vote, and each leaf with a lower vote takes its part off them. */
-function crossesOf({ conditions, jurors, boldness }: Jury, firstLabel: number): Weighted[] {
+function crossesOf(rule: string, { conditions, jurors, boldness }: Jury, firstLabel: number): Weighted[] {
   const slopeAt = (vote: number): number => boldness / (vote * (1 - vote));
   const weighted = (way: Way, weightAt: (vote: number) => number): Weighted => ({
     way,
@@ -158,11 +161,11 @@ function crossesOf({ conditions, jurors, boldness }: Jury, firstLabel: number): 
     ];
   };
   const unanimous = weighted([], (vote) => boldness * logit(vote) + slopeAt(vote) * (1 - vote));
-  return [unanimous, ...jurors.flatMap((juror) => leavesOf(juror, []))];
+  // A rule that lacked a value got no vote.
+  const unbound = weighted([{ condition: { kind: 'resolves', step: rule }, holds: false }], () => RULED_OUT);
+  return [unanimous, unbound, ...jurors.flatMap((juror) => leavesOf(juror, []))];
 }
 
-/** Log-odds that no other weights make up for. */
-const RULED_OUT = -1000;
 /** Labels that exclude each other share a probability of 1. This one takes it where all others are ruled out. */
 const NO_RULE: Classifier = { labels: [''], counts: [0], features: [], weights: pack(new Float32Array()) };
 
@@ -203,7 +206,7 @@ function rankerFor(choices: Choice[], { steps, models, clues = [] }: EarlierProg
   const weighted: Weighted[][] = [];
   for (const { rule, jury } of forests) {
     const ceiling = Math.min(jury.ceiling, HIGHEST_CEILING);
-    weighted.push(crossesOf(jury, ranker.labels.length));
+    weighted.push(crossesOf(rule, jury, ranker.labels.length));
     ranker.labels.push(...TANGENTS_AT.map(() => rule));
     ranker.counts.push(...TANGENTS_AT.map(() => (ceiling - 0.5) / (1 - ceiling)));
   }
