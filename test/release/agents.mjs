@@ -133,6 +133,18 @@ const AGENTS = {
     };
   },
 
+  /** A reply with a slot, for which the config has a wording of the user's. */
+  notifier({ id }) {
+    const parcel = id('P');
+    return {
+      wire: 'chat',
+      system: 'You take notes for the depot.',
+      tools: [],
+      user: `Hold ${parcel} for me`,
+      turns: [{ reply: `The parcel ${parcel} is on hold.` }],
+    };
+  },
+
   'stock-responses': stockCheck('responses'),
   'stock-gemini': stockCheck('gemini'),
 };
@@ -156,8 +168,8 @@ export async function scriptedModel(url, init) {
 }
 
 /**
- * Plays a run through a shim or a replay, one run at a time. Gives for each step its `outcome` and `reason`, whether it
- * was `right`, the `headers` of its response, and those that were `forwarded` if the scripted model was asked.
+ * Plays a run through a shim or a replay, one run at a time. Gives for each step its `outcome` and `reason`, the turn
+ * that was `given`, whether it was `right`, the `headers` of its response, and those that were `forwarded` if the scripted model was asked.
  */
 export async function play(client, run, { headers: extra, body: settings } = {}) {
   const wire = WIRES[run.wire];
@@ -177,7 +189,7 @@ export async function play(client, run, { headers: extra, body: settings } = {})
     const { id, ...given } = wire.read(await response.json());
     const right = isDeepStrictEqual(given, turn);
     const [outcome, reason] = ['x-wellworn', 'x-wellworn-reason'].map((name) => response.headers.get(name));
-    steps.push({ outcome, reason, right, headers: response.headers, forwarded: scripted.headers });
+    steps.push({ outcome, reason, right, given, headers: response.headers, forwarded: scripted.headers });
     if (!right) break;
     past.push({ ...turn, id, result, failed });
   }

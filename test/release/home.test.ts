@@ -4,9 +4,17 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { play, runsOf } from './agents.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project, readJson } from './product.mjs';
-import { CHECKOUT, expectRecompiled, expectServing, PATIENT, RELEASES, SERVED_AGENTS } from './releases.js';
+import {
+  CHECKOUT,
+  expectRecompiled,
+  expectServing,
+  expectWording,
+  PATIENT,
+  RELEASES,
+  SERVED_AGENTS,
+} from './releases.js';
 
-describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents }) => {
+describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents, hasWordings }) => {
   let project: Project;
   beforeAll(() => {
     project = new Project(CHECKOUT);
@@ -40,9 +48,13 @@ describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents }) =
     expect(await ledgerOf(cli)).toEqual(contents.withSpool);
     expect(await chainsOf(cli)).toEqual(contents.chains);
     await expectServing(project, shim, 'at-once');
+    if (hasWordings) await expectWording(shim, 'at-once');
 
-    await expectRecompiled(project, cli, contents.chains, SERVED_AGENTS);
+    await expectRecompiled(project, cli, contents.chains, [...SERVED_AGENTS, ...(hasWordings ? ['notifier'] : [])]);
     await shim.sync();
     await expectServing(project, shim, 'compiled');
+    if (hasWordings) await expectWording(shim, 'compiled');
+    const held = (chains) => chains.filter(({ pinned }) => pinned).map(({ id, revision }) => [id, revision]);
+    expect(held(await chainsOf(cli))).toEqual(held(contents.chains));
   });
 });

@@ -15,14 +15,24 @@ import { MODEL } from './wires.mjs';
 
 const everyKind = (value) => ({ read: value, write: value, reply: value });
 
+const TEMPORAL = {
+  timeoutSeconds: 30,
+  retry: { attempts: 3, delaySeconds: 1, backoff: 2 },
+  idempotent: true,
+  approval: { argument: 'fee', above: 3 },
+  approvalTimeoutSeconds: 60,
+};
+
 const POLICY = {
   // A loose budget takes few cases to certify, which keeps the fixtures small.
   budget: everyKind(0.2),
   // Audits are drawn at random, and the tests must not be.
   audit: everyKind(0),
+  match: { reads: 'effect', replies: 'meaning' },
   serve: true,
   serveWrites: false,
   serveSafetyChecks: false,
+  serveWithoutReasoning: false,
   maxServedInARow: 20,
   tools: {
     check_stock: { effect: 'read' },
@@ -30,12 +40,14 @@ const POLICY = {
       effect: 'write',
       serve: true,
       budget: 0.15,
+      prose: [],
+      temporal: TEMPORAL,
       limits: { fee: { min: 1, max: 5 }, cause: { oneOf: ['customer', 'merchant'] } },
     },
   },
 };
 
-/** Every key but `modelDir`, which would keep the daemon from the embedding model that all tests share. */
+/** Every key but `wordings`, which name a learned rule, and those that would keep the daemon from the embedding model that all tests share. */
 const CONFIG = {
   version: 1,
   ...POLICY,
@@ -46,23 +58,24 @@ const CONFIG = {
   embeddings: true,
 };
 
-/** How many runs each agent is learned from. A classifier takes 150. */
+/** How many runs each agent is learned from. A classifier takes 150, and forests are for fewer. */
 const RUNS = {
-  shop: 30,
-  scales: 25,
-  retired: 25,
-  router: 150,
-  finder: 50,
-  courier: 70,
-  'stock-responses': 20,
-  'stock-gemini': 20,
+  shop: 60,
+  scales: 45,
+  retired: 45,
+  router: 220,
+  finder: 90,
+  courier: 105,
+  notifier: 45,
+  'stock-responses': 40,
+  'stock-gemini': 40,
 };
 
 /** The members of types cannot be listed at run time. The tests have the compiler confirm each. */
 const MEMBERS = {
   '.': {
-    Shim: ['fetch', 'with', 'reportBad', 'sync', 'close'],
-    ShimOptions: ['home', 'agent', 'scope', 'mode', 'fetch', 'autostart', 'redact', 'embed'],
+    Shim: ['fetch', 'with', 'reportBad', 'flush', 'sync', 'close'],
+    ShimOptions: ['home', 'daemon', 'agent', 'scope', 'mode', 'fetch', 'autostart', 'redact', 'embed'],
     CallOptions: ['run', 'agent', 'scope', 'mode'],
   },
   './testing': {
@@ -72,6 +85,8 @@ const MEMBERS = {
     Rollout: ['task', 'messages'],
   },
   './path': { 'PathOptions<unknown>': ['fallback', 'embed', 'save'], Stop: ['reason', 'detail'] },
+  './steps': { Host: ['refuse', 'call'], ToolCall: ['name', 'args', 'key'] },
+  './web': { FrozenOptions: ['agent', 'scope', 'fetch', 'embed'] },
 };
 
 /** The ledger names an operator as `user@host`, so the release is told a made-up pair. */
@@ -136,14 +151,27 @@ async function makeHome() {
   await traffic(runsOf('shop', 'forbidden', 1));
   configure(CONFIG);
   await traffic(runsOf('courier', 'failed', 1, { fails: true }));
-  // This round gives each chain a second revision.
+  // This round is large enough to give most chains a second revision.
   await traffic(
-    everyAgent('second', () => 8),
+    everyAgent('second', (agent) => Math.ceil(0.3 * RUNS[agent])),
     'shadow',
   );
   await learn();
 
-  const { id } = (await chainsOf(cli)).find(({ agent }) => agent === 'retired');
+  assert.deepEqual(
+    (await chainsOf(cli)).filter(({ state }) => state !== 'promoted'),
+    [],
+    'too few runs',
+  );
+
+  const idOf = async (name) => (await chainsOf(cli)).find(({ agent }) => agent === name).id;
+  await cli.json('export', project.path('notifier'), '--agent', 'notifier');
+  const file = project.path('notifier', 'chains', `notifier.opening.${await idOf('notifier')}.json`);
+  const [[rule, { meaning }]] = Object.entries(readJson(file).program.steps);
+  CONFIG.wordings = { [rule]: `We are holding {${meaning.slots[0]}}.` };
+  configure(CONFIG);
+
+  const id = await idOf('retired');
   await cli.json('rollback', id);
   await cli.json('disable', id);
   await cli.json('panic');
@@ -176,11 +204,13 @@ async function makeFiles() {
   const [exported, paths, recordings] = ['export', 'typescript', 'recordings'].map((name) => project.path(name));
   await cli.json('export', exported);
   checkMeans(exported);
-  await cli.json('export', paths, '--to', 'typescript', '--agent', 'shop');
+  for (const agent of ['shop', 'router', 'courier'])
+    await cli.json('export', paths, '--to', 'typescript', '--agent', agent);
+  await cli.json('export', project.path('web'), '--to', 'web');
   await cli.json('record', 'shop-served-1', '--out', join(recordings, 'shop.json'), '--test');
   await cli.json('record', 'courier-failed-1', '--out', join(recordings, 'courier.json'));
-  for (const name of ['export', 'typescript', 'recordings']) keepFolder(name, project.path(name));
-  keepJson('config.json', { ...CONFIG, modelDir: 'model' });
+  for (const name of ['export', 'typescript', 'web', 'recordings']) keepFolder(name, project.path(name));
+  keepJson('config.json', { ...CONFIG, modelDir: 'model', embeddingModel: 'owner/model' });
 }
 
 function pgDump(database) {
@@ -202,18 +232,20 @@ async function makeDump() {
     const database = newDatabase(server.url);
     const fleet = project.at(project.unpack(join(out, 'home')), database);
     const moved = await fleet.json('move');
+    await fleet.json('deny', '--agent', 'notifier');
     const daemon = await fleet.daemon();
     await (await project.shim({ home: fleet.home })).sync();
     const shapes = { move: surface.shapeOf(moved), stats: surface.shapeOf(await fleet.json('stats')) };
+    const inDatabase = await ledgerOf(fleet);
     await daemon.stop();
     keep('postgres.sql.gz', pgDump(database));
-    return { rows: moved.rows, shapes };
+    return { rows: moved.rows, shapes, inDatabase };
   } finally {
     server.remove();
   }
 }
 
-async function makeContents(rows) {
+async function makeContents(rows, inDatabase) {
   const copy = project.at(project.unpack(join(out, 'home')));
   const [stored, chains] = [await ledgerOf(copy), await chainsOf(copy)];
   const revisions = await revisionsOf(copy, chains);
@@ -226,7 +258,7 @@ async function makeContents(rows) {
     [withSpool.steps.count, withSpool.events.count, Object.keys(revisions).length],
     [rows.steps, rows.events, rows.revisions],
   );
-  keepJson('contents.json', { stored, withSpool, chains, revisions });
+  keepJson('contents.json', { stored, withSpool, inDatabase, chains, revisions });
   return chains;
 }
 
@@ -268,8 +300,8 @@ try {
   await makeHome();
   await makeFiles();
   keepFolder('home', cli.home);
-  const { rows, shapes } = await makeDump();
-  await makeSurface(await makeContents(rows), shapes);
+  const { rows, shapes, inDatabase } = await makeDump();
+  await makeSurface(await makeContents(rows, inDatabase), shapes);
   cpSync(out, target, { recursive: true });
   console.log(`Wrote ${target}.`);
 } finally {

@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { newDatabase } from '../fleet/postgres.mjs';
+import { play, runsOf } from './agents.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project } from './product.mjs';
 import { CHECKOUT, expectRecompiled, expectServing, missing, PATIENT, RELEASES } from './releases.js';
@@ -39,12 +40,15 @@ describe.each(RELEASES)('PostgreSQL and $version', PATIENT, ({ fixture, contents
     const daemon = await cli.daemon();
     const shim = await project.shim({ home: cli.home });
     await shim.sync();
-    expect(await ledgerOf(cli)).toEqual(contents.withSpool);
+    expect(await ledgerOf(cli)).toEqual(contents.inDatabase ?? contents.withSpool);
     expect(await chainsOf(cli)).toEqual(contents.chains);
     expect(await revisionsOf(cli, contents.chains)).toEqual(contents.revisions);
     await cli.embedderLoaded();
     expect(missing(surface.fleetJson.stats, shapeOf(await cli.json('stats')))).toEqual([]);
     await expectServing(project, shim, 'at-once');
+    // The first release had no permissions in a fleet's database. In the later ones, this agent is denied there.
+    if (contents.inDatabase)
+      expect(await play(shim, runsOf('notifier', 'denied', 1)[0])).toMatchObject([{ reason: 'denied' }]);
 
     // These two read every kind of stored case: prompts, histories and embeddings.
     await expectRecompiled(project, cli, contents.chains, ['shop', 'router']);
