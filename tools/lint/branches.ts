@@ -34,15 +34,18 @@ export function reachableRules(program: Program, surroundings: Surroundings, not
     if (!found) note('error', 'unbound', `there is no step ${rule}`);
     return found;
   };
-  const checkCondition = (condition: Condition): void => {
+  const checkCondition = (condition: Condition, around = surroundings, noteOnValue = note): void => {
     if ('rule' in condition) exists(condition.rule);
     if ('value' in condition) {
       const wanted =
         condition.kind === 'atMost' ? 'number' : condition.kind === 'equals' ? typeOf(condition.to) : 'any';
-      checkExpr(condition.value, [wanted], surroundings, note);
+      checkExpr(condition.value, [wanted], around, noteOnValue);
     }
   };
-  for (const clue of program.ranker?.clues ?? []) checkCondition(clue);
+  // A ranker's clues are found for all of an agent's anchors together, and one without a value simply does not hold.
+  const anyAnchor: Surroundings = { ...surroundings, anchor: { kind: 'message' } };
+  const noteOnClue: Note = (level, rule, text) => note(rule === 'unbound' ? 'warning' : level, rule, text);
+  for (const clue of program.ranker?.clues ?? []) checkCondition(clue, anyAnchor, noteOnClue);
   const visit = (node: Node, facts: Fact[]): void => {
     if (node.kind === 'rule' && exists(node.rule)) reached.set(node.rule, !facts.length);
     if (node.kind === 'rank') {

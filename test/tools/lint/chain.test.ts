@@ -71,9 +71,10 @@ test.each([
     { labels: ['s'], clues: [{ ...atMost(1), value: resultOf('get_c') }] },
     ['no tool get_c'],
   ],
+  ['has a clue for later anchors', { labels: ['s'], clues: [atMost(1)] }, []],
   ['is missing', undefined, ['there is no ranker', 'no branch leads to it']],
 ])('a ranker that %s', (_, ranker, expected) => {
-  const linted = chain(b(SAID), 'message', { kind: 'rank' });
+  const linted = chain(b(SAID), 'opening', { kind: 'rank' });
   linted.program.ranker = ranker;
   const messages = lintChain(linted, [], VERSION, {}).map(({ message }) => message);
   expect(messages).toEqual(expected.map((text) => expect.stringContaining(text)));
