@@ -6,6 +6,7 @@ import type { Kind, Policy, Pool } from '../../runtime/core/policy.js';
 import { mayServe, poolOf } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { countTasks } from '../case.js';
+import { betOn } from './bet.js';
 import type { Certificate } from './certificate.js';
 import { certify, cleanRunsNeeded } from './certificate.js';
 import { runsOf } from './runs.js';
@@ -130,6 +131,24 @@ function lackOfRule(candidate: Candidate, { all, own }: OwnRecord, certificate: 
     : `more agreeing cases of its own, with a score of ${threshold} or more`;
 }
 
+/**
+ * A certificate is about the traffic that was tested. A rule that joins it later may bring much of its own, so it shows by
+ * the same test that its misses alone would not spend the pool's budget.
+ */
+function lackOfJoiner({ all }: OwnRecord, ofPool: Trial[], certificate: Certificate, settings: Settings) {
+  const traffic = (trials: Trial[]): number => sumBy(trials, ({ chance }) => 1 / chance);
+  const isAbove = ({ score }: Trial): boolean => score >= (certificate.threshold ?? 1);
+  const own = all.filter(isAbove);
+  const share = traffic(own) / traffic(ofPool.filter((trial) => isAbove(trial) && trial.seq >= (own[0]?.seq ?? 0)));
+  const budget = certificate.budget / Math.min(1, share);
+  if (!(budget < settings.test.mostDoubt)) return undefined;
+  const live = own.filter(({ chance }) => chance === 1).map((trial) => ({ ...trial, leastChance: 1 }));
+  const bet = betOn(0, runsOf(live), budget, certificate.alpha, settings);
+  return bet.wealth * certificate.alpha >= 1
+    ? undefined
+    : `more agreeing cases of its own, since it brings ${asPercent(Math.min(1, share))} of the ${certificate.name} pool's steps`;
+}
+
 /** A served step teaches nothing, so without more audits a young rule would stay as unsure as it is. */
 function auditsToLearn({ all }: OwnRecord, threshold: number | null, settings: Settings): number {
   const served = all.filter(({ score }) => score >= (threshold ?? 1));
@@ -159,6 +178,9 @@ export function judge(
   const ofPool = grouped(({ tools, rule }) => poolFor(tools, byId.get(rule)?.barred, policy).name);
   const ofAction = grouped(({ rule }) => byId.get(rule)?.action ?? '');
 
+  const served = candidates.filter(({ before }) => before?.state === 'promoted');
+  const inForce = new Set(served.map(({ tools, barred }) => poolFor(tools, barred, policy).name));
+
   const certificates = new Map<string, StoredCertificate>();
   const verdicts = candidates.map((candidate): Verdict => {
     const { rule, action, tools, barred, before, since } = candidate;
@@ -173,9 +195,12 @@ export function judge(
     const record = since === undefined ? { all: [...logged, ...beforeEdit, ...own], own } : { all: fresh, own: fresh };
     const { threshold } = certificate;
     const audit = Math.max(certificate.audit, auditsToLearn(record, threshold, settings));
+    const joins = inForce.has(pool.name) && before?.state !== 'promoted';
     const lacks =
       lackOfRule(candidate, record, certificate, settings) ??
-      (threshold === null ? lackOfPool(certificate, settings) : null);
+      (threshold === null ? lackOfPool(certificate, settings) : undefined) ??
+      (joins ? lackOfJoiner(record, ofPool(pool.name).own, certificate, settings) : undefined) ??
+      null;
     const counted = fresh.filter(({ score }) => lacks || score >= (threshold ?? 0));
     const standing =
       threshold !== null && !lacks

@@ -32,7 +32,7 @@ export interface LearnedSupport {
 export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
   /** Whether a trained model gives the rule its confidence, which then already falls on unfamiliar input. */
   trained: boolean;
-  /** Whether its action reads the prompt's clock. The hour matters to no other rule. */
+  /** Whether its action reads the prompt's clock. */
   readsClock: boolean;
   /** The share of its chain's cases that the rule is right on. */
   share: number;
@@ -45,12 +45,11 @@ export interface SupportTerms extends Pick<Pool, 'kind' | 'budget'> {
 }
 
 /** A new field, a failure, a repeated call, a symbol, or a mark such as a negation is an alarm whatever that costs. */
-function isAlwaysClosed(channel: Channel, { isRoute, readsClock }: SupportTerms): boolean {
+function isAlwaysClosed(channel: Channel, { isRoute }: SupportTerms): boolean {
   const isAsked = isTextOf(channel, 'message') || isTextOf(channel, 'hole');
   if (channel.aspect === 'marks') return isAsked && !isRoute;
   if (channel.aspect === 'symbols') return isAsked && !isRoute;
-  if (channel.aspect === 'hour') return readsClock;
-  return ['fields', 'known fields', 'error', 'repeat'].includes(channel.aspect);
+  return ['fields', 'known fields', 'error', 'repeat', 'hour'].includes(channel.aspect);
 }
 
 const holdsValues = ({ channel }: ChannelRecord): boolean => channel.aspect === 'exact' || channel.aspect === 'day';
@@ -135,6 +134,14 @@ function chooseChannels(records: ChannelRecord[], cases: Case[], terms: SupportT
   return { channels: Object.fromEntries([...chosen].sort(([a], [b]) => (a < b ? -1 : 1))), turnedAway };
 }
 
+const DAY_MS = 86_400_000;
+
+/** Until the prompt's clock has gone round once, every next hour is new, and that says nothing about the request. */
+function hasSeenWholeDay(cases: Case[]): boolean {
+  const times = cases.flatMap(({ context }) => context.prompt.clock?.getTime() ?? []);
+  return Math.max(...times) - Math.min(...times) >= DAY_MS;
+}
+
 function toolsAlwaysCalled(cases: Case[]): string[] {
   const first = cases[0]?.context.tools ?? [];
   return first.filter((tool) => cases.every(({ context }) => context.tools.includes(tool))).sort();
@@ -178,7 +185,7 @@ export function learnSupport(
     for (const [name, extent] of seen.numbers) append(numbers, name, extent);
   }
   const unused: Channel['aspect'][] = terms.ignoresOrder ? ['path', 'fields'] : ['tools', 'known fields'];
-  if (!terms.readsClock) unused.push('hour');
+  if (!terms.readsClock && !hasSeenWholeDay(cases)) unused.push('hour');
   const records = tally.records().filter(({ channel }) => !unused.includes(channel.aspect));
   const { channels, turnedAway } = chooseChannels(records, cases, terms, settings);
   const support: Support = {

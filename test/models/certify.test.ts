@@ -1,216 +1,195 @@
 import { describe, expect, test } from 'vitest';
-import type { Applicant, Verdict } from '../../models/certification/applicant.js';
-import { cleanCasesNeeded, eValue, upperBound } from '../../models/certification/bound.js';
-import type { Point } from '../../models/certification/evidence.js';
-import { judge } from '../../models/certification/judge.js';
-import { trialsOf } from '../../models/certification/trials.js';
+import { betOn } from '../../models/certify/bet.js';
+import { certify, cleanRunsNeeded } from '../../models/certify/certificate.js';
+import { runsOf } from '../../models/certify/runs.js';
+import type { Trial } from '../../models/certify/trial.js';
+import { type Candidate, judge, type Trials } from '../../models/certify/verdicts.js';
 import { seeded } from '../../models/training/descent.js';
 import type { Config } from '../../runtime/core/config.js';
 import { policyFor } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 
 let made = 0;
-function point(more: Partial<Point> = {}): Point {
+function trial(more: Partial<Trial> = {}): Trial {
   made += 1;
-  const ids = { seq: made, run: `r${made}`, task: `t${made}`, step: 'a' };
-  return { ...ids, weight: 1, tools: ['refund'], confidence: 0.999, agreed: true, ...more };
+  const ids = { seq: made, run: `r${made}`, task: `t${made}`, rule: 'a', tools: ['refund'] };
+  return { ...ids, score: 0.999, uncalibrated: 0.999, right: true, chance: 1, leastChance: 1, ...more };
 }
-const points = (length: number, more: Partial<Point> = {}) => Array.from({ length }, () => point(more));
-const rule = (id: string, its: Point[], more: Partial<Applicant> = {}): Applicant => ({
-  tools: ['refund'],
-  action: id,
-  trials: trialsOf(its),
-  ...more,
-});
-const verdicts = (applicants: Applicant[], config: Config = {}) =>
-  judge(applicants, policyFor({ serveWrites: true, ...config }, 'any'), SETTINGS);
-const states = (applicants: Applicant[], config?: Config) => verdicts(applicants, config).map(({ state }) => state);
-const serving = (verdict: Verdict) => ({ before: { ...verdict, demotions: 0 } });
+const trials = (length: number, more: Partial<Trial> = {}) => Array.from({ length }, () => trial(more));
+const missingOneIn = (period: number, length: number, more: Partial<Trial> = {}) =>
+  Array.from({ length }, (_, index) => trial({ ...more, right: (index + 1) % period !== 0 }));
+
+/** Spreads each list evenly over the same stretch of traffic. */
+const sideBySide = (...lists: Trial[][]) =>
+  lists
+    .flatMap((list) => list.map((one, index) => ({ ...one, seq: 1 + (1e6 * index) / list.length })))
+    .sort((a, b) => a.seq - b.seq);
+
+const writes = (budget: number) => ({ name: 'write', kind: 'write', budget }) as const;
+const thresholdOf = (record: Trial[], budget = 0.05) => certify(writes(budget), record, SETTINGS).threshold;
+const passes = (record: Trial[], budget = 0.05) => thresholdOf(record, budget) !== null;
+
+const rule = (id: string, more: Partial<Candidate> = {}): Candidate => ({ rule: id, tools: ['refund'], action: id, ...more });
+const verdicts = (rules: Candidate[], record: Trials, config: Config = {}) =>
+  judge(rules, record, policyFor({ serveWrites: true, ...config }, 'any'), SETTINGS).verdicts;
+const states = (rules: Candidate[], record: Trials, config?: Config) =>
+  verdicts(rules, record, config).map(({ state }) => state);
 const FIVE_PERCENT = { budget: { write: 0.05 } };
 
-/** Spreads each rule's points evenly over the same stretch of traffic. */
-function sideBySide(...lists: Point[][]): Point[][] {
-  return lists.map((list) => list.map((one, index) => ({ ...one, seq: (1e6 * index) / list.length })));
-}
-
 describe('the test', () => {
+  // No sound test at α = 5% passes on fewer than the least of these.
   test.each([
     [0.05, 59],
     [0.01, 299],
-  ])('passes a budget of %d on clean cases, and never on fewer than %d', (budget, least) => {
-    const needed = cleanCasesNeeded({ budget, level: 0.95 }, SETTINGS);
-    expect(states([rule('a', points(needed))], { budget: { write: budget } })).toEqual(['promoted']);
-    expect(states([rule('a', points(least - 1))], { budget: { write: budget } })).toEqual(['shadow']);
+  ])('passes a budget of %d on the clean runs that it foretells, and never on fewer than %d', (budget, least) => {
+    const needed = cleanRunsNeeded(writes(budget), SETTINGS);
+    expect(passes(trials(Math.ceil(1.05 * needed)), budget)).toBe(true);
+    expect(passes(trials(least - 1), budget)).toBe(false);
   });
 
-  test('has an e-value whose mean is at most 1 where the wrong rate is the budget, however the trials are spread', () => {
+  test.each([0.05, 0.2])('has a wealth that seldom ever reaches 1 / %d where the wrong rate is the budget', (alpha) => {
     const random = seeded(20_011);
-    const terms = { budget: 0.2, level: 0.5 };
-    const draw = (share: number, trials: number, rate: number) => ({
-      share,
-      trials,
-      misses: Array.from({ length: trials }, random).filter((luck) => luck < rate).length,
+    const passed = Array.from({ length: 300 }, () => {
+      const runs = Array.from({ length: 300 }, () => [trial({ right: random() >= 0.1 })]);
+      return betOn(0.5, runs, 0.1, alpha, SETTINGS).wealth >= 1 / alpha;
     });
-    const values = Array.from({ length: 4000 }, () =>
-      eValue([draw(0.8, 40, 0.24), draw(0.2, 300, 0.04)], terms.budget, terms, SETTINGS),
-    );
-    const mean = values.reduce((sum, value) => sum + value) / values.length;
-    expect(mean).toBeGreaterThan(0.2);
-    expect(mean).toBeLessThanOrEqual(1);
+    const share = passed.filter(Boolean).length / passed.length;
+    expect(share).toBeLessThanOrEqual(alpha);
+    expect(share).toBeGreaterThan(alpha / 5);
   });
 
-  test.each([
-    [0.05, 0.8, 0.13],
-    [0.05, 0.95, 0.03],
-    [0.01, 0.8, 0.14],
-    [0.01, 0.95, 0.032],
-  ])('at a true rate of %d and a level of %d, ever passes with a chance below %d', (budget, level, most) => {
-    // This is worked out exactly, with a look after every trial. `chances` holds the records that have not passed, by misses.
-    let chances = [1];
-    let passed = 0;
-    for (let trials = 1; trials <= 40 / budget; trials += 1) {
-      chances = [...chances, 0].map((chance, misses, all) => chance * (1 - budget) + (all[misses - 1] ?? 0) * budget);
-      for (const [misses, chance] of chances.entries()) {
-        if (!chance) continue;
-        if (eValue([{ share: 1, trials, misses }], budget, { budget, level }, SETTINGS) * (1 - level) < 1) break;
-        passed += chance;
-        chances[misses] = 0;
-      }
-    }
-    expect(passed).toBeGreaterThan(most / 2);
-    expect(passed).toBeLessThan(most);
+  test('serves no doubt of more than ten budgets, however clean the record', () => {
+    expect(thresholdOf(trials(2000), 0.01)).toBe(0.9);
   });
 
-  test('gives a bound that falls with clean trials and rises with misses', () => {
-    const bound = (trials: number, misses: number) => upperBound([{ share: 1, trials, misses }], 0.95, SETTINGS);
-    expect(bound(1000, 0)).toBeLessThan(0.005);
-    expect(bound(100, 0)).toBeLessThan(0.05);
-    expect(bound(1000, 30)).toBeGreaterThan(0.039);
-    expect(bound(1000, 30)).toBeLessThan(0.06);
-  });
-
-  test('however clean the pool, serves no doubt of more than ten budgets', () => {
-    expect(verdicts([rule('a', points(2000))])[0].threshold).toBe(0.9);
-  });
-});
-
-describe('a trial', () => {
-  test("is all of a loop's passes in one run", () => {
-    const loop = [...points(3, { run: 'same', task: 'same' }), point({ run: 'same', task: 'same', agreed: false })];
-    expect(trialsOf(loop)).toMatchObject([{ weight: 4, missed: 0.25 }]);
-  });
-
-  test('is a whole burst of one task, and each return of a task among a few that go round', () => {
-    const tasks = (taskOf: (index: number) => number) =>
-      trialsOf(Array.from({ length: 200 }, (_, index) => point({ task: `${taskOf(index)}` })));
-    expect(tasks((index) => Math.floor(index / 20))).toHaveLength(10);
-    expect(tasks((index) => index % 10)).toHaveLength(200);
-  });
-});
-
-describe('a pool', () => {
-  test('is not diluted by a tool that is not allowed', () => {
-    const refunds = Array.from({ length: 400 }, (_, index) => point({ agreed: index % 40 !== 0 }));
-    const [notes, refund] = sideBySide(points(8000), refunds);
-    const rules = [rule('note', notes, { tools: ['add_note'] }), rule('refund', refund)];
-    expect(states(rules, { tools: { add_note: { serve: false } } })).toEqual(['promoted', 'shadow']);
-    expect(states(rules)).toEqual(['promoted', 'promoted']);
+  test('finds the score above which the steps are within the budget', () => {
+    const threshold = thresholdOf(sideBySide(trials(400), missingOneIn(3, 400, { score: 0.7 })));
+    expect(threshold).toBeGreaterThan(0.7);
+    expect(threshold).toBeLessThan(0.9);
   });
 
   test('weighs an audit by the steps that it stands for', () => {
-    const audits = (weight: number) =>
-      Array.from({ length: 60 }, (_, index) => point({ weight, agreed: index % 12 !== 0 }));
-    const withAudits = (weight: number) => {
-      const [live, audited] = sideBySide(points(600, { confidence: 0.96 }), audits(weight));
-      return states([rule('live', live), rule('audited', audited)], FIVE_PERCENT);
-    };
-    expect(withAudits(1)).toEqual(['promoted', 'promoted']);
-    expect(withAudits(100)[1]).toBe('shadow');
+    const withAudits = (chance: number) =>
+      sideBySide(trials(3000, { leastChance: chance }), missingOneIn(8, 300, { chance, leastChance: chance }));
+    expect([passes(withAudits(1)), passes(withAudits(0.05))]).toEqual([true, false]);
   });
 
   test('counts misses by the step where the tasks that miss are repeated', () => {
     const asked = (times: number) =>
       Array.from({ length: 1000 }, (_, index) =>
-        index % 60 === 59 ? points(times, { task: `hard ${index}`, agreed: false }) : points(1),
+        index % 50 === 49 ? trials(times, { task: `hard ${index}`, right: false }) : trials(1),
       ).flat();
-    expect(states([rule('a', asked(1))], FIVE_PERCENT)).toEqual(['promoted']);
-    expect(states([rule('a', asked(4))], FIVE_PERCENT)).toEqual(['shadow']);
+    expect([passes(asked(1)), passes(asked(4))]).toEqual([true, false]);
+  });
+
+  test("forgives the misses of an agent's first programs", () => {
+    expect(passes([...trials(18, { right: false }), ...trials(400)])).toBe(true);
+  });
+
+  test('ends a certificate when the audits miss too often, and gives it anew', () => {
+    const record = [...trials(200), ...missingOneIn(3, 60)];
+    expect([passes(record.slice(0, 206)), passes(record)]).toEqual([true, false]);
+    expect(passes([...record, ...trials(400)])).toBe(true);
+  });
+
+  test('asks for more audits only while a lower threshold seems to be within the budget', () => {
+    const auditBeside = (unsure: Trial[]) => certify(writes(0.05), sideBySide(trials(100), unsure), SETTINGS).audit;
+    expect(auditBeside(missingOneIn(20, 100, { score: 0.6 }))).toBeGreaterThan(0);
+    expect(auditBeside(missingOneIn(3, 100, { score: 0.6 }))).toBe(0);
+  });
+});
+
+describe('a run', () => {
+  test('counts once, though it passes a rule five times', () => {
+    const loops = (length: number) =>
+      Array.from({ length }, (_, index) => trials(5, { run: `loop ${index}`, task: `loop ${index}` })).flat();
+    expect([passes(loops(58)), passes(loops(110))]).toEqual([false, true]);
+  });
+
+  test('is a whole burst of one task, and each return of a task among a few that go round', () => {
+    const runs = (taskOf: (index: number) => number) =>
+      runsOf(Array.from({ length: 200 }, (_, index) => trial({ task: `${taskOf(index)}` })));
+    expect(runs((index) => Math.floor(index / 20))).toHaveLength(10);
+    expect(runs((index) => index % 10)).toHaveLength(200);
+  });
+
+  test('has one trial of a read that it keeps putting off', () => {
+    const putOff = (more: Partial<Trial>) => runsOf(trials(3, { reads: 'parcel', right: false, ...more })).flat();
+    expect([putOff({ run: 'one' }).length, putOff({}).length]).toEqual([1, 3]);
+  });
+});
+
+describe('a pool', () => {
+  test('is not diluted by a tool that is not allowed', () => {
+    const own = sideBySide(trials(8000, { rule: 'note', tools: ['add_note'] }), missingOneIn(40, 400));
+    const rules = [rule('note', { tools: ['add_note'] }), rule('a')];
+    expect(states(rules, { own }, { tools: { add_note: { serve: false } } })).toEqual(['promoted', 'shadow']);
+    expect(states(rules, { own })[0]).toBe('promoted');
   });
 
   test('leaves out a rule that misses, which holds back no other', () => {
-    const noisy = Array.from({ length: 200 }, (_, index) => point({ agreed: index % 3 !== 0 }));
-    const [clean, missing] = sideBySide(points(200), noisy);
-    const [first, second] = verdicts([rule('clean', clean), rule('noisy', missing)], FIVE_PERCENT);
-    expect(first.state).toBe('promoted');
-    expect(second.lacks).toBe('the model does something else 34% of the time');
-  });
-
-  test("forgives the misses of a chain's first programs", () => {
-    expect(states([rule('a', [...points(18, { agreed: false }), ...points(400)])], FIVE_PERCENT)).toEqual(['promoted']);
+    const own = sideBySide(trials(200), missingOneIn(3, 200, { rule: 'noisy', score: 0.67 }));
+    const [clean, noisy] = verdicts([rule('a'), rule('noisy')], { own }, FIVE_PERCENT);
+    expect(clean.state).toBe('promoted');
+    expect(noisy.lacks).toBe('the model does something else 33% of the time');
   });
 
   test('is its own for a tool that has a budget', () => {
-    const wire = rule('wire', points(100), { tools: ['wire'] });
-    const [, verdict] = verdicts([rule('a', points(600)), wire], { tools: { wire: { budget: 0.01 } } });
-    expect(verdict.lacks).toMatch(/more agreeing cases in the tool wire pool/);
+    const own = [...trials(600), ...trials(100, { rule: 'wire', tools: ['wire'] })];
+    const rules = [rule('a'), rule('wire', { tools: ['wire'] })];
+    const [, wire] = verdicts(rules, { own }, { tools: { wire: { budget: 0.01 } } });
+    expect(wire.lacks).toMatch(/more agreeing cases in the tool wire pool/);
+  });
+
+  test.each<[string, () => Trial[], string]>([
+    ['enough live cases agree', () => trials(100), 'promoted'],
+    ['too few are live', () => trials(60), 'shadow'],
+    ['the live cases miss more than the budget', () => missingOneIn(50, 100), 'shadow'],
+  ])('counts an imported log only if it is borne out: %s', (_, live, state) => {
+    expect(states([rule('a')], { logged: trials(500), own: live() })).toEqual([state]);
+  });
+
+  test('counts a run once that is both logged and live', () => {
+    const logged = trials(300);
+    expect(states([rule('a')], { logged, own: logged })).toEqual(['shadow']);
   });
 });
 
 describe('a rule', () => {
-  const beside = (its: Point[], more: Partial<Applicant> = {}) => {
-    const [usual, rare] = sideBySide(points(3000), its);
-    const [veteran, verdict] = verdicts([rule('veteran', usual), rule('rare', rare, more)]);
+  const beside = (its: Trial[], more: Partial<Candidate> = {}) => {
+    const own = sideBySide(trials(3000, { rule: 'veteran' }), its);
+    const [veteran, verdict] = verdicts([rule('veteran'), rule('a', more)], { own });
     expect(veteran.state).toBe('promoted');
     return verdict;
   };
 
   test("cannot ride on the others' record as a rare write", () => {
-    expect(beside(points(19))).toMatchObject({ state: 'shadow', lacks: '1 more agreeing cases of its own' });
-    expect(beside(points(20)).state).toBe('promoted');
+    expect(beside(trials(39))).toMatchObject({ state: 'shadow', lacks: '1 more agreeing cases of its own' });
+    expect(beside(trials(40)).state).toBe('promoted');
   });
 
-  test('earns its own certificate if it comes when the others have no traffic', () => {
-    const old = points(2000);
-    const veteran = rule('veteran', old, serving(verdicts([rule('veteran', old)])[0]));
-    expect(states([veteran, rule('new', points(20))])).toEqual(['promoted', 'shadow']);
-    expect(states([veteran, rule('new', points(490))])).toEqual(['promoted', 'promoted']);
-    expect(states([rule('veteran', old), rule('new', points(20))])).toEqual(['promoted', 'shadow']);
-  });
-
-  test('needs several tasks, and few misses of its own', () => {
-    const few = Array.from({ length: 40 }, (_, index) => point({ task: `${index % 3}` }));
-    expect(beside(few).lacks).toBe('2 more agreeing tasks');
-    const shaky = [...points(28), ...points(2, { agreed: false })];
-    expect(beside(shaky).lacks).toBe('the model does something else 6.7% of the time');
-  });
-
-  test('that misses only where it is unsure is served where it is sure, given a whole record there', () => {
-    const unsure = () => points(3, { agreed: false, confidence: 0.92 });
-    expect(beside([...points(20), ...unsure()])).toMatchObject({ state: 'promoted', threshold: 0.93 });
-    expect(beside([...points(19), ...unsure()]).state).toBe('shadow');
-  });
-
-  test('takes at most half of its record from the same action elsewhere', () => {
-    expect([9, 10].map((cases) => beside(points(cases), { action: 'veteran' }).state)).toEqual(['shadow', 'promoted']);
+  test('has the record of the same action in other chains, and not that of the action that it replaced', () => {
+    expect(beside(trials(1), { action: 'veteran' }).state).toBe('promoted');
+    expect(beside(trials(100, { rule: 'replaced' })).state).toBe('shadow');
   });
 
   test('needs twice the record after each demotion', () => {
-    const before = { ...beside(points(20)), state: 'demoted', demotions: 2 } as const;
-    expect([79, 80].map((cases) => beside(points(cases), { before }).state)).toEqual(['demoted', 'promoted']);
+    const before = { state: 'demoted', threshold: 0.9, demotions: 2 } as const;
+    const statesWith = [159, 160].map((cases) => beside(trials(cases), { before, since: 0 }).state);
+    expect(statesWith).toEqual(['demoted', 'promoted']);
   });
 
-  test("keeps its certificate when another's evidence is dropped, until it misses too often", () => {
-    const held = serving(beside(points(20)));
-    expect(states([rule('left', points(100), held)])).toEqual(['promoted']);
-    expect(states([rule('left', [...points(100), ...points(2, { agreed: false })], held)])).toEqual(['shadow']);
-    const newcomer = rule('newcomer', [...points(25), ...points(5, { agreed: false })]);
-    expect(states([rule('left', points(100), held), newcomer])).toEqual(['promoted', 'shadow']);
+  test('is audited by its doubt while it is young', () => {
+    const auditOf = (cases: number, score: number) =>
+      verdicts([rule('veteran'), rule('a')], { own: [...trials(200, { rule: 'veteran' }), ...trials(cases, { score })] }, FIVE_PERCENT)[1].audit;
+    expect(auditOf(10, 0.8)).toBeGreaterThan(auditOf(10, 0.99));
+    expect(auditOf(SETTINGS.youngCases, 0.8)).toBe(0);
   });
 
-  test('resumes after an edit of the prompt once it has agreed twice, and not if it has missed', () => {
-    const beforeEdit = { verdict: beside(points(20)), trials: trialsOf(points(500)) };
-    const stateAfter = (its: Point[]) => states([rule('a', its, { beforeEdit })])[0];
-    expect([stateAfter(points(1)), stateAfter(points(2))]).toEqual(['shadow', 'promoted']);
-    expect(stateAfter([point({ agreed: false }), ...points(5)])).toBe('shadow');
+  test('resumes after an edit of the prompt once it has agreed, and not if it has missed', () => {
+    const beforeEdit = trials(500);
+    const stateAfter = (own: Trial[]) => states([rule('a')], { beforeEdit, own })[0];
+    expect([stateAfter([]), stateAfter(trials(2))]).toEqual(['shadow', 'promoted']);
+    expect(stateAfter([trial({ right: false }), trial()])).toBe('shadow');
   });
 });

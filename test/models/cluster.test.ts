@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clusterOf } from '../../models/training/cluster.js';
+import { clusterOf } from '../../models/guard/cluster.js';
 import { seeded } from '../../models/training/descent.js';
 import { similarityTo } from '../../runtime/core/chain/support.js';
 import { unpack } from '../../runtime/core/inference/packed.js';

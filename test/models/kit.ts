@@ -1,13 +1,15 @@
 // Compiles chains from scripted histories, with no daemon and no store.
 import { assignTasks, type Case } from '../../models/case.js';
-import { type Compiled, compile, type TrainingSet } from '../../models/compile/compile.js';
+import { type Evidence, NO_EVIDENCE } from '../../models/learn/evidence.js';
+import { type Agent, type ChainData, learn as learnChains } from '../../models/learn/learn.js';
 import { seeded } from '../../models/training/descent.js';
+import type { Program } from '../../runtime/core/chain/chain.js';
 import { parseProgram, stringifyProgram } from '../../runtime/core/chain/chain-file.js';
 import type { Config } from '../../runtime/core/config.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import { turnKey } from '../../runtime/core/messages/identity.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
-import { policyFor, poolOf } from '../../runtime/core/policy.js';
+import { policyFor, poolOf, proseIn, termsOf } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { readWire, request, sceneOf, type WireMessage } from '../runtime/kit.js';
 
@@ -38,24 +40,40 @@ export function caseOf(messages: WireMessage[], template?: string[]): Case {
 export const casesOf = (script: Script, length: number, template?: string[]) =>
   Array.from({ length }, () => caseOf(script(), template));
 
-const LOW_STAKES: Config = { budget: { write: 0.05, reply: 0.05 } };
+const LOW_STAKES: Config = { budget: { write: 0.05, reply: 0.05 }, match: { reads: 'exact', replies: 'exact' } };
 
-export function learn(
-  cases: Case[],
-  last?: Compiled,
-  config = LOW_STAKES,
-  overrides: Partial<TrainingSet> = {},
-): Compiled {
+export function agentWith(config: Config): Agent {
   const policy = policyFor(config, 'any');
-  const training = { anchor: { kind: 'opening' } as const, cases: assignTasks(cases), listed: new Set<string>(), last };
-  const compiled = compile({ ...training, poolOf: (tools) => poolOf(policy, tools), ...overrides }, SETTINGS);
-  // What is judged is the program as it comes back from a chain file.
-  return { ...compiled, program: parseProgram(stringifyProgram(compiled.program)) };
+  return {
+    terms: termsOf(policy),
+    settings: SETTINGS,
+    vectorOf: () => undefined,
+    listed: new Set(),
+    isProse: (tool, field) => proseIn(policy, tool, field),
+    poolOf: (tools) => poolOf(policy, tools),
+    now: 0,
+  };
 }
+
+type Compiled = { program: Program; evidence: Evidence };
+
+/** Learns one chain for each list of cases, as those of one agent. */
+export function learnTogether(chains: (Partial<ChainData> & { cases: Case[] })[], config: Config = {}): Compiled[] {
+  const given = chains.map(({ cases, ...last }): ChainData => {
+    return { evidence: NO_EVIDENCE, ...last, anchor: cases[0].context.anchor, cases: assignTasks(cases) };
+  });
+  // What is judged is each program as it comes back from a chain file.
+  return learnChains(given, agentWith({ ...LOW_STAKES, ...config })).map(({ program, evidence }) => ({
+    program: parseProgram(stringifyProgram(program)),
+    evidence,
+  }));
+}
+
+export const learn = (cases: Case[], last?: Compiled, config?: Config) => learnTogether([{ ...last, cases }], config)[0];
 
 /** Whether the chain answers as the case's model does, or else why it has no answer. */
 export function outcomeOf({ program }: Compiled, { context, key }: Case, least = 0): string {
-  const predicted = predict(program, context, SETTINGS);
+  const predicted = predict(program, context);
   if ('reason' in predicted) return predicted.reason;
   if (predicted.confidence < least) return 'low-confidence';
   return turnKey(predicted.turn) === key ? 'right' : 'wrong';

@@ -1,10 +1,8 @@
 // How a learned reply writes its numbers.
 import { expect, test } from 'vitest';
 import { claimOf } from '../../runtime/core/guard/claim.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import { replyTurn } from '../../runtime/core/messages/message.js';
-import { policyFor } from '../../runtime/core/policy.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
 import { exchange, reply, user } from '../runtime/kit.js';
 import { caseOf, int, learn } from './kit.js';
 
@@ -21,10 +19,9 @@ function fareCase(fare: number, write) {
 
 /** Learns from these cases, and then answers for a fare of 20.5. */
 function answerAfter(cases) {
-  const { match } = policyFor({}, 'any');
-  const { program } = learn(cases, undefined, {}, { anchor: cases[0].context.anchor, match });
+  const { program } = learn(cases, undefined, { match: { replies: 'meaning' } });
   const { context } = fareCase(20.5, String);
-  const predicted = predict(program, context, SETTINGS);
+  const predicted = predict(program, context);
   if ('reason' in predicted) throw new Error(predicted.reason);
   const { isParaphrase } = claimOf(program, predicted, context, () => undefined);
   return { text: predicted.turn.text, agreesWith: (fare: string) => isParaphrase?.(replyTurn(saying(fare))) };

@@ -1,36 +1,18 @@
 // Requests that a chain could read otherwise than the model does. Each test also shows that the usual one is answered.
 import { expect, test } from 'vitest';
-import { assignTasks, type Case } from '../../models/case.js';
-import { compile } from '../../models/compile/compile.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import { compareTurns } from '../../runtime/core/messages/agreement.js';
-import { turnKey } from '../../runtime/core/messages/identity.js';
 import { callTurn, type Turn } from '../../runtime/core/messages/message.js';
 import { policyFor, poolOf } from '../../runtime/core/policy.js';
-import { SETTINGS } from '../../runtime/core/settings.js';
 import { call, exchange, readWire, request, sceneOf, system, user, type WireMessage } from '../runtime/kit.js';
+import { caseOf, learn as learnChain } from './kit.js';
 
 /** Learns from histories that end in the model's answer. Gives the calls that the chain makes for a request, or `live`. */
 function learn(script: (index: number) => WireMessage[], config = {}) {
-  const cases = Array.from({ length: 60 }, (_, index): Case => {
-    const messages = script(index);
-    const turn = readWire(request(messages)).messages.at(-1) as Turn;
-    const context = sceneOf(request(messages.slice(0, -1)));
-    const name = String(index);
-    return { seq: index + 1, run: name, opening: name, task: name, weight: 1, context, turn, key: turnKey(turn) };
-  });
-  const policy = policyFor({ budget: { write: 0.05 }, ...config }, '');
-  const { program } = compile(
-    {
-      anchor: { kind: 'opening' },
-      cases: assignTasks(cases),
-      listed: new Set(),
-      poolOf: (tools) => poolOf(policy, tools),
-    },
-    SETTINGS,
-  );
+  const cases = Array.from({ length: 60 }, (_, index) => ({ ...caseOf(script(index)), opening: String(index) }));
+  const { program } = learnChain(cases, undefined, config);
   return (...messages: WireMessage[]) => {
-    const predicted = predict(program, sceneOf(request(messages)), SETTINGS);
+    const predicted = predict(program, sceneOf(request(messages)));
     return 'turn' in predicted ? predicted.turn.calls.map(({ name, args }) => [name, args]) : 'live';
   };
 }

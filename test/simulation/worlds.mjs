@@ -16,22 +16,7 @@ const REQUESTS = {
 };
 
 /** Every sync that brings a new case fits the chain again. */
-const ALWAYS_REFIT = {
-  syncGrowth: 0,
-  leastGrowth: 1,
-  fits: { ...SYSTEM.settings.fits, growth: 0, growthIfStalled: 0, growthWithoutSurprise: 0, leastSurprises: 0 },
-};
-
-/** Under these the test passes any record. A world that does not fool such a certifier would show nothing. */
-export const GULLIBLE = {
-  confidenceLevel: { read: -1e9, write: -1e9 },
-  certification: {
-    ...SYSTEM.settings.certification,
-    draws: [{ times: 0, weight: 1 }],
-    ownSlack: 1e3,
-    missesToWithdraw: 1e9,
-  },
-};
+const ALWAYS_REFIT = { fits: { ...SYSTEM.settings.fits, growth: 0 } };
 
 /**
  * `misses` is how often the model departs from each request's rule, in budgets. A phase has so many `runs`, of which the
@@ -69,14 +54,12 @@ export const WORLDS = {
     burst: 8,
   },
   // One task in twenty misses, and is asked six times. Counted by the task, the rule is well within its budget.
-  // The promise does not cover this world, since its record is often clean until the first such task comes.
   'tasks that miss are repeated': {
     budget: 0.2,
     misses: { parcel: 1.2, van: 0 },
     phases: [{ runs: 200, vans: 0 }],
     round: 40,
     burstOfMisses: 6,
-    breaksAssumption: true,
   },
   'many recompiles': {
     budget: 0.2,

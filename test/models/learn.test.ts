@@ -1,14 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import type { Case } from '../../models/case.js';
-import { withPredictions } from '../../models/compile/evidence.js';
-import { fitIsDue } from '../../models/compile/schedule.js';
-import { predict } from '../../runtime/core/guard/table.js';
+import { trialsIn } from '../../models/learn/evidence.js';
+import { fitIsDue } from '../../models/learn/learn.js';
+import { withPredictions } from '../../models/learn/trials.js';
+import { predict } from '../../runtime/core/guard/predict.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
-import { policyFor, termsOf } from '../../runtime/core/policy.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
-import { listProgram } from '../../tools/listing/program.js';
 import { call, exchange, reply, system, user, type WireMessage } from '../runtime/kit.js';
-import { caseOf, casesOf, int, learn, name, pick, random, type Script, score } from './kit.js';
+import { agentWith, caseOf, casesOf, int, learn, learnTogether, name, pick, random, type Script, score, worded } from './kit.js';
 
 const parcel = () => `P-${int(10_000, 99_999)}`;
 
@@ -117,6 +116,15 @@ const SCRIPTS: Record<string, [operator: string, Script]> = {
       return [user(`${id} weighs ${grams} g`), reply(JSON.stringify({ id, weight: { grams } }))];
     },
   ],
+  'the element that a message describes loosely': [
+    'ranked',
+    () => {
+      const vans = Array.from({ length: 12 }, () => ({ van: `V${int(1000, 9999)}`, crew: `${name()} and ${name()}` }));
+      const { van, crew } = pick(vans);
+      const asked = worded(`{I mean|Take|Try} {the one with|the van of} ${pick(crew.split(' and '))}{, please|}`);
+      return [...lookedUp({ vans }), reply('Which van?'), user(asked), call('get_van', { van })];
+    },
+  ],
   'free-text and optional arguments': [
     'tagged',
     () => {
@@ -169,7 +177,7 @@ describe('a classifier', () => {
     };
     const { program } = learn(casesOf(script, 300));
     const exact = casesOf(script, 100).filter(
-      ({ context, turn }) => (predict(program, context, SETTINGS) as { turn?: Turn }).turn?.text === turn.text,
+      ({ context, turn }) => (predict(program, context) as { turn?: Turn }).turn?.text === turn.text,
     );
     expect(Object.keys(program.rules)).toHaveLength(3);
     expect(exact.length).toBeGreaterThan(90);
@@ -186,13 +194,11 @@ describe('where the model varies', () => {
     ];
   };
 
-  test('a forest is sure only where the model is steady', () => {
-    // With more cases, a classifier would take the forest's place.
-    const compiled = learn(casesOf(script, 140));
+  test('a chain is sure only where the model is steady', () => {
+    const compiled = learn(casesOf(script, 300));
     const { right, wrong } = score(compiled, casesOf(script, 200), 0.95);
     expect(right).toBeGreaterThan(0.35);
     expect(wrong).toBeLessThan(0.02);
-    expect(listProgram(compiled.program, [], false).join()).toMatch(/VOTE/);
   });
 
   test('the same cases give the same chain', () => {
@@ -201,58 +207,59 @@ describe('where the model varies', () => {
   });
 });
 
-describe('evidence', () => {
+describe("an agent's chains", () => {
+  /** The same step follows whichever tool has found the parcel. */
+  const foundBy = (tool: string) => () => {
+    const [id, grams] = [parcel(), int(100, 900)];
+    return [user(`Look into ${id}`), ...exchange(tool, { id }, { grams }), call('get_route', { id, via: 'hub' })];
+  };
+
+  test('share a read that too few tasks show at one of them', () => {
+    const [usual, rare] = [foundBy('get_parcel'), foundBy('find_parcel')];
+    const other = () => [...rare().slice(0, -1), reply(name())];
+    const byEffect = { match: { reads: 'effect' } } as const;
+    const few = [...casesOf(rare, 2), ...casesOf(other, 1)];
+    const [, together] = learnTogether([{ cases: casesOf(usual, 60) }, { cases: few }], byEffect);
+    expect(JSON.stringify(together.program.rules)).toContain('get_route');
+    expect(JSON.stringify(learn(few, undefined, byEffect).program.rules)).not.toContain('get_route');
+  });
+});
+
+describe('the trials', () => {
   const [, lookUp] = SCRIPTS['a span by its shape'];
+  const otherRead = () => [lookUp()[0], call('get_other', {})];
+  const byEffect = agentWith({});
 
-  test('does not flatter a chain that could only learn by heart', () => {
+  test('do not flatter a chain that could only learn by heart', () => {
     const script = () => [user(`${name()} ${name()} ${name()}`), call(pick(['get_a', 'get_b']), {})];
-    const { points } = learn(casesOf(script, 200)).evidence;
-    expect(points.filter(({ agreed }) => agreed).length / points.length).toBeLessThan(0.62);
+    const { trials } = learn(casesOf(script, 200)).evidence;
+    expect(trials.filter(({ right }) => right).length / trials.length).toBeLessThan(0.62);
   });
 
-  test('counts a read as a miss where the run ended with another read', () => {
+  test('count a read as a miss where the run ended with another read', () => {
     const { program, evidence } = learn(casesOf(lookUp, 100));
-    const fresh = [...casesOf(lookUp, 20), ...casesOf(() => [lookUp()[0], call('get_other', {})], 5)];
-    const byEffect = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
-    const added = withPredictions(evidence, program, fresh, byEffect).points.slice(evidence.points.length);
-    expect(added.map(({ agreed }) => agreed)).toEqual([...Array(20).fill(true), ...Array(5).fill(false)]);
+    const fresh = [...casesOf(lookUp, 20), ...casesOf(otherRead, 5)];
+    const added = trialsIn(withPredictions(evidence, program, fresh, byEffect)).slice(evidence.trials.length);
+    expect(added.map(({ right }) => right)).toEqual([...Array(20).fill(true), ...Array(5).fill(false)]);
   });
 
-  test('counts a read once in a run that keeps putting it off, and once in each other run', () => {
-    const { program, evidence } = learn(casesOf(lookUp, 100));
-    const byEffect = { terms: termsOf(policyFor({}, 'any')), vectorOf: () => undefined, settings: SETTINGS };
-    const [asked] = lookUp();
-    const putOff = casesOf(() => [asked, call('get_other', {})], 3);
-    const countedOf = (fresh: Case[]) =>
-      withPredictions(evidence, program, fresh, byEffect).points.length - evidence.points.length;
-    expect(countedOf(putOff.map((example) => ({ ...example, run: 'one' })))).toBe(1);
-    expect(countedOf(putOff.map((example, index) => ({ ...example, run: `run ${index}` })))).toBe(3);
-  });
-
-  test('holds each case once, as it was predicted before it was learned from', () => {
+  test('hold each case once, as it was predicted before it was learned from', () => {
     const cases = casesOf(lookUp, 200);
     const last = learn(cases);
-    const changed = casesOf(() => [lookUp()[0], call('get_other', {})], 4);
-    const { points } = learn([...cases, ...casesOf(lookUp, 46), ...changed], last).evidence;
-    const outcomes = (some) => some.map(({ seq, step, agreed }) => ({ seq, step, agreed }));
-    expect(outcomes(points.slice(0, -50))).toEqual(outcomes(last.evidence.points));
-    expect(last.evidence.points.filter(({ confidence }, index) => points[index].confidence > confidence)).toEqual([]);
-    expect(points.slice(-50).filter(({ agreed }) => !agreed)).toHaveLength(4);
-    expect(new Set(points.map(({ seq }) => seq)).size).toBe(points.length);
-    expect(points[0].seq).toBeGreaterThanOrEqual(cases[SETTINGS.hotCount].seq);
+    const { trials } = learn([...cases, ...casesOf(lookUp, 46), ...casesOf(otherRead, 4)], last).evidence;
+    expect(trials.slice(0, -50)).toEqual(last.evidence.trials);
+    expect(trials.slice(-50).filter(({ right }) => !right)).toHaveLength(4);
+    expect(new Set(trials.map(({ seq }) => seq)).size).toBe(trials.length);
+    expect(trials[0].seq).toBeGreaterThanOrEqual(cases[SETTINGS.hotCount].seq);
   });
 
-  test('calls for a new fit after a few surprises, and not after many cases that were foreseen', () => {
+  test('call for a new fit once the cases have grown by a share, or have waited long', () => {
     const { program, evidence } = learn(casesOf(lookUp, 400));
-    const judge = {
-      terms: termsOf(policyFor({ match: { reads: 'exact' } }, 'any')),
-      vectorOf: () => undefined,
-      settings: SETTINGS,
-    };
-    const isDueAfter = (fresh: Case[]) =>
-      fitIsDue(withPredictions(evidence, program, fresh, judge).progress, 0, SETTINGS);
-    expect(isDueAfter(casesOf(lookUp, 300))).toBe(false);
-    expect(isDueAfter(casesOf(() => [lookUp()[0], call('get_other', {})], 10))).toBe(true);
+    const isDueAfter = (fresh: Case[], now = 0) =>
+      fitIsDue([withPredictions(evidence, program, fresh, byEffect)], 0, now, SETTINGS);
+    const later = SETTINGS.fits.longestWaitMs + 1;
+    expect([isDueAfter(casesOf(lookUp, 10)), isDueAfter(casesOf(lookUp, 80))]).toEqual([false, true]);
+    expect([isDueAfter([], later), isDueAfter(casesOf(lookUp, 1), later)]).toEqual([false, true]);
   });
 });
 
@@ -295,7 +302,7 @@ describe('a chain does not', () => {
     const paying = (euros: number, place: number) => [...lookedUp({ euros, place }), call('pay_out', {})];
     const { program } = learn(casesOf(() => paying(int(100, 900), ++serial), 200));
     const answers = [500, 60, 940].map((euros) =>
-      predict(program, caseOf(paying(euros, serial + 10)).context, SETTINGS),
+      predict(program, caseOf(paying(euros, serial + 10)).context),
     );
     expect(answers.map((one) => ('turn' in one ? 'paid' : one.reason))).toEqual([
       'paid',
@@ -307,7 +314,7 @@ describe('a chain does not', () => {
   test('take a side next to a limit that it has only guessed', () => {
     const weighing = (grams: number) => [...lookedUp({ grams }), call(grams > 500 ? 'get_truck' : 'get_bike', {})];
     const { program } = learn(casesOf(() => weighing(pick([int(100, 400), int(600, 900)])), 200));
-    const answers = [300, 450, 550, 700].map((grams) => predict(program, caseOf(weighing(grams)).context, SETTINGS));
+    const answers = [300, 450, 550, 700].map((grams) => predict(program, caseOf(weighing(grams)).context));
     expect(answers.map((one) => ('turn' in one ? one.turn.calls[0].name : one.reason))).toEqual([
       'get_bike',
       'out-of-range',
