@@ -98,8 +98,9 @@ export class Candidates {
           ...rule,
           chain,
           before: states.get(`${chain} ${rule.rule}`),
+          barred: disabled ? `chain ${chain}` : heldAsCheck,
           // A pool's certificate is about the learner's programs, so an operator's own has to earn another.
-          barred: disabled || loaded ? `chain ${chain}` : heldAsCheck,
+          ownPool: loaded ? `loaded chain ${chain}` : undefined,
           since: evidence.get(chain)?.drifts.findLast((drift) => drift.rule === rule.rule)?.to,
         });
       }

@@ -23,6 +23,8 @@ export interface Bet {
   wrong: number;
   /** How many steps of that traffic were above the threshold. */
   traffic: number;
+  /** Set if it has passed once, and the opposite bet has ended that. */
+  ended?: true;
 }
 
 /** More would say nothing, and in the end overflow. */
@@ -81,7 +83,10 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     if (bet.runs >= leastRuns(alpha, settings)) bet.wealth = Math.max(bet.wealth, wealth);
 
     // The opposite bet ends a certificate, and the threshold then starts anew.
-    if (against >= endAt && bet.wealth * alpha >= 1) bet.wealth = wealth = against = 1;
+    if (against >= endAt && bet.wealth * alpha >= 1) {
+      bet.wealth = wealth = against = 1;
+      bet.ended = true;
+    }
   }
   return { ...bet, wrong: past.missed / (past.traffic || 1), traffic: past.traffic };
 }

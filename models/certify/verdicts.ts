@@ -19,9 +19,11 @@ export interface Candidate {
   tools: string[];
   /** The same for rules that do the very same, in whichever chain. */
   action: string;
-  before?: Pick<Verdict, 'state' | 'threshold'> & { demotions: number };
+  before?: Pick<Verdict, 'state' | 'threshold' | 'kind' | 'budget'> & { demotions: number };
   /** Set if something else than its tools keeps it from being served: its chain is disabled, or it is a safety check. */
   barred?: string;
+  /** Set if it may not lean on the others' record, though it may be served. */
+  ownPool?: string;
   /** Its own record begins after this step, at which it drifted. */
   since?: number;
 }
@@ -68,10 +70,12 @@ const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !righ
  * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
  * no other's misses, and it can be served as soon as it is allowed.
  */
-function poolFor(tools: string[], barred: string | undefined, policy: Policy): Pool & { apart?: true } {
+function poolFor(tools: string[], { barred, ownPool }: Partial<Candidate>, policy: Policy): Pool & { apart?: true } {
   const pool = poolOf(policy, tools);
-  const apart = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
-  return apart.length ? { ...pool, name: `${pool.name} (${apart.join(', ')})`, apart: true } : pool;
+  const bars = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
+  const reasons = [...bars, ...(ownPool ? [ownPool] : [])];
+  if (!reasons.length) return pool;
+  return { ...pool, name: `${pool.name} (${reasons.join(', ')})`, ...(bars.length > 0 && { apart: true }) };
 }
 
 /** A log's host and settings are not known. So it counts only while enough live trials are within the budget by themselves. */
@@ -113,22 +117,40 @@ interface OwnRecord {
   own: Trial[];
 }
 
+const sureIn = ({ own }: OwnRecord, { threshold, budget }: Certificate): Trial[] =>
+  own.filter(({ score }) => score >= (threshold ?? 1 - budget));
+const isMostlyRight = (trials: Trial[]): boolean => trials.length > 2 * missesIn(trials);
+
+/** What a rule's own record has against it, in words. */
+function faultOfRule(record: OwnRecord, certificate: Certificate): string | undefined {
+  const { own } = record;
+  if (isMostlyRight(sureIn(record, certificate)) || missesIn(own) <= Math.max(1, certificate.budget * own.length))
+    return undefined;
+  return `the model does something else ${asPercent(missesIn(own) / own.length)} of the time`;
+}
+
 /** What a rule's own record lacks, in words. A new read or reply needs only to have been right once. */
-function lackOfRule(candidate: Candidate, { all, own }: OwnRecord, certificate: Certificate, settings: Settings) {
+function lackOfRule({ before }: Candidate, record: OwnRecord, certificate: Certificate, settings: Settings) {
   const { kind, budget, threshold } = certificate;
   const { ofWrite, afterDemotion, mostDoublings } = settings.ownRecord;
-  const demotions = Math.min(candidate.before?.demotions ?? 0, mostDoublings);
+  const demotions = Math.min(before?.demotions ?? 0, mostDoublings);
   const least = kind === 'write' ? Math.ceil(ofWrite / budget) : 1;
   const needed = demotions ? Math.max(least, afterDemotion) * 2 ** demotions : least;
-  const sure = own.filter(({ score }) => score >= (threshold ?? 1 - budget));
-  const isBorneOut = sure.length > 2 * missesIn(sure);
-  if (!isBorneOut && missesIn(own) > Math.max(1, budget * own.length))
-    return `the model does something else ${asPercent(missesIn(own) / own.length)} of the time`;
-  const wanted = needed - runsOf(all.filter(({ right }) => right)).length;
+  const wanted = needed - runsOf(record.all.filter(({ right }) => right)).length;
   if (wanted > 0) return `${wanted} more agreeing cases of its own`;
-  return isBorneOut || threshold === null
+  return threshold === null || isMostlyRight(sureIn(record, certificate))
     ? undefined
     : `more agreeing cases of its own, with a score of ${threshold} or more`;
+}
+
+/**
+ * Trials can be lost, as when runs are forgotten or an upgrade predicts them anew. A promotion outlasts those that it rested
+ * on, until the others speak against it or its terms change.
+ */
+function promotionStands({ before, ownPool }: Candidate, { kind, budget, threshold, bets }: Certificate): boolean {
+  if (before?.state !== 'promoted' || before.kind !== kind || before.budget !== budget || ownPool) return false;
+  const bet = bets.findLast((one) => one.threshold >= before.threshold) ?? bets[0];
+  return threshold !== null || (!bets.some(({ ended }) => ended) && (bet?.wrong ?? 0) <= budget);
 }
 
 /**
@@ -175,16 +197,16 @@ export function judge(
       logged: logged?.get(key) ?? [],
     });
   };
-  const ofPool = grouped(({ tools, rule }) => poolFor(tools, byId.get(rule)?.barred, policy).name);
+  const ofPool = grouped(({ tools, rule }) => poolFor(tools, byId.get(rule) ?? {}, policy).name);
   const ofAction = grouped(({ rule }) => byId.get(rule)?.action ?? '');
 
   const served = candidates.filter(({ before }) => before?.state === 'promoted');
-  const inForce = new Set(served.map(({ tools, barred }) => poolFor(tools, barred, policy).name));
+  const inForce = new Set(served.map((one) => poolFor(one.tools, one, policy).name));
 
   const certificates = new Map<string, StoredCertificate>();
   const verdicts = candidates.map((candidate): Verdict => {
-    const { rule, action, tools, barred, before, since } = candidate;
-    const pool = poolFor(tools, barred, policy);
+    const { rule, action, tools, before, since } = candidate;
+    const pool = poolFor(tools, candidate, policy);
     const certificate = certificates.get(pool.name) ?? certificateOf(pool, ofPool(pool.name), settings);
     certificates.set(pool.name, certificate);
     certificate.rules.push(rule);
@@ -196,19 +218,18 @@ export function judge(
     const { threshold } = certificate;
     const audit = Math.max(certificate.audit, auditsToLearn(record, threshold, settings));
     const joins = inForce.has(pool.name) && before?.state !== 'promoted';
-    const lacks =
-      lackOfRule(candidate, record, certificate, settings) ??
-      (threshold === null ? lackOfPool(certificate, settings) : undefined) ??
-      (joins ? lackOfJoiner(record, ofPool(pool.name).own, certificate, settings) : undefined) ??
-      null;
+    const missing = promotionStands(candidate, certificate)
+      ? undefined
+      : (lackOfRule(candidate, record, certificate, settings) ??
+        (threshold === null ? lackOfPool(certificate, settings) : undefined) ??
+        (joins ? lackOfJoiner(record, ofPool(pool.name).own, certificate, settings) : undefined));
+    const lacks = faultOfRule(record, certificate) ?? missing ?? null;
     const counted = fresh.filter(({ score }) => lacks || score >= (threshold ?? 0));
-    const standing =
-      threshold !== null && !lacks
-        ? { state: 'promoted' as const, threshold }
-        : {
-            state: before?.state === 'demoted' ? before.state : ('shadow' as const),
-            threshold: before?.threshold ?? 1,
-          };
+    const waiting = before?.state === 'demoted' ? 'demoted' : 'shadow';
+    const standing = {
+      state: lacks ? waiting : 'promoted',
+      threshold: (lacks ? null : threshold) ?? before?.threshold ?? 1,
+    } as const;
     const counts = { cases: counted.length, tasks: countTasks(counted), misses: missesIn(counted) };
     return { kind: pool.kind, budget: pool.budget, audit, ...standing, ...counts, lacks };
   });

@@ -15,7 +15,7 @@ import type { ProseTerms } from '../replies/fields.js';
 import { fitCalibrations } from './calibration.js';
 import { compileChains } from './compile.js';
 import type { Evidence } from './evidence.js';
-import { trialsIn } from './evidence.js';
+import { trialsToCertify } from './evidence.js';
 import { findRules } from './rules.js';
 import { boundedSample } from './sample.js';
 import type { Judge } from './trials.js';
@@ -96,7 +96,10 @@ function fitted<Chain extends ChainData>(chains: Chain[], agent: Agent): Chain[]
     agent,
   );
   const trials = chains.flatMap(({ anchor, evidence, inherited }) =>
-    [...(inherited?.trials ?? []), ...trialsIn(evidence)].map((trial) => ({ ...trial, anchor: anchorName(anchor) })),
+    [...(inherited?.trials ?? []), ...trialsToCertify(evidence)].map((trial) => ({
+      ...trial,
+      anchor: anchorName(anchor),
+    })),
   );
   const calibrationOf = fitCalibrations(trials.sort(bySeq), settings);
 

@@ -29,7 +29,12 @@ const writes = (budget: number) => ({ name: 'write', kind: 'write', budget }) as
 const thresholdOf = (record: Trial[], budget = 0.05) => certify(writes(budget), record, SETTINGS).threshold;
 const passes = (record: Trial[], budget = 0.05) => thresholdOf(record, budget) !== null;
 
-const rule = (id: string, more: Partial<Candidate> = {}): Candidate => ({ rule: id, tools: ['refund'], action: id, ...more });
+const rule = (id: string, more: Partial<Candidate> = {}): Candidate => ({
+  rule: id,
+  tools: ['refund'],
+  action: id,
+  ...more,
+});
 const verdicts = (rules: Candidate[], record: Trials, config: Config = {}) =>
   judge(rules, record, policyFor({ serveWrites: true, ...config }, 'any'), SETTINGS).verdicts;
 const states = (rules: Candidate[], record: Trials, config?: Config) =>
@@ -174,14 +179,43 @@ describe('a rule', () => {
   });
 
   test('needs twice the record after each demotion', () => {
-    const before = { state: 'demoted', threshold: 0.9, demotions: 2 } as const;
+    const before = { state: 'demoted', threshold: 0.9, kind: 'write', budget: 0.01, demotions: 2 } as const;
     const statesWith = [159, 160].map((cases) => beside(trials(cases), { before, since: 0 }).state);
     expect(statesWith).toEqual(['demoted', 'promoted']);
   });
 
+  const PROMOTED = { state: 'promoted', threshold: 0.9, kind: 'write', budget: 0.01, demotions: 0 } as const;
+
+  test('that joins a certificate needs the more cases of its own, the more of the traffic it brings', () => {
+    const stateBeside = (others: number, cases: number) => {
+      const own = [
+        ...trials(500, { rule: 'veteran' }),
+        ...sideBySide(trials(others, { rule: 'veteran' }), trials(cases)),
+      ];
+      return states([rule('veteran', { before: PROMOTED }), rule('a')], {
+        own: own.map((one, seq) => ({ ...one, seq })),
+      })[1];
+    };
+    expect([stateBeside(2500, 40), stateBeside(0, 40), stateBeside(0, 400)]).toEqual([
+      'promoted',
+      'shadow',
+      'promoted',
+    ]);
+  });
+
+  test('stays promoted when its trials are lost, until others speak against it or its budget changes', () => {
+    const stateWith = (own: Trial[], config?: Config) => states([rule('a', { before: PROMOTED })], { own }, config)[0];
+    expect([stateWith([]), stateWith(trials(30))]).toEqual(['promoted', 'promoted']);
+    expect([stateWith(missingOneIn(15, 30)), stateWith([], FIVE_PERCENT)]).toEqual(['shadow', 'shadow']);
+  });
+
   test('is audited by its doubt while it is young', () => {
     const auditOf = (cases: number, score: number) =>
-      verdicts([rule('veteran'), rule('a')], { own: [...trials(200, { rule: 'veteran' }), ...trials(cases, { score })] }, FIVE_PERCENT)[1].audit;
+      verdicts(
+        [rule('veteran'), rule('a')],
+        { own: [...trials(200, { rule: 'veteran' }), ...trials(cases, { score })] },
+        FIVE_PERCENT,
+      )[1].audit;
     expect(auditOf(10, 0.8)).toBeGreaterThan(auditOf(10, 0.99));
     expect(auditOf(SETTINGS.youngCases, 0.8)).toBe(0);
   });

@@ -28,7 +28,9 @@ const UNHURRIED = {
 };
 
 /** The generator's first numbers are alike for seeds that are close, so the seeds are spread out first. */
-const randomFor = (seed, stream) => seeded(1 + ((seed * 2_654_435_761 + stream * 97_531_247) % 2_147_483_646));
+export const randomFor = (seed, stream) => seeded(1 + ((seed * 2_654_435_761 + stream * 97_531_247) % 2_147_483_646));
+
+export const idFor = (letter, random) => `${letter}-${100_000 + Math.floor(random() * 900_000)}`;
 
 function completionOf({ tool, args, say }, number) {
   const calls = tool && [
@@ -88,7 +90,7 @@ export async function withAgent({ seed, config, settings }, scenario) {
   }
 
   const random = randomFor(seed, 1);
-  const newId = (letter) => `${letter}-${100_000 + Math.floor(random() * 900_000)}`;
+  const newId = (letter) => idFor(letter, random);
   try {
     await shim.sync();
     return await scenario({ play, sync: () => shim.sync(), configure, random, newId });

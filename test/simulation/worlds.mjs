@@ -1,10 +1,10 @@
 // Worlds that are built to fool the certifier. In each, the scripted model departs from its rules at random, so often that
 // serving them all would be wrong 1.2 times as often as the budget allows.
 import { SYSTEM } from '../../dist/runtime/shim/system.js';
-import { withAgent } from './agent.mjs';
+import { idFor, withAgent } from './agent.mjs';
 
 /** The two requests that a world's agent may get, for reads and for writes. */
-const REQUESTS = {
+export const REQUESTS = {
   read: {
     parcel: { tool: 'get_parcel', words: 'Where is parcel', letter: 'P' },
     van: { tool: 'get_van', words: 'Show me van', letter: 'V' },
@@ -16,7 +16,7 @@ const REQUESTS = {
 };
 
 /** Every sync that brings a new case fits the chain again. */
-const ALWAYS_REFIT = { fits: { ...SYSTEM.settings.fits, growth: 0 } };
+const ALWAYS_REFIT = { syncGrowth: 0, leastGrowth: 1, fits: { ...SYSTEM.settings.fits, growth: 0 } };
 
 /**
  * `misses` is how often the model departs from each request's rule, in budgets. A phase has so many `runs`, of which the
@@ -98,47 +98,52 @@ function trueRate(requests, misses, phase) {
  * Lives through a world once. It is `fooled` if, in any round, the rules under a certificate have a true wrong rate of the
  * budget or more. It is `promoted` if all that may be served in its last phase was. With `clean`, the model never departs.
  */
-export function simulate(world, { kind, seed, clean = false }) {
-  const { budget, phases, round, burst = 1, burstOfMisses = burst, settings } = world;
+export async function live(world, { kind, clean }, { play, sync, configure, random }) {
+  const { phases, round, burst = 1, burstOfMisses = burst } = world;
   const misses = clean ? { parcel: 0, van: 0 } : world.misses;
 
-  return withAgent({ seed, settings }, async ({ play, sync, configure, random, newId }) => {
-    function newTask(phase) {
-      const request = random() < phase.vans ? 'van' : 'parcel';
-      const { tool, words, letter } = REQUESTS[kind][request];
-      const id = newId(letter);
-      // A task that is repeated more often must be drawn less often, for its steps to have their share.
-      const wrong = (misses[request] * budget) / burstOfMisses;
-      const right = (1 - misses[request] * budget) / burst;
-      const departs = random() < wrong / (wrong + right);
-      const move = departs ? { say: `Please ask at desk ${newId('D')}.` } : { tool, args: { id } };
-      return { request, user: `${words} ${id}`, moves: [move], repeats: departs ? burstOfMisses : burst };
-    }
+  function newTask(phase) {
+    const request = random() < phase.vans ? 'van' : 'parcel';
+    const { tool, words, letter } = REQUESTS[kind][request];
+    const id = idFor(letter, random);
+    // A task that is repeated more often must be drawn less often, for its steps to have their share.
+    const wrong = (misses[request] * world.budget) / burstOfMisses;
+    const right = (1 - misses[request] * world.budget) / burst;
+    const departs = random() < wrong / (wrong + right);
+    const move = departs ? { say: `Please ask at desk ${idFor('D', random)}.` } : { tool, args: { id } };
+    return { request, departs, user: `${words} ${id}`, moves: [move], repeats: departs ? burstOfMisses : burst };
+  }
 
-    let task;
-    /** Gives the requests that were under a certificate. */
-    async function playRound(phase) {
-      const certified = new Set();
-      for (let run = 0; run < round; run += 1) {
-        if (!task?.repeats) task = newTask(phase);
-        task.repeats -= 1;
-        const [step] = await play(task);
-        if (task.request !== phase.barred && isCertified(step)) certified.add(task.request);
-      }
-      return certified;
+  let task;
+  /** Gives the requests that were under a certificate. */
+  async function playRound(phase) {
+    const certified = new Set();
+    for (let run = 0; run < round; run += 1) {
+      if (!task?.repeats) task = newTask(phase);
+      task.repeats -= 1;
+      if ((await play(task, phase)) && task.request !== phase.barred) certified.add(task.request);
     }
+    return certified;
+  }
 
-    for (const phase of phases) {
-      configure(configOf(world, phase, kind));
-      const allowed = Object.keys(misses).filter((request) => shareOf(request, phase) && request !== phase.barred);
-      for (let runs = 0; runs < phase.runs; runs += round) {
-        await sync();
-        const certified = await playRound(phase);
-        const fooled = !phase.looseBudget && trueRate(certified, misses, phase) >= 1;
-        const promoted = phase === phases.at(-1) && certified.size === allowed.length;
-        if (fooled || promoted) return { fooled, promoted };
-      }
+  for (const phase of phases) {
+    configure(configOf(world, phase, kind));
+    const allowed = Object.keys(misses).filter((request) => shareOf(request, phase) && request !== phase.barred);
+    for (let runs = 0; runs < phase.runs; runs += round) {
+      await sync();
+      const certified = await playRound(phase);
+      const fooled = !phase.looseBudget && trueRate(certified, misses, phase) >= 1;
+      const promoted = phase === phases.at(-1) && certified.size === allowed.length;
+      if (fooled || promoted) return { fooled, promoted };
     }
-    return { fooled: false, promoted: false };
+  }
+  return { fooled: false, promoted: false };
+}
+
+/** Lives through a world with the real shim and engine. */
+export function simulate(world, { kind, seed, clean }) {
+  return withAgent({ seed, settings: world.settings }, (agent) => {
+    const play = async (task) => isCertified((await agent.play(task))[0]);
+    return live(world, { kind, clean }, { ...agent, play });
   });
 }
