@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { checkChains } from 'wellworn/testing';
 import type { Config } from '../../runtime/core/config.js';
+import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { projectIn } from '../tools/export/project.js';
 import { budgets, dice, type Rig, rigForTest, trainedRigs } from './kit.js';
 import { type Answered, logged, type Parcel, parcel, runParcel, WARNING } from './parcels.js';
@@ -97,6 +98,8 @@ test('"has arrived" is never served for "has not arrived", nor a reply without i
 test('audits pass a paraphrase, and catch a drift in what a reply means', async () => {
   const rig = await trained();
   await rig.configure({ ...CONFIG, audit: { read: 0, reply: 0.5 } });
+  // While the embedding model loads, an audit cannot judge a new clause.
+  await expect.poll(async () => (await rig.report('stats')).embedder.state, PATIENTLY).not.toBe('loading');
   const random = dice(4);
   const play = async (reword: (reply: string) => string): Promise<string[]> => {
     const hows: string[] = [];
