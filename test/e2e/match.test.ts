@@ -4,9 +4,8 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { checkChains } from 'wellworn/testing';
 import type { Config } from '../../runtime/core/config.js';
-import { PATIENTLY } from '../tools/cli/sandbox.js';
 import { projectIn } from '../tools/export/project.js';
-import { budgets, dice, type Rig, rigForTest, trainedRigs } from './kit.js';
+import { budgets, dice, PATIENTLY, type Rig, rigForTest, trainedRigs } from './kit.js';
 import { type Answered, logged, type Parcel, parcel, runParcel, WARNING } from './parcels.js';
 
 const CONFIG: Config = { ...budgets(0.1), embeddings: true };
