@@ -1,7 +1,7 @@
 // Makes a version's chains do without embeddings, and measures what that costs. The store is only read.
 //
-// A guard cannot just be dropped from a rule, since the rule was certified with it. So each chain that uses embeddings is
-// learned again from its cases by words alone, tested on them in stages, and certified together with the other chains.
+// A guard cannot just be dropped from a rule, since the rule was certified with it. So a version that uses embeddings is
+// learned again from its cases by words alone, tested on them in stages, and certified anew.
 
 import { Candidates, outlineOf, type PlacedCandidate } from '../../daemon/certify/candidates.js';
 import {
@@ -17,7 +17,7 @@ import { loadEmbeddings } from '../../daemon/store/content.js';
 import type { RuleReport } from '../../daemon/store/reports/chains.js';
 import type { Store } from '../../daemon/store/store.js';
 import { judge, type Verdict } from '../../models/certify/verdicts.js';
-import { NO_EVIDENCE, trialsToCertify } from '../../models/learn/evidence.js';
+import { trialsToCertify } from '../../models/learn/evidence.js';
 import { learn } from '../../models/learn/learn.js';
 import { clausesToEmbed } from '../../models/learn/rules.js';
 import { toolsIn } from '../../runtime/core/chain/action.js';
@@ -33,7 +33,7 @@ import type { Bundle } from './bundle.js';
 import { leftToFallback } from './left.js';
 
 export interface EmbeddingCost {
-  /** How many chains were learned again. */
+  /** How many chains used embeddings. */
   relearned: number;
   /** The newest served steps that were tried, and how many of them the chains still serve. No chain has learned from them. */
   served: number;
@@ -45,15 +45,9 @@ type BundledChain = Bundle['chains'][number];
 const STEPS_TRIED = 2000;
 const NO_RULES: Program = { root: { kind: 'live' }, rules: {}, models: { classifiers: {}, taggers: {} } };
 
-/** Learns some chains of a version again, and tests them in stages. `model` gave the vectors of their replies. */
+/** `model` gave the vectors of the replies' clauses. */
 async function byWords(store: Store, stored: StoredVersion, model: string | undefined): Promise<StoredChain[]> {
-  const anew = stored.chains.map((chain) => ({
-    ...chain,
-    program: undefined,
-    known: chain.program ?? chain.known,
-    evidence: NO_EVIDENCE,
-  }));
-  const chains = await withAllCases(store, { ...stored, chains: anew });
+  const chains = await withAllCases(store, stored);
   const agent = await agentOf(store, stored);
   // The embeddings of replies only judge whether a rule was right. Serving does not need them.
   const cases = chains.flatMap(({ cases, inherited }) => [...(inherited?.cases ?? []), ...cases]);
@@ -67,11 +61,12 @@ async function byWords(store: Store, stored: StoredVersion, model: string | unde
 function candidatesOf({ row, program = NO_RULES }: StoredChain, stored: PlacedCandidate[], policy: Policy) {
   return outlineOf(program).map(({ safetyCheck, ...outline }): PlacedCandidate => {
     const { before, since } = stored.find(({ chain, rule }) => chain === row.id && rule === outline.rule) ?? {};
+    const heldAsCheck = safetyCheck && !policy.serveSafetyChecks ? 'safety check' : undefined;
     return {
       ...outline,
       chain: row.id,
       before: before?.demotions ? { ...before, state: 'demoted', threshold: 1 } : undefined,
-      barred: safetyCheck && !policy.serveSafetyChecks ? 'safety check' : undefined,
+      barred: row.disabled ? `chain ${row.id}` : heldAsCheck,
       since,
     };
   });
@@ -122,26 +117,23 @@ async function costOf(store: Store, bundle: Bundle, config: Config): Promise<Omi
 
 async function relearned(store: Store, bundle: Bundle, wanting: BundledChain[], config: Config): Promise<Bundle> {
   const { version } = bundle;
-  const stored = await loadStoredVersion(store, version.id, config);
+  const stored = await loadStoredVersion(store, version.id, config, (program) => !usesEmbedding(program));
   const { policy } = stored;
-  const programs = new Map(wanting.map(({ id }) => [id, NO_RULES]));
-  const kept = stored.chains.filter(({ row }) => !programs.has(row.id));
-  // An operator's program is not replaced by another. It is left out, as a disabled one is.
-  const chains = stored.chains.filter(({ row, pinned }) => programs.has(row.id) && !pinned && !row.disabled);
-  const learned = await byWords(store, { ...stored, chains }, wanting[0]?.program.embeddingModel);
-  for (const { row, program = NO_RULES } of learned) programs.set(row.id, program);
+  // An operator's program is not replaced by another. If it uses embeddings, it is left out.
+  const usable = stored.chains.filter(({ program }) => !program || !usesEmbedding(program));
+  const chains = await byWords(store, { ...stored, chains: usable }, wanting[0]?.program.embeddingModel);
+  const programs = new Map(chains.map(({ row, program }) => [row.id, program]));
 
   const before = (await new Candidates().of(store, stored.version, policy)).candidates;
-  const candidates = [
-    ...before.filter(({ chain }) => !programs.has(chain)),
-    ...learned.flatMap((chain) => candidatesOf(chain, before, policy)),
-  ];
+  const candidates = chains.flatMap((chain) =>
+    chain.pinned ? before.filter((candidate) => candidate.chain === chain.row.id) : candidatesOf(chain, before, policy),
+  );
   // The trials of other versions were made with embeddings, so they say nothing of these programs.
-  const trials = [...kept, ...learned].flatMap(({ evidence }) => trialsToCertify(evidence));
+  const trials = chains.flatMap(({ evidence }) => trialsToCertify(evidence));
   const judged = judge(candidates, { own: trials }, policy, store.environment.settings).verdicts;
   const verdicts = new Map(candidates.map(({ chain, rule }, index) => [`${chain} ${rule}`, judged[index] as Verdict]));
   const certified = bundle.chains.map((chain) => {
-    const program = programs.get(chain.id) ?? chain.program;
+    const program = programs.get(chain.id) ?? NO_RULES;
     return withVerdicts({ ...chain, program }, version.chains[chain.anchor] as ChainEntry, verdicts, policy);
   });
   const entries = Object.fromEntries(certified.map(({ chain, entry }) => [chain.anchor, entry]));

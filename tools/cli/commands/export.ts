@@ -124,7 +124,7 @@ async function exportChains(cli: Invocation, given: string | undefined, options:
     const runs = ({ current, chains }: Bundle): boolean =>
       current && chains.some(({ rules }) => rules.some(({ state }) => state === 'promoted'));
     const stored = to === 'json' ? chosen : chosen.filter(runs);
-    if (!options.embeddings) cli.warn('Each chain that uses embeddings is learned again, which may take minutes.');
+    if (!options.embeddings) cli.warn('Each version that uses embeddings is learned again, which may take minutes.');
     const { bundles, cost } = options.embeddings
       ? { bundles: stored, cost: undefined }
       : await withoutEmbeddings(store, stored, config);
