@@ -7,7 +7,7 @@ import { trialsIn, trialsToCertify } from '../../models/learn/evidence.js';
 import { actionId } from '../../models/synthesis/hypothesis.js';
 import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { kindOf, type Policy } from '../../runtime/core/policy.js';
+import { kindOf, mayServe, type Policy } from '../../runtime/core/policy.js';
 import { editsBehind, vouchedEdits } from '../edits/lineage.js';
 import { matches } from '../ingest/lend.js';
 import { chainsOfVersion, evidenceOfVersion, programOf, rulesOfVersion } from '../store/chains.js';
@@ -67,6 +67,17 @@ async function trialsBeforeEdits(store: Store, version: VersionRow, policy: Poli
   return trials.flat();
 }
 
+/**
+ * A trial's weight is scaled to the served steps of its kind. A rule that is certified apart has none of those in its pool,
+ * so each of its trials counts in full.
+ */
+function inFullWhereApart(trials: Trial[], candidates: Candidate[], policy: Policy): Trial[] {
+  const isApart = ({ barred, tools }: Candidate): boolean =>
+    barred !== undefined || tools.some((tool) => !mayServe(policy, tool));
+  const apart = new Set(candidates.filter(isApart).map(({ rule }) => rule));
+  return trials.map((trial) => (apart.has(trial.rule) ? { ...trial, leastChance: trial.chance } : trial));
+}
+
 export interface VersionRecord {
   chains: string[];
   candidates: PlacedCandidate[];
@@ -106,7 +117,7 @@ export class Candidates {
       }
     }
     const trials = {
-      own: [...evidence.values()].flatMap(trialsToCertify),
+      own: inFullWhereApart([...evidence.values()].flatMap(trialsToCertify), candidates, policy),
       beforeEdit: await trialsBeforeEdits(store, version, policy),
       logged: await loggedTrials(store, version),
     };

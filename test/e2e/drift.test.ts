@@ -3,7 +3,7 @@ import type { Run } from '../../tools/logs/runs.js';
 import { depot, firstMoves, withMove } from './depot.js';
 import { budgets, hows, inMode, ready, rigForTest, type Step, say, trainedRigs, verdicts, wrongs } from './kit.js';
 
-const { send, move, pick, int } = depot();
+const { send, move, pick } = depot();
 const AUDIT = 0.5;
 /** Two stretches of 1 / AUDIT calls hold an audit. */
 const MOST_WRONG = 2 / AUDIT;
@@ -82,7 +82,8 @@ test('a rule that flaps needs more evidence each time that it comes back', async
 
 test('a drift is learned though its chain is compiled again between one miss and the next', async () => {
   const rig = await rigForTest({ ...budgets(0.05, 0.05), budget: { write: 0.01 } });
-  const among = (rare: () => Run) => (): Run => (int(1, 10) === 1 ? rare() : move());
+  let runs = 0;
+  const among = (rare: () => Run) => (): Run => (++runs % 10 ? move() : rare());
   const held = (): Run => withMove(firstMoves(send({ facts: { state: 'held' } }), 2), 1, say('It is on hold.'));
   await rig.round(700, among(by('road')));
   expect(verdicts(await rig.play(by('road')()))[1]).toMatch(/^(served|audit|control-run)$/);
