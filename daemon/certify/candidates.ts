@@ -72,8 +72,8 @@ async function trialsBeforeEdits(store: Store, version: VersionRow, policy: Poli
  * so each of its trials counts in full.
  */
 function inFullWhereApart(trials: Trial[], candidates: Candidate[], policy: Policy): Trial[] {
-  const isApart = ({ barred, tools }: Candidate): boolean =>
-    barred !== undefined || tools.some((tool) => !mayServe(policy, tool));
+  const isApart = ({ barred, ownPool, tools }: Candidate): boolean =>
+    barred !== undefined || ownPool !== undefined || tools.some((tool) => !mayServe(policy, tool));
   const apart = new Set(candidates.filter(isApart).map(({ rule }) => rule));
   return trials.map((trial) => (apart.has(trial.rule) ? { ...trial, leastChance: trial.chance } : trial));
 }

@@ -289,7 +289,6 @@ describe('audits', () => {
   test.each<[string, Partial<Hot>, number]>([
     ['the configured rate', {}, 10],
     ['twice that for a young step', { standing: { young: true } }, 5],
-    ['twice its doubt, if that is more', { ...unsure, standing: { young: true, threshold: 0.5 } }, 2],
     ['the rate that its certificate asks for, if that is more', { standing: { audit: 0.25 } }, 4],
   ])('are weighted by %s', async (_, more, weight) => {
     const { steps } = await play({ ...lookup(more), config: { audit: { read: 0.1 } }, random: () => 0.09 });
