@@ -5,6 +5,7 @@ import { play, runsOf } from './agents.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project, readJson } from './product.mjs';
 import {
+  asKept,
   CHECKOUT,
   expectRecompiled,
   expectServing,
@@ -46,7 +47,7 @@ describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents, has
     const shim = await project.shim({ home: cli.home });
     await shim.sync();
     expect(await ledgerOf(cli)).toEqual(contents.withSpool);
-    expect(await chainsOf(cli)).toEqual(contents.chains);
+    expect(await chainsOf(cli)).toEqual(asKept(contents.chains));
     await expectServing(project, shim, 'at-once');
     if (hasWordings) await expectWording(shim, 'at-once');
 

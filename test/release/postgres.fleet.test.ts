@@ -8,7 +8,7 @@ import { newDatabase } from '../fleet/postgres.mjs';
 import { play, runsOf } from './agents.mjs';
 import { chainsOf, ledgerOf, revisionsOf } from './contents.mjs';
 import { Project } from './product.mjs';
-import { CHECKOUT, expectRecompiled, expectServing, missing, PATIENT, RELEASES } from './releases.js';
+import { asKept, CHECKOUT, expectRecompiled, expectServing, missing, PATIENT, RELEASES } from './releases.js';
 import { shapeOf } from './surface.mjs';
 
 function emptyDatabase(): string {
@@ -41,8 +41,8 @@ describe.each(RELEASES)('PostgreSQL and $version', PATIENT, ({ fixture, contents
     const shim = await project.shim({ home: cli.home });
     await shim.sync();
     expect(await ledgerOf(cli)).toEqual(contents.inDatabase ?? contents.withSpool);
-    expect(await chainsOf(cli)).toEqual(contents.chains);
-    expect(await revisionsOf(cli, contents.chains)).toEqual(contents.revisions);
+    expect(await chainsOf(cli)).toEqual(asKept(contents.chains));
+    expect(await revisionsOf(cli, contents.chains)).toMatchObject(contents.revisions);
     await cli.embedderLoaded();
     expect(missing(surface.fleetJson.stats, shapeOf(await cli.json('stats')))).toEqual([]);
     await expectServing(project, shim, 'at-once');

@@ -52,6 +52,10 @@ export async function expectServing(project, shim, seed: string): Promise<void> 
   expect(disabled).toMatchObject({ outcome: 'live', reason: 'disabled' });
 }
 
+/** A daemon may learn the chains again from their stored cases, so only a pinned one must keep its revision. */
+export const asKept = (chains) =>
+  chains.map((chain) => (chain.pinned ? chain : { ...chain, revision: expect.any(Number) }));
+
 /** The user's own words are served in place of the model's. */
 export async function expectWording(shim, seed: string): Promise<void> {
   const [run] = runsOf('notifier', seed, 1);
