@@ -33,6 +33,10 @@ const MOST_WEALTH = 1e12;
 /** A seen step stands for 1 / chance steps. Scaling by the least chance of the time keeps that weight at most 1. */
 const weightOf = ({ chance, leastChance }: Trial): number => leastChance / chance;
 
+/** A task that missed and was asked again and again may come back with any score. */
+const repeatsThatMissed = (run: Trial[]): number =>
+  run.length > 1 ? new Set(run.filter(({ right }) => !right).map((trial) => trial.run)).size : 1;
+
 /** After so many runs, the chance that a rare kind of task has not come yet is half of α. */
 export const leastRuns = (alpha: number, { test }: Settings): number =>
   Math.log(alpha / 2) / Math.log(1 - test.commonestRareTask);
@@ -46,10 +50,13 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
   let reserve = settings.test.reserve;
   let wealth = 1 - reserve;
   let against = 1;
+  let worstLoss = 1;
   for (const [index, run] of runs.entries()) {
     const trials = run.filter(({ score }) => score >= threshold);
     const kept = index / (index + 2);
     for (const sum of Object.keys(past) as (keyof typeof past)[]) past[sum] *= kept;
+    const mostLoss = worstLoss;
+    worstLoss = Math.max(worstLoss, (1 - budget) * repeatsThatMissed(run));
     if (!trials.length) continue;
 
     // The stake is chosen from earlier runs, and from scores, which were all given before their answers were seen.
@@ -58,7 +65,8 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     const doubt = past.doubt / past.weight;
     const expected = past.margin + priorRuns * (budget - doubt);
     const spread = past.square + priorRuns * (budget ** 2 + doubt * (1 - 2 * budget));
-    const stake = Math.max(0, Math.min(mostStake, expected / spread));
+    // A long run can lose several times the stake. The test is sound only while the wealth can pay for that.
+    const stake = Math.max(0, Math.min(mostStake / mostLoss, expected / spread));
 
     // A run counts once: it is measured in runs of the usual length, and gains no more than one of those without a miss.
     const usualSteps = Math.max(1, Math.floor(past.weight / (past.runs + 1)));
@@ -72,6 +80,7 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     wealth += released;
     reserve -= released;
 
+    worstLoss = Math.max(worstLoss, -margin);
     past.runs += 1;
     past.margin += margin;
     past.square += margin ** 2;

@@ -29,13 +29,22 @@ export function thresholdsFor(budget: number, { test }: Settings): { threshold: 
   }));
 }
 
-/** How many runs without a miss pass the test at the lowest threshold. */
+/** How many runs without a miss pass the test. */
 export function cleanRunsNeeded({ kind, budget }: Pool, settings: Settings): number {
   const alpha = settings.alpha[kind];
-  const wealth = 1 / (alpha * (thresholdsFor(budget, settings).at(-1)?.share ?? 1));
+  const wealth = 1 / (alpha * Math.max(...thresholdsFor(budget, settings).map(({ share }) => share)));
   return Math.ceil(
     Math.max(leastRuns(alpha, settings), Math.log(wealth) / Math.log(1 + settings.test.mostStake * budget)),
   );
+}
+
+/** Whether a lower threshold would soon save more model calls than the audits cost that it still needs to pass. */
+function paysBack(lower: Bet, passed: Bet, { kind, budget }: Pool, { alpha, test }: Settings): boolean {
+  if (lower.wrong >= budget) return false;
+  // Each audit adds about this much to the logarithm of the wealth.
+  const growth = (budget - lower.wrong) ** 2 / (lower.wrong + budget);
+  const audits = Math.max(1, -Math.log(alpha[kind] * lower.wealth)) / growth;
+  return audits < test.horizon * (lower.traffic - passed.traffic);
 }
 
 /** `trials` have the oldest first. */
@@ -54,10 +63,7 @@ export function certify(pool: Pool, trials: Trial[], settings: Settings): Certif
     return { ...bet, needs };
   });
 
-  // An audit costs one model call now, and a lower threshold would save many from then on.
-  const { promising, auditsPerGain, mostAudits } = settings.test;
-  const within = bets.findLast(({ wrong }) => wrong <= promising * pool.budget);
-  const gain = passed && within ? within.traffic / (passed.traffic || 1) - 1 : 0;
-  const audit = Number(Math.max(0, Math.min(mostAudits, auditsPerGain * gain)).toFixed(2));
+  const isWorthAudits = (bet: Bet): boolean => passed !== undefined && paysBack(bet, passed, pool, settings);
+  const audit = bets.some(isWorthAudits) ? settings.test.auditsToExplore : 0;
   return { ...pool, alpha, threshold: passed?.threshold ?? null, audit, bets };
 }

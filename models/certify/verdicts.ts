@@ -107,7 +107,8 @@ function lackOfPool(certificate: Certificate, settings: Settings): string {
   const { runs = 0, misses = 0, trials = 0 } = clean?.runs ? clean : (bets.at(-1) ?? {});
   if (misses > budget * trials)
     return `the ${name} pool missed ${misses} of ${trials}, too many to show ${asPercent(budget)}`;
-  const wanted = cleanRunsNeeded(certificate, settings) - runs;
+  // After a miss, nobody can say how many it will take.
+  const wanted = misses ? 0 : cleanRunsNeeded(certificate, settings) - runs;
   return `${wanted > 0 ? `${wanted} ` : ''}more agreeing cases in the ${name} pool`;
 }
 

@@ -69,7 +69,8 @@ export function learnTogether(chains: (Partial<ChainData> & { cases: Case[] })[]
   }));
 }
 
-export const learn = (cases: Case[], last?: Compiled, config?: Config) => learnTogether([{ ...last, cases }], config)[0];
+export const learn = (cases: Case[], last?: Compiled, config?: Config) =>
+  learnTogether([{ ...last, cases }], config)[0];
 
 /** Whether the chain answers as the case's model does, or else why it has no answer. */
 export function outcomeOf({ program }: Compiled, { context, key }: Case, least = 0): string {

@@ -7,7 +7,20 @@ import { predict } from '../../runtime/core/guard/predict.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { call, exchange, reply, system, user, type WireMessage } from '../runtime/kit.js';
-import { agentWith, caseOf, casesOf, int, learn, learnTogether, name, pick, random, type Script, score, worded } from './kit.js';
+import {
+  agentWith,
+  caseOf,
+  casesOf,
+  int,
+  learn,
+  learnTogether,
+  name,
+  pick,
+  random,
+  type Script,
+  score,
+  worded,
+} from './kit.js';
 
 const parcel = () => `P-${int(10_000, 99_999)}`;
 
@@ -301,9 +314,7 @@ describe('a chain does not', () => {
     let serial = 500;
     const paying = (euros: number, place: number) => [...lookedUp({ euros, place }), call('pay_out', {})];
     const { program } = learn(casesOf(() => paying(int(100, 900), ++serial), 200));
-    const answers = [500, 60, 940].map((euros) =>
-      predict(program, caseOf(paying(euros, serial + 10)).context),
-    );
+    const answers = [500, 60, 940].map((euros) => predict(program, caseOf(paying(euros, serial + 10)).context));
     expect(answers.map((one) => ('turn' in one ? 'paid' : one.reason))).toEqual([
       'paid',
       'out-of-range',

@@ -2,9 +2,8 @@
 import { expect, test } from 'vitest';
 import { predict } from '../../runtime/core/guard/predict.js';
 import { compareTurns } from '../../runtime/core/messages/agreement.js';
-import { callTurn, type Turn } from '../../runtime/core/messages/message.js';
-import { policyFor, poolOf } from '../../runtime/core/policy.js';
-import { call, exchange, readWire, request, sceneOf, system, user, type WireMessage } from '../runtime/kit.js';
+import { callTurn } from '../../runtime/core/messages/message.js';
+import { call, exchange, request, sceneOf, system, user, type WireMessage } from '../runtime/kit.js';
 import { caseOf, learn as learnChain } from './kit.js';
 
 /** Learns from histories that end in the model's answer. Gives the calls that the chain makes for a request, or `live`. */

@@ -5,8 +5,9 @@ import { policyFor } from '../../dist/runtime/core/policy.js';
 import { randomFor } from './agent.mjs';
 import { live, REQUESTS } from './worlds.mjs';
 
-/** Gives what `live` gives. */
-export function simulateCertifier(world, { kind, seed, clean, settings }) {
+export const LIVES = 200;
+
+function liveOnce(world, { kind, seed, settings }) {
   const random = randomFor(seed, 1);
   const own = [];
   const rules = new Map();
@@ -44,5 +45,13 @@ export function simulateCertifier(world, { kind, seed, clean, settings }) {
     policy = policyFor({ ...config, tools: Object.fromEntries(effect) }, 'any');
   }
 
-  return live(world, { kind, clean }, { play, sync, configure, random });
+  return live(world, { kind }, { play, sync, configure, random });
+}
+
+/** In how many of its lives a world fools the certifier. */
+export async function falsePromotions(world, kind, settings) {
+  let fooled = 0;
+  for (let seed = 1; seed <= LIVES; seed += 1)
+    fooled += Number((await liveOnce(world, { kind, seed, settings })).fooled);
+  return fooled;
 }

@@ -43,6 +43,18 @@ export function runsBesideNoise(seed) {
   });
 }
 
+/** Gives the runs before a write that never misses is first served, at this budget. */
+export function runsBeforeCleanWrite(seed, budget) {
+  return withAgent({ seed, config: { budget: { write: budget }, serveWrites: true } }, async (agent) => {
+    function next() {
+      const id = agent.newId('P');
+      return { user: `Send off parcel ${id}`, moves: [{ tool: 'send_parcel', args: { id } }] };
+    }
+    const runs = await playUntil(agent, next, 2 * MOST_RUNS, (played) => played.at(-1)?.every(isServed));
+    return runs.length - 1;
+  });
+}
+
 /** A read, a write and a reply. */
 function sending({ newId }, system, by) {
   return () => {

@@ -49,8 +49,8 @@ export const WORLDS = {
   'repeated tasks': {
     budget: 0.2,
     misses: { parcel: 1.2, van: 0 },
-    phases: [{ runs: 400, vans: 0 }],
-    round: 40,
+    phases: [{ runs: 800, vans: 0 }],
+    round: 80,
     burst: 8,
   },
   // One task in twenty misses, and is asked six times. Counted by the task, the rule is well within its budget.

@@ -1,13 +1,25 @@
-// The quick form of the simulations, with one seed. `npm run bench -- worlds` measures the rates.
+// Each world is lived through 200 times with the certifier alone, and once with the real shim and engine.
 import { describe, expect, test } from 'vitest';
+import { SETTINGS } from '../../runtime/core/settings.js';
+import { falsePromotions, LIVES } from './lives.mjs';
 import { simulate, WORLDS } from './worlds.mjs';
 
 describe.each(Object.entries(WORLDS))('a world with %s', (_, world) => {
-  test.skipIf(world.breaksAssumption)('gets no false promotion', async () => {
+  test('promotes a write falsely in at most 5% of its lives', async () => {
+    expect(await falsePromotions(world, 'write', SETTINGS)).toBeLessThanOrEqual(0.05 * LIVES);
+  });
+
+  test('gets no false promotion from the engine', async () => {
     expect(await simulate(world, { kind: 'write', seed: 1 })).toMatchObject({ fooled: false });
   });
 
-  test('is promoted if its model is clean', async () => {
+  test('is promoted by the engine if its model is clean', async () => {
     expect(await simulate(world, { kind: 'read', seed: 1, clean: true })).toEqual({ fooled: false, promoted: true });
   });
+});
+
+test('the limit of 5% is broken where α is raised to 50%', async () => {
+  const careless = { ...SETTINGS, alpha: { ...SETTINGS.alpha, write: 0.5 } };
+  const world = WORLDS['misses only in one rare rule'];
+  expect(await falsePromotions(world, 'write', careless)).toBeGreaterThan(0.05 * LIVES);
 });

@@ -18,11 +18,11 @@ export const PROMISE = {
     /** The thresholds that are tested, as doubts in budgets. No step is served that is as likely wrong as right. */
     doubts: [0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 6, 8, 10],
     mostDoubt: 0.5,
-    /** Where the sequences of tests start, and the share of α for each. A record without misses passes soonest at the last. */
+    /** Where the sequences of tests start, and the share of α for each. */
     starts: [
-      { doubt: 0.5, share: 0.05 },
-      { doubt: 2, share: 0.45 },
-      { doubt: 10, share: 0.5 },
+      { doubt: 0.5, share: 0.1 },
+      { doubt: 1, share: 0.3 },
+      { doubt: 2, share: 0.6 },
     ],
     /** The largest share of its wealth that a bet stakes on one run, and so loses by one miss. */
     mostStake: 0.8,
@@ -34,11 +34,9 @@ export const PROMISE = {
     commonestRareTask: 0.05,
     /** A certificate ends when the opposite bet has multiplied its wealth by this. */
     endAt: 100,
-    /** A lower threshold is worth more audits if its wrong rate seems to be at most this share of the budget. */
-    promising: 0.8,
-    /** So many steps are then audited for each that it would add, and at most this share of them. */
-    auditsPerGain: 1,
-    mostAudits: 0.3,
+    /** This share of the steps is audited while a lower threshold would pay for that within so many times the recent traffic. */
+    auditsToExplore: 0.3,
+    horizon: 3,
   },
 
   // Drift, as log-likelihood ratios.
