@@ -4,7 +4,7 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync }
 import { createRequire } from 'node:module';
 import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, transformSync } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -43,11 +43,11 @@ const keepModuleUrls = {
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
       const compiled = join('dist', relative('.', path)).replace(/\.ts$/, '.js');
       const url = `./${relative(bundler.initialOptions.outdir, compiled).replaceAll(sep, '/')}`;
-      const contents = readFileSync(path, 'utf8').replaceAll(
-        'import.meta.url',
-        `new URL('${url}', import.meta.url).href`,
-      );
-      return { contents, loader: 'ts' };
+      const source = readFileSync(path, 'utf8');
+      if (!source.includes('import.meta.url')) return undefined;
+      // The same words in a string, as in the test that `wellworn record` writes, must stay as they are.
+      const { code } = transformSync(source, { loader: 'ts', define: { 'import.meta.url': 'unbundledUrl' } });
+      return { contents: `const unbundledUrl = new URL('${url}', import.meta.url).href;\n${code}` };
     });
   },
 };

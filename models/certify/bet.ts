@@ -19,8 +19,9 @@ export interface Bet {
   misses: number;
   /** The highest that its wealth has been. */
   wealth: number;
-  /** The share of the recent traffic above the threshold that was wrong. */
+  /** The share of the recent traffic above the threshold that was wrong, and the share that its scores foretold. */
   wrong: number;
+  doubt: number;
   /** How many steps of that traffic were above the threshold. */
   traffic: number;
   /** Set if it has passed once, and the opposite bet has ended that. */
@@ -43,20 +44,21 @@ export const leastRuns = (alpha: number, { test }: Settings): number =>
 
 /** `runs` hold the trials of each run, the oldest first. `alpha` is all that any threshold could be given. */
 export function betOn(threshold: number, runs: Trial[][], budget: number, alpha: number, settings: Settings): Bet {
-  const { mostStake, priorRuns, endAt } = settings.test;
-  const bet: Bet = { threshold, runs: 0, trials: 0, misses: 0, wealth: 1, wrong: 0, traffic: 0 };
+  const { mostStake, mostGain, priorRuns, endAt } = settings.test;
+  const bet: Bet = { threshold, runs: 0, trials: 0, misses: 0, wealth: 1, wrong: 0, doubt: 0, traffic: 0 };
   // Each run counts a little more in these sums than the one before it, since the learner has changed meanwhile.
-  const past = { runs: 0, margin: 0, square: 0, weight: 0, doubt: 0, traffic: 0, missed: 0 };
+  const past = { runs: 0, margin: 0, square: 0, weight: 0, doubt: 0, traffic: 0, missed: 0, foretold: 0 };
   let reserve = settings.test.reserve;
   let wealth = 1 - reserve;
   let against = 1;
   let worstLoss = 1;
+  let mostRepeats = 1;
   for (const [index, run] of runs.entries()) {
     const trials = run.filter(({ score }) => score >= threshold);
     const kept = index / (index + 2);
     for (const sum of Object.keys(past) as (keyof typeof past)[]) past[sum] *= kept;
-    const mostLoss = worstLoss;
-    worstLoss = Math.max(worstLoss, (1 - budget) * repeatsThatMissed(run));
+    const earlierRepeats = mostRepeats;
+    mostRepeats = Math.max(mostRepeats, repeatsThatMissed(run));
     if (!trials.length) continue;
 
     // The stake is chosen from earlier runs, and from scores, which were all given before their answers were seen.
@@ -65,13 +67,14 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     const doubt = past.doubt / past.weight;
     const expected = past.margin + priorRuns * (budget - doubt);
     const spread = past.square + priorRuns * (budget ** 2 + doubt * (1 - 2 * budget));
-    // A long run can lose several times the stake. The test is sound only while the wealth can pay for that.
+    // A run is measured in runs of the usual length. A longer one can lose several times the stake, and the test is sound
+    // only while the wealth can pay for that.
+    const usualSteps = Math.max(1, Math.floor(past.weight / (past.runs + 1)));
+    const mostLoss = Math.max(worstLoss, ((1 - budget) * earlierRepeats) / usualSteps);
     const stake = Math.max(0, Math.min(mostStake / mostLoss, expected / spread));
 
-    // A run counts once: it is measured in runs of the usual length, and gains no more than one of those without a miss.
-    const usualSteps = Math.max(1, Math.floor(past.weight / (past.runs + 1)));
     const sum = sumBy(trials, (trial) => weightOf(trial) * (budget - Number(!trial.right)));
-    const margin = Math.min(budget, sum / usualSteps);
+    const margin = Math.min(mostGain * budget, sum / usualSteps);
     wealth = Math.min(MOST_WEALTH, wealth * Math.max(0, 1 + stake * margin));
     against = Math.max(1, against * (1 - Math.max(-1, margin)));
 
@@ -86,6 +89,7 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     past.square += margin ** 2;
     past.traffic += sumBy(trials, ({ chance }) => 1 / chance);
     past.missed += sumBy(trials, ({ chance, right }) => Number(!right) / chance);
+    past.foretold += sumBy(trials, ({ chance, score }) => (1 - score) / chance);
     bet.runs += 1;
     bet.trials += trials.length;
     bet.misses += trials.filter(({ right }) => !right).length;
@@ -97,5 +101,6 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
       bet.ended = true;
     }
   }
-  return { ...bet, wrong: past.missed / (past.traffic || 1), traffic: past.traffic };
+  const { traffic, missed, foretold } = past;
+  return { ...bet, wrong: missed / (traffic || 1), doubt: foretold / (traffic || 1), traffic };
 }

@@ -40,11 +40,19 @@ export function cleanRunsNeeded({ kind, budget }: Pool, settings: Settings): num
 
 /** Whether a lower threshold would soon save more model calls than the audits cost that it still needs to pass. */
 function paysBack(lower: Bet, passed: Bet, { kind, budget }: Pool, { alpha, test }: Settings): boolean {
-  if (lower.wrong >= budget) return false;
+  const wrong = Math.max(lower.wrong, lower.doubt);
+  if (wrong >= budget) return false;
   // Each audit adds about this much to the logarithm of the wealth.
-  const growth = (budget - lower.wrong) ** 2 / (lower.wrong + budget);
+  const growth = (budget - wrong) ** 2 / (wrong + budget);
   const audits = Math.max(1, -Math.log(alpha[kind] * lower.wealth)) / growth;
   return audits < test.horizon * (lower.traffic - passed.traffic);
+}
+
+/** Meanwhile, no more steps are audited than such a threshold would add. */
+function auditsToExplore(bets: Bet[], passed: Bet, pool: Pool, settings: Settings): number {
+  const lower = bets.findLast((bet) => paysBack(bet, passed, pool, settings)) ?? passed;
+  const gain = (lower.traffic - passed.traffic) / (passed.traffic || 1);
+  return Number(Math.min(settings.test.mostAudits, gain).toFixed(2));
 }
 
 /** `trials` have the oldest first. */
@@ -63,7 +71,6 @@ export function certify(pool: Pool, trials: Trial[], settings: Settings): Certif
     return { ...bet, needs };
   });
 
-  const isWorthAudits = (bet: Bet): boolean => passed !== undefined && paysBack(bet, passed, pool, settings);
-  const audit = bets.some(isWorthAudits) ? settings.test.auditsToExplore : 0;
+  const audit = passed ? auditsToExplore(bets, passed, pool, settings) : 0;
   return { ...pool, alpha, threshold: passed?.threshold ?? null, audit, bets };
 }

@@ -22,6 +22,8 @@ export interface Trial {
 
 export const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;
 
+export const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !right).length;
+
 /** A prediction of reads that its run had not made when it was last looked at. */
 export interface Undecided {
   /** Until the run makes them, this counts as a miss. Many runs never go on, and leaving those out would keep only hits. */

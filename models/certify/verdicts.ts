@@ -1,17 +1,18 @@
 // Decides which rules of one version may be served, and says of each of the others what it lacks.
 
 import type { Standing } from '../../runtime/core/chain/catalog.js';
-import { groupBy, sumBy } from '../../runtime/core/group.js';
+import { groupBy } from '../../runtime/core/group.js';
 import type { Kind, Policy, Pool } from '../../runtime/core/policy.js';
 import { mayServe, poolOf } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { countTasks } from '../case.js';
-import { betOn } from './bet.js';
 import type { Certificate } from './certificate.js';
 import { certify, cleanRunsNeeded } from './certificate.js';
+import type { RuleRecord } from './lacks.js';
+import { auditsToLearn, faultOf, lackOfJoiner, lackOfPool, lackOfRule } from './lacks.js';
 import { runsOf } from './runs.js';
 import type { Trial } from './trial.js';
-import { bySeq } from './trial.js';
+import { bySeq, missesIn } from './trial.js';
 
 /** A rule of the programs in force. */
 export interface Candidate {
@@ -63,9 +64,6 @@ export interface StoredCertificate extends Certificate {
   fromBeforeEdit?: true;
 }
 
-const asPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
-const missesIn = (trials: Trial[]): number => trials.filter(({ right }) => !right).length;
-
 /**
  * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
  * no other's misses, and it can be served as soon as it is allowed.
@@ -100,50 +98,6 @@ function certificateOf(
   return leansOnPast ? { ...certificate, rules: [], fromBeforeEdit: true } : { ...certificate, rules: [] };
 }
 
-/** What a pool lacks for a certificate, in words. */
-function lackOfPool(certificate: Certificate, settings: Settings): string {
-  const { name, budget, bets } = certificate;
-  const clean = bets.findLast(({ misses, trials }) => misses <= budget * trials) ?? bets[0];
-  const { runs = 0, misses = 0, trials = 0 } = clean?.runs ? clean : (bets.at(-1) ?? {});
-  if (misses > budget * trials)
-    return `the ${name} pool missed ${misses} of ${trials}, too many to show ${asPercent(budget)}`;
-  // After a miss, nobody can say how many it will take.
-  const wanted = misses ? 0 : cleanRunsNeeded(certificate, settings) - runs;
-  return `${wanted > 0 ? `${wanted} ` : ''}more agreeing cases in the ${name} pool`;
-}
-
-/** The trials of one action, and those of them that are of this version. */
-interface OwnRecord {
-  all: Trial[];
-  own: Trial[];
-}
-
-const sureIn = ({ own }: OwnRecord, { threshold, budget }: Certificate): Trial[] =>
-  own.filter(({ score }) => score >= (threshold ?? 1 - budget));
-const isMostlyRight = (trials: Trial[]): boolean => trials.length > 2 * missesIn(trials);
-
-/** What a rule's own record has against it, in words. */
-function faultOfRule(record: OwnRecord, certificate: Certificate): string | undefined {
-  const { own } = record;
-  if (isMostlyRight(sureIn(record, certificate)) || missesIn(own) <= Math.max(1, certificate.budget * own.length))
-    return undefined;
-  return `the model does something else ${asPercent(missesIn(own) / own.length)} of the time`;
-}
-
-/** What a rule's own record lacks, in words. A new read or reply needs only to have been right once. */
-function lackOfRule({ before }: Candidate, record: OwnRecord, certificate: Certificate, settings: Settings) {
-  const { kind, budget, threshold } = certificate;
-  const { ofWrite, afterDemotion, mostDoublings } = settings.ownRecord;
-  const demotions = Math.min(before?.demotions ?? 0, mostDoublings);
-  const least = kind === 'write' ? Math.ceil(ofWrite / budget) : 1;
-  const needed = demotions ? Math.max(least, afterDemotion) * 2 ** demotions : least;
-  const wanted = needed - runsOf(record.all.filter(({ right }) => right)).length;
-  if (wanted > 0) return `${wanted} more agreeing cases of its own`;
-  return threshold === null || isMostlyRight(sureIn(record, certificate))
-    ? undefined
-    : `more agreeing cases of its own, with a score of ${threshold} or more`;
-}
-
 /**
  * Trials can be lost, as when runs are forgotten or an upgrade predicts them anew. A promotion outlasts those that it rested
  * on, until the others speak against it or its terms change.
@@ -152,32 +106,6 @@ function promotionStands({ before, ownPool }: Candidate, { kind, budget, thresho
   if (before?.state !== 'promoted' || before.kind !== kind || before.budget !== budget || ownPool) return false;
   const bet = bets.findLast((one) => one.threshold >= before.threshold) ?? bets[0];
   return threshold !== null || (!bets.some(({ ended }) => ended) && (bet?.wrong ?? 0) <= budget);
-}
-
-/**
- * A certificate is about the traffic that was tested. A rule that joins it later may bring much of its own, so it shows by
- * the same test that its misses alone would not spend the pool's budget.
- */
-function lackOfJoiner({ all }: OwnRecord, ofPool: Trial[], certificate: Certificate, settings: Settings) {
-  const traffic = (trials: Trial[]): number => sumBy(trials, ({ chance }) => 1 / chance);
-  const isAbove = ({ score }: Trial): boolean => score >= (certificate.threshold ?? 1);
-  const own = all.filter(isAbove);
-  const share = traffic(own) / traffic(ofPool.filter((trial) => isAbove(trial) && trial.seq >= (own[0]?.seq ?? 0)));
-  const budget = certificate.budget / Math.min(1, share);
-  if (!(budget < settings.test.mostDoubt)) return undefined;
-  const live = own.filter(({ chance }) => chance === 1).map((trial) => ({ ...trial, leastChance: 1 }));
-  const bet = betOn(0, runsOf(live), budget, certificate.alpha, settings);
-  return bet.wealth * certificate.alpha >= 1
-    ? undefined
-    : `more agreeing cases of its own, since it brings ${asPercent(Math.min(1, share))} of the ${certificate.name} pool's steps`;
-}
-
-/** A served step teaches nothing, so without more audits a young rule would stay as unsure as it is. */
-function auditsToLearn({ all }: OwnRecord, threshold: number | null, settings: Settings): number {
-  const served = all.filter(({ score }) => score >= (threshold ?? 1));
-  if (!served.length || served.length >= settings.youngCases) return 0;
-  const doubt = sumBy(served, ({ score }) => 1 - score) / served.length;
-  return Number(Math.min(1, settings.youngAuditFactor * doubt).toFixed(2));
 }
 
 /** `candidates` are the rules of all the version's chains. The verdicts are in the same order. */
@@ -198,7 +126,9 @@ export function judge(
       logged: logged?.get(key) ?? [],
     });
   };
-  const ofPool = grouped(({ tools, rule }) => poolFor(tools, byId.get(rule) ?? {}, policy).name);
+  const poolName = ({ tools, rule }: Trial): string => poolFor(tools, byId.get(rule) ?? {}, policy).name;
+  const ofPool = grouped(poolName);
+  const ofTools = grouped((trial) => `${poolName(trial)} ${trial.tools}`);
   const ofAction = grouped(({ rule }) => byId.get(rule)?.action ?? '');
 
   const served = candidates.filter(({ before }) => before?.state === 'promoted');
@@ -215,16 +145,23 @@ export function judge(
     const { own, beforeEdit, logged } = ofAction(action);
     const fresh = own.filter((trial) => trial.rule === rule && trial.seq > (since ?? 0));
     // A rule that has drifted shows for itself that it is right again.
-    const record = since === undefined ? { all: [...logged, ...beforeEdit, ...own], own } : { all: fresh, own: fresh };
+    const record: RuleRecord =
+      since === undefined
+        ? {
+            all: [...logged, ...beforeEdit, ...own],
+            own,
+            kin: tools.length ? ofTools(`${pool.name} ${tools}`).own : own,
+          }
+        : { all: fresh, own: fresh, kin: fresh };
     const { threshold } = certificate;
     const audit = Math.max(certificate.audit, auditsToLearn(record, threshold, settings));
     const joins = inForce.has(pool.name) && before?.state !== 'promoted';
     const missing = promotionStands(candidate, certificate)
       ? undefined
-      : (lackOfRule(candidate, record, certificate, settings) ??
-        (threshold === null ? lackOfPool(certificate, settings) : undefined) ??
+      : (lackOfRule(record, before?.demotions ?? 0, certificate, settings) ??
+        lackOfPool(certificate, settings) ??
         (joins ? lackOfJoiner(record, ofPool(pool.name).own, certificate, settings) : undefined));
-    const lacks = faultOfRule(record, certificate) ?? missing ?? null;
+    const lacks = faultOf(record, certificate) ?? missing ?? null;
     const counted = fresh.filter(({ score }) => lacks || score >= (threshold ?? 0));
     const waiting = before?.state === 'demoted' ? 'demoted' : 'shadow';
     const standing = {

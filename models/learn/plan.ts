@@ -8,6 +8,7 @@ import { spansTasks } from '../case.js';
 import { Answers } from '../synthesis/answers.js';
 import { withBundles } from '../synthesis/bundles.js';
 import type { Hypothesis } from '../synthesis/hypothesis.js';
+import { actionId } from '../synthesis/hypothesis.js';
 import type { Branches } from './branches.js';
 import { fitBranches } from './branches.js';
 import type { Rules } from './rules.js';
@@ -28,7 +29,16 @@ export interface Plan extends Place {
   branches: Branches;
 }
 
-export function planChain(place: Place, { hypotheses, synthesis }: Rules): Plan {
+/** A write takes long to earn its record. So a chain keeps the one that it has, while that is right on the very same cases. */
+function asKnownHere(write: Hypothesis, { cases, known }: Place, replaced: Hypothesis[]): Hypothesis {
+  const ids = Object.values(known?.rules ?? {}).map(({ action }) => actionId(action));
+  if (ids.includes(write.id) || write.prose) return write;
+  const isAlike = ({ id, explains }: Hypothesis): boolean =>
+    ids.includes(id) && cases.every((example) => explains(example) === write.explains(example));
+  return replaced.find(isAlike) ?? write;
+}
+
+export function planChain(place: Place, { hypotheses, replaced, synthesis }: Rules): Plan {
   const { anchor, cases } = place;
   const { settings, terms } = synthesis;
   const byEffect = terms.match.reads === 'effect';
@@ -37,7 +47,9 @@ export function planChain(place: Place, { hypotheses, synthesis }: Rules): Plan 
   // What is known of a read holds at all anchors. A write or a reply is guarded by its cases at this one.
   const isRightHere = (one: Hypothesis): boolean =>
     spansTasks(cases.filter(possible.lifted(one).explains), isRead(one) ? 1 : settings.tasksPerAction);
-  const chosen = hypotheses.filter(isRightHere);
+  const isWrite = ({ action }: Hypothesis): boolean => terms.kindOf(toolsIn(action)) === 'write';
+  const rightHere = hypotheses.filter(isRightHere);
+  const chosen = [...new Set(rightHere.map((one) => (isWrite(one) ? asKnownHere(one, place, replaced) : one)))];
   const answers = new Answers(cases, terms, settings, possible.neededAmong(chosen, cases));
   const lifted = chosen.map((one) => answers.lifted(one));
   const actions = withBundles(lifted, cases, answers, synthesis);

@@ -22,6 +22,8 @@ import { Synthesis } from '../synthesis/synthesis.js';
 
 export interface Rules {
   hypotheses: Hypothesis[];
+  /** Actions of the last fit that would still do, and were passed over for wider ones. */
+  replaced: Hypothesis[];
   /** The trained models that their arguments need. */
   models: Models;
   /** See `Habits`. */
@@ -74,11 +76,13 @@ export function findRules(byAnchor: Case[][], last: LastFit, means: Means): Rule
   const replies = terms.match.replies === 'meaning' ? new ReplyLearner(cases, vectorOf, settings) : undefined;
   const fields = replies && new FieldLearner(cases, means, vectorOf, settings);
   const byMeaning = [replies, fields].flatMap((learner) => learner?.hypotheses(answers, synthesis) ?? []);
-  const fixed = cover(synthesis.hypotheses(answers, byMeaning), answers, settings);
+  const possible = synthesis.hypotheses(answers, byMeaning);
+  const fixed = cover(possible, answers, settings);
+  const replaced = possible.filter((one) => synthesis.known.includes(one) && !fixed.has(one));
 
   const models: Models = { classifiers: {}, taggers: {} };
   const hypotheses = withOpenActions(fixed, answers, { synthesis, cases, models, last: last.models });
-  return { hypotheses, models, plain: replies?.plain ?? [], synthesis };
+  return { hypotheses, replaced, models, plain: replies?.plain ?? [], synthesis };
 }
 
 /** The clauses of replies whose embeddings a fit will ask for. */

@@ -13,7 +13,7 @@ import type { Models } from '../../runtime/core/operators/operator.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import { READING } from '../../runtime/core/settings.js';
 import { occurrences, tokensOf } from '../../runtime/core/text/tokens.js';
-import { type Case, countOpenings, countTasks } from '../case.js';
+import { type Case, countOpenings, countTasks, totalWeight } from '../case.js';
 import { trainClassifier } from '../training/classifier.js';
 import { type Marked, trainTagger } from '../training/tagger.js';
 import { type Passed, placesFor, placesOf, trainValueRanker } from '../training/value-ranker.js';
@@ -78,8 +78,9 @@ class FieldLearner {
     this.#settings = synthesis.settings;
   }
 
+  /** Once a way is served, the cases are mostly those that it cannot reach. So each counts for the steps that it stands for. */
   #share(cases: Case[], way: Way | undefined): number {
-    return way ? cases.filter(way.reaches).length / cases.length : 0;
+    return way ? totalWeight(cases.filter(way.reaches)) / totalWeight(cases) : 0;
   }
 
   #plain(expr: Expr, path: Path): Way {

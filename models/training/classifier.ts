@@ -71,7 +71,7 @@ function rowsOf(examples: Labelled[], labels: string[], settings: Settings): { f
 
 export function trainClassifier(problem: Problem, settings: Settings): Classifier {
   const { examples, labels, exclusive = labels.length, last } = problem;
-  const { wordRate, embeddingRate, dropout, smallestGradient } = settings.classifier;
+  const { withEmbedding, dropout, smallestGradient } = settings.classifier;
   const { features, rows } = rowsOf(examples, labels, settings);
   const weights = carriedOver(
     last.map((one) => [one.weights, one.features, one.labels]),
@@ -84,6 +84,8 @@ export function trainClassifier(problem: Problem, settings: Settings): Classifie
     ? carriedOver(embedded, labels, DIMENSIONS, settings)
     : undefined;
 
+  const { embeddingRate } = withEmbedding;
+  const { wordRate } = embedding ? withEmbedding : settings.classifier;
   const random = seeded(settings.seed + rows.length);
   descend(rows, epochsFor(rows.length, last.length > 0, settings), random, (row, pace) => {
     const { vector, rivals, right } = row;

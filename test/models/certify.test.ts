@@ -97,10 +97,19 @@ describe('the test', () => {
     expect(passes([...record, ...trials(400)])).toBe(true);
   });
 
-  test('asks for more audits only while a lower threshold seems to be within the budget', () => {
-    const auditBeside = (unsure: Trial[]) => certify(writes(0.05), sideBySide(trials(100), unsure), SETTINGS).audit;
-    expect(auditBeside(missingOneIn(20, 100, { score: 0.6 }))).toBeGreaterThan(0);
-    expect(auditBeside(missingOneIn(3, 100, { score: 0.6 }))).toBe(0);
+  test('asks for more audits only while a lower threshold would pay for them', () => {
+    const auditBeside = (unsure: Trial[]) => {
+      const audits = trials(100, { chance: 0.03, leastChance: 0.03 });
+      const live = unsure.map((one) => ({ ...one, leastChance: 0.03 }));
+      return certify(
+        writes(0.05),
+        [...missingOneIn(3, 60, { score: 0.94 }), ...trials(150), ...sideBySide(audits, live)],
+        SETTINGS,
+      ).audit;
+    };
+    const unsure = (period: number, length: number) => missingOneIn(period, length, { score: 0.94 });
+    expect(auditBeside(unsure(16, 1000))).toBeGreaterThan(0);
+    expect([unsure(3, 1000), unsure(16, 10)].map(auditBeside)).toEqual([0, 0]);
   });
 });
 
@@ -178,6 +187,15 @@ describe('a rule', () => {
     expect(beside(trials(100, { rule: 'replaced' })).state).toBe('shadow');
   });
 
+  test('that is a new read is served on the record of its tool, until it has one of its own', () => {
+    const tools = ['get_parcel'];
+    const stateWith = (its: Trial[]) => {
+      const own = [...trials(200, { rule: 'replaced', tools }), ...its];
+      return states([rule('a', { tools })], { own }, { tools: { get_parcel: { effect: 'read' } } })[0];
+    };
+    expect([stateWith([]), stateWith(trials(1, { tools, right: false }))]).toEqual(['promoted', 'shadow']);
+  });
+
   test('needs twice the record after each demotion', () => {
     const before = { state: 'demoted', threshold: 0.9, kind: 'write', budget: 0.01, demotions: 2 } as const;
     const statesWith = [159, 160].map((cases) => beside(trials(cases), { before, since: 0 }).state);
@@ -190,9 +208,9 @@ describe('a rule', () => {
     const stateBeside = (others: number, cases: number) => {
       const own = [
         ...trials(500, { rule: 'veteran' }),
-        ...sideBySide(trials(others, { rule: 'veteran' }), trials(cases)),
+        ...sideBySide(trials(others, { rule: 'veteran' }), trials(cases, { tools: ['wire'] })),
       ];
-      return states([rule('veteran', { before: PROMOTED }), rule('a')], {
+      return states([rule('veteran', { before: PROMOTED }), rule('a', { tools: ['wire'] })], {
         own: own.map((one, seq) => ({ ...one, seq })),
       })[1];
     };

@@ -29,6 +29,18 @@ describe.each(RELEASES)('a home of $version', PATIENT, ({ fixture, contents, has
     expect(await revisionsOf(cli, contents.chains)).toEqual(contents.revisions);
   });
 
+  test('has a run recorded, with a regression test that passes', async () => {
+    const cli = project.at(project.unpack(fixture('home')));
+    const { test: file } = await cli.json(
+      'record',
+      'shop-served-1',
+      '--test',
+      '--out',
+      project.path('runs', 'shop.json'),
+    );
+    expect(await project.node(['--test-reporter=tap', file])).toMatch(/^# pass 1/m);
+  });
+
   test('is served from its own chain files, for as long as its lease holds', async () => {
     const home = project.unpack(fixture('home'));
     const { until } = readJson(join(home, 'chains', 'lease.json'));

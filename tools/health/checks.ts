@@ -35,7 +35,7 @@ function promiseCheck({ stats, waitsAfterEdit }: Examined): Passed {
   if (!stats.promise.length) return skipped('no served step has been audited');
   const isOld = waitsAfterEdit || stats.promise.some(({ status }) => status === 'unproven');
   return isOld
-    ? skipped('too little of the evidence is from after the edit of the prompt')
+    ? skipped('too little of the evidence is from after the edit of the prompt, or the upgrade')
     : passed(describePromise(stats));
 }
 

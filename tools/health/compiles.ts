@@ -7,6 +7,6 @@ export function describeBacklog(compiles: CompileStatus | undefined): string[] {
   if (!compiles?.behind) return [];
   const waited = count(Math.round(compiles.longestWaitMs / 1000), 'second');
   return [
-    `Compiles are behind: ${count(compiles.due, 'chain')} due, for up to ${waited}. The machine may be too busy.`,
+    `Compiles are behind: ${count(compiles.due, 'version')} due, for up to ${waited}. The machine may be too busy.`,
   ];
 }

@@ -1,9 +1,10 @@
 // Whether the promise is holding, by the stored certificates and by the period's audits.
 
+import { rulesOfVersion } from '../../daemon/store/chains.js';
 import type { ChainSummary } from '../../daemon/store/reports/chains.js';
 import type { WeighedAudits } from '../../daemon/store/reports/traffic.js';
 import type { Store } from '../../daemon/store/store.js';
-import type { Tally } from '../../daemon/store/tables.js';
+import type { StandingRow, Tally } from '../../daemon/store/tables.js';
 import { total } from '../../daemon/store/tallies.js';
 import { certificatesOf } from '../../daemon/store/versions.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
@@ -19,7 +20,7 @@ interface Evidence {
   misses: number;
   /** The share of their recent traffic that was wrong. */
   bestGuess: number;
-  /** The budget that the test has shown, at this `confidence`. */
+  /** The budget that the test has shown, at this `confidence`, unless the status is `unproven`. */
   wrongAtMost: number;
   confidence: number;
 }
@@ -29,8 +30,8 @@ export interface Estimate extends Evidence {
   agent: string;
   kind: Kind;
   budget: number;
-  /** Set if it rests on trials from before an edit of the prompt, and those since the edit do not show the budget yet. */
-  fromBeforeEdit?: boolean;
+  /** Set if it rests on earlier evidence, and today's trials do not show the budget yet. */
+  isUnproven?: boolean;
 }
 
 /** How one agent's steps of one kind stand against their budget. */
@@ -39,8 +40,8 @@ export interface BudgetReport {
   kind: Kind;
   budget: number;
   /**
-   * It is `shown` if certificates are in force, and `unproven` if one of them rests on trials from before an edit of the
-   * prompt. It is `holding` if none of these steps is served now, and no audit speaks against it.
+   * It is `shown` if certificates are in force, and `unproven` if one of them rests on evidence from before an edit of the
+   * prompt or an upgrade. It is `holding` if none of these steps is served now, and no audit speaks against it.
    */
   status: 'shown' | 'holding' | 'unproven' | 'over';
   /** `mostMissed` is the chain whose audits missed most often. */
@@ -49,20 +50,41 @@ export interface BudgetReport {
   evidence: Evidence | null;
 }
 
+/** A promotion may outlast the trials that it rested on. Its rules' own records are then all that there is. */
+async function estimatesWithoutCertificate(
+  store: Store,
+  { version, agent }: Pick<ChainSummary, 'version' | 'agent'>,
+  covered: string[],
+): Promise<Estimate[]> {
+  const rules = (await rulesOfVersion(store, version)).filter(
+    ({ state, step }) => state === 'promoted' && !covered.includes(step),
+  );
+  return [...groupBy(rules, ({ kind, budget }) => `${kind} ${budget}`).values()].map((pool) => {
+    const { kind, budget } = pool[0] as StandingRow;
+    const [trials, misses] = [sumBy(pool, ({ cases }) => cases), sumBy(pool, (rule) => rule.misses)];
+    const confidence = 1 - store.environment.settings.alpha[kind];
+    const evidence = { trials, misses, bestGuess: misses / (trials || 1), wrongAtMost: budget, confidence };
+    return { agent, kind, budget, isUnproven: true, ...evidence };
+  });
+}
+
 /** `chains` are those of the versions in use. */
 export async function readEstimates(store: Store, chains: ChainSummary[]): Promise<Estimate[]> {
   const estimates: Estimate[] = [];
   const serving = chains.filter(({ state, served, disabled }) => state === 'promoted' && served && !disabled);
   for (const [version, agent] of new Map(serving.map((chain) => [chain.version, chain.agent]))) {
-    for (const certificate of await certificatesOf(store, version)) {
+    const certificates = await certificatesOf(store, version);
+    for (const certificate of certificates) {
       const { kind, budget, alpha, bets, apart, fromBeforeEdit } = certificate;
       const passed = bets.find(({ threshold }) => threshold === certificate.threshold);
       // A pool is set apart if its rules may not be served.
       if (!passed || apart) continue;
       const { trials, misses, wrong } = passed;
       const evidence = { trials, misses, bestGuess: wrong, wrongAtMost: budget, confidence: 1 - alpha };
-      estimates.push({ agent, kind, budget, fromBeforeEdit, ...evidence });
+      estimates.push({ agent, kind, budget, isUnproven: fromBeforeEdit, ...evidence });
     }
+    const covered = certificates.flatMap(({ threshold, apart, rules }) => (threshold !== null || apart ? rules : []));
+    estimates.push(...(await estimatesWithoutCertificate(store, { version, agent }, covered)));
   }
   return estimates;
 }
@@ -114,7 +136,7 @@ export function budgetReports(estimates: Estimate[], audited: Tally[], weighed: 
     const trialsAreOver = pools.some(({ misses, bestGuess }) => misses >= MISSES_TO_WARN && bestGuess > budget);
     let status: BudgetReport['status'] = 'holding';
     if (auditsAreOver || trialsAreOver) status = 'over';
-    else if (pools.some(({ fromBeforeEdit }) => fromBeforeEdit)) status = 'unproven';
+    else if (pools.some(({ isUnproven }) => isUnproven)) status = 'unproven';
     else if (evidence) status = 'shown';
     return { agent: agent ?? '', kind, budget, status, audits, evidence };
   });

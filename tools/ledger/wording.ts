@@ -62,14 +62,14 @@ export function describePromise({ promise }: Figures): string {
   if (promise.some(({ status }) => status === 'over'))
     return 'The promise may not be holding: some steps seem to miss more often than their budget allows.';
   return promise.some(({ status }) => status === 'unproven')
-    ? 'Too few steps have been checked since an edit of the prompt to say whether the promise is kept.'
+    ? 'Too few steps have been checked since an edit of the prompt, or an upgrade, to say whether the promise is kept.'
     : 'The promise is holding, by all the evidence so far.';
 }
 
 function describeStatus({ status, evidence }: BudgetReport): string {
   if (status === 'over') return 'may be over budget';
   if (!evidence) return 'not served now';
-  if (status === 'unproven') return 'resumed on evidence from before an edit';
+  if (status === 'unproven') return 'served on earlier evidence';
   return `certified: wrong at most ${percent(evidence.wrongAtMost)}, at ${percent(evidence.confidence)} confidence`;
 }
 

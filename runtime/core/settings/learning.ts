@@ -194,8 +194,9 @@ export const LEARNING = {
 
   classifier: {
     /** Learning rates. Features have length 1, so these are large. */
-    wordRate: 1,
-    embeddingRate: 5,
+    wordRate: 3,
+    /** These hold where messages are embedded, and most is learned from that. */
+    withEmbedding: { wordRate: 1, embeddingRate: 5 },
     /** The share of the words that is hidden in each pass, so that no label hangs on one of them. */
     dropout: 0.3,
     /** Smaller gradients are skipped, which is most of them. */

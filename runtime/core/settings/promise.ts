@@ -10,7 +10,7 @@ export const PROMISE = {
    */
   ownRecord: { ofWrite: 0.4, afterDemotion: 5, mostDoublings: 6 },
   /** A rule with fewer cases than this is young. */
-  youngCases: 30,
+  youngCases: 15,
   /** This share of the cases that a pool needs must be live, since a log's host and settings are not known. */
   leastLiveShare: 0.2,
 
@@ -25,7 +25,9 @@ export const PROMISE = {
       { doubt: 2, share: 0.6 },
     ],
     /** The largest share of its wealth that a bet stakes on one run, and so loses by one miss. */
-    mostStake: 0.8,
+    mostStake: 0.85,
+    /** However long a run is, it gains no more than so many of the usual length. */
+    mostGain: 3,
     /** The share of its first wealth that a bet keeps back. */
     reserve: 0.1,
     /** In choosing a stake, what the scores foretell counts as so many runs. */
@@ -34,9 +36,9 @@ export const PROMISE = {
     commonestRareTask: 0.05,
     /** A certificate ends when the opposite bet has multiplied its wealth by this. */
     endAt: 100,
-    /** This share of the steps is audited while a lower threshold would pay for that within so many times the recent traffic. */
-    auditsToExplore: 0.3,
-    horizon: 3,
+    /** Up to this share of the steps is audited, while a lower threshold would pay for that within so many times the recent traffic. */
+    mostAudits: 0.3,
+    horizon: 1.5,
   },
 
   // Drift, as log-likelihood ratios.

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { budgets, rigForTest } from '../../e2e/kit.js';
+import { budgets, rigForTest, SOON_TRUSTED } from '../../e2e/kit.js';
 import { CLIENTS, errand } from '../../protocols/clients.js';
 import { startProvider } from '../../protocols/provider.js';
 import { mastraLoop } from '../mastra.js';
@@ -8,7 +8,7 @@ test.each([
   ['AI SDK 5', CLIENTS['ai, with @ai-sdk/openai']],
   ['Mastra 0.24', mastraLoop],
 ])('%s, which refers to stored calls, finishes every run and is told what to set', async (_, client) => {
-  const [rig, provider] = await Promise.all([rigForTest(budgets(0.2)), startProvider()]);
+  const [rig, provider] = await Promise.all([rigForTest(budgets(0.2), SOON_TRUSTED), startProvider()]);
   onTestFinished(provider.close);
   for (let run = 0; run < 50; run += 1) {
     const { answer, ...asked } = errand();

@@ -18,7 +18,7 @@ const statuses = (pools, tallies = []) => budgetReports(pools, tallies).map(({ s
 
 test('the pool that stands worst decides', () => {
   expect(statuses([pool(0, 0)])).toEqual(['shown']);
-  expect(statuses([pool(0.01), { ...pool(0, 0), fromBeforeEdit: true }])).toEqual(['unproven']);
+  expect(statuses([pool(0.01), { ...pool(0, 0), isUnproven: true }])).toEqual(['unproven']);
   expect(statuses([pool(0, 0), pool(0.06)])).toEqual(['over']);
   expect(statuses([pool(0.06, 1)])).toEqual(['shown']);
 });

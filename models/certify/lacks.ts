@@ -1,0 +1,98 @@
+// What keeps a rule from being served, in words: its pool's record, or its own.
+
+import { sumBy } from '../../runtime/core/group.js';
+import type { Settings } from '../../runtime/core/settings.js';
+import { betOn } from './bet.js';
+import type { Certificate } from './certificate.js';
+import { cleanRunsNeeded } from './certificate.js';
+import { runsOf } from './runs.js';
+import type { Trial } from './trial.js';
+import { missesIn } from './trial.js';
+
+export interface RuleRecord {
+  /** The trials of its action, and those of them that are of this version. */
+  all: Trial[];
+  own: Trial[];
+  /** This version's trials of every way to call the same tools. */
+  kin: Trial[];
+}
+
+const asPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+
+function isMostlyRightWhereSure(trials: Trial[], { threshold, budget }: Certificate): boolean {
+  const sure = trials.filter(({ score }) => score >= (threshold ?? 1 - budget));
+  return sure.length > 2 * missesIn(sure);
+}
+
+/** What a pool lacks for a certificate, in words. */
+export function lackOfPool(certificate: Certificate, settings: Settings): string | undefined {
+  const { name, budget, threshold, bets } = certificate;
+  if (threshold !== null) return undefined;
+  const clean = bets.findLast(({ misses, trials }) => misses <= budget * trials) ?? bets[0];
+  const { runs = 0, misses = 0, trials = 0 } = clean?.runs ? clean : (bets.at(-1) ?? {});
+  if (misses > budget * trials)
+    return `the ${name} pool missed ${misses} of ${trials}, too many to show ${asPercent(budget)}`;
+  // After a miss, nobody can say how many it will take.
+  const wanted = misses ? 0 : cleanRunsNeeded(certificate, settings) - runs;
+  return `${wanted > 0 ? `${wanted} ` : ''}more agreeing cases in the ${name} pool`;
+}
+
+/** What a rule's own record has against it. */
+export function faultOf({ own }: RuleRecord, certificate: Certificate): string | undefined {
+  const misses = missesIn(own);
+  if (isMostlyRightWhereSure(own, certificate) || misses <= Math.max(1, certificate.budget * own.length))
+    return undefined;
+  return `the model does something else ${asPercent(misses / own.length)} of the time`;
+}
+
+/** What a rule's own record lacks. A read or a reply needs to have been right once, and a new read that its kin have been. */
+export function lackOfRule(
+  record: RuleRecord,
+  demotions: number,
+  certificate: Certificate,
+  settings: Settings,
+): string | undefined {
+  const { kind, budget, threshold } = certificate;
+  const { ofWrite, afterDemotion, mostDoublings } = settings.ownRecord;
+  const { all, own } = kind === 'read' && !record.all.length ? { all: record.kin, own: record.kin } : record;
+  const least = kind === 'write' ? Math.ceil(ofWrite / budget) : 1;
+  const needed = demotions ? Math.max(least, afterDemotion) * 2 ** Math.min(demotions, mostDoublings) : least;
+  const wanted = needed - runsOf(all.filter(({ right }) => right)).length;
+  if (wanted > 0) return `${wanted} more agreeing cases of its own`;
+  if (threshold === null || isMostlyRightWhereSure(own, certificate)) return undefined;
+  return `more agreeing cases of its own, with a score of ${threshold} or more`;
+}
+
+/**
+ * A certificate is about the traffic that was tested. Tools that join it later may bring much of their own, so they show by
+ * the same test that their misses alone would not spend the pool's budget.
+ */
+export function lackOfJoiner(
+  { kin }: RuleRecord,
+  ofPool: Trial[],
+  certificate: Certificate,
+  settings: Settings,
+): string | undefined {
+  const { name, alpha, threshold } = certificate;
+  const isAbove = ({ score }: Trial): boolean => score >= (threshold ?? 1);
+  const trials = kin.filter(isAbove);
+  const [first] = trials;
+  const wereServed = trials.some(({ chance }) => chance < 1);
+  if (!first || wereServed) return undefined;
+
+  const meanwhile = ofPool.filter((trial) => isAbove(trial) && trial.seq >= first.seq);
+  const share = trials.length / sumBy(meanwhile, ({ chance }) => 1 / chance);
+  const budget = certificate.budget / share;
+  if (budget >= settings.test.mostDoubt) return undefined;
+  const allSeen = trials.map((trial) => ({ ...trial, leastChance: 1 }));
+  if (betOn(0, runsOf(allSeen), budget, alpha, settings).wealth >= 1 / alpha) return undefined;
+  return `more agreeing cases of its own, since it brings ${asPercent(share)} of the ${name} pool's steps`;
+}
+
+/** A served step teaches nothing, so without more audits a young rule would stay as unsure as it is. */
+export function auditsToLearn({ all }: RuleRecord, threshold: number | null, settings: Settings): number {
+  const served = all.filter(({ score }) => score >= (threshold ?? 1));
+  if (!served.length || served.length >= settings.youngCases) return 0;
+  const doubt = sumBy(served, ({ score }) => 1 - score) / served.length;
+  return Number(Math.min(1, settings.youngAuditFactor * doubt).toFixed(2));
+}
