@@ -38,12 +38,16 @@ const weightOf = ({ chance, leastChance }: Trial): number => leastChance / chanc
 const repeatsThatMissed = (run: Trial[]): number =>
   run.length > 1 ? new Set(run.filter(({ right }) => !right).map((trial) => trial.run)).size : 1;
 
-/** After so many runs, the chance that a rare kind of task has not come yet is half of α. */
-export const leastRuns = (alpha: number, { test }: Settings): number =>
-  Math.log(alpha / 2) / Math.log(1 - test.commonestRareTask);
+export interface Terms {
+  budget: number;
+  /** All that any threshold could be given. */
+  alpha: number;
+  /** The wealth counts from this run on. */
+  firstRun: number;
+}
 
-/** `runs` hold the trials of each run, the oldest first. `alpha` is all that any threshold could be given. */
-export function betOn(threshold: number, runs: Trial[][], budget: number, alpha: number, settings: Settings): Bet {
+/** `runs` hold the trials of each run, the oldest first. */
+export function betOn(threshold: number, runs: Trial[][], { budget, alpha, firstRun }: Terms, settings: Settings): Bet {
   const { mostStake, mostGain, priorRuns, endAt } = settings.test;
   const bet: Bet = { threshold, runs: 0, trials: 0, misses: 0, wealth: 1, wrong: 0, doubt: 0, traffic: 0 };
   // Each run counts a little more in these sums than the one before it, since the learner has changed meanwhile.
@@ -79,7 +83,7 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     against = Math.max(1, against * (1 - Math.max(-1, margin)));
 
     // A part of the first wealth comes into play only by and by, so that a bad start does not lose the bet for good.
-    const released = reserve / (bet.runs + leastRuns(alpha, settings));
+    const released = reserve / (bet.runs + firstRun);
     wealth += released;
     reserve -= released;
 
@@ -93,7 +97,7 @@ export function betOn(threshold: number, runs: Trial[][], budget: number, alpha:
     bet.runs += 1;
     bet.trials += trials.length;
     bet.misses += trials.filter(({ right }) => !right).length;
-    if (bet.runs >= leastRuns(alpha, settings)) bet.wealth = Math.max(bet.wealth, wealth);
+    if (bet.runs >= firstRun) bet.wealth = Math.max(bet.wealth, wealth);
 
     // The opposite bet ends a certificate, and the threshold then starts anew.
     if (against >= endAt && bet.wealth * alpha >= 1) {

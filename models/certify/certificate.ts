@@ -3,7 +3,7 @@
 import type { Pool } from '../../runtime/core/policy.js';
 import type { Settings } from '../../runtime/core/settings.js';
 import type { Bet } from './bet.js';
-import { betOn, leastRuns } from './bet.js';
+import { betOn } from './bet.js';
 import { runsOf } from './runs.js';
 import type { Trial } from './trial.js';
 
@@ -28,6 +28,10 @@ export function thresholdsFor(budget: number, { test }: Settings): { threshold: 
     share: test.starts.reduce((sum, start) => sum + (rounded(start.doubt * budget) === threshold ? start.share : 0), 0),
   }));
 }
+
+/** After so many runs, the chance that a rare kind of task has not come yet is half of α. */
+const leastRuns = (alpha: number, { test }: Settings): number =>
+  Math.log(alpha / 2) / Math.log(1 - test.commonestRareTask);
 
 /** How many runs without a miss pass the test. */
 export function cleanRunsNeeded({ kind, budget }: Pool, settings: Settings): number {
@@ -59,11 +63,12 @@ function auditsToExplore(bets: Bet[], passed: Bet, pool: Pool, settings: Setting
 export function certify(pool: Pool, trials: Trial[], settings: Settings): Certificate {
   const alpha = settings.alpha[pool.kind];
   const runs = runsOf(trials.filter(({ stopped, leastChance }) => !stopped && leastChance > 0));
+  const terms = { budget: pool.budget, alpha, firstRun: leastRuns(alpha, settings) };
   // Fixed-sequence testing from several starts: a threshold that passes hands its share of α on to the next.
   let handed = 0;
   let passed: Bet | undefined;
   const bets = thresholdsFor(pool.budget, settings).map(({ threshold, share }) => {
-    const bet = betOn(threshold, runs, pool.budget, alpha, settings);
+    const bet = betOn(threshold, runs, terms, settings);
     const needs = handed + share ? 1 / (alpha * (handed + share)) : null;
     const passes = needs !== null && bet.wealth >= needs;
     handed = passes ? handed + share : 0;

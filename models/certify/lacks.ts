@@ -19,6 +19,8 @@ export interface RuleRecord {
 
 const asPercent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 
+const doesSomethingElse = (share: number): string => `the model does something else ${asPercent(share)} of the time`;
+
 function isMostlyRightWhereSure(trials: Trial[], { threshold, budget }: Certificate): boolean {
   const sure = trials.filter(({ score }) => score >= (threshold ?? 1 - budget));
   return sure.length > 2 * missesIn(sure);
@@ -42,7 +44,7 @@ export function faultOf({ own }: RuleRecord, certificate: Certificate): string |
   const misses = missesIn(own);
   if (isMostlyRightWhereSure(own, certificate) || misses <= Math.max(1, certificate.budget * own.length))
     return undefined;
-  return `the model does something else ${asPercent(misses / own.length)} of the time`;
+  return doesSomethingElse(misses / own.length);
 }
 
 /** What a rule's own record lacks. A read or a reply needs to have been right once, and a new read that its kin have been. */
@@ -53,12 +55,16 @@ export function lackOfRule(
   settings: Settings,
 ): string | undefined {
   const { kind, budget, threshold } = certificate;
-  const { ofWrite, afterDemotion, mostDoublings } = settings.ownRecord;
+  const { ofWrite, afterDemotion, mostDoublings, mostBudgets } = settings.ownRecord;
   const { all, own } = kind === 'read' && !record.all.length ? { all: record.kin, own: record.kin } : record;
   const least = kind === 'write' ? Math.ceil(ofWrite / budget) : 1;
   const needed = demotions ? Math.max(least, afterDemotion) * 2 ** Math.min(demotions, mostDoublings) : least;
   const wanted = needed - runsOf(all.filter(({ right }) => right)).length;
   if (wanted > 0) return `${wanted} more agreeing cases of its own`;
+  const missed = missesIn(all) / all.length;
+  const sure = all.filter(({ score }) => score >= (threshold ?? 0));
+  const isSteady = sure.length >= needed && missesIn(sure) <= Math.max(1, mostBudgets * budget * sure.length);
+  if (kind === 'write' && missed > mostBudgets * budget && !isSteady) return doesSomethingElse(missed);
   if (threshold === null || isMostlyRightWhereSure(own, certificate)) return undefined;
   return `more agreeing cases of its own, with a score of ${threshold} or more`;
 }
@@ -85,7 +91,7 @@ export function lackOfJoiner(
   const budget = certificate.budget / share;
   if (budget >= settings.test.mostDoubt) return undefined;
   const allSeen = trials.map((trial) => ({ ...trial, leastChance: 1 }));
-  if (betOn(0, runsOf(allSeen), budget, alpha, settings).wealth >= 1 / alpha) return undefined;
+  if (betOn(0, runsOf(allSeen), { budget, alpha, firstRun: 1 }, settings).wealth >= 1 / alpha) return undefined;
   return `more agreeing cases of its own, since it brings ${asPercent(share)} of the ${name} pool's steps`;
 }
 

@@ -88,7 +88,7 @@ function fitted<Chain extends ChainData>(chains: Chain[], agent: Agent): Chain[]
     const { cases, disowned } = learnable(chain, settings);
     return { chain, all: cases, disowned, cases: boundedSample(cases, settings) };
   });
-  const programs = chains.flatMap(({ program, known }) => program ?? known ?? []);
+  const programs = chains.flatMap(({ program, known }) => [program, known].filter((one) => one !== undefined));
   const lastModels = chains.flatMap(({ program, pinned }) => (program && !pinned ? [program.models] : []));
   const rules = findRules(
     lessons.map(({ cases }) => cases),

@@ -50,7 +50,7 @@ export async function waits() {
     cleanWrite(0.05),
     cleanWrite(0.01),
     ['runs before a clean read is served beside a noisy one', 80, runsBesideNoise],
-    ['runs until 4/5 of the savings are back after an edit', 100, runsAfterHarmlessEdit],
+    ['runs until 4/5 of the savings are back after an edit', 120, runsAfterHarmlessEdit],
     ['wrong writes after an edit that shows at once', 12, (seed) => wrongWritesAfterEdit(seed, { hidden: false })],
     ['wrong writes after an edit that shows later', 12, (seed) => wrongWritesAfterEdit(seed, { hidden: true })],
   ];

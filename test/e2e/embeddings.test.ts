@@ -38,7 +38,7 @@ test('open text is routed by its embedding, also on words that were never seen',
   });
   const all = (goods: Record<string, string>): Run[] =>
     Object.entries(goods).flatMap(([desk, things]) => things.split(/\s+/).map((thing) => about(desk, thing)));
-  await rig.round(360, () => pick(all(GOODS)));
+  await rig.round(540, () => pick(all(GOODS)));
   expect((await rig.report('daemon', 'status')).embedder).toMatchObject({ state: 'ready' });
 
   const steps: Step[] = [];

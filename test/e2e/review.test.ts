@@ -93,7 +93,7 @@ test('an export for the web serves what the frozen shim does, unless it was edit
   for (const run of others) expect(await verdictsOf(run, web)).toEqual(await verdictsOf(run, shim));
   const edited = onWeb(text.replace('"value":"road"', '"value":"rail"'));
   expect(await verdictsOf(plots.send(), edited)).toEqual(['served', 'bad-chain', 'served']);
-  expect(() => onWeb(text.replace('"version":1', '"version":2'))).toThrow('a newer release');
+  expect(() => onWeb(JSON.stringify({ ...JSON.parse(text), version: 99 }))).toThrow('a newer release');
   expect(() => onWeb('{}')).toThrow('wellworn export --to web');
 });
 

@@ -56,7 +56,7 @@ describe('the test', () => {
     const random = seeded(20_011);
     const passed = Array.from({ length: 300 }, () => {
       const runs = Array.from({ length: 300 }, () => [trial({ right: random() >= 0.1 })]);
-      return betOn(0.5, runs, 0.1, alpha, SETTINGS).wealth >= 1 / alpha;
+      return betOn(0.5, runs, { budget: 0.1, alpha, firstRun: 45 }, SETTINGS).wealth >= 1 / alpha;
     });
     const share = passed.filter(Boolean).length / passed.length;
     expect(share).toBeLessThanOrEqual(alpha);
@@ -98,18 +98,14 @@ describe('the test', () => {
   });
 
   test('asks for more audits only while a lower threshold would pay for them', () => {
-    const auditBeside = (unsure: Trial[]) => {
-      const audits = trials(100, { chance: 0.03, leastChance: 0.03 });
-      const live = unsure.map((one) => ({ ...one, leastChance: 0.03 }));
-      return certify(
-        writes(0.05),
-        [...missingOneIn(3, 60, { score: 0.94 }), ...trials(150), ...sideBySide(audits, live)],
-        SETTINGS,
-      ).audit;
+    const auditBeside = (period: number, length: number) => {
+      const before = sideBySide(trials(150), missingOneIn(3, 150, { score: 0.94 }));
+      const audits = trials(150, { chance: 0.03, leastChance: 0.03 });
+      const live = missingOneIn(period, length, { score: 0.94, leastChance: 0.03 });
+      return certify(writes(0.05), [...before, ...sideBySide(audits, live)], SETTINGS).audit;
     };
-    const unsure = (period: number, length: number) => missingOneIn(period, length, { score: 0.94 });
-    expect(auditBeside(unsure(16, 1000))).toBeGreaterThan(0);
-    expect([unsure(3, 1000), unsure(16, 10)].map(auditBeside)).toEqual([0, 0]);
+    expect(auditBeside(12, 2000)).toBeGreaterThan(0);
+    expect([auditBeside(3, 2000), auditBeside(12, 10)]).toEqual([0, 0]);
   });
 });
 
@@ -180,6 +176,10 @@ describe('a rule', () => {
   test("cannot ride on the others' record as a rare write", () => {
     expect(beside(trials(39))).toMatchObject({ state: 'shadow', lacks: '1 more agreeing cases of its own' });
     expect(beside(trials(40)).state).toBe('promoted');
+  });
+
+  test('is not served as a write that misses three budgets, however clean its pool', () => {
+    expect([50, 20].map((period) => beside(missingOneIn(period, 100)).state)).toEqual(['promoted', 'shadow']);
   });
 
   test('has the record of the same action in other chains, and not that of the action that it replaced', () => {

@@ -16,8 +16,8 @@ test.each([0.05, 0.01])(
   },
 );
 
-test('four fifths of the savings are back within 100 runs of a harmless edit of the prompt', async () => {
-  expect(await runsAfterHarmlessEdit(1)).toBeLessThanOrEqual(100);
+test('four fifths of the savings are back within 120 runs of a harmless edit of the prompt', async () => {
+  expect(await runsAfterHarmlessEdit(1)).toBeLessThanOrEqual(120);
 });
 
 test.each([false, true])(

@@ -20,6 +20,6 @@ describe.each(Object.entries(WORLDS))('a world with %s', (_, world) => {
 
 test('the limit of 5% is broken where α is raised to 50%', async () => {
   const careless = { ...SETTINGS, alpha: { ...SETTINGS.alpha, write: 0.5 } };
-  const world = WORLDS['misses only in one rare rule'];
+  const world = WORLDS['tasks that miss are repeated'];
   expect(await falsePromotions(world, 'write', careless)).toBeGreaterThan(0.05 * LIVES);
 });

@@ -81,6 +81,10 @@ export function answer(history: Message[], depth: Depth, random: () => number): 
 export function mightAnswer(history: Message[], depth: Depth, { content, tool_calls = [] }: Message): boolean {
   const { calls, wordings } = decide(history, depth);
   if (!tool_calls.length) return wordings.includes(content ?? '');
-  const due = calls.map(({ name, args }) => name + canonical(args));
+  // The order of reads says nothing, so the probe may be read as soon as the bed has named it.
+  const results = resultsByTool(history);
+  const probe = results.has('read_probe') ? undefined : results.get('get_bed')?.probe;
+  const later: Call[] = probe && calls.length ? [{ name: 'read_probe', args: { probe, depth } }] : [];
+  const due = [...calls, ...later].map(({ name, args }) => name + canonical(args));
   return tool_calls.every(({ function: call }) => due.includes(call.name + canonical(JSON.parse(call.arguments))));
 }

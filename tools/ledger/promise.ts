@@ -9,6 +9,7 @@ import { total } from '../../daemon/store/tallies.js';
 import { certificatesOf } from '../../daemon/store/versions.js';
 import { groupBy, maxBy, sumBy } from '../../runtime/core/group.js';
 import type { Kind } from '../../runtime/core/policy.js';
+import type { Settings } from '../../runtime/core/settings.js';
 import { stepsBy } from './steps-by.js';
 
 /** One miss may be chance, so it takes this many to raise an alarm. */
@@ -51,18 +52,11 @@ export interface BudgetReport {
 }
 
 /** A promotion may outlast the trials that it rested on. Its rules' own records are then all that there is. */
-async function estimatesWithoutCertificate(
-  store: Store,
-  { version, agent }: Pick<ChainSummary, 'version' | 'agent'>,
-  covered: string[],
-): Promise<Estimate[]> {
-  const rules = (await rulesOfVersion(store, version)).filter(
-    ({ state, step }) => state === 'promoted' && !covered.includes(step),
-  );
+function estimatesWithoutCertificate(agent: string, rules: StandingRow[], { alpha }: Settings): Estimate[] {
   return [...groupBy(rules, ({ kind, budget }) => `${kind} ${budget}`).values()].map((pool) => {
     const { kind, budget } = pool[0] as StandingRow;
     const [trials, misses] = [sumBy(pool, ({ cases }) => cases), sumBy(pool, (rule) => rule.misses)];
-    const confidence = 1 - store.environment.settings.alpha[kind];
+    const confidence = 1 - alpha[kind];
     const evidence = { trials, misses, bestGuess: misses / (trials || 1), wrongAtMost: budget, confidence };
     return { agent, kind, budget, isUnproven: true, ...evidence };
   });
@@ -84,7 +78,11 @@ export async function readEstimates(store: Store, chains: ChainSummary[]): Promi
       estimates.push({ agent, kind, budget, isUnproven: fromBeforeEdit, ...evidence });
     }
     const covered = certificates.flatMap(({ threshold, apart, rules }) => (threshold !== null || apart ? rules : []));
-    estimates.push(...(await estimatesWithoutCertificate(store, { version, agent }, covered)));
+    const uncovered = (await rulesOfVersion(store, version)).filter(
+      ({ chain, step, state }) =>
+        state === 'promoted' && !covered.includes(step) && serving.some(({ id }) => id === chain),
+    );
+    estimates.push(...estimatesWithoutCertificate(agent, uncovered, store.environment.settings));
   }
   return estimates;
 }

@@ -6,9 +6,10 @@ export const PROMISE = {
   alpha: { read: 0.2, write: 0.05, reply: 0.05 },
   /**
    * A write needs this many right trials of its own, divided by its budget, so that a rare one cannot ride on the others'.
+   * Where it would be served, it may miss no more than `mostBudgets` times the budget.
    * Each demotion doubles what a rule needs, from at least `afterDemotion`, up to so many times.
    */
-  ownRecord: { ofWrite: 0.4, afterDemotion: 5, mostDoublings: 6 },
+  ownRecord: { ofWrite: 0.4, afterDemotion: 5, mostDoublings: 6, mostBudgets: 3 },
   /** A rule with fewer cases than this is young. */
   youngCases: 15,
   /** This share of the cases that a pool needs must be live, since a log's host and settings are not known. */
