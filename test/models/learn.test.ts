@@ -3,7 +3,8 @@ import type { Case } from '../../models/case.js';
 import { trialsIn } from '../../models/learn/evidence.js';
 import { fitIsDue } from '../../models/learn/learn.js';
 import { withPredictions } from '../../models/learn/trials.js';
-import { predict } from '../../runtime/core/guard/predict.js';
+import { type Prediction, predict } from '../../runtime/core/guard/predict.js';
+import { CallIds } from '../../runtime/core/messages/call-ids.js';
 import type { Turn } from '../../runtime/core/messages/message.js';
 import { SETTINGS } from '../../runtime/core/settings.js';
 import { call, exchange, reply, system, user, type WireMessage } from '../runtime/kit.js';
@@ -212,6 +213,19 @@ describe('where the model varies', () => {
     const { right, wrong } = score(compiled, casesOf(script, 200), 0.95);
     expect(right).toBeGreaterThan(0.35);
     expect(wrong).toBeLessThan(0.02);
+  });
+
+  test('a read is less sure after a served read that was in doubt', () => {
+    const { program } = learn(casesOf(script, 300), undefined, { match: { reads: 'effect' } });
+    const scoreAfter = (callId: string) => {
+      const id = parcel();
+      const history = [
+        user(`Look into ${id}`),
+        ...exchange('get_parcel', { id }, { state: 'moving', van: 'V1234' }, callId),
+      ];
+      return (predict(program, caseOf([...history, reply('')]).context) as Prediction).confidence;
+    };
+    expect(scoreAfter(new CallIds(random).next('', 0.7))).toBeLessThan(0.8 * scoreAfter('call_1'));
   });
 
   test('the same cases give the same chain', () => {
