@@ -59,7 +59,8 @@ export function fitIsDue(evidence: Evidence[], unseenCases: number, now: number,
   const past = evidence.flatMap(({ fit }) => fit ?? []);
   const added = unseenCases + sumBy(past, ({ since }) => since);
   const isStale = past.some(({ at, since }) => since > 0 && now - at > fits.longestWaitMs);
-  return isStale || added >= fits.growth * sumBy(past, ({ cases }) => cases);
+  const known = sumBy(past, ({ cases }) => cases);
+  return isStale || added >= known * (known < fits.manyCases ? fits.growth : fits.growthOfMany);
 }
 
 /** Disowns what earlier versions taught a rule, if this version's model often answers otherwise where the rule is sure. */

@@ -284,6 +284,8 @@ describe('the trials', () => {
     const { program, evidence } = learn(casesOf(lookUp, 400));
     const isDueAfter = (fresh: Case[], now = 0) =>
       fitIsDue([withPredictions(evidence, program, fresh, byEffect)], 0, now, SETTINGS);
+    const ofMany = (since: number) => fitIsDue([{ ...evidence, fit: { at: 0, cases: 8000, since } }], 0, 0, SETTINGS);
+    expect([ofMany(1000), ofMany(3000)]).toEqual([false, true]);
     const later = SETTINGS.fits.longestWaitMs + 1;
     expect([isDueAfter(casesOf(lookUp, 10)), isDueAfter(casesOf(lookUp, 80))]).toEqual([false, true]);
     expect([isDueAfter([], later), isDueAfter(casesOf(lookUp, 1), later)]).toEqual([false, true]);

@@ -293,6 +293,9 @@ export const LEARNING = {
     leastCases: 3,
     /** A fit is due when the agent's cases have grown by this share. */
     growth: 0.09,
+    /** From so many cases on, a fit is slow and changes little, and waits for this share. */
+    manyCases: 5000,
+    growthOfMany: 0.3,
     /** A chain with little traffic learns from a new case after this long. */
     longestWaitMs: 3_600_000,
     /** Cases that come in bulk are taken in stages that grow by this share. All stages cost about three fits. */
