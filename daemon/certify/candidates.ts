@@ -2,12 +2,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Trial } from '../../models/certify/trial.js';
 import type { Candidate, Trials } from '../../models/certify/verdicts.js';
+import { poolFor } from '../../models/certify/verdicts.js';
 import type { Evidence } from '../../models/learn/evidence.js';
 import { trialsIn, trialsToCertify } from '../../models/learn/evidence.js';
 import { actionId } from '../../models/synthesis/hypothesis.js';
 import { toolsIn } from '../../runtime/core/chain/action.js';
 import type { Program } from '../../runtime/core/chain/chain.js';
-import { kindOf, mayServe, type Policy } from '../../runtime/core/policy.js';
+import { kindOf, type Policy, poolOf } from '../../runtime/core/policy.js';
 import { editsBehind, vouchedEdits } from '../edits/lineage.js';
 import { matches } from '../ingest/lend.js';
 import { chainsOfVersion, evidenceOfVersion, programOf, rulesOfVersion } from '../store/chains.js';
@@ -72,8 +73,7 @@ async function trialsBeforeEdits(store: Store, version: VersionRow, policy: Poli
  * so each of its trials counts in full.
  */
 function inFullWhereApart(trials: Trial[], candidates: Candidate[], policy: Policy): Trial[] {
-  const isApart = ({ barred, ownPool, tools }: Candidate): boolean =>
-    barred !== undefined || ownPool !== undefined || tools.some((tool) => !mayServe(policy, tool));
+  const isApart = (one: Candidate): boolean => poolFor(one.tools, one, policy).name !== poolOf(policy, one.tools).name;
   const apart = new Set(candidates.filter(isApart).map(({ rule }) => rule));
   return trials.map((trial) => (apart.has(trial.rule) ? { ...trial, leastChance: trial.chance } : trial));
 }

@@ -68,7 +68,11 @@ export interface StoredCertificate extends Certificate {
  * A rule that may not be served is certified apart, with those that are barred for the same reason. So its record dilutes
  * no other's misses, and it can be served as soon as it is allowed.
  */
-function poolFor(tools: string[], { barred, ownPool }: Partial<Candidate>, policy: Policy): Pool & { apart?: true } {
+export function poolFor(
+  tools: string[],
+  { barred, ownPool }: Partial<Candidate>,
+  policy: Policy,
+): Pool & { apart?: true } {
   const pool = poolOf(policy, tools);
   const bars = [...tools.filter((tool) => !mayServe(policy, tool)), ...(barred ? [barred] : [])];
   const reasons = [...bars, ...(ownPool ? [ownPool] : [])];
